@@ -1,0 +1,1 @@
+"""Private. The `jupyter capacity` command."""

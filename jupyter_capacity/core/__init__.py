@@ -1,0 +1,1 @@
+"""Private. The cluster model and the judge; no I/O."""

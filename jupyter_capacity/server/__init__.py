@@ -1,0 +1,1 @@
+"""Private. The Jupyter Server extension."""

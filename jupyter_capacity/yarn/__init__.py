@@ -1,0 +1,1 @@
+"""Private. The ResourceManager client and parsers; alone knows YARN's JSON."""
