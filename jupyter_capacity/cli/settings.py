@@ -1,0 +1,85 @@
+"""The server's settings, read from Jupyter's configuration files without starting a server."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from jupyter_core.paths import jupyter_config_path
+from traitlets import TraitError, Unicode
+from traitlets.config import Config
+from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
+
+from ..core.errors import ClusterError
+from ..server.connection import ConnectionSettings
+from ..yarn.client import ResourceManagerClient
+
+# As `jupyter lab` merges them: a later name overrides an earlier one.
+_CONFIG_NAMES = (
+    "jupyter_config",
+    "jupyter_capacity_config",
+    "jupyter_lab_config",
+    "jupyter_server_config",
+)
+
+
+class Settings(ConnectionSettings):
+    policy_file = Unicode()
+    section: Config
+    """All of `c.CapacityApp`, for the settings that this class lacks."""
+
+    def require_client(self) -> ResourceManagerClient:
+        client = self.make_client()
+        if client is None:
+            raise ClusterError(
+                "not_configured",
+                "No cluster is configured. Pass --url, set CapacityApp.resource_managers in "
+                "jupyter_server_config.py, or point HADOOP_CONF_DIR at your yarn-site.xml.",
+            )
+        return client
+
+
+def add_url_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--url",
+        action="append",
+        default=[],
+        help="a ResourceManager's address; repeat it for a standby (default: as the server)",
+    )
+
+
+def load_settings(urls: Sequence[str] = ()) -> Settings:
+    """`c.CapacityApp` as the server would see it, with `urls` in place of its ResourceManagers."""
+    settings = Settings()
+    settings.section = _load_config().CapacityApp
+    for name in settings.section.keys() & {*settings.trait_names(config=True), "policy_file"}:
+        try:
+            value = settings.section[name]
+            if hasattr(value, "get_value"):  # c.CapacityApp.resource_managers.append(...)
+                value = value.get_value(getattr(settings, name))
+            setattr(settings, name, value)
+        except TraitError:
+            expected = settings.traits()[name].info()
+            message = f"CapacityApp.{name} has an unusable value: it should be {expected}."
+            raise ClusterError("bad_configuration", message) from None
+    if urls:
+        settings.resource_managers = list(urls)
+        settings.resource_managers_source = "--url"
+    return settings
+
+
+def _load_config() -> Config:
+    config = Config()
+    for name in _CONFIG_NAMES:
+        for directory in reversed(jupyter_config_path()):
+            for suffix, loader in ((".py", PyFileConfigLoader), (".json", JSONFileConfigLoader)):
+                path = Path(directory, name + suffix)
+                try:
+                    if path.is_file():
+                        config.merge(loader(path.name, path=directory).load_config())
+                except Exception as error:
+                    # The error's own text may quote a line that holds a password.
+                    message = f"Cannot load {path} ({type(error).__name__}). Correct the file."
+                    raise ClusterError("bad_configuration", message) from None
+    return config

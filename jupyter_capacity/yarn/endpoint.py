@@ -1,0 +1,163 @@
+"""One ResourceManager, spoken to through yarn-api-client."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+from collections.abc import Mapping
+from functools import partial
+from operator import attrgetter
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import requests
+import urllib3
+from yarn_api_client.base import BaseYarnAPI
+
+from ..core.errors import ClusterError
+from . import auth, failures
+from .address import Address, parse_address
+from .deadline import Deadline
+from .transport import BoundedSession, ReplyTooLarge, is_ip_address, within
+
+Params = Mapping[str, str | int]
+
+_MAX_SMALL_REPLY_BYTES = 4 * 2**20
+_TRANSPORT_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError, ReplyTooLarge)
+
+
+class _Challenge(Exception):
+    """The host wants a Kerberos ticket."""
+
+
+class Endpoint(BaseYarnAPI):  # type: ignore[misc]
+    """Adds path prefixes, a deadline and undecoded replies. Without credentials it is anonymous."""
+
+    response_class = attrgetter("content")
+
+    def __init__(
+        self, address: Address, credentials: auth.Credentials | None, ca_bundle: str = ""
+    ) -> None:
+        super().__init__()
+        self.address = address
+        self.service_uri = self  # The library's own Uri drops path prefixes and IPv6 brackets.
+        self.session = BoundedSession()
+        self._credentials = credentials and credentials.at(address)
+        self._verify = ca_bundle or True
+
+    def to_url(self, path: str) -> str:
+        return (self.address.url if path == "/conf" else self.address.api_url) + path
+
+    def fetch(
+        self, path: str, params: Params | None, deadline: Deadline, *, put: object = None
+    ) -> bytes:
+        """GET the path, or PUT a JSON value to it. Every failure is a ClusterError."""
+        query, authorization = dict(params or {}), ""
+        if self._credentials and self._credentials.password:
+            authorization = self._credentials.basic_header()
+        elif self._credentials and self._credentials.user:
+            query.setdefault("user.name", self._credentials.user)
+        try:
+            return self._send(path, query, put, authorization, deadline)
+        except _Challenge:
+            pass
+        return self._send(path, query, put, auth.negotiate_header(self.address, deadline), deadline)
+
+    def read_info(self, deadline: Deadline) -> dict[str, Any]:
+        """The cluster's /info. Raises Standby unless this ResourceManager is the active one."""
+        info = self.decode(self.fetch("/info", None, deadline)).get("clusterInfo")
+        if not isinstance(info, dict):
+            raise failures.bad_reply(self.address, "is not a ResourceManager's")
+        if str(info.get("haState") or "ACTIVE").upper() != "ACTIVE":
+            raise failures.Standby(self.address)
+        return info
+
+    def find_peer(self, deadline: Deadline) -> Address | None:
+        """Where this standby redirects to. It answers /info itself, so ask for something else."""
+        try:
+            self.fetch("/scheduler", None, deadline)
+        except ClusterError as error:
+            return error.active if isinstance(error, failures.Standby) else None
+        finally:
+            self.close()
+        return None
+
+    def decode(self, body: bytes) -> dict[str, Any]:
+        """Decode a reply that should be a small JSON object."""
+        if len(body) > _MAX_SMALL_REPLY_BYTES:
+            raise failures.bad_reply(self.address, "is far longer than a ResourceManager's")
+        try:
+            document = json.loads(body)
+        except (ValueError, RecursionError):
+            raise failures.bad_reply(self.address, "is cut short or is not JSON") from None
+        return document if isinstance(document, dict) else {}
+
+    def close(self) -> None:
+        self.session.close()
+
+    def _send(
+        self, path: str, query: Params, put: object, authorization: str, deadline: Deadline
+    ) -> bytes:
+        try:
+            with within(deadline):
+                body: bytes = self.request(
+                    path,
+                    "GET" if put is None else "PUT",
+                    params=query,
+                    json=put,
+                    auth=partial(_authorize, authorization),
+                    verify=self._verify,
+                    proxies={"no_proxy": self.address.host} if self._is_local() else {},
+                    hooks={"response": partial(self._check_status, path)},
+                )
+        except _TRANSPORT_ERRORS as error:
+            raise failures.from_exception(self.address, error) from None
+        if put is None and (failure := failures.from_body(self.address, body)):
+            raise failure
+        return body
+
+    def _check_status(self, path: str, response: requests.Response, **_: object) -> None:
+        """Runs before the body is read, so an error page costs neither time nor memory."""
+        if response.status_code in (200, 202):
+            return
+        response.close()
+        if response.status_code == 401:
+            sent = str(response.request.headers.get("Authorization", ""))
+            offered = response.headers.get("WWW-Authenticate", "").lower()
+            password_failed = sent.startswith("Basic") and "basic" in offered
+            may_negotiate = self._credentials and not sent.startswith("Negotiate")
+            if "negotiate" in offered and may_negotiate and not password_failed:
+                raise _Challenge
+            raise auth.rejection(self.address, self._credentials, sent)
+        if 300 <= response.status_code < 400:
+            raise self._redirection(path, response.headers.get("Location"))
+        raise failures.from_status(self.address, response.status_code, path)
+
+    def _redirection(self, path: str, location: str | None) -> ClusterError:
+        """A standby redirects to the same path on its peer; anything else leads to a login."""
+        if not location:
+            return failures.Standby(self.address)
+        target = urlsplit(urljoin(self.address.url, location))
+        if not target.path.endswith(f"/v1/cluster{path}"):
+            return failures.login_page(self.address)
+        if self.address.is_https and target.scheme != "https":
+            return failures.Standby(self.address)
+        host = target.netloc.rpartition("@")[2]
+        try:
+            peer = parse_address(f"{target.scheme}://{host}{target.path.removesuffix(path)}")
+        except ClusterError:
+            peer = None
+        return failures.Standby(self.address, peer)
+
+    def _is_local(self) -> bool:
+        host = self.address.host
+        return (
+            ipaddress.ip_address(host).is_loopback if is_ip_address(host) else host == "localhost"
+        )
+
+
+def _authorize(header: str, request: requests.PreparedRequest) -> requests.PreparedRequest:
+    """Passed even with no header, which stops requests from taking one from ~/.netrc."""
+    if header:
+        request.headers["Authorization"] = header
+    return request

@@ -1,0 +1,133 @@
+"""Hadoop's XML configuration files, read as Hadoop reads them.
+
+yarn-api-client's reader fixes its directory at import and knows neither references nor includes.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from ..core.errors import ClusterError
+
+_MAX_FILE_BYTES = 4 * 2**20
+_MAX_FILES = 64
+_MAX_DEPTH = 32
+_MAX_SUBSTITUTIONS = 20  # Hadoop's own limit.
+_XINCLUDE = "{http://www.w3.org/2001/XInclude}"
+_REFERENCE = re.compile(r"\$\{([^${} ]+)\}")
+_ENVIRONMENT_REFERENCE = re.compile(r"env\.([^:-]+)(?:(:?-)(.*))?")
+
+
+class HadoopConf:
+    """The settings of core-site.xml and yarn-site.xml in one directory."""
+
+    def __init__(self, directory: Path) -> None:
+        self.path = directory / "yarn-site.xml"
+        self._values: dict[str, str] = {}
+        self._final: set[str] = set()
+        self._files_read = 0
+        core_site = directory / "core-site.xml"
+        if os.access(core_site, os.R_OK):
+            self._load(core_site, 0)
+        self._load(self.path, 0)
+
+    def get(self, name: str) -> str:
+        """The value with its references filled in; empty if it is unset."""
+        value = self._values.get(name, "")
+        for _ in range(_MAX_SUBSTITUTIONS + 1):
+            match = _REFERENCE.search(value)
+            if not match:
+                return value.strip()
+            found = self._look_up(match[1])
+            if found is None:
+                raise _unusable(self.path, f"{name} refers to {match[0]}, which is not set")
+            value = value[: match.start()] + found + value[match.end() :]
+        raise _unusable(self.path, f"the references in {name} go round in a circle or too deep")
+
+    def _look_up(self, name: str) -> str | None:
+        if match := _ENVIRONMENT_REFERENCE.fullmatch(name):
+            variable, operator, fallback = match.groups()
+            value = os.environ.get(variable)
+            return fallback if value is None or (operator == ":-" and not value) else value
+        default = "0.0.0.0" if name == "yarn.resourcemanager.hostname" else None
+        return self._values.get(name, default)
+
+    def _load(self, path: Path, depth: int) -> None:
+        self._files_read += 1
+        if self._files_read > _MAX_FILES:
+            raise _unusable(path, f"it is one of more than {_MAX_FILES} included files")
+        self._walk(iter([_parse(path)]), path, depth)
+
+    def _walk(self, elements: Iterator[Element], path: Path, depth: int) -> None:
+        if depth > _MAX_DEPTH:
+            raise _unusable(path, "it includes itself or is nested too deeply")
+        for element in elements:
+            if element.tag == f"{_XINCLUDE}include":
+                self._include(element, path, depth + 1)
+            elif _local_name(element) == "property":
+                self._set(element)
+            else:
+                self._walk(iter(element), path, depth + 1)
+
+    def _include(self, element: Element, path: Path, depth: int) -> None:
+        href = element.get("href", "")
+        is_file_url = href.startswith("file:")
+        target = path.parent / (unquote(urlsplit(href).path) if is_file_url else href)
+        fallback = element.find(f"{_XINCLUDE}fallback")
+        if os.path.isfile(target):
+            self._load(target, depth)
+        elif fallback is not None:
+            self._walk(iter(fallback), path, depth)
+        else:
+            raise _unusable(path, f"it includes {href.rpartition('@')[2]}, not a local file")
+
+    def _set(self, element: Element) -> None:
+        fields = element.attrib | {_local_name(child): child.text or "" for child in element}
+        name, value = fields.get("name", "").strip(), fields.get("value", "").strip()
+        if value and name not in self._final:
+            self._values[name] = value
+        if fields.get("final", "").strip() == "true":
+            self._final.add(name)
+
+
+def _local_name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _parse(path: Path) -> Element:
+    try:
+        if not path.is_file():
+            raise _unusable(path, "it is not a file")
+        with path.open("rb") as file:
+            data = file.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise _unusable(path, error.strerror or "it cannot be read") from None
+    if len(data) > _MAX_FILE_BYTES:
+        raise _unusable(path, f"it is larger than {_MAX_FILE_BYTES >> 20} MiB")
+    # Editors change the encoding and leave the declaration, so trust the bytes. Hadoop's values
+    # that matter here are ASCII, so a stray Latin-1 byte in a comment can be replaced.
+    encoding = json.detect_encoding(data)
+    text = re.sub(r"\A(\s*)<\?xml\s[^>]*\?>", r"\1", data.decode(encoding, errors="replace"))
+    try:
+        root: Element = fromstring(text)
+    except DefusedXmlException:
+        raise _unusable(path, "it declares XML entities, which are not expanded") from None
+    except ParseError as error:
+        raise _unusable(path, f"it is not well-formed XML ({error})") from None
+    return root
+
+
+def _unusable(path: Path, reason: str) -> ClusterError:
+    return ClusterError(
+        "bad_configuration",
+        f"Cannot use {path}: {reason}. Correct the file or set CapacityApp.resource_managers.",
+    )
