@@ -4,6 +4,9 @@ from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
+# Every poll asks about every queue, so answers are kept. Callers choose the names, hence a bound.
+_MAX_RESOLVED = 50_000
+
 
 @dataclass(frozen=True, slots=True)
 class Settings:
@@ -29,7 +32,24 @@ class Rule:
     overrides: dict[str, Any] = field(default_factory=dict)
 
     def matches(self, queue: str, partition: str) -> bool:
-        return fnmatchcase(queue, self.queue) and fnmatchcase(partition, self.partition)
+        return self._matches_partition(partition) and self._matches_queue(queue)
+
+    def _matches_partition(self, partition: str) -> bool:
+        # The picker calls the nameless partition "default", so that is what people write.
+        return fnmatchcase(partition, self.partition) or (
+            partition == "" and self.partition == "default"
+        )
+
+    def _matches_queue(self, queue: str) -> bool:
+        """A queue goes by its full path, that path without `root.`, and its short name."""
+        path = queue.removeprefix("root.")
+        if self.queue.startswith("root."):
+            return queue != "root" and fnmatchcase(f"root.{path}", self.queue)
+        return (
+            fnmatchcase(queue, self.queue)
+            or fnmatchcase(path, self.queue)
+            or fnmatchcase(path.rpartition(".")[2], self.queue)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +61,23 @@ class Policy:
     """Globs of kernelspec names that may not start without a pick."""
     threshold_ceiling: float = 100
     """Not from the file: lets one start tighten every threshold, never loosen one."""
+    _resolved: dict[tuple[str, str], Settings] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def needs_pick(self, kernel_name: str) -> bool:
+        return any(fnmatchcase(kernel_name, glob) for glob in self.require_pick)
 
     def settings_for(self, queue: str, partition: str) -> Settings:
         """For each key, the last matching rule that sets it wins."""
+        settings = self._resolved.get((queue, partition))
+        if settings is None:
+            settings = self._resolve(queue, partition)
+            if self.rules and len(self._resolved) < _MAX_RESOLVED:
+                self._resolved[queue, partition] = settings
+        return settings
+
+    def _resolve(self, queue: str, partition: str) -> Settings:
         overrides: dict[str, Any] = {}
         for rule in self.rules:
             if rule.matches(queue, partition):

@@ -1,0 +1,97 @@
+"""Reads the policy file's bytes, however an editor saved them, and places each fault on a line."""
+
+import codecs
+import re
+import sys
+from dataclasses import replace
+
+from .policy_document import Document, Fault, InvalidPolicy, KeyPath, check_document
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+MAX_FILE_BYTES = 256 * 1024
+
+_STRING_OR_COMMENT = re.compile(
+    r'"""(?:\\.|[^\\])*?(?:"{3,5}|\Z)'
+    r"|'''.*?(?:'{3,5}|\Z)"
+    r'|"(?:\\.|[^"\\\n])*"?'
+    r"|'[^'\n]*'?"
+    r"|#[^\n]*",
+    re.DOTALL,
+)
+# tomllib needs memory that grows with the square of a dotted key's length.
+_LONG_DOTTED_KEY = re.compile(r"(?:\.[^.=,\n]*){10}")
+_RULE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?rules["']?[ \t]*\]\]""", re.MULTILINE)
+
+
+def decode(data: bytes) -> str:
+    """The file as text with `\\n` line ends."""
+    if len(data) > MAX_FILE_BYTES:
+        limit = MAX_FILE_BYTES // 1024
+        raise InvalidPolicy(Fault((), f"The policy is larger than the limit of {limit} KiB."))
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    else:
+        data = data.removeprefix(codecs.BOM_UTF8)
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            # Accents can only be in comments and notes, so a wrong guess changes no decision.
+            text = data.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_text(text: str) -> Document:
+    """Raises `InvalidPolicy`."""
+    code = _STRING_OR_COMMENT.sub(_blank, text)
+    if deep := _LONG_DOTTED_KEY.search(code):
+        raise InvalidPolicy(Fault((), "This is not a policy key.", _line_at(code, deep.start())))
+    try:
+        data = tomllib.loads(text)
+    except RecursionError:
+        raise InvalidPolicy(Fault((), "Lists or tables are nested too deeply.")) from None
+    except ValueError as error:
+        raise InvalidPolicy(_syntax_fault(text, str(error))) from None
+    try:
+        return check_document(data)
+    except InvalidPolicy as error:
+        placed = (replace(fault, line=_line_of(code, fault.path)) for fault in error.faults)
+        raise InvalidPolicy(*placed) from None
+
+
+def _syntax_fault(text: str, error: str) -> Fault:
+    reason, _, place = error.partition(" (at ")
+    found = re.match(r"line (\d+)", place)
+    line = int(found[1]) if found else _line_at(text, len(text.rstrip()))
+    source = text.split("\n")[line - 1].strip()[:60]
+    return Fault((), f"Not valid TOML ({reason[:100]}): {source!r}", line)
+
+
+def _blank(match: re.Match[str]) -> str:
+    """Hides comments and strings from the searches below, except what may be a quoted key."""
+    text = match[0]
+    return text if re.fullmatch(r"""["'][\w -]+["']""", text) else re.sub(r"[^\n]", " ", text)
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def _line_of(code: str, path: KeyPath) -> int | None:
+    """Where a key is written. No TOML library reports that."""
+    offset = 0
+    for part in path:
+        if isinstance(part, int):
+            starts = [header.start() for header in _RULE_HEADER.finditer(code)] or [
+                brace.start() for brace in re.compile("{").finditer(code, offset)
+            ]
+            offset = starts[part] if part < len(starts) else offset
+            continue
+        key = re.compile(rf"""(?<![\w-])["']?{re.escape(part[:200])}["']?[ \t]*[=.\]]""")
+        if not (found := key.search(code, offset)):
+            return None
+        offset = found.start()
+    return _line_at(code, offset)
