@@ -1,0 +1,106 @@
+import { test as galataTest } from '@jupyterlab/galata';
+
+import { Cluster, ClusterKind } from './cluster';
+import { JupyterServer, ServerConfig } from './jupyter';
+import { findChromium, findProgram, requires } from './requirements';
+
+export { expect } from '@jupyterlab/galata';
+
+interface IWorkerFixtures {
+  /** Which cluster the server is configured with. Set it with `test.use`. */
+  clusterKind: ClusterKind | 'none';
+  /** More server settings. Each distinct value starts another server. */
+  serverConfig: ServerConfig;
+  chromium: void;
+  sharedCluster: Cluster | null;
+  jupyter: JupyterServer;
+}
+
+interface ITestFixtures {
+  cluster: Cluster;
+}
+
+const SLOW_START = { scope: 'worker', timeout: 900_000 } as const;
+
+/** Galata's `test`, on a server and a cluster that the specs share. */
+export const test = galataTest.extend<ITestFixtures, IWorkerFixtures>({
+  clusterKind: ['simulated', { scope: 'worker', option: true }],
+  serverConfig: [{}, { scope: 'worker', option: true }],
+
+  chromium: [
+    async ({}, use) => {
+      requires(
+        findChromium(),
+        'Chromium',
+        'Install it, or set CHROMIUM to the path of a Chrome executable.'
+      );
+      await use();
+    },
+    { scope: 'worker', auto: true }
+  ],
+
+  sharedCluster: [
+    async ({ clusterKind }, use) => {
+      if (clusterKind === 'none') {
+        return use(null);
+      }
+      if (clusterKind === 'hadoop') {
+        requires(
+          findProgram('java') &&
+            (process.env.HADOOP_HOME || findProgram('mvn')),
+          'Java or Maven',
+          'Install a JDK and Maven to run the tests on real Hadoop.'
+        );
+      }
+      const cluster = new Cluster(clusterKind);
+      await cluster.started();
+      await use(cluster);
+      await cluster.stop();
+    },
+    SLOW_START
+  ],
+
+  jupyter: [
+    async ({ sharedCluster, serverConfig }, use) => {
+      const server = new JupyterServer();
+      try {
+        await server.start({
+          ...serverConfig,
+          CapacityApp: {
+            resource_managers: sharedCluster ? [sharedCluster.url] : [],
+            ...serverConfig.CapacityApp
+          }
+        });
+        await use(server);
+      } finally {
+        await server.stop();
+      }
+    },
+    SLOW_START
+  ],
+
+  cluster: async ({ sharedCluster }, use) => {
+    await use(sharedCluster!);
+  },
+
+  baseURL: async ({ jupyter }, use, testInfo) => {
+    await use(jupyter.url);
+    if (testInfo.status !== testInfo.expectedStatus) {
+      await testInfo.attach('server log', { body: jupyter.log });
+    }
+    await jupyter.reset();
+  },
+
+  extraHTTPHeaders: async ({ jupyter }, use) => {
+    await use({ Authorization: `token ${jupyter.token}` });
+  },
+
+  // Galata's mocks would stand between the page and the server under test.
+  kernels: null,
+  sessions: null,
+  terminals: null,
+  mockConfig: false,
+  mockSettings: false,
+  mockState: false,
+  mockUser: false
+});

@@ -1,0 +1,109 @@
+import { expect } from '@playwright/test';
+import { ChildProcess, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+
+import { exitOf, hasExited } from './process';
+import { PYTHON } from './requirements';
+
+/** Traitlets by class, such as `{CapacityApp: {resource_managers: []}}`. */
+export type ServerConfig = Record<string, Record<string, unknown>>;
+
+/** A Jupyter server on a free loopback port, with folders of its own. */
+export class JupyterServer {
+  readonly token = randomUUID();
+  readonly home = fs.mkdtempSync(join(tmpdir(), 'capacity-ui-'));
+  readonly rootDir = join(this.home, 'files');
+  readonly policyFile = join(this.home, 'policy', 'policy.toml');
+  url = '';
+  log = '';
+
+  async start(config: ServerConfig): Promise<void> {
+    fs.mkdirSync(this.rootDir);
+    this._resetFiles();
+    const configFile = join(this.home, 'jupyter.json');
+    write(configFile, JSON.stringify(config));
+    const { HADOOP_CONF_DIR, YARN_CONF_DIR, ...env } = process.env;
+    const child = (this._child = spawn(
+      PYTHON,
+      [join(__dirname, 'serve.py'), configFile],
+      {
+        env: {
+          ...env,
+          IPYTHONDIR: join(this.home, 'ipython'),
+          JUPYTER_CONFIG_DIR: join(this.home, 'config'),
+          JUPYTER_DATA_DIR: join(this.home, 'data'),
+          JUPYTER_RUNTIME_DIR: join(this.home, 'runtime'),
+          JUPYTER_TOKEN: this.token
+        },
+        stdio: ['ignore', 'ignore', 'pipe']
+      }
+    ));
+    child.stderr.on('data', text => (this.log += text));
+    const address = () => /http:\/\/127\.0\.0\.1:[1-9]\d*/.exec(this.log)?.[0];
+    await expect
+      .poll(() => hasExited(child) || address(), { timeout: 180_000 })
+      .toBeTruthy();
+    expect(hasExited(child), this.log).toBe(false);
+    this.url = address()!;
+  }
+
+  async stop(): Promise<void> {
+    if (this._child) {
+      this._child.kill();
+      await exitOf(this._child);
+    }
+    fs.rmSync(this.home, { recursive: true, force: true });
+  }
+
+  /** Call the server's REST API as the user. */
+  async api<T>(route: string, method = 'GET', body?: unknown): Promise<T> {
+    const response = await fetch(`${this.url}/${route}`, {
+      method,
+      headers: { Authorization: `token ${this.token}` },
+      body: JSON.stringify(body)
+    });
+    const text = await response.text();
+    expect(response.ok, `${method} ${route}: ${text}`).toBe(true);
+    return JSON.parse(text || 'null');
+  }
+
+  writePolicy(toml: string): void {
+    write(this.policyFile, toml);
+  }
+
+  /** Forget one test's kernels, policy, settings and layout. */
+  async reset(): Promise<void> {
+    for (const kind of ['sessions', 'kernels']) {
+      for (const { id } of await this.api<{ id: string }[]>(`api/${kind}`)) {
+        await this.api(`api/${kind}/${id}`, 'DELETE');
+      }
+    }
+    this._resetFiles();
+    this.log = '';
+  }
+
+  private _resetFiles(): void {
+    const lab = join(this.home, 'config', 'lab');
+    fs.rmSync(lab, { recursive: true, force: true });
+    fs.rmSync(dirname(this.policyFile), { recursive: true, force: true });
+    fs.mkdirSync(dirname(this.policyFile));
+    write(
+      join(
+        lab,
+        'user-settings/@jupyterlab/apputils-extension',
+        'notification.jupyterlab-settings'
+      ),
+      JSON.stringify({ checkForUpdates: false, fetchNews: 'false' })
+    );
+  }
+
+  private _child: ChildProcess | null = null;
+}
+
+function write(path: string, text: string): void {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  fs.writeFileSync(path, text);
+}
