@@ -1,0 +1,59 @@
+"""The containers that Spark asks YARN for, before YARN rounds them."""
+
+from jupyter_capacity.core.request import Request
+from jupyter_capacity.core.resources import Resources
+from jupyter_capacity.core.sizes import parse_mib
+
+# Spark's defaults.
+DEFAULT_EXECUTORS = 2
+DEFAULT_HEAP = "1g"
+_DEFAULT_AM_HEAP = "512m"
+_OVERHEAD_FACTOR = 0.10
+_MIN_OVERHEAD_MIB = 384
+
+
+def overhead_mib(
+    heap_mib: int, explicit: str | None, factor: float | None, least_mib: int = _MIN_OVERHEAD_MIB
+) -> int:
+    if explicit is not None:
+        return parse_mib(explicit)
+    return max(int((factor or _OVERHEAD_FACTOR) * heap_mib), least_mib)
+
+
+def executor_heap_mib(request: Request) -> int:
+    return parse_mib(request.executor_memory or DEFAULT_HEAP)
+
+
+def executor_overhead_mib(request: Request) -> int:
+    return overhead_mib(
+        executor_heap_mib(request),
+        request.executor_memory_overhead,
+        request.executor_memory_overhead_factor,
+    )
+
+
+def executor_container(request: Request) -> Resources:
+    memory_mib = executor_heap_mib(request) + executor_overhead_mib(request)
+    memory_mib += parse_mib(request.executor_offheap_memory or "0")
+    if request.python is not False:
+        memory_mib += parse_mib(request.executor_pyspark_memory or "0")
+    return Resources(memory_mib, request.executor_cores or 1, request.executor_gpus or 0)
+
+
+def master_container(request: Request) -> Resources:
+    """The ApplicationMaster, which holds the driver only in cluster mode."""
+    if request.deploy_mode == "cluster":
+        heap_mib = parse_mib(request.driver_memory or DEFAULT_HEAP)
+        extra_mib = overhead_mib(
+            heap_mib, request.driver_memory_overhead, request.driver_memory_overhead_factor
+        )
+        return Resources(heap_mib + extra_mib, request.driver_cores or 1, request.driver_gpus or 0)
+    heap_mib = parse_mib(request.am_memory or _DEFAULT_AM_HEAP)
+    extra_mib = overhead_mib(heap_mib, request.am_memory_overhead, None)
+    return Resources(heap_mib + extra_mib, request.am_cores or 1)
+
+
+def initial_executors(request: Request) -> int:
+    if request.dynamic_allocation:
+        return max(request.executors or 0, request.min_executors or 0)
+    return DEFAULT_EXECUTORS if request.executors is None else request.executors
