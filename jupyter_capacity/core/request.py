@@ -187,7 +187,9 @@ def _unknown_field(name: object) -> InvalidInput:
 
 
 def _consistent(request: Request) -> Request:
-    """Refuse what Spark would refuse to start."""
+    """Drop what Spark would ignore, and refuse what it would not start."""
+    if request.python is False:
+        request = replace(request, executor_pyspark_memory=None)
     bounded = request.min_executors is not None or request.max_executors is not None
     if bounded and request.dynamic_allocation is None:
         request = replace(request, dynamic_allocation=True)

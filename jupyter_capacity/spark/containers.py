@@ -35,8 +35,7 @@ def executor_overhead_mib(request: Request) -> int:
 def executor_container(request: Request) -> Resources:
     memory_mib = executor_heap_mib(request) + executor_overhead_mib(request)
     memory_mib += parse_mib(request.executor_offheap_memory or "0")
-    if request.python is not False:
-        memory_mib += parse_mib(request.executor_pyspark_memory or "0")
+    memory_mib += parse_mib(request.executor_pyspark_memory or "0")
     return Resources(memory_mib, request.executor_cores or 1, request.executor_gpus or 0)
 
 
