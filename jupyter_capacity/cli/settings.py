@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
-from traitlets import TraitError, Unicode
+from traitlets import TraitError
 from traitlets.config import Config
 from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
 
 from ..core.errors import ClusterError
 from ..server.connection import ConnectionSettings
+from ..server.policy_settings import PolicySettings
 from ..yarn.client import ResourceManagerClient
 
 # As `jupyter lab` merges them: a later name overrides an earlier one.
@@ -24,8 +25,7 @@ _CONFIG_NAMES = (
 )
 
 
-class Settings(ConnectionSettings):
-    policy_file = Unicode()
+class Settings(ConnectionSettings, PolicySettings):
     section: Config
     """All of `c.CapacityApp`, for the settings that this class lacks."""
 
@@ -53,7 +53,7 @@ def load_settings(urls: Sequence[str] = ()) -> Settings:
     """`c.CapacityApp` as the server would see it, with `urls` in place of its ResourceManagers."""
     settings = Settings()
     settings.section = _load_config().CapacityApp
-    for name in settings.section.keys() & {*settings.trait_names(config=True), "policy_file"}:
+    for name in settings.section.keys() & set(settings.trait_names(config=True)):
         try:
             value = settings.section[name]
             if hasattr(value, "get_value"):  # c.CapacityApp.resource_managers.append(...)

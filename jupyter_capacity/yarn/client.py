@@ -25,7 +25,8 @@ _OPTIONAL_PARTS = 3
 class ResourceManagerClient:
     """Blocking and thread-safe. Nothing is sent until the first request.
 
-    Paths are relative to `/ws/v1/cluster`. Every failure is a `ClusterError`.
+    Paths are relative to `/ws/v1/cluster`, except an application's `/proxy/...`. Every failure is
+    a `ClusterError`.
     """
 
     def __init__(

@@ -18,12 +18,13 @@ from ..core.errors import ClusterError
 from . import auth, failures
 from .address import Address, parse_address
 from .deadline import Deadline
-from .transport import BoundedSession, ReplyTooLarge, is_ip_address, within
+from .transport import BoundedSession, ReplyTooLarge, is_ip_address, read_body, within
 
 Params = Mapping[str, str | int]
 
-_MAX_SMALL_REPLY_BYTES = 4 * 2**20
-_TRANSPORT_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError, ReplyTooLarge)
+_MAX_REPLY_MIB = 256
+_MAX_REPLY_MIB_BY_PATH = {"/info": 1, "/conf": 8}
+_TRANSPORT_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError, ReplyTooLarge, MemoryError)
 
 
 class _Challenge(Exception):
@@ -46,7 +47,8 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
         self._verify = ca_bundle or True
 
     def to_url(self, path: str) -> str:
-        return (self.address.url if path == "/conf" else self.address.api_url) + path
+        is_outside_api = path == "/conf" or path.startswith("/proxy/")
+        return (self.address.url if is_outside_api else self.address.api_url) + path
 
     def fetch(
         self, path: str, params: Params | None, deadline: Deadline, *, put: object = None
@@ -84,8 +86,6 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
 
     def decode(self, body: bytes) -> dict[str, Any]:
         """Decode a reply that should be a small JSON object."""
-        if len(body) > _MAX_SMALL_REPLY_BYTES:
-            raise failures.bad_reply(self.address, "is far longer than a ResourceManager's")
         try:
             document = json.loads(body)
         except (ValueError, RecursionError):
@@ -108,7 +108,7 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
                     auth=partial(_authorize, authorization),
                     verify=self._verify,
                     proxies={"no_proxy": self.address.host} if self._is_local() else {},
-                    hooks={"response": partial(self._check_status, path)},
+                    hooks={"response": partial(self._receive, path)},
                 )
         except _TRANSPORT_ERRORS as error:
             raise failures.from_exception(self.address, error) from None
@@ -116,11 +116,12 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
             raise failure
         return body
 
-    def _check_status(self, path: str, response: requests.Response, **_: object) -> None:
-        """Runs before the body is read, so an error page costs neither time nor memory."""
-        if response.status_code in (200, 202):
-            return
-        response.close()
+    def _receive(self, path: str, response: requests.Response, **_: object) -> None:
+        """A hook that runs once the headers are in. An error page is never read."""
+        with response:
+            if response.status_code in (200, 202):
+                read_body(response, _MAX_REPLY_MIB_BY_PATH.get(path, _MAX_REPLY_MIB))
+                return
         if response.status_code == 401:
             sent = str(response.request.headers.get("Authorization", ""))
             offered = response.headers.get("WWW-Authenticate", "").lower()

@@ -16,7 +16,7 @@ import urllib3
 
 from ..core.errors import ClusterError
 from .address import Address
-from .transport import MAX_REPLY_BYTES, ReplyTooLarge
+from .transport import ReplyTooLarge
 
 _CHECK_ADDRESS = "Check that the address is the ResourceManager's web address (often port 8088)."
 _MOST_HOSTS_NAMED = 3
@@ -82,10 +82,10 @@ def from_exception(address: Address, error: Exception) -> ClusterError:
         return any(isinstance(cause, kinds) for cause in causes)
 
     where = f"The ResourceManager at {address.url}"
-    if caused_by(ReplyTooLarge):
+    if isinstance(error, ReplyTooLarge | MemoryError):
+        limit = f"{error.limit_mib} MiB" if isinstance(error, ReplyTooLarge) else "fits in memory"
         return ClusterError(
-            "reply_too_large",
-            f"{where} sent more than the limit of {MAX_REPLY_BYTES >> 20} MiB. {_CHECK_ADDRESS}",
+            "reply_too_large", f"{where} sent a reply of more than {limit}. {_CHECK_ADDRESS}"
         )
     if caused_by(requests.exceptions.ProxyError):
         return ClusterError(

@@ -22,14 +22,14 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from .deadline import Deadline, call_within
 
-MAX_REPLY_BYTES = 256 * 2**20
 _CHUNK_BYTES = 64 * 2**10
 
 _deadline: ContextVar[Deadline] = ContextVar("deadline")
 
 
 class ReplyTooLarge(Exception):
-    pass
+    def __init__(self, limit_mib: int) -> None:
+        self.limit_mib = limit_mib
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def within(deadline: Deadline) -> Iterator[None]:
 
 
 class BoundedSession(requests.Session):
-    """Use inside `within`, with a response hook that rejects redirects and error pages."""
+    """Use inside `within`, with a response hook that rejects the reply or calls `read_body`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,23 +52,23 @@ class BoundedSession(requests.Session):
             self.mount(scheme, _Adapter())
 
     def send(self, request: requests.PreparedRequest, **kwargs: Any) -> requests.Response:
-        kwargs.update(stream=True, allow_redirects=False, timeout=_deadline.get().timeout())
-        with super().send(request, **kwargs) as response:
-            response._content = _read_body(response)
-        return response
+        kwargs.update(allow_redirects=False, timeout=_deadline.get().timeout())
+        return super().send(request, **kwargs)
 
 
-def _read_body(response: requests.Response) -> bytes:
-    if (getattr(response.raw, "length_remaining", None) or 0) > MAX_REPLY_BYTES:
-        raise ReplyTooLarge
+def read_body(response: requests.Response, limit_mib: int) -> None:
+    """Fill `response.content`, or raise ReplyTooLarge. The limit applies after decompression."""
+    limit = limit_mib * 2**20
+    if (getattr(response.raw, "length_remaining", None) or 0) > limit:
+        raise ReplyTooLarge(limit_mib)
     # BytesIO grows in place and gives its buffer away, where joining chunks would hold two copies.
     with io.BytesIO() as body:
         for chunk in response.iter_content(_CHUNK_BYTES):
-            if body.tell() + len(chunk) > MAX_REPLY_BYTES:
-                raise ReplyTooLarge
+            if body.tell() + len(chunk) > limit:
+                raise ReplyTooLarge(limit_mib)
             body.write(chunk)
             _deadline.get().timeout()
-        return body.getvalue()
+        response._content = body.getvalue()
 
 
 def is_ip_address(host: str) -> bool:
@@ -140,5 +140,6 @@ class _Adapter(HTTPAdapter):
         # urllib3 leaves the sockets of a cleared pool to the garbage collector.
         for manager in (self.poolmanager, *self.proxy_manager.values()):
             for key in manager.pools.keys():  # noqa: SIM118 (the container cannot be iterated)
-                manager.pools[key].close()
+                with suppress(KeyError):  # Another thread is closing it.
+                    manager.pools[key].close()
         super().close()
