@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 UNLIMITED = 2**62
@@ -21,8 +22,13 @@ class Resources(NamedTuple):
             max(self[0] - other[0], 0), max(self[1] - other[1], 0), max(self[2] - other[2], 0)
         )
 
-    def times(self, factor: float) -> Resources:
-        return Resources(int(self[0] * factor), int(self[1] * factor), int(self[2] * factor))
+    def times(self, factor: float, *, round_up: bool = False) -> Resources:
+        # The nudge keeps float noise, as in 0.1 * 30, from crossing a whole number.
+        if round_up:
+            return Resources(*(math.ceil(part * factor - 1e-6) for part in self))
+        return Resources(
+            int(self[0] * factor + 1e-6), int(self[1] * factor + 1e-6), int(self[2] * factor + 1e-6)
+        )
 
     def least(self, other: Resources) -> Resources:
         return Resources(min(self[0], other[0]), min(self[1], other[1]), min(self[2], other[2]))

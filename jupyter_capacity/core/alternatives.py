@@ -1,0 +1,69 @@
+"""Other places where the same request would start now."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from jupyter_capacity.core.placement import Placement, Trial
+from jupyter_capacity.core.policy import Policy
+from jupyter_capacity.core.preemption import SAFEST_FIRST
+from jupyter_capacity.core.ruling import rule_on
+from jupyter_capacity.core.snapshot import Snapshot
+from jupyter_capacity.core.verdict import Alternative
+from jupyter_capacity.core.wording import memory
+
+_OFFERED = 5
+# The search stops early, so that a refusal costs much the same on a cluster of any size.
+_COMPARED = 8
+
+_Ranked = tuple[tuple[bool, int, bool, int], Alternative]
+
+
+def find_alternatives(
+    trial: Trial, policy: Policy, asked: tuple[str, str]
+) -> tuple[Alternative, ...]:
+    """Best first: starts whole and at once, safer from preemption, same partition, roomier."""
+    places = trial.snapshot.promising_places
+    partition = asked[1]
+    same = (place for place in places if place[1] == partition and place != asked)
+    other = (place for place in places if place[1] != partition)
+    found = [
+        ranked
+        for candidates in (same, other)
+        for ranked in islice(_open_places(trial, policy, candidates, partition), _COMPARED)
+    ]
+    found.sort(key=lambda ranked: ranked[0])
+    return tuple(alternative for _, alternative in found[:_OFFERED])
+
+
+def describe_alternative(snapshot: Snapshot, alternative: Alternative) -> str:
+    where = ""
+    if len(snapshot.partitions) > 1:
+        where = f" on {alternative.partition or 'the default partition'}"
+    free_mib = alternative.free_memory_mib
+    room = f"has {memory(free_mib)} free" if free_mib else "can start this"
+    return f"{alternative.queue}{where} {room}."
+
+
+def _open_places(
+    trial: Trial, policy: Policy, places: Iterable[tuple[str, str]], asked_partition: str
+) -> Iterator[_Ranked]:
+    for path, partition in places:
+        settings = policy.settings_for(path, partition)
+        queue = trial.snapshot.queues[path]
+        if settings.hidden or (queue.shares[partition].used_percent or 0) > (
+            settings.threshold_percent
+        ):
+            continue
+        placement = Placement(trial, queue, partition)
+        ruling = rule_on(placement, settings)
+        if ruling.objects or ruling.outcome == "unknown":
+            continue
+        free = placement.free
+        free_mib = free.memory_mib if free else None
+        rank = (
+            ruling.code != "fits",
+            SAFEST_FIRST.index(ruling.preemption),
+            partition != asked_partition,
+            -(free_mib or 0),
+        )
+        yield rank, Alternative(path, partition, free_mib, ruling.preemption)

@@ -1,0 +1,55 @@
+"""Every queue and partition, each judged with the same request."""
+
+from typing import Any
+
+from jupyter_capacity.core.demand import Demand
+from jupyter_capacity.core.placement import Placement, Trial
+from jupyter_capacity.core.policy import Policy, Settings
+from jupyter_capacity.core.ruling import Ruling, rule_on
+from jupyter_capacity.core.snapshot import Snapshot
+from jupyter_capacity.core.wording import STATUS_BY_CODE, count
+
+
+def overview(snapshot: Snapshot, demand: Demand, policy: Policy) -> list[dict[str, Any]]:
+    """The picker's rows. The demand's own queue and partition play no part."""
+    trial = Trial(snapshot, demand)
+    rows = []
+    for queue, partition in sorted(snapshot.places(), key=lambda place: (place[0].path, place[1])):
+        settings = policy.settings_for(queue.path, partition)
+        if not settings.hidden:
+            rows.append(_row(Placement(trial, queue, partition), settings))
+    return rows
+
+
+def _row(placement: Placement, settings: Settings) -> dict[str, Any]:
+    queue, free = placement.queue, placement.free
+    ruling = rule_on(placement, settings)
+    return {
+        "queue": queue.path,
+        "partition": placement.partition,
+        "default_partition": placement.partition == queue.default_partition,
+        "state": queue.state,
+        "used_percent": placement.share.used_percent,
+        "threshold_percent": settings.threshold_percent,
+        "free": free and free._asdict(),
+        "waiting_applications": queue.waiting_applications,
+        "outcome": ruling.outcome,
+        "allowed": ruling.allowed(settings),
+        "warning": ruling.warning(settings),
+        "code": ruling.code,
+        "status": _status(placement, ruling, settings),
+        "executors_now": ruling.executors_now,
+        "preemption": ruling.preemption,
+    }
+
+
+def _status(placement: Placement, ruling: Ruling, settings: Settings) -> str:
+    if ruling.code == "over_threshold":
+        threshold = settings.threshold_percent
+        level = next(q for q, share in placement.levels if (share.used_percent or 0) > threshold)
+        if level is placement.queue:
+            return f"Over the {threshold:g}% limit"
+        return f"{'Partition' if level.parent is None else 'Parent'} over the {threshold:g}% limit"
+    if ruling.outcome == "partial" and not ruling.objects:
+        return f"{ruling.executors_now:,} of {count(placement.containers.executors, 'executor')}"
+    return STATUS_BY_CODE[ruling.code]

@@ -1,0 +1,125 @@
+"""One request set against one queue and partition: what every limit is worked out from."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from jupyter_capacity.core.demand import Demand
+from jupyter_capacity.core.nodes import Packing
+from jupyter_capacity.core.resources import NOTHING, UNLIMITED, Resources
+from jupyter_capacity.core.snapshot import Queue, Rounding, Share, Snapshot
+from jupyter_capacity.core.wording import amount, partition_name, scarcest
+
+
+class Limit(NamedTuple):
+    code: str
+    message: str
+    containers: int = 0
+    """How many containers it lets start, the driver being the first."""
+
+
+class Containers(NamedTuple):
+    driver: Resources
+    executor: Resources
+    executors: int
+
+    @classmethod
+    def rounded(cls, demand: Demand, rounding: Rounding) -> Containers:
+        executor = rounding.apply(demand.executor) if demand.executors else NOTHING
+        return cls(rounding.apply(demand.driver or NOTHING), executor, demand.executors)
+
+    @property
+    def total(self) -> Resources:
+        return self.first(1 + self.executors)
+
+    @property
+    def needed(self) -> int:
+        """A job does nothing without its driver and, if it has executors, one of them."""
+        return 2 if self.executors else 1
+
+    def first(self, containers: int) -> Resources:
+        if containers < 1:
+            return NOTHING
+        return self.driver.plus(self.executor.times(containers - 1))
+
+    def count_in(self, room: Resources) -> int:
+        if not self.driver.fits_in(room):
+            return 0
+        return 1 + min(self.executor.count_in(room.minus(self.driver)), self.executors)
+
+
+class Trial:
+    """One request on one snapshot; keeps the work that all of its placements share."""
+
+    def __init__(self, snapshot: Snapshot, demand: Demand) -> None:
+        self.snapshot = snapshot
+        self.demand = demand
+        self.packing = Packing(snapshot.partitions)
+        self._sizes: dict[Resources | None, tuple[Containers, Containers]] = {}
+
+    def sizes_within(self, maximum: Resources | None) -> tuple[Containers, Containers]:
+        """The containers as they are billed, and as they are counted for fitting."""
+        if maximum not in self._sizes:
+            driver, executor, executors = Containers.rounded(self.demand, self.snapshot.rounding)
+            # Rounding stops at the maximum; a container that starts above it is rejected.
+            if maximum is not None and (self.demand.driver or NOTHING).fits_in(maximum):
+                driver = driver.least(maximum)
+            if maximum is not None and self.demand.executor.fits_in(maximum):
+                executor = executor.least(maximum)
+            counted = self.snapshot.counted
+            self._sizes[maximum] = (
+                Containers(driver, executor, executors),
+                Containers(counted(driver), counted(executor), executors),
+            )
+        return self._sizes[maximum]
+
+
+class Placement:
+    def __init__(self, trial: Trial, queue: Queue, partition: str) -> None:
+        self.trial = trial
+        self.snapshot = snapshot = trial.snapshot
+        self.user = trial.demand.user
+        self.queue = queue
+        self.partition = partition
+        self.lineage = snapshot.lineage(queue)
+        self.billed, self.containers = trial.sizes_within(queue.max_container)
+        self.total = self.containers.total
+        self.share = queue.shares.get(partition) or Share(cap=NOTHING)
+        self.levels = [(q, q.shares[partition]) for q in self.lineage if partition in q.shares]
+
+    @property
+    def on_partition(self) -> str:
+        """Empty on a cluster with one partition, whose users need not know the word."""
+        several = self.partition or len(self.snapshot.partitions) > 1
+        return f" on {partition_name(self.partition)}" if several else ""
+
+    @property
+    def name(self) -> str:
+        return f"queue {self.queue.path}{self.on_partition}"
+
+    def level_name(self, level: Queue) -> tuple[str, str]:
+        """A level as a sentence's subject, and the partition to name after its verb."""
+        if level.parent is None:
+            return (partition_name(self.partition) if self.on_partition else "the cluster"), ""
+        above = "" if level is self.queue else f", the parent of {self.queue.path},"
+        return f"queue {level.path}{above}", self.on_partition
+
+    @property
+    def free(self) -> Resources | None:
+        """The least room under the cap of the queue and of every ancestor."""
+        if self.share.cap is None:
+            return None
+        free = Resources(UNLIMITED, UNLIMITED, UNLIMITED)
+        for _, share in self.levels:
+            if share.cap is not None:
+                free = free.least(share.cap.minus(share.used))
+        return free.least(self.share.cap)
+
+    def shortfall(self, room: Resources, containers: int) -> tuple[int, str]:
+        """The dimension that runs out after `containers`, and what the request needs of it."""
+        started = max(containers + 1, self.containers.needed)
+        dimension = scarcest(self.containers.first(started), room)
+        if containers >= self.containers.needed:
+            return dimension, f"the whole request needs {amount(self.total, dimension)}"
+        subject = "the driver and one executor need" if started == 2 else "the driver needs"
+        return dimension, f"{subject} {amount(self.containers.first(started), dimension)}"
