@@ -40,6 +40,8 @@ def _containers(snapshot: Snapshot, claim: Claim) -> Iterable[Resources]:
 
 def _charged(snapshot: Snapshot, queue: Queue, claim: Claim) -> Queue:
     shares, users = dict(queue.shares), dict(queue.users)
+    # A claim without a driver is the rest of an application that the cluster already counts.
+    added = int(claim.driver != NOTHING)
     if share := shares.get(claim.partition):
         used, percent = share.used.plus(claim.total), share.used_percent
         if percent is not None and share.cap is not None:
@@ -56,9 +58,11 @@ def _charged(snapshot: Snapshot, queue: Queue, claim: Claim) -> Queue:
             user,
             used=_added(user.used, claim.partition, claim.total),
             drivers_used=_added(user.drivers_used, claim.partition, claim.driver),
-            applications=user.applications + 1,
+            applications=user.applications + added,
         )
-    return structs.replace(queue, shares=shares, users=users, applications=queue.applications + 1)
+    return structs.replace(
+        queue, shares=shares, users=users, applications=queue.applications + added
+    )
 
 
 def _added(held: Mapping[str, Resources], partition: str, more: Resources) -> dict[str, Resources]:

@@ -18,8 +18,8 @@ def judge(snapshot: Snapshot, demand: Demand, policy: Policy) -> Verdict:
     except CapacityError as error:
         return _without_queue(demand, policy, error, trial)
 
-    partition = queue.default_partition if demand.partition is None else demand.partition
-    placement = Placement(trial, queue, partition)
+    placement = Placement(trial, queue, demand.partition)
+    partition = placement.partition
     settings = policy.settings_for(queue.path, partition)
     ruling = rule_on(placement, settings)
     has_better = ruling.objects or ruling.cautions

@@ -95,7 +95,8 @@ def _container_obstacle(placement: Placement) -> Limit | None:
     if maximum is None:
         return None
     # The maximum binds in cores too, even where the scheduler ignores cores when fitting.
-    asked = {"The driver": demand.driver, "An executor": demand.executors and demand.executor}
+    # Spark checks the executor at submission even if it starts with none.
+    asked = {"The driver": demand.driver, "An executor": demand.executor}
     for role, container in asked.items():
         if container and not container.fits_in(maximum):
             return _too_large(role, container, maximum, f"queue {placement.queue.path} allows")
@@ -140,7 +141,9 @@ def _node_size_obstacle(placement: Placement, needed: int) -> Limit | None:
     for role, container in (("The driver", driver), ("An executor", executor)):
         best = max(sizes, key=lambda size: (container.count_in(size) > 0, size))
         if not container.fits_in(best):
-            return _too_large(role, container, best, f"the largest node{placement.on_partition} has")
+            return _too_large(
+                role, container, best, f"the largest node{placement.on_partition} has"
+            )
     return Limit(
         "request_too_large",
         f"The nodes{placement.on_partition} cannot hold the driver and one executor together "

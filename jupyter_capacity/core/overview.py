@@ -3,6 +3,8 @@
 from typing import Any
 
 from jupyter_capacity.core.demand import Demand
+from jupyter_capacity.core.errors import CapacityError
+from jupyter_capacity.core.lookup import find_queue
 from jupyter_capacity.core.placement import Placement, Trial
 from jupyter_capacity.core.policy import Policy, Settings
 from jupyter_capacity.core.ruling import Ruling, rule_on
@@ -19,6 +21,16 @@ def overview(snapshot: Snapshot, demand: Demand, policy: Policy) -> list[dict[st
         if not settings.hidden:
             rows.append(_row(Placement(trial, queue, partition), settings))
     return rows
+
+
+def row_for(snapshot: Snapshot, demand: Demand, policy: Policy) -> dict[str, Any] | None:
+    """The row of the demand's own queue and partition, hidden or not."""
+    try:
+        queue = find_queue(snapshot, demand.queue)
+    except CapacityError:
+        return None
+    placement = Placement(Trial(snapshot, demand), queue, demand.partition)
+    return _row(placement, policy.settings_for(queue.path, placement.partition))
 
 
 def _row(placement: Placement, settings: Settings) -> dict[str, Any]:

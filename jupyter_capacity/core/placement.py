@@ -75,12 +75,12 @@ class Trial:
 
 
 class Placement:
-    def __init__(self, trial: Trial, queue: Queue, partition: str) -> None:
+    def __init__(self, trial: Trial, queue: Queue, partition: str | None) -> None:
         self.trial = trial
         self.snapshot = snapshot = trial.snapshot
         self.user = trial.demand.user
         self.queue = queue
-        self.partition = partition
+        self.partition = partition = queue.default_partition if partition is None else partition
         self.lineage = snapshot.lineage(queue)
         self.billed, self.containers = trial.sizes_within(queue.max_container)
         self.total = self.containers.total

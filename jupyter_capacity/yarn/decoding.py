@@ -41,7 +41,6 @@ class ResourceJson(Reply):
 class _Information(Reply):
     name: str = ""
     value: Whole = 0
-    minimum_allocation: Whole = 0
 
 
 class _Informations(Reply):
@@ -125,11 +124,6 @@ class ResourceReader:
 def lists_gpus(resource: ResourceJson | None) -> bool:
     """Every resource of a reply lists the same types, so any one of them tells."""
     return any(entry.name == GPU for entry in _informations(resource))
-
-
-def minimum_memory_mib(resource: ResourceJson | None) -> int:
-    entries = _informations(resource)
-    return next((entry.minimum_allocation for entry in entries if entry.name == "memory-mb"), 0)
 
 
 def _informations(resource: ResourceJson | None) -> list[_Information]:

@@ -87,7 +87,9 @@ class _Tree:
             parent,
             is_leaf and parent is not None and not children,
             {DEFAULT_PARTITION: self._share(json)},
-            max_container=maximum if maximum and maximum[0] else self.surroundings.maximum_container,
+            max_container=maximum
+            if maximum and maximum[0]
+            else self.surroundings.maximum_container,
             applications=(json.num_active_apps or 0) + json.num_pending_apps,
             waiting_applications=max(json.num_pending_apps, 0),
             max_running_applications=json.max_apps,

@@ -89,7 +89,9 @@ def _node(node: _NodeJson, read: ResourceReader) -> Node:
     room = Resources(node.available_mib, cores, gpus)
     size = room.plus(Resources(node.used_mib, node.usedVirtualCores, read(node.usedResource).gpus))
     labels = as_list(node.nodeLabels)
-    return Node(labels[0] if labels else DEFAULT_PARTITION, size.minus(NOTHING), room.minus(NOTHING))
+    return Node(
+        labels[0] if labels else DEFAULT_PARTITION, size.minus(NOTHING), room.minus(NOTHING)
+    )
 
 
 def parse_exclusivity(body: bytes) -> dict[str, bool]:
