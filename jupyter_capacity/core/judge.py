@@ -3,7 +3,7 @@
 from jupyter_capacity.core.alternatives import describe_alternative, find_alternatives
 from jupyter_capacity.core.demand import Demand
 from jupyter_capacity.core.errors import CapacityError
-from jupyter_capacity.core.lookup import find_queue
+from jupyter_capacity.core.lookup import find_queue, submit_name
 from jupyter_capacity.core.placement import Containers, Placement, Trial
 from jupyter_capacity.core.policy import Policy, Settings
 from jupyter_capacity.core.ruling import Ruling, rule_on
@@ -48,6 +48,7 @@ def judge(snapshot: Snapshot, demand: Demand, policy: Policy) -> Verdict:
         preemption=ruling.preemption,
         note=settings.note,
         contact_url=settings.contact_url,
+        submit_name=submit_name(snapshot, queue),
         claim=None
         if ruling.outcome == "never"
         else Claim(queue.path, partition, demand.user, driver, executor, executors),

@@ -31,6 +31,14 @@ def find_queue(snapshot: Snapshot, name: str) -> Queue:
     raise CapacityError("unknown_queue", f"The cluster has no queue named {name}. {hint}")
 
 
+def submit_name(snapshot: Snapshot, queue: Queue) -> str:
+    """The short name where a path would be rejected; only newer schedulers allow duplicates."""
+    short_name = queue.path.rpartition(".")[2]
+    if snapshot.takes_full_paths or len(snapshot.paths_by_short_name[short_name]) > 1:
+        return ""
+    return short_name
+
+
 def nearest_name(name: str, known: Iterable[str]) -> str | None:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     folded = name.casefold()

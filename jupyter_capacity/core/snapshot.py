@@ -108,6 +108,7 @@ class Snapshot:
     """A queue with no driver takes one whatever its limit for drivers."""
     names_start_below_root: bool = False
     """`a.b` means `root.a.b`."""
+    takes_full_paths: bool = True
     ignores_queue_names: bool = False
     lists_partitions: bool = True
     version: str | None = None

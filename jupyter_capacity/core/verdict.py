@@ -60,11 +60,13 @@ class Verdict:
     note: str = ""
     contact_url: str = ""
     claim: Claim | None = None
-    """For the gate alone; not part of the HTTP shape."""
+    """For the gate alone, like `submit_name`; not part of the HTTP shape."""
+    submit_name: str = ""
+    """What to call the queue on submission, where that is not `queue`."""
 
     def to_dict(self) -> dict[str, Any]:
         shape = asdict(self)
-        del shape["claim"]
+        del shape["claim"], shape["submit_name"]
         shape["footprint"] = self.footprint._asdict()
         shape["alternatives"] = list(shape["alternatives"])
         shape["advice"] = list(shape["advice"])

@@ -1,5 +1,6 @@
 """Reads a snapshot. Only the scheduler's reply is essential; the rest sharpens the answer."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,6 +24,9 @@ from jupyter_capacity.yarn.surroundings import (
 # Settings change rarely, and an endpoint that has failed should not slow every read.
 _SETTINGS_KEPT_SECONDS = 60
 _RETRY_AFTER_SECONDS = 15
+
+# The Capacity Scheduler knew a leaf by its short name alone until Hadoop 3.3.
+_BEFORE_PATHS = re.compile(r"2\.|3\.[012]\.")
 
 T = TypeVar("T")
 
@@ -63,9 +67,11 @@ class ClusterReader:
         )
         surroundings = replace(self._read_settings(reply.kind, deadline), nodes=nodes)
         version = self._client.info.get("hadoopVersion")
+        version = version if isinstance(version, str) else None
         snapshot = replace(
             reply.snapshot(surroundings),
-            version=version if isinstance(version, str) else None,
+            version=version,
+            takes_full_paths=reply.kind != "capacity" or not _BEFORE_PATHS.match(version or ""),
             simulated=self._client.info.get("simulated") is True,
         )
         if self._last is None or snapshot != self._last:

@@ -1,0 +1,59 @@
+PYTHON ?= python3
+VENV := .venv
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+
+FRONTEND := jupyter_capacity/labextension/package.json
+FRONTEND_SOURCES := $(shell find src schema style -type f -not -path '*/__tests__/*')
+
+.PHONY: demo test lint test-python test-frontend test-browser install install-tests clean
+
+demo: install
+	$(VENV)/bin/jupyter capacity demo $(ARGS)
+
+test: lint test-frontend test-python test-browser
+
+lint: install-tests
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/jlpm lint
+
+test-python: install-tests
+	$(VENV)/bin/pytest $(ARGS)
+
+test-frontend: install
+	$(VENV)/bin/jlpm test
+
+test-browser: install-tests
+	$(VENV)/bin/jlpm test:ui $(ARGS)
+
+install: $(FRONTEND)
+
+install-tests: install $(VENV)/.tests
+
+$(VENV)/.package: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet "pip>=25.1" "jupyter-builder>=1.4,<2"
+	SKIP_JUPYTER_BUILDER=1 $(VENV)/bin/pip install --quiet --editable .
+	touch $@
+
+node_modules/.installed: package.json yarn.lock | $(VENV)/.package
+	$(VENV)/bin/jlpm install --immutable
+	touch $@
+
+$(FRONTEND): $(FRONTEND_SOURCES) node_modules/.installed $(VENV)/.package
+	$(VENV)/bin/jlpm build
+	rm -rf $(VENV)/share/jupyter/labextensions/jupyter-capacity
+	mkdir -p $(VENV)/share/jupyter/labextensions
+	ln -s "$(CURDIR)/jupyter_capacity/labextension" $(VENV)/share/jupyter/labextensions/jupyter-capacity
+	touch $@
+
+# PySpark is large and useless without Java; gssapi needs Kerberos's headers to build.
+$(VENV)/.tests: $(VENV)/.package
+	$(VENV)/bin/pip install --quiet --group dev \
+		$(if $(shell command -v java),--group cluster) \
+		$(if $(shell command -v krb5-config),gssapi)
+	touch $@
+
+clean:
+	rm -rf $(VENV) node_modules lib dist jupyter_capacity/labextension
