@@ -139,9 +139,9 @@ def _dask_tags(existing: Mapping[str, str]) -> list[str]:
     """Dask reads its variables as Python literals, or else as text."""
     text = existing.get("DASK_YARN__TAGS", "")
     try:
-        tags = ast.literal_eval(text)
+        tags = ast.literal_eval(text) if text.startswith(("[", "(", "'", '"')) else text
     except (ValueError, SyntaxError):
         tags = text
-    if isinstance(tags, list | tuple | set):
+    if isinstance(tags, list | tuple):
         return [str(each) for each in tags]
     return [str(tags)] if tags else []

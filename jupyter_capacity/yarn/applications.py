@@ -1,21 +1,21 @@
 """The applications that carry a tag. Every function blocks, and raises only `ClusterError`."""
 
-import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import urlsplit
+
+import msgspec
 
 from jupyter_capacity.core.errors import ClusterError
 from jupyter_capacity.core.resources import Resources
 from jupyter_capacity.yarn.address import parse_address
 from jupyter_capacity.yarn.client import ResourceManagerClient
+from jupyter_capacity.yarn.decoding import Reply, Whole, as_list, decode, too_large
 
 _ID = re.compile(r"application_[0-9]{1,20}_[0-9]{1,20}")
-_UNQUOTED_INFINITY = re.compile(rb'(?<=":) ?-?INF(?=[,}\s])')
 _FINISHED_STATES = ("FINISHED", "FAILED", "KILLED")
-_MAX_REPLY_BYTES = 8 * 2**20
+_MAX_OBJECTS = 500_000
 _TAGS_PER_REQUEST = 100  # They travel in the URL.
 
 
@@ -39,6 +39,36 @@ class Application:
     @property
     def finished(self) -> bool:
         return self.state in _FINISHED_STATES
+
+
+class _App(Reply):
+    id: str = ""
+    name: str | None = None
+    application_type: str | None = None
+    user: str = ""
+    queue: str | None = None
+    application_tags: str | None = None
+    state: str = ""
+    final_status: str | None = None
+    diagnostics: str | None = None
+    tracking_url: str | None = None
+    elapsed_time: Whole = 0
+    allocated_mib: Whole = msgspec.field(default=0, name="allocatedMB")
+    allocated_v_cores: Whole = 0
+    preempted_drivers: Whole = msgspec.field(default=0, name="numAMContainerPreempted")
+    preempted_executors: Whole = msgspec.field(default=0, name="numNonAMContainerPreempted")
+
+
+class _Apps(Reply):
+    app: list[_App] | _App | None = None
+
+
+class _AppsReply(Reply):
+    apps: _Apps | None = None
+
+
+class _SparkExecutor(Reply):
+    remove_reason: str | None = None
 
 
 def tagged_applications(client: ResourceManagerClient, tags: Collection[str]) -> list[Application]:
@@ -70,68 +100,41 @@ def lost_executor_reasons(client: ResourceManagerClient, application: Applicatio
         return []
     path = f"/proxy/{application.id}/api/v1/applications/{application.id}/allexecutors"
     try:
-        executors = client.get(path, {"proxyapproved": "true"}, parse=_decode, optional=True)
+        body = client.get(path, {"proxyapproved": "true"}, optional=True)
+        executors = decode(_bounded(body), list[_SparkExecutor])
     except ClusterError:
         return []
-    return [reason for each in _objects(executors) if (reason := _text(each, "removeReason"))]
+    return [each.remove_reason for each in executors if each.remove_reason]
 
 
-def _decode(body: bytes) -> Any:
-    if len(body) > _MAX_REPLY_BYTES:
-        message = f"The list of applications is over the limit of {_MAX_REPLY_BYTES >> 20} MiB."
-        raise ClusterError("reply_too_large", message)
-    try:
-        return json.loads(_UNQUOTED_INFINITY.sub(b"null", body))
-    except (ValueError, RecursionError):
-        raise _unreadable() from None
+def _bounded(body: bytes) -> bytes:
+    if body.count(b"{") > _MAX_OBJECTS:
+        raise too_large(f"more than {_MAX_OBJECTS:,} JSON objects")
+    return body
 
 
-def _unreadable() -> ClusterError:
-    message = "The ResourceManager's list of applications cannot be read. Try again shortly."
-    return ClusterError("bad_reply", message)
+def _entries(body: bytes) -> list[_App]:
+    apps = decode(_bounded(body), _AppsReply).apps
+    return as_list(apps.app) if apps else []
 
 
-def _entries(body: bytes) -> list[dict[str, Any]]:
-    reply = _decode(body)
-    if not isinstance(reply, dict) or (reply and "apps" not in reply):
-        raise _unreadable()
-    return [entry for apps in _objects(reply.get("apps")) for entry in _objects(apps.get("app"))]
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    """YARN writes an empty list as null, and sometimes a list of one as the object itself."""
-    items = value if isinstance(value, list) else [value]
-    return [each for each in items if isinstance(each, dict)]
-
-
-def _text(entry: dict[str, Any], key: str) -> str:
-    value = entry.get(key)
-    return str(value) if isinstance(value, str | int) else ""
-
-
-def _count(entry: dict[str, Any], key: str) -> int:
-    """YARN writes -1 for what a finished application holds."""
-    text = _text(entry, key)
-    return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else 0
-
-
-def _application(entry: dict[str, Any], resource_manager: str | None) -> Application:
-    identifier = _text(entry, "id")
+def _application(entry: _App, resource_manager: str | None) -> Application:
     return Application(
-        id=identifier,
-        name=_text(entry, "name"),
-        kind=_text(entry, "applicationType"),
-        user=_text(entry, "user"),
-        queue=_text(entry, "queue"),
-        tags=frozenset(_text(entry, "applicationTags").lower().split(",")),
-        state=_text(entry, "state"),
-        final_status=_text(entry, "finalStatus"),
-        diagnostics=_text(entry, "diagnostics"),
-        url=_safe_link(_text(entry, "trackingUrl")) or _page(resource_manager, identifier),
-        elapsed_seconds=_count(entry, "elapsedTime") / 1000,
-        allocated=Resources(_count(entry, "allocatedMB"), _count(entry, "allocatedVCores")),
-        preempted_drivers=_count(entry, "numAMContainerPreempted"),
-        preempted_executors=_count(entry, "numNonAMContainerPreempted"),
+        id=entry.id,
+        name=entry.name or "",
+        kind=entry.application_type or "",
+        user=entry.user,
+        queue=entry.queue or "",
+        tags=frozenset((entry.application_tags or "").lower().split(",")),
+        state=entry.state,
+        final_status=entry.final_status or "",
+        diagnostics=entry.diagnostics or "",
+        url=_safe_link(entry.tracking_url or "") or _page(resource_manager, entry.id),
+        elapsed_seconds=entry.elapsed_time / 1000,
+        # YARN writes -1 for what a finished application holds.
+        allocated=Resources(max(entry.allocated_mib, 0), max(entry.allocated_v_cores, 0)),
+        preempted_drivers=entry.preempted_drivers,
+        preempted_executors=entry.preempted_executors,
     )
 
 

@@ -1,0 +1,67 @@
+"""What `queues` and `check` share: the options of a request, and the server's own set-up."""
+
+import argparse
+import os
+import re
+from collections.abc import Collection
+from dataclasses import Field, fields
+from typing import Any, NamedTuple
+
+from traitlets.config import Config
+
+from jupyter_capacity.cli.settings import add_url_argument, load_settings
+from jupyter_capacity.core.errors import InvalidInput
+from jupyter_capacity.core.policy import Policy
+from jupyter_capacity.core.request import Request, parse_size
+from jupyter_capacity.server.policy_file import load_policy
+from jupyter_capacity.server.policy_settings import configured_policy_file
+from jupyter_capacity.server.starts import Start
+from jupyter_capacity.yarn.reader import ClusterReader
+
+_SPARK_SPELLINGS = {"executors": ["--num-executors"]}
+_PLACEHOLDERS: dict[object, str] = {int | None: "N", float | None: "N", bool | None: "BOOL"}
+
+
+class Site(NamedTuple):
+    reader: ClusterReader
+    policy: Policy
+    user: str | None
+
+
+def add_options(parser: argparse.ArgumentParser, *, without: Collection[str] = ()) -> None:
+    add_url_argument(parser)
+    parser.add_argument("--json", action="store_true", help="print the HTTP API's reply")
+    parser.add_argument("--user", help="the account that will submit (default: yours)")
+    group = parser.add_argument_group("request")
+    for each in fields(Request):
+        if each.name not in without:
+            flags = [_flag(each.name), *_SPARK_SPELLINGS.get(each.name, [])]
+            group.add_argument(*flags, metavar=_placeholder(each), help=each.metadata["help"])
+
+
+def request_from(args: argparse.Namespace, base: Request | None = None) -> Request:
+    """`base`, with the options in place of its fields."""
+    options = {each.name: getattr(args, each.name, None) for each in fields(Request)}
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        return parse_size((base.to_dict() if base else {}) | given)
+    except InvalidInput as error:
+        name = error.field or ""
+        raise InvalidInput(error.message.replace(name, _flag(name), 1), field=name) from None
+
+
+def open_site(args: argparse.Namespace, user: str | None = None) -> Site:
+    settings = load_settings(args.url)
+    policy = load_policy(configured_policy_file(Config(CapacityApp=settings.section)))
+    reader = ClusterReader(settings.require_client())
+    return Site(reader, policy, args.user or user or Start("", os.environ).user())
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _placeholder(field: Field[Any]) -> str:
+    if re.search(r"(memory|overhead|size)$", field.name):
+        return "SIZE"
+    return _PLACEHOLDERS.get(field.type, "NAME")
