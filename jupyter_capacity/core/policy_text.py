@@ -24,7 +24,7 @@ _STRING_OR_COMMENT = re.compile(
 )
 # tomllib needs memory that grows with the square of a dotted key's length.
 _LONG_DOTTED_KEY = re.compile(r"(?:\.[^.=,\n]*){10}")
-_RULE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?rules["']?[ \t]*\]\]""", re.MULTILINE)
+RULE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?rules["']?[ \t]*\]\]""", re.MULTILINE)
 
 
 def decode(data: bytes) -> str:
@@ -44,9 +44,17 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def encode(text: str, like: bytes) -> bytes:
+    """UTF-8, with the line ends and byte-order mark of the file `like`."""
+    marked = like.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if b"\r\n" in like.replace(b"\0", b""):
+        text = text.replace("\n", "\r\n")
+    return text.encode("utf-8-sig" if marked else "utf-8")
+
+
 def parse_text(text: str) -> Document:
     """Raises `InvalidPolicy`."""
-    code = _STRING_OR_COMMENT.sub(_blank, text)
+    code = mask(text)
     if deep := _LONG_DOTTED_KEY.search(code):
         raise InvalidPolicy(Fault((), "This is not a policy key.", _line_at(code, deep.start())))
     try:
@@ -70,10 +78,19 @@ def _syntax_fault(text: str, error: str) -> Fault:
     return Fault((), f"Not valid TOML ({reason[:100]}): {source!r}", line)
 
 
-def _blank(match: re.Match[str]) -> str:
-    """Hides comments and strings from the searches below, except what may be a quoted key."""
-    text = match[0]
-    return text if re.fullmatch(r"""["'][\w -]+["']""", text) else re.sub(r"[^\n]", " ", text)
+def mask(text: str) -> str:
+    """`text` with comments as spaces and strings as tildes, so that a search finds only syntax."""
+
+    def hide(match: re.Match[str]) -> str:
+        may_be_a_key = re.fullmatch(r"""["'][\w -]+["']""", match[0])
+        filler = " " if match[0].startswith("#") else "~"
+        return match[0] if may_be_a_key else re.sub(r"[^\n]", filler, match[0])
+
+    return _STRING_OR_COMMENT.sub(hide, text)
+
+
+def comments_in(text: str) -> list[str]:
+    return [found for found in _STRING_OR_COMMENT.findall(text) if found.startswith("#")]
 
 
 def _line_at(text: str, offset: int) -> int:
@@ -85,7 +102,7 @@ def _line_of(code: str, path: KeyPath) -> int | None:
     offset = 0
     for part in path:
         if isinstance(part, int):
-            starts = [header.start() for header in _RULE_HEADER.finditer(code)] or [
+            starts = [header.start() for header in RULE_HEADER.finditer(code)] or [
                 brace.start() for brace in re.compile("{").finditer(code, offset)
             ]
             offset = starts[part] if part < len(starts) else offset
