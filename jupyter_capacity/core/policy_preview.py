@@ -1,0 +1,70 @@
+"""What a draft policy would do to the cluster as it is now, beside today's policy."""
+
+from dataclasses import replace
+from typing import Any
+
+from .demand import Demand
+from .errors import CapacityError
+from .lookup import find_queue
+from .overview import overview
+from .policy import Policy
+from .snapshot import Snapshot
+
+
+def preview(snapshot: Snapshot, today: Policy, draft: Policy) -> dict[str, Any]:
+    """For a start without a size, as the picker first shows it."""
+    rows = [
+        {
+            "queue": before["queue"],
+            "partition": before["partition"],
+            "used_percent": before["used_percent"],
+            "today": _effect(before, today),
+            "draft": _effect(after, draft),
+        }
+        for before, after in zip(
+            _every_row(snapshot, today), _every_row(snapshot, draft), strict=True
+        )
+    ]
+    return {
+        "rows": rows,
+        "unmatched_rules": [
+            index
+            for index, rule in enumerate(draft.rules)
+            if not any(rule.matches(row["queue"], row["partition"]) for row in rows)
+        ],
+        "default_queue_problem": _lookup_problem(snapshot, draft.default_queue),
+    }
+
+
+def _every_row(snapshot: Snapshot, policy: Policy) -> list[dict[str, Any]]:
+    """Hidden queues too: they can still be asked for by name, and so be refused."""
+    shown = replace(
+        policy,
+        defaults=replace(policy.defaults, hidden=False),
+        rules=tuple(
+            replace(rule, overrides=rule.overrides | {"hidden": False}) for rule in policy.rules
+        ),
+    )
+    rows = overview(snapshot, Demand(""), shown)
+    return sorted(rows, key=lambda row: (row["queue"], row["partition"]))
+
+
+def _effect(row: dict[str, Any], policy: Policy) -> dict[str, Any]:
+    return {
+        "result": result_of(allowed=row["allowed"], warning=row["warning"]),
+        "status": row["status"],
+        "hidden": policy.settings_for(row["queue"], row["partition"]).hidden,
+    }
+
+
+def result_of(*, allowed: bool, warning: bool) -> str:
+    return "refused" if not allowed else "warned" if warning else "allowed"
+
+
+def _lookup_problem(snapshot: Snapshot, name: str) -> str | None:
+    try:
+        if name:
+            find_queue(snapshot, name)
+    except CapacityError as error:
+        return error.message
+    return None

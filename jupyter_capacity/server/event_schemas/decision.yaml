@@ -1,0 +1,44 @@
+$id: https://events.jupyter.org/jupyter_capacity/decision/v1
+version: '1'
+title: Capacity decision
+description: The gate judged a kernel start.
+personal-data: true
+type: object
+required:
+  - user
+  - kernel_name
+  - queue
+  - partition
+  - result
+  - outcome
+  - code
+  - message
+  - waited_seconds
+properties:
+  user:
+    type: [string, 'null']
+    description: Who started the kernel, if that is known.
+  kernel_name:
+    type: [string, 'null']
+    description: The kernelspec.
+  queue:
+    type: string
+    description: The full path if the queue was found; empty for a start without a pick.
+  partition:
+    type: [string, 'null']
+    description: Empty for the default partition; null if it was not worked out.
+  result:
+    enum: [allowed, warned, refused]
+    description: What the policy made of the outcome.
+  outcome:
+    enum: [fits, partial, wait, never, unknown]
+    description: What YARN was predicted to do.
+  code:
+    type: string
+    description: The stable cause, such as over_threshold.
+  message:
+    type: string
+    description: The cause, for a person.
+  waited_seconds:
+    type: number
+    description: How long the start waited for room.

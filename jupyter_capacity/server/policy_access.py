@@ -1,0 +1,29 @@
+"""Who may change the policy. JupyterHub's own Authorizer allows everything, so it cannot say."""
+
+import os
+
+from .base import CapacityHandler
+
+POLICY_RESOURCE = "capacity_policy"
+
+
+async def why_forbidden(handler: CapacityHandler) -> str | None:
+    """None if the user making this request may change the policy."""
+    settings = handler.app
+    if settings.policy_locked:
+        return "This server's configuration locks the policy."
+    hub_user = getattr(handler.current_user, "hub_user", None)
+    if hub_user is not None:
+        if not (
+            hub_user.get("admin") is True
+            or set(hub_user.get("groups") or ()) & set(settings.admin_groups)
+            or settings.admin_scope in (hub_user.get("scopes") or ())
+        ):
+            return "Only an administrator may change the policy."
+    elif "JUPYTERHUB_SERVICE_PREFIX" in os.environ:
+        # Taking the owner for an admin here would make every user of the Hub one.
+        return "JupyterHub does not tell this server who its administrators are."
+    for resource in (handler.auth_resource, POLICY_RESOURCE):
+        if not await handler.is_authorized("write", resource):
+            return "You are not authorized to change the policy."
+    return None

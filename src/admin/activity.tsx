@@ -1,0 +1,191 @@
+import React, { ReactNode, useContext } from 'react';
+
+import { IConnection, IDecision, IVersion } from './api';
+import {
+  ActionButton,
+  ChangeList,
+  Hint,
+  ResultBadge,
+  Section,
+  Table,
+  Translation,
+  When
+} from './parts';
+import { partitionName, queueName } from './wording';
+
+export function Connection(props: { connection?: IConnection }): JSX.Element {
+  const trans = useContext(Translation);
+  return (
+    <Section
+      title={trans.__('Connection')}
+      help={trans.__(
+        "Addresses and credentials come from the server's configuration."
+      )}
+    >
+      {props.connection ? (
+        <ConnectionFacts {...props.connection} />
+      ) : (
+        <p>{trans.__('Reading the cluster…')}</p>
+      )}
+    </Section>
+  );
+}
+
+function ConnectionFacts(connection: IConnection): JSX.Element {
+  const trans = useContext(Translation);
+  const { last_read_at, last_error_at } = connection;
+  const unreachable = trans.__('Unreachable');
+  const statuses = {
+    fresh: connection.simulated
+      ? trans.__('Connected to a simulated cluster')
+      : trans.__('Connected'),
+    stale: unreachable,
+    unavailable: unreachable,
+    not_configured: trans.__(
+      'Not configured: set CapacityApp.resource_managers'
+    )
+  };
+  const facts: [string, ReactNode][] = [
+    [trans.__('Status'), statuses[connection.status]],
+    [trans.__('ResourceManager'), connection.resource_manager],
+    [trans.__('Version'), connection.version],
+    [trans.__('Scheduler'), connection.scheduler],
+    [trans.__('Last read'), last_read_at && <When seconds={last_read_at} />],
+    [
+      trans.__('Last error'),
+      last_error_at && (
+        <>
+          <When seconds={last_error_at} />: {connection.last_error}
+        </>
+      )
+    ]
+  ];
+  return (
+    <dl>
+      {facts.map(([name, value]) => (
+        <React.Fragment key={name}>
+          <dt>{name}</dt>
+          <dd>{value || '–'}</dd>
+        </React.Fragment>
+      ))}
+    </dl>
+  );
+}
+
+export function Decisions(props: { decisions: IDecision[] }): JSX.Element {
+  const trans = useContext(Translation);
+  const headings = [
+    trans.__('When'),
+    trans.__('Who'),
+    trans.__('Queue'),
+    trans.__('Result'),
+    trans.__('Cause')
+  ];
+  return (
+    <Section
+      title={trans.__('Recent decisions')}
+      help={trans.__('Kernel starts on this server only.')}
+    >
+      {props.decisions.length ? (
+        <Table headings={headings} rows={props.decisions}>
+          {({ when, user, queue, partition, result, message }, index) => (
+            <tr key={index}>
+              <td>
+                <When seconds={when} />
+              </td>
+              <td>{user || '–'}</td>
+              <td>
+                {queueName(queue) || '–'}
+                {partition !== null && <Hint>{partitionName(partition)}</Hint>}
+              </td>
+              <td>
+                <ResultBadge result={result} />
+              </td>
+              <td>{message}</td>
+            </tr>
+          )}
+        </Table>
+      ) : (
+        <p>{trans.__('No kernel start has been judged yet.')}</p>
+      )}
+    </Section>
+  );
+}
+
+export function History(props: {
+  versions: IVersion[];
+  mayRestore: (version: IVersion) => boolean;
+  onRestore: (version: IVersion) => void;
+}): JSX.Element {
+  const trans = useContext(Translation);
+  const { versions } = props;
+  const headings = [
+    trans.__('When'),
+    trans.__('Who'),
+    trans.__('What changed'),
+    trans.__('Version')
+  ];
+  return (
+    <Section
+      title={trans.__('History')}
+      help={trans.__('Saves from every server that shares this policy.')}
+    >
+      {versions.length ? (
+        <Table headings={headings} rows={versions}>
+          {(version, index) => (
+            <tr key={version.id}>
+              <td>
+                <When seconds={version.when} />
+              </td>
+              <td>{version.user ?? trans.__('Outside this page')}</td>
+              <td>
+                <VersionSummary
+                  version={version}
+                  earlier={versions.slice(index + 1).find(old => old.policy)}
+                />
+              </td>
+              <td>
+                {props.mayRestore(version) ? (
+                  <ActionButton onClick={() => props.onRestore(version)}>
+                    {trans.__('Restore %1', version.id)}
+                  </ActionButton>
+                ) : (
+                  version.id
+                )}
+              </td>
+            </tr>
+          )}
+        </Table>
+      ) : (
+        <p>{trans.__('The policy has not been saved from this page yet.')}</p>
+      )}
+    </Section>
+  );
+}
+
+function VersionSummary(props: {
+  version: IVersion;
+  earlier?: IVersion;
+}): JSX.Element {
+  const trans = useContext(Translation);
+  const { policy, action, text } = props.version;
+  const before = props.earlier?.policy;
+  return (
+    <>
+      {action === 'restored' && trans.__('Restored an earlier version')}
+      {!policy ? (
+        trans.__('A broken file')
+      ) : before ? (
+        <ChangeList before={before} after={policy} />
+      ) : (
+        trans.__('The earliest version kept')
+      )}
+      {text && (
+        <details>
+          <summary>{trans.__('File')}</summary>
+          <pre>{text}</pre>
+        </details>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,75 @@
+import { Dialog, showDialog } from '@jupyterlab/apputils';
+import { TranslationBundle } from '@jupyterlab/translation';
+import React from 'react';
+
+import { IVersion } from './api';
+import { AdminModel } from './model';
+import { ChangeList, Translation } from './parts';
+
+/** Save, asking first if that would replace a broken file. */
+export async function save(
+  model: AdminModel,
+  trans: TranslationBundle
+): Promise<void> {
+  const precondition = model.precondition;
+  if (
+    !precondition.overwriteBroken ||
+    (await confirm(
+      trans.__('Replace the broken policy file?'),
+      trans.__(
+        'It will hold the policy shown here. Its present text is kept in the history.'
+      ),
+      trans.__('Replace')
+    ))
+  ) {
+    await model.save(precondition);
+  }
+}
+
+export async function restore(
+  model: AdminModel,
+  version: IVersion,
+  trans: TranslationBundle
+): Promise<void> {
+  const { base } = model.state;
+  const precondition = model.precondition;
+  const body = (
+    <Translation.Provider value={trans}>
+      <div>
+        <ChangeList before={base!.policy} after={version.policy!} />
+        {precondition.overwriteBroken && (
+          <p>{trans.__('This replaces the broken file.')}</p>
+        )}
+        {model.isDirty && (
+          <p>{trans.__('Your unsaved changes will be discarded.')}</p>
+        )}
+      </div>
+    </Translation.Provider>
+  );
+  const title = trans.__('Restore version %1 for every user?', version.id);
+  if (await confirm(title, body, trans.__('Restore'))) {
+    await model.restore(version, precondition);
+  }
+}
+
+export function confirmDiscard(trans: TranslationBundle): Promise<boolean> {
+  return confirm(
+    trans.__('Discard your changes?'),
+    trans.__('Your changes to the cluster policy have not been saved.'),
+    trans.__('Discard')
+  );
+}
+
+async function confirm(
+  title: string,
+  body: string | JSX.Element,
+  label: string
+): Promise<boolean> {
+  const { button } = await showDialog({
+    title,
+    body,
+    buttons: [Dialog.cancelButton(), Dialog.warnButton({ label })],
+    defaultButton: 0
+  });
+  return button.accept;
+}

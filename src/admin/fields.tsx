@@ -1,0 +1,124 @@
+import { HTMLSelect } from '@jupyterlab/ui-components';
+import React, { ReactNode, useContext, useId, useState } from 'react';
+
+import { same, Value } from './changes';
+import { Translation } from './parts';
+import { describeKeys, Key } from './wording';
+
+/** Turns what is typed into a value and back. */
+export interface ICodec {
+  parse(text: string): Value;
+  format(value: Value): string;
+}
+
+const TEXT: ICodec = { parse: text => text, format: String };
+
+const NUMBER: ICodec = {
+  // Anything else goes to the server as typed, for it to say what is wrong.
+  parse: text => (/^-?\d+\.?\d*$/.test(text.trim()) ? Number(text) : text),
+  format: String
+};
+
+const CODECS: Partial<Record<Key, ICodec>> = {
+  threshold_percent: NUMBER,
+  wait_seconds: NUMBER,
+  hidden: { parse: text => text === 'true', format: String },
+  require_pick: {
+    parse: text => text.split(/[\s,]+/).filter(Boolean),
+    format: names => (names as string[]).join(', ')
+  }
+};
+
+interface IValueProps {
+  value: Value;
+  onChange: (value: Value) => void;
+  error?: string;
+  warning?: string;
+  /** The id of a `datalist`. */
+  suggestions?: string;
+  /** Shown beside the control. */
+  action?: ReactNode;
+}
+
+interface IFieldProps extends IValueProps {
+  label: string;
+  help?: string;
+  placeholder?: string;
+  codec: ICodec;
+  choices?: Record<string, string>;
+  multiline?: boolean;
+}
+
+/** The field for one of the policy's keys. */
+export function KeyField(
+  props: IValueProps & { name: Key; terse?: boolean }
+): JSX.Element {
+  const { name, terse, ...rest } = props;
+  const info = describeKeys(useContext(Translation))[name];
+  return (
+    <Field
+      {...rest}
+      {...info}
+      help={terse ? undefined : info.help}
+      codec={CODECS[name] ?? TEXT}
+      multiline={name === 'note'}
+    />
+  );
+}
+
+export function Field(props: IFieldProps): JSX.Element {
+  const { codec, value, error, warning, choices } = props;
+  const id = useId();
+  const [typed, setTyped] = useState(() => codec.format(value));
+  const message = error ?? warning ?? props.help;
+  const control = {
+    id,
+    className: 'jp-mod-styled',
+    // "9." and "a," are on their way to something, so leave them as typed.
+    value: same(codec.parse(typed), value) ? typed : codec.format(value),
+    onChange: ({ target }: { target: { value: string } }) => {
+      setTyped(target.value);
+      props.onChange(codec.parse(target.value));
+    },
+    'aria-invalid': error !== undefined,
+    'aria-describedby': message && `${id}-message`
+  };
+  return (
+    <div className="jp-CapacityAdmin-field">
+      <label htmlFor={id}>{props.label}</label>
+      <div className="jp-CapacityAdmin-control">
+        {choices ? (
+          <HTMLSelect
+            {...control}
+            className={undefined}
+            defaultStyle={false}
+            options={Object.entries(choices).map(([value, label]) => ({
+              value,
+              label
+            }))}
+          />
+        ) : props.multiline ? (
+          <textarea {...control} rows={2} />
+        ) : (
+          <input
+            {...control}
+            list={props.suggestions}
+            placeholder={props.placeholder}
+            inputMode={codec === NUMBER ? 'decimal' : undefined}
+            autoComplete="off"
+            spellCheck={false}
+          />
+        )}
+        {props.action}
+      </div>
+      <p
+        id={`${id}-message`}
+        className="jp-CapacityAdmin-hint"
+        data-level={error ? 'error' : warning && 'warning'}
+        aria-live="polite"
+      >
+        {message}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,85 @@
+import React, { useContext, useMemo } from 'react';
+
+import { IPreviewRow } from './api';
+import { KeyField } from './fields';
+import { AdminModel } from './model';
+import { Section, Translation } from './parts';
+import { PARTITION_LIST, QUEUE_LIST, Rules } from './rules';
+import { Key, partitionName } from './wording';
+
+const KERNEL_LIST = 'jp-CapacityAdmin-kernels';
+
+export function PolicyForm(props: {
+  model: AdminModel;
+  kernelNames: string[];
+}): JSX.Element {
+  const trans = useContext(Translation);
+  const { model } = props;
+  const { faults, preview, status, save } = model.state;
+  const draft = model.state.draft!;
+  const editable = !status?.read_only_reason;
+  const names = useMemo(() => <Names rows={preview?.rows ?? []} />, [preview]);
+  const field = (name: Key, suggestions?: string, warning?: string | null) => (
+    <KeyField
+      name={name}
+      value={draft[name]}
+      error={faults[name]}
+      warning={warning ?? undefined}
+      suggestions={suggestions}
+      onChange={value => model.edit({ [name]: value })}
+    />
+  );
+  return (
+    <fieldset disabled={!editable || save === 'saving'}>
+      <Section title={trans.__('Kernel starts')}>
+        <div className="jp-CapacityAdmin-fields">
+          {field('mode')}
+          {field('threshold_percent')}
+          {field('wait_seconds')}
+          {field('when_unknown')}
+          {field('when_borrowed')}
+          {field('require_pick', KERNEL_LIST)}
+        </div>
+      </Section>
+      <Section title={trans.__('What users see')}>
+        <div className="jp-CapacityAdmin-fields">
+          {field('default_queue', QUEUE_LIST, preview?.default_queue_problem)}
+          {field('hidden')}
+          {field('note')}
+          {field('contact_url')}
+        </div>
+      </Section>
+      <Rules
+        policy={draft}
+        faults={faults}
+        unmatched={preview?.unmatched_rules ?? []}
+        editable={editable}
+        onChange={rules => model.edit({ rules })}
+      />
+      {names}
+      <Suggestions id={KERNEL_LIST} values={props.kernelNames} />
+    </fieldset>
+  );
+}
+
+function Names({ rows }: { rows: IPreviewRow[] }): JSX.Element {
+  return (
+    <>
+      <Suggestions id={QUEUE_LIST} values={rows.map(row => row.queue)} />
+      <Suggestions
+        id={PARTITION_LIST}
+        values={rows.map(row => partitionName(row.partition))}
+      />
+    </>
+  );
+}
+
+function Suggestions(props: { id: string; values: string[] }): JSX.Element {
+  return (
+    <datalist id={props.id}>
+      {[...new Set(props.values)].map(value => (
+        <option key={value} value={value} />
+      ))}
+    </datalist>
+  );
+}

@@ -1,0 +1,215 @@
+import { IDisposable } from '@lumino/disposable';
+import { Debouncer, Poll } from '@lumino/polling';
+import { Signal } from '@lumino/signaling';
+
+import { ApiError, messageOf } from '../api/request';
+import {
+  AdminClient,
+  IConnection,
+  IDecision,
+  IPolicyStatus,
+  IPrecondition,
+  IPreview,
+  ISavedPolicy,
+  IVersion,
+  Policy
+} from './api';
+import { rebase, same } from './changes';
+
+export interface IAdminState {
+  /** What the draft was made from. */
+  base?: ISavedPolicy;
+  draft?: Policy;
+  /** Someone else's save, made while the draft had edits. */
+  conflict?: ISavedPolicy;
+  /** Messages by field, such as `rules.0.mode`. */
+  faults: Record<string, string>;
+  save: 'idle' | 'saving' | 'saved' | { error: string };
+  status?: IPolicyStatus;
+  preview?: IPreview;
+  connection?: IConnection;
+  decisions: IDecision[];
+  versions: IVersion[];
+  /** Why the page could not be brought up to date. */
+  refreshError?: string;
+}
+
+/** The draft, and everything that the admin page shows beside it. */
+export class AdminModel implements IDisposable {
+  readonly changed = new Signal<this, void>(this);
+  state: IAdminState = {
+    faults: {},
+    save: 'idle',
+    decisions: [],
+    versions: []
+  };
+
+  constructor(
+    private _client: AdminClient,
+    isVisible: () => boolean
+  ) {
+    this._poll = new Poll({
+      name: 'jupyter-capacity:admin',
+      auto: false,
+      factory: () => this._refresh(),
+      frequency: { interval: 4000, backoff: true, max: 30_000 },
+      standby: () => !isVisible() || 'when-hidden'
+    });
+  }
+
+  get isDisposed(): boolean {
+    return this._poll.isDisposed;
+  }
+
+  get isDirty(): boolean {
+    return !same(this.state.draft, this.state.base?.policy);
+  }
+
+  dispose(): void {
+    this._poll.dispose();
+    this._previewSoon.dispose();
+    Signal.clearData(this);
+  }
+
+  /** Update now, and from then on while the page is visible. */
+  refresh(): void {
+    void this._poll.refresh();
+  }
+
+  edit(values: Partial<Policy>): void {
+    this._setDraft({ ...this.state.draft!, ...values });
+  }
+
+  discard(): void {
+    this._adopt(this.state.conflict ?? this.state.base!);
+  }
+
+  /** Resolve a conflict by applying the draft's edits to the newer policy. */
+  keepEdits(): void {
+    const { base, draft, conflict } = this.state;
+    this._update({ base: conflict, conflict: undefined });
+    this._setDraft(rebase(base!.policy, draft!, conflict!.policy));
+  }
+
+  /** The file as the page shows it. Take this before asking the user. */
+  get precondition(): IPrecondition {
+    const { base, status } = this.state;
+    return { etag: base!.etag, overwriteBroken: Boolean(status?.problem) };
+  }
+
+  save(precondition: IPrecondition): Promise<void> {
+    return this._write(this._client.save(this.state.draft!, precondition));
+  }
+
+  restore(version: IVersion, precondition: IPrecondition): Promise<void> {
+    return this._write(this._client.restore(version.id, precondition));
+  }
+
+  private async _write(reply: Promise<ISavedPolicy>): Promise<void> {
+    this._update({ save: 'saving' });
+    try {
+      this._adopt(await reply);
+      this._update({ save: 'saved' });
+    } catch (error) {
+      const faults = faultsOf(error) ?? {};
+      this._update({ save: { error: messageOf(error) }, faults });
+    }
+    this.refresh();
+  }
+
+  private async _refresh(): Promise<void> {
+    try {
+      // Apart, so that a slow cluster does not keep the form from showing.
+      await Promise.all([this._refreshPolicy(), this._refreshActivity()]);
+      this._update({ refreshError: undefined });
+    } catch (error) {
+      this._update({ refreshError: messageOf(error) });
+      throw error;
+    }
+  }
+
+  private async _refreshPolicy(): Promise<void> {
+    const base = this.state.base;
+    const [saved, status] = await Promise.all([
+      this._client.policy(),
+      this._client.status()
+    ]);
+    if (base !== this.state.base || this.state.save === 'saving') {
+      return; // These replies may be older than our own save.
+    }
+    this._update({ status });
+    this._receive(saved);
+    await Promise.all([this._preview(), this._refreshHistory(saved.etag)]);
+  }
+
+  private async _refreshHistory(etag: string): Promise<void> {
+    if (etag !== this._historyEtag) {
+      this._update(await this._client.history());
+      this._historyEtag = etag;
+    }
+  }
+
+  private async _refreshActivity(): Promise<void> {
+    this._update(await this._client.decisions());
+    this._update({ connection: await this._client.connection() });
+  }
+
+  private _receive(saved: ISavedPolicy): void {
+    if (same(saved.policy, this.state.base?.policy)) {
+      this._update({ base: saved, conflict: undefined });
+    } else if (this.isDirty && !same(saved.policy, this.state.draft)) {
+      this._update({ conflict: saved });
+    } else {
+      this._adopt(saved);
+    }
+  }
+
+  private _adopt(saved: ISavedPolicy): void {
+    this.state = {
+      ...this.state,
+      base: saved,
+      conflict: undefined,
+      faults: {}
+    };
+    this._setDraft(saved.policy);
+  }
+
+  private _setDraft(draft: Policy): void {
+    this._update({ draft, save: 'idle' });
+    // The next poll reports a failure, and disposal rejects a pending call.
+    this._previewSoon.invoke().catch(() => undefined);
+  }
+
+  /** The server alone validates, so this is also what finds the faults. */
+  private async _preview(): Promise<void> {
+    const draft = this.state.draft!;
+    let answer: Partial<IAdminState>;
+    try {
+      answer = { preview: await this._client.preview(draft), faults: {} };
+    } catch (error) {
+      const faults = faultsOf(error);
+      if (!faults) {
+        throw error;
+      }
+      answer = { faults };
+    }
+    if (draft === this.state.draft) {
+      this._update(answer);
+    }
+  }
+
+  private _update(values: Partial<IAdminState>): void {
+    this.state = { ...this.state, ...values };
+    this.changed.emit();
+  }
+
+  private _historyEtag = '';
+  private _poll: Poll;
+  private _previewSoon = new Debouncer(() => this._preview(), 300);
+}
+
+function faultsOf(error: unknown): Record<string, string> | undefined {
+  return error instanceof ApiError
+    ? (error.body.faults as Record<string, string> | undefined)
+    : undefined;
+}

@@ -1,0 +1,149 @@
+import { Time } from '@jupyterlab/coreutils';
+import { nullTranslator } from '@jupyterlab/translation';
+import { Button, LabIcon } from '@jupyterlab/ui-components';
+import React, { ReactNode, useContext, useId, useState } from 'react';
+
+import { Policy, Result } from './api';
+import { changesBetween } from './changes';
+import { describeChange } from './wording';
+
+export const Translation = React.createContext(
+  nullTranslator.load('jupyter_capacity')
+);
+
+export function Section(props: {
+  title: string;
+  help?: string;
+  children: ReactNode;
+}): JSX.Element {
+  const id = useId();
+  return (
+    <section className="jp-CapacityAdmin-section" aria-labelledby={id}>
+      <h2 id={id}>{props.title}</h2>
+      {props.help && <Hint>{props.help}</Hint>}
+      {props.children}
+    </section>
+  );
+}
+
+export function Hint({ children }: { children: ReactNode }): JSX.Element {
+  return <p className="jp-CapacityAdmin-hint">{children}</p>;
+}
+
+export function Banner(props: {
+  level: 'info' | 'warning' | 'error';
+  children: ReactNode;
+}): JSX.Element {
+  return (
+    <div
+      className="jp-CapacityAdmin-banner"
+      data-level={props.level}
+      role={props.level === 'info' ? 'note' : 'alert'}
+    >
+      {props.children}
+    </div>
+  );
+}
+
+export function ActionButton(
+  props: React.ButtonHTMLAttributes<HTMLButtonElement> & { primary?: boolean }
+): JSX.Element {
+  const { primary, ...rest } = props;
+  const kind = primary ? 'jp-mod-accept' : 'jp-CapacityAdmin-secondary';
+  return <Button type="button" className={`jp-mod-styled ${kind}`} {...rest} />;
+}
+
+export function IconButton(props: {
+  icon: LabIcon;
+  label: string;
+  disabled?: boolean;
+  onClick: () => void;
+}): JSX.Element {
+  return (
+    <Button
+      minimal
+      type="button"
+      className="jp-CapacityAdmin-iconButton"
+      title={props.label}
+      aria-label={props.label}
+      disabled={props.disabled}
+      onClick={props.onClick}
+    >
+      <props.icon.react tag="span" />
+    </Button>
+  );
+}
+
+export function ResultBadge({ result }: { result: Result }): JSX.Element {
+  const trans = useContext(Translation);
+  const labels = {
+    allowed: trans.__('Allowed'),
+    warned: trans.__('Warned'),
+    refused: trans.__('Refused')
+  };
+  return (
+    <span className="jp-CapacityAdmin-result" data-result={result}>
+      {labels[result]}
+    </span>
+  );
+}
+
+export function When({ seconds }: { seconds: number }): JSX.Element {
+  const date = new Date(seconds * 1000);
+  return (
+    <time dateTime={date.toISOString()} title={Time.format(date)}>
+      {Time.formatHuman(date)}
+    </time>
+  );
+}
+
+export function ChangeList(props: {
+  before: Policy;
+  after: Policy;
+}): JSX.Element {
+  const trans = useContext(Translation);
+  const changes = changesBetween(props.before, props.after);
+  return changes.length ? (
+    <ul className="jp-CapacityAdmin-changes">
+      {changes.map((change, index) => (
+        <li key={index}>{describeChange(change, trans)}</li>
+      ))}
+    </ul>
+  ) : (
+    <Hint>{trans.__('No setting differs.')}</Hint>
+  );
+}
+
+const PAGE_ROWS = 10;
+
+/** Shows its first rows, and more on request. */
+export function Table<T>(props: {
+  headings: string[];
+  rows: T[];
+  children: (row: T, index: number) => ReactNode;
+}): JSX.Element {
+  const trans = useContext(Translation);
+  const [shown, setShown] = useState(PAGE_ROWS);
+  const more = props.rows.length - shown;
+  return (
+    <div className="jp-CapacityAdmin-table">
+      <table>
+        <thead>
+          <tr>
+            {props.headings.map(heading => (
+              <th key={heading} scope="col">
+                {heading}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{props.rows.slice(0, shown).map(props.children)}</tbody>
+      </table>
+      {more > 0 && (
+        <ActionButton onClick={() => setShown(shown * 5)}>
+          {trans.__('Show more (%1 left)', more)}
+        </ActionButton>
+      )}
+    </div>
+  );
+}

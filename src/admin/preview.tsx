@@ -1,0 +1,114 @@
+import React, { useContext } from 'react';
+
+import { IEffect, IPreview, IPreviewRow } from './api';
+import { AdminModel } from './model';
+import {
+  ChangeList,
+  Hint,
+  ResultBadge,
+  Section,
+  Table,
+  Translation
+} from './parts';
+import { partitionName, queueName } from './wording';
+
+export function Preview({ model }: { model: AdminModel }): JSX.Element {
+  const trans = useContext(Translation);
+  const { base, draft, faults, preview } = model.state;
+  let content: JSX.Element;
+  if (Object.keys(faults).length) {
+    content = <p>{trans.__('Correct the marked fields to see a preview.')}</p>;
+  } else if (!preview) {
+    content = <p>{trans.__('Reading the cluster…')}</p>;
+  } else if (!preview.rows.length) {
+    content = <p>{trans.__('There are no queues to show; see Connection.')}</p>;
+  } else {
+    content = <Effects preview={preview} comparing={model.isDirty} />;
+  }
+  return (
+    <Section
+      title={trans.__('Preview')}
+      help={trans.__('What would happen to a kernel started right now.')}
+    >
+      {model.isDirty && <ChangeList before={base!.policy} after={draft!} />}
+      {content}
+    </Section>
+  );
+}
+
+function differs({ today, draft }: IPreviewRow): boolean {
+  return today.result !== draft.result || today.hidden !== draft.hidden;
+}
+
+function Effects(props: {
+  preview: IPreview;
+  comparing: boolean;
+}): JSX.Element {
+  const trans = useContext(Translation);
+  const { preview, comparing } = props;
+  const total = preview.rows.length;
+  const refused = (side: 'today' | 'draft') =>
+    preview.rows.filter(row => row[side].result === 'refused').length;
+  const rank = (row: IPreviewRow) =>
+    differs(row) ? 0 : row.draft.result === 'refused' ? 1 : 2;
+  const rows = preview.rows
+    .filter(
+      row => differs(row) || row.today.result !== 'allowed' || row.today.hidden
+    )
+    .sort((a, b) => rank(a) - rank(b));
+  const headings = [trans.__('Queue'), trans.__('Used'), trans.__('Today')];
+  return (
+    <>
+      <p role="status">
+        {comparing
+          ? trans.__(
+              'Refused with your changes: %1 of %2. Today: %3.',
+              refused('draft'),
+              total,
+              refused('today')
+            )
+          : trans.__('Refused today: %1 of %2.', refused('today'), total)}
+      </p>
+      {preview.status === 'stale' && (
+        <p data-level="warning">
+          {trans.__('The cluster cannot be read, so these figures are old.')}
+        </p>
+      )}
+      {rows.length > 0 && (
+        <Table
+          headings={comparing ? [...headings, trans.__('Draft')] : headings}
+          rows={rows}
+        >
+          {row => (
+            <tr
+              key={`${row.queue} ${row.partition}`}
+              data-changed={comparing && differs(row)}
+            >
+              <th scope="row">
+                {queueName(row.queue)}
+                <Hint>{partitionName(row.partition)}</Hint>
+              </th>
+              <td>
+                {row.used_percent === null
+                  ? '–'
+                  : `${Math.round(row.used_percent)}%`}
+              </td>
+              <Effect {...row.today} />
+              {comparing && <Effect {...row.draft} />}
+            </tr>
+          )}
+        </Table>
+      )}
+    </>
+  );
+}
+
+function Effect({ result, status, hidden }: IEffect): JSX.Element {
+  const trans = useContext(Translation);
+  return (
+    <td>
+      <ResultBadge result={result} />
+      <Hint>{hidden ? trans.__('%1; hidden', status) : status}</Hint>
+    </td>
+  );
+}

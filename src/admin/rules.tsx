@@ -1,0 +1,186 @@
+import {
+  closeIcon,
+  deleteIcon,
+  HTMLSelect,
+  moveDownIcon,
+  moveUpIcon
+} from '@jupyterlab/ui-components';
+import React, { useContext } from 'react';
+
+import { Policy, Rule, Settings } from './api';
+import { Value } from './changes';
+import { Field, ICodec, KeyField } from './fields';
+import { ActionButton, IconButton, Section, Translation } from './parts';
+import { describeKeys, partitionName } from './wording';
+
+export const QUEUE_LIST = 'jp-CapacityAdmin-queues';
+export const PARTITION_LIST = 'jp-CapacityAdmin-partitions';
+
+const SETTINGS: (keyof Settings)[] = [
+  'mode',
+  'threshold_percent',
+  'wait_seconds',
+  'when_unknown',
+  'when_borrowed',
+  'hidden',
+  'note',
+  'contact_url'
+];
+
+/** An empty field leaves the key out, so that the rule matches everything. */
+const GLOB: ICodec = {
+  parse: text => text.trim() || undefined,
+  format: glob => (glob === undefined ? '' : partitionName(glob as string))
+};
+
+interface IRulesProps {
+  policy: Policy;
+  faults: Record<string, string>;
+  unmatched: number[];
+  editable: boolean;
+  onChange: (rules: Rule[]) => void;
+}
+
+export function Rules(props: IRulesProps): JSX.Element {
+  const trans = useContext(Translation);
+  const { rules, threshold_percent } = props.policy;
+  return (
+    <Section
+      title={trans.__('Rules')}
+      help={trans.__(
+        'A rule overrides settings for the queues and partitions that it matches; * stands for anything. For each setting, the last match wins.'
+      )}
+    >
+      {rules.map((_, index) => (
+        <RuleCard key={index} index={index} {...props} />
+      ))}
+      {props.faults.rules && <p data-level="error">{props.faults.rules}</p>}
+      {props.editable ? (
+        <ActionButton
+          onClick={() => props.onChange([...rules, { threshold_percent }])}
+        >
+          {trans.__('Add a rule')}
+        </ActionButton>
+      ) : (
+        !rules.length && <p>{trans.__('There are no rules.')}</p>
+      )}
+    </Section>
+  );
+}
+
+function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
+  const trans = useContext(Translation);
+  const keys = describeKeys(trans);
+  const { policy, index, editable } = props;
+  const rule = policy.rules[index];
+  const title = trans.__('Rule %1', index + 1);
+  const unset = SETTINGS.filter(key => !(key in rule));
+
+  const set = (key: keyof Rule, value: Value) => {
+    const changed: Rule = { ...rule, [key]: value };
+    if (value === undefined) {
+      delete changed[key];
+    }
+    props.onChange(policy.rules.map((old, i) => (i === index ? changed : old)));
+  };
+  const bind = (key: keyof Rule) => ({
+    value: rule[key],
+    error: props.faults[`rules.${index}.${key}`],
+    onChange: (value: Value) => set(key, value)
+  });
+
+  return (
+    <div className="jp-CapacityAdmin-rule" role="group" aria-label={title}>
+      <header>
+        <h3>{title}</h3>
+        {props.unmatched.includes(index) && (
+          <span data-level="warning">
+            {trans.__('Matches no queue on the cluster now')}
+          </span>
+        )}
+        {editable && <RuleActions {...props} />}
+      </header>
+      <div className="jp-CapacityAdmin-fields">
+        <Field
+          {...bind('queue')}
+          label={trans.__('Queue')}
+          placeholder={trans.__('Every queue')}
+          suggestions={QUEUE_LIST}
+          codec={GLOB}
+        />
+        <Field
+          {...bind('partition')}
+          label={trans.__('Partition')}
+          placeholder={trans.__('Every partition')}
+          suggestions={PARTITION_LIST}
+          codec={GLOB}
+        />
+        {SETTINGS.filter(key => key in rule).map(key => (
+          <KeyField
+            {...bind(key)}
+            key={key}
+            name={key}
+            terse
+            action={
+              editable && (
+                <IconButton
+                  icon={closeIcon}
+                  label={trans.__('Stop overriding: %1', keys[key].label)}
+                  onClick={() => set(key, undefined)}
+                />
+              )
+            }
+          />
+        ))}
+        {editable && unset.length > 0 && (
+          <HTMLSelect
+            className="jp-CapacityAdmin-addSetting"
+            defaultStyle={false}
+            aria-label={trans.__('Override a setting')}
+            value=""
+            options={[
+              { value: '', label: trans.__('Override a setting…') },
+              ...unset.map(key => ({ value: key, label: keys[key].label }))
+            ]}
+            onChange={event => {
+              const key = event.target.value as keyof Settings;
+              set(key, key === 'hidden' ? !policy.hidden : policy[key]);
+            }}
+          />
+        )}
+      </div>
+    </div>
+  );
+}
+
+function RuleActions(props: IRulesProps & { index: number }): JSX.Element {
+  const trans = useContext(Translation);
+  const { index, onChange } = props;
+  const { rules } = props.policy;
+  const moveTo = (destination: number) => {
+    const moved = [...rules];
+    moved.splice(destination, 0, ...moved.splice(index, 1));
+    onChange(moved);
+  };
+  return (
+    <span className="jp-CapacityAdmin-ruleActions">
+      <IconButton
+        icon={moveUpIcon}
+        label={trans.__('Move up')}
+        disabled={index === 0}
+        onClick={() => moveTo(index - 1)}
+      />
+      <IconButton
+        icon={moveDownIcon}
+        label={trans.__('Move down')}
+        disabled={index === rules.length - 1}
+        onClick={() => moveTo(index + 1)}
+      />
+      <IconButton
+        icon={deleteIcon}
+        label={trans.__('Remove the rule')}
+        onClick={() => onChange(rules.filter((_, i) => i !== index))}
+      />
+    </span>
+  );
+}

@@ -1,0 +1,86 @@
+import { JupyterFrontEnd, ILabStatus } from '@jupyterlab/application';
+import { TranslationBundle } from '@jupyterlab/translation';
+import { ReactWidget, settingsIcon } from '@jupyterlab/ui-components';
+import { IDisposable } from '@lumino/disposable';
+import { Message } from '@lumino/messaging';
+import React from 'react';
+
+import { AdminClient } from './api';
+import { confirmDiscard } from './dialogs';
+import { AdminModel } from './model';
+import { AdminPage } from './page';
+import { Translation } from './parts';
+
+/** The tab. It guards unsaved changes against closing and reloading. */
+export class AdminWidget extends ReactWidget {
+  constructor(
+    private _services: JupyterFrontEnd['serviceManager'],
+    private _trans: TranslationBundle,
+    private _labStatus: ILabStatus | null
+  ) {
+    super();
+    this.id = 'jp-capacity-admin';
+    this.addClass('jp-CapacityAdmin');
+    this.node.tabIndex = -1;
+    this.title.label = this.title.caption = _trans.__('Cluster Policy');
+    this.title.icon = settingsIcon;
+    this.title.closable = true;
+    this._model = new AdminModel(
+      new AdminClient(_services.serverSettings),
+      () => this.isVisible
+    );
+    this._model.changed.connect(this._markDirty, this);
+  }
+
+  dispose(): void {
+    this._dirty?.dispose();
+    this._model.dispose();
+    super.dispose();
+  }
+
+  protected render(): JSX.Element {
+    const specs = this._services.kernelspecs;
+    return (
+      <Translation.Provider value={this._trans}>
+        <AdminPage
+          model={this._model}
+          kernelNames={() => Object.keys(specs.specs?.kernelspecs ?? {})}
+        />
+      </Translation.Provider>
+    );
+  }
+
+  protected onActivateRequest(): void {
+    this.node.focus();
+  }
+
+  protected onAfterAttach(message: Message): void {
+    super.onAfterAttach(message);
+    this._model.refresh();
+  }
+
+  protected onAfterShow(): void {
+    this._model.refresh();
+  }
+
+  protected async onCloseRequest(): Promise<void> {
+    if (!this._model.isDirty || (await confirmDiscard(this._trans))) {
+      this.dispose();
+    }
+  }
+
+  private _markDirty(): void {
+    const dirty = this._model.isDirty;
+    const others = this.title.className.replace(/ ?jp-mod-dirty/, '');
+    this.title.className = dirty ? `${others} jp-mod-dirty` : others;
+    if (dirty) {
+      this._dirty ??= this._labStatus?.setDirty();
+    } else {
+      this._dirty?.dispose();
+      this._dirty = undefined;
+    }
+  }
+
+  private _dirty?: IDisposable;
+  private _model: AdminModel;
+}

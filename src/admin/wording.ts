@@ -1,0 +1,110 @@
+import { TranslationBundle } from '@jupyterlab/translation';
+
+import { Rule, Settings } from './api';
+import { Change, Value } from './changes';
+
+export interface IKeyInfo {
+  label: string;
+  help: string;
+  /** Labels by value, for a key with a fixed set of them. */
+  choices?: Record<string, string>;
+}
+
+export type Key = keyof Settings | 'default_queue' | 'require_pick';
+
+export function describeKeys(trans: TranslationBundle): Record<Key, IKeyInfo> {
+  const allow = trans.__('Allow');
+  const warn = trans.__('Warn');
+  const refuse = trans.__('Refuse');
+  return {
+    mode: {
+      label: trans.__('Mode'),
+      help: trans.__('Choose Warn for a cluster that grows with demand.'),
+      choices: { enforce: trans.__('Enforce'), warn, off: trans.__('Off') }
+    },
+    threshold_percent: {
+      label: trans.__('Threshold (%1)', '%'),
+      help: trans.__('A queue or partition fuller than this is refused.')
+    },
+    wait_seconds: {
+      label: trans.__('Wait (seconds)'),
+      help: trans.__('How long a start waits for room before it is refused.')
+    },
+    when_unknown: {
+      label: trans.__('When the answer is unknown'),
+      help: trans.__('The cluster is unreachable, or has no such queue.'),
+      choices: { allow, refuse }
+    },
+    when_borrowed: {
+      label: trans.__('On borrowed capacity'),
+      help: trans.__('Beyond its guarantee, a queue can be preempted.'),
+      choices: { allow, warn, refuse }
+    },
+    hidden: {
+      label: trans.__('In the picker'),
+      help: trans.__('A hidden queue can still be asked for by name.'),
+      choices: { false: trans.__('Shown'), true: trans.__('Hidden') }
+    },
+    note: {
+      label: trans.__('Note'),
+      help: trans.__('Shown with every refusal.')
+    },
+    contact_url: {
+      label: trans.__('Contact link'),
+      help: trans.__('A web or mailto: address, shown with every refusal.')
+    },
+    default_queue: {
+      label: trans.__('Default queue'),
+      help: trans.__('Selected in the picker until a user picks another.')
+    },
+    require_pick: {
+      label: trans.__('Kernels that need a queue'),
+      help: trans.__('Kernelspec names or globs, separated by commas.')
+    }
+  };
+}
+
+export function describeChange(
+  change: Change,
+  trans: TranslationBundle
+): string {
+  const keys: Record<string, IKeyInfo> = describeKeys(trans);
+  const label = (key: string) => keys[key]?.label ?? key;
+  const shown = (key: string, value: Value) =>
+    keys[key]?.choices?.[String(value)] ??
+    (String(value ?? '') || trans.__('not set'));
+  const target = ({ queue = '*', partition }: Rule) =>
+    partition === undefined
+      ? queue
+      : trans.__('%1 on %2', queue, partitionName(partition));
+  const whole = (rule: Rule) =>
+    [
+      target(rule),
+      ...Object.entries(rule)
+        .filter(([key]) => key in keys)
+        .map(([key, value]) => `${label(key)}: ${shown(key, value)}`)
+    ].join(' · ');
+
+  switch (change.kind) {
+    case 'added':
+      return trans.__('New rule for %1', whole(change.rule));
+    case 'removed':
+      return trans.__('Removed the rule for %1', whole(change.rule));
+    case 'reordered':
+      return trans.__('The order of the rules changed');
+    case 'value': {
+      const { key, before, after, rule } = change;
+      const text = `${label(key)}: ${shown(key, before)} → ${shown(key, after)}`;
+      return rule ? trans.__('Rule for %1 · %2', target(rule), text) : text;
+    }
+  }
+}
+
+/** Untranslated, because a rule may name the default partition this way. */
+export function partitionName(partition: string): string {
+  return partition || 'default';
+}
+
+export function queueName(path: string): string {
+  return path.replace(/^root\./, '');
+}
