@@ -43,13 +43,11 @@ class Rule:
     def _matches_queue(self, queue: str) -> bool:
         """A queue goes by its full path, that path without `root.`, and its short name."""
         path = queue.removeprefix("root.")
-        if self.queue.startswith("root."):
-            return queue != "root" and fnmatchcase(f"root.{path}", self.queue)
-        return (
-            fnmatchcase(queue, self.queue)
-            or fnmatchcase(path, self.queue)
-            or fnmatchcase(path.rpartition(".")[2], self.queue)
-        )
+        names = [path, path.rpartition(".")[2]]
+        # Not always, or "r*" would match every queue by its "root".
+        if "." in self.queue or self.queue.startswith("root"):
+            names.append(f"root.{path}")
+        return any(fnmatchcase(name, self.queue) for name in names)
 
 
 @dataclass(frozen=True, slots=True)

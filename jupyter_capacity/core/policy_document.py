@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlsplit
 
-from .errors import InvalidInput
-from .policy import SETTING_NAMES, Policy, Rule, Settings
+from jupyter_capacity.core.errors import InvalidInput
+from jupyter_capacity.core.policy import SETTING_NAMES, Policy, Rule, Settings
 
 VERSION = 1
 MAX_RULES = 500

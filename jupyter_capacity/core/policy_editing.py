@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import tomlkit
+from tomlkit.items import Item
 
-from .policy_document import Document, default_document
-from .policy_text import RULE_HEADER, comments_in, mask, parse_text
+from jupyter_capacity.core.policy_document import Document, default_document
+from jupyter_capacity.core.policy_text import RULE_HEADER, comments_in, mask, parse_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +86,7 @@ def _edit_keys(text: str, old: Document, new: Document) -> str:
     displaced: list[str] = []
     for key in [key for key in table if key not in new or new[key] != old[key]]:
         item = table.item(key)
+        assert isinstance(item, Item)  # A valid policy has no scattered tables.
         displaced += comments_in(item.as_string())
         if key in new:
             table[key] = new[key]

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from .demand import Demand
-from .errors import CapacityError
-from .lookup import find_queue
-from .overview import overview
-from .policy import Policy
-from .snapshot import Snapshot
+from jupyter_capacity.core.demand import Demand
+from jupyter_capacity.core.errors import CapacityError
+from jupyter_capacity.core.lookup import find_queue
+from jupyter_capacity.core.overview import overview
+from jupyter_capacity.core.policy import Policy
+from jupyter_capacity.core.snapshot import Snapshot
 
 
 def preview(snapshot: Snapshot, today: Policy, draft: Policy) -> dict[str, Any]:
@@ -45,8 +45,7 @@ def _every_row(snapshot: Snapshot, policy: Policy) -> list[dict[str, Any]]:
             replace(rule, overrides=rule.overrides | {"hidden": False}) for rule in policy.rules
         ),
     )
-    rows = overview(snapshot, Demand(""), shown)
-    return sorted(rows, key=lambda row: (row["queue"], row["partition"]))
+    return overview(snapshot, Demand(""), shown)
 
 
 def _effect(row: dict[str, Any], policy: Policy) -> dict[str, Any]:

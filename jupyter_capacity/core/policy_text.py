@@ -5,7 +5,13 @@ import re
 import sys
 from dataclasses import replace
 
-from .policy_document import Document, Fault, InvalidPolicy, KeyPath, check_document
+from jupyter_capacity.core.policy_document import (
+    Document,
+    Fault,
+    InvalidPolicy,
+    KeyPath,
+    check_document,
+)
 
 if sys.version_info >= (3, 11):
     import tomllib

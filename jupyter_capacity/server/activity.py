@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from jupyter_events import EventLogger
 from prometheus_client import Counter, Gauge
 
-from ..core.policy_preview import result_of
-from .policy_store import Change
+from jupyter_capacity.core.policy_preview import result_of
+from jupyter_capacity.server.policy_store import Change
 
 if TYPE_CHECKING:
-    from .gate import Decision
+    from jupyter_capacity.server.gate import Decision
 
 MAX_DECISIONS = 200
 DECISION_EVENT = "https://events.jupyter.org/jupyter_capacity/decision/v1"

@@ -1,23 +1,18 @@
 """The routes of the admin page."""
 
-from __future__ import annotations
-
 import asyncio
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import msgspec
 
-from ..core.policy_document import Document, InvalidPolicy, check_document, policy_of
-from ..core.policy_preview import preview
-from ..core.policy_text import parse_text
-from .base import CapacityHandler, HttpFailure, Route
-from .policy_access import why_forbidden
-from .policy_history import Version, read_history
-from .policy_store import PolicyState, Writer
-from .policy_writing import why_unwritable
-
-if TYPE_CHECKING:
-    from .app import CapacityApp
+from jupyter_capacity.core.policy_document import Document, InvalidPolicy, check_document, policy_of
+from jupyter_capacity.core.policy_preview import preview
+from jupyter_capacity.core.policy_text import parse_text
+from jupyter_capacity.server.base import CapacityHandler, HttpFailure, Route
+from jupyter_capacity.server.policy_access import why_forbidden
+from jupyter_capacity.server.policy_history import Version, read_history
+from jupyter_capacity.server.policy_store import PolicyState, Writer
+from jupyter_capacity.server.policy_writing import why_unwritable
 
 
 class _AdminHandler(CapacityHandler):
@@ -142,13 +137,12 @@ class DecisionsHandler(_AdminHandler):
         self.reply({"decisions": list(self.app.activity.decisions)})
 
 
-def routes(app: CapacityApp) -> list[Route]:
-    return [
-        ("policy", PolicyHandler),
-        ("policy/status", StatusHandler),
-        ("policy/preview", PreviewHandler),
-        ("policy/history", HistoryHandler),
-        ("policy/history/([^/]+)/restore", RestoreHandler),
-        ("connection", ConnectionHandler),
-        ("decisions", DecisionsHandler),
-    ]
+ROUTES: list[Route] = [
+    ("policy", PolicyHandler),
+    ("policy/status", StatusHandler),
+    ("policy/preview", PreviewHandler),
+    ("policy/history", HistoryHandler),
+    ("policy/history/([^/]+)/restore", RestoreHandler),
+    ("connection", ConnectionHandler),
+    ("decisions", DecisionsHandler),
+]

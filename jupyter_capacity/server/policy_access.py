@@ -2,7 +2,7 @@
 
 import os
 
-from .base import CapacityHandler
+from jupyter_capacity.server.base import CapacityHandler
 
 POLICY_RESOURCE = "capacity_policy"
 

@@ -4,9 +4,9 @@ import os
 import stat
 from pathlib import Path
 
-from ..core.policy import Policy
-from ..core.policy_document import Fault, InvalidPolicy, policy_of
-from ..core.policy_text import MAX_FILE_BYTES, decode, parse_text
+from jupyter_capacity.core.policy import Policy
+from jupyter_capacity.core.policy_document import Fault, InvalidPolicy, policy_of
+from jupyter_capacity.core.policy_text import MAX_FILE_BYTES, decode, parse_text
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:

@@ -12,17 +12,28 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ..core.policy import Policy
-from ..core.policy_document import Document, InvalidPolicy, default_document, policy_of
-from ..core.policy_editing import edit_text
-from ..core.policy_text import MAX_FILE_BYTES, decode, encode, parse_text
-from .base import HttpFailure
-from .policy_file import read_bytes, unreadable
-from .policy_history import Version, encode_history, history_path, read_history
-from .policy_writing import exclusive_access, staged
+from jupyter_capacity.core.policy import Policy
+from jupyter_capacity.core.policy_document import (
+    Document,
+    InvalidPolicy,
+    default_document,
+    policy_of,
+)
+from jupyter_capacity.core.policy_editing import edit_text
+from jupyter_capacity.core.policy_text import MAX_FILE_BYTES, decode, encode, parse_text
+from jupyter_capacity.server.base import HttpFailure
+from jupyter_capacity.server.policy_file import read_bytes, unreadable
+from jupyter_capacity.server.policy_history import (
+    Version,
+    encode_history,
+    history_path,
+    read_history,
+)
+from jupyter_capacity.server.policy_writing import exclusive_access, staged
 
 # A hung network file system must not hold up kernel starts.
 _PATIENCE_SECONDS = 2
+_FIRST_PATIENCE_SECONDS = 10
 
 Action = Literal["saved", "restored", "reloaded", "rejected"]
 
@@ -93,7 +104,8 @@ class PolicyStore:
         self._loop = loop = asyncio.get_running_loop()
         if self._reading is None or self._reading.done():
             self._reading = loop.run_in_executor(None, self._read)
-            self._give_up_at = loop.time() + _PATIENCE_SECONDS
+            patience = _PATIENCE_SECONDS if self._state.etag else _FIRST_PATIENCE_SECONDS
+            self._give_up_at = loop.time() + patience
         await asyncio.wait([self._reading], timeout=max(0, self._give_up_at - loop.time()))
         return self._state
 

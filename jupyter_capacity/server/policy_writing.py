@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from .base import HttpFailure
+from jupyter_capacity.server.base import HttpFailure
 
 LOCK_TIMEOUT_SECONDS = 10
 

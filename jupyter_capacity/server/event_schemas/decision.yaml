@@ -19,7 +19,7 @@ properties:
     type: [string, 'null']
     description: Who started the kernel, if that is known.
   kernel_name:
-    type: [string, 'null']
+    type: string
     description: The kernelspec.
   queue:
     type: string
