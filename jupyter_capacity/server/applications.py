@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -117,9 +118,10 @@ class KernelApplications:
 
     def _owns(self, record: KernelRecord, application: Application) -> bool:
         """Tags are visible to every user, so the tag alone proves nothing."""
-        # YARN knows a Kerberos principal by its first component.
-        user = record.user or self._app.user
-        return application.user in (user, user.partition("@")[0].partition("/")[0])
+        # Without impersonation, a kernel submits as the server's own account.
+        accounts = [account for account in (record.user, self._app.user) if account]
+        short_names = [re.split("[/@]", account)[0] for account in accounts]  # Kerberos
+        return application.user in (*accounts, *short_names)
 
     async def _tagged(self, record: KernelRecord) -> list[Application]:
         return await self._call(partial(tagged_applications, tags=[record.tag]))
