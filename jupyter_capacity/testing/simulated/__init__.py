@@ -1,0 +1,1 @@
+"""A ResourceManager imitated in this process."""
