@@ -53,6 +53,8 @@ class CapacityHandler(APIHandler):
     auth_actions: ClassVar[dict[str, str]] = {}
     """The authorizer's action per HTTP method; by default GET reads and the others write."""
     max_body_bytes = MAX_BODY_BYTES
+    reads_are_activity = False
+    """A page that only polls must not keep an idle server from being culled."""
 
     def __init_subclass__(cls) -> None:
         # The server warns about handlers that lack Tornado's decorator.
@@ -82,6 +84,10 @@ class CapacityHandler(APIHandler):
             self, self.current_user, action, resource or self.auth_resource
         )
         return bool(await answer if isawaitable(answer) else answer)
+
+    def update_api_activity(self) -> None:
+        if self.reads_are_activity or self.request.method != "GET":
+            super().update_api_activity()
 
     def json_object(self) -> dict[str, Any]:
         """The request's body, which must be a JSON object."""

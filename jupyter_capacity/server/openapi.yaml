@@ -74,8 +74,11 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [request]
+                required: [request, notes]
                 properties:
+                  notes:
+                    $ref: '#/components/schemas/Advice'
+                    description: What could not be learnt from the command
                   request: { $ref: '#/components/schemas/Size' }
         '400': { $ref: '#/components/responses/Error' }
         '403': { $ref: '#/components/responses/Error' }
@@ -408,6 +411,9 @@ components:
         - simulated
         - scheduler
         - default_queue
+        - require_pick
+        - note
+        - contact_url
         - footprint
         - advice
         - queues
@@ -428,6 +434,12 @@ components:
         default_queue:
           type: [string, 'null']
           description: The policy's default queue, as a full path where it was found
+        require_pick:
+          type: array
+          items: { type: string }
+          description: Globs of the kernelspecs that may not start without a pick
+        note: { type: string }
+        contact_url: { type: string }
         footprint:
           description: Null without size parameters
           oneOf: [{ type: 'null' }, { $ref: '#/components/schemas/Resources' }]

@@ -1,0 +1,225 @@
+"""Every place where we wrap or reach into Jupyter Server. Each says why nothing public will do.
+
+The wrappers go on the live instances, so a site keeps its own manager classes and provisioners.
+tests/server/test_jupyter_internals.py fails when one of the reasons no longer holds.
+"""
+
+import asyncio
+import copy
+import json
+import os
+from collections.abc import Mapping
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any
+
+from jupyter_core.utils import ensure_async
+from jupyter_server.base.call_context import CallContext
+from jupyter_server.gateway.gateway_client import GatewayClient
+from jupyter_server.gateway.managers import GatewayMappingKernelManager
+from jupyter_server.services.kernels.handlers import MainKernelHandler
+from jupyter_server.services.sessions.handlers import SessionHandler, SessionRootHandler
+from jupyter_server.services.sessions.sessionmanager import KernelSessionRecord
+from tornado import web
+
+from jupyter_capacity.core.errors import CapacityError
+from jupyter_capacity.server.base import describe_error
+from jupyter_capacity.server.gate import Admission, Gate, Refused
+from jupyter_capacity.server.starts import LAUNCH_TIMEOUT, THRESHOLD, Changes, Start
+
+_RETRY_AFTER_SECONDS = 5
+# The gateway client later puts a default of its own here, which is not the site's choice.
+_SITE_SETS_LAUNCH_TIMEOUT = LAUNCH_TIMEOUT in os.environ
+
+_launching: ContextVar[Changes | None] = ContextVar("launching", default=None)
+
+
+def install_gate(gate: Gate, kernels: Any, sessions: Any) -> None:
+    _gate_starts(gate, kernels)
+    _protect_routed_variables(kernels)
+    _report_ended_kernels(gate, kernels)
+    _drop_pending_sessions_on_failure(sessions)
+
+
+async def describe_start(kernels: Any, name: object, env: Mapping[str, str] | None) -> Start | None:
+    """None if there is no such kernelspec. Behind a gateway a kernelspec is plain JSON."""
+    name = str(name or kernels.default_kernel_name)
+    try:
+        found = await ensure_async(kernels.kernel_spec_manager.get_kernel_spec(name))
+    except KeyError:
+        return None
+    except Exception:
+        found = {}  # Jupyter may yet start it, so it must not slip past the gate.
+    spec = found.get("spec", {}) if isinstance(found, dict) else found.to_dict()
+    provisioner = (spec.get("metadata") or {}).get("kernel_provisioner") or {}
+    return replace(
+        start_without_kernelspec(kernels, env),
+        kernel_name=name.lower(),
+        kernelspec_environment=spec.get("env") or {},
+        provisioner=provisioner.get("provisioner_name", ""),
+    )
+
+
+def start_without_kernelspec(kernels: Any, env: Mapping[str, str] | None = None) -> Start:
+    if isinstance(kernels, GatewayMappingKernelManager):
+        return Start("", _sent_to_gateway(env), behind_gateway=True)
+    return Start("", os.environ if env is None else env)
+
+
+def _sent_to_gateway(env: Mapping[str, str] | None) -> dict[str, str]:
+    allowed = {THRESHOLD, *GatewayClient.instance().allowed_envs.split(",")}
+    sent = {
+        name: value
+        for name, value in {**os.environ, **(env or {})}.items()
+        if name.startswith("KERNEL_") or name in allowed
+    }
+    if not _SITE_SETS_LAUNCH_TIMEOUT and sent.get(LAUNCH_TIMEOUT) == os.getenv(LAUNCH_TIMEOUT):
+        sent.pop(LAUNCH_TIMEOUT, None)
+    return sent
+
+
+def _gate_starts(gate: Gate, kernels: Any) -> None:
+    """`start_kernel` sees every start and no restart. A provisioner would take the kernelspec's
+    only slot, and never runs behind a gateway."""
+    stock_start = kernels.start_kernel
+    behind_gateway = isinstance(kernels, GatewayMappingKernelManager)
+
+    async def start_kernel(*args: Any, **kwargs: Any) -> Any:
+        kernel_id, env = kwargs.get("kernel_id"), kwargs.get("env")
+        attaches = kernel_id is not None and (behind_gateway or kernel_id in kernels)
+        start = None if attaches else await describe_start(kernels, kwargs.get("kernel_name"), env)
+        # A kernel that a gateway culled is dropped without a call to `remove_kernel`.
+        gate.end_all_but(running=lambda each: each in kernels)
+        admission = await _admit(gate, start) if start else None
+        if admission is None:
+            return await ensure_async(stock_start(*args, **kwargs))
+
+        if env is None:
+            env = {} if behind_gateway else os.environ
+        changed = {**env, **admission.changes}
+        kwargs["env"] = {name: value for name, value in changed.items() if value is not None}
+        launch = _launching.set(admission.changes)
+        try:
+            kernel_id = await ensure_async(stock_start(*args, **kwargs))
+        except BaseException:
+            gate.launch_failed(admission)
+            raise
+        finally:
+            _launching.reset(launch)
+        gate.started(kernel_id, admission)
+        if getattr(kernels, "use_pending_kernels", False) and not behind_gateway:
+            _report_late_failure(gate, kernel_id, kernels.get_kernel(kernel_id).ready)
+        return kernel_id
+
+    kernels.start_kernel = start_kernel
+
+
+async def _admit(gate: Gate, start: Start) -> Admission | None:
+    handler = _take_start_request()
+    try:
+        if handler is None:
+            return await gate.admit(start, None, client_has_gone=lambda: False)
+        body = handler.get_json_body() or {}
+        kernel = body if isinstance(handler, MainKernelHandler) else body.get("kernel", {})
+        stream = handler.request.connection.stream
+        return await gate.admit(start, kernel.get("capacity"), client_has_gone=stream.closed)
+    except CapacityError as error:
+        status, reply = describe_error(error)
+        if isinstance(error, Refused):
+            status, reply["verdict"] = 409, error.verdict.to_dict()
+        if handler is not None:
+            _replace_reply(handler, status, reply)
+        raise web.HTTPError(status, "%s", error.message) from error
+
+
+def _take_start_request() -> Any:
+    """The stock routes drop `capacity` from the body, so it is read from their handler.
+
+    Tasks inherit the call context of the request that spawned them, so a handler counts only
+    while it is unanswered, and for one start.
+    """
+    handler = CallContext.get(CallContext.JUPYTER_HANDLER)
+    if not isinstance(handler, MainKernelHandler | SessionRootHandler | SessionHandler):
+        return None
+    if handler.request.method not in ("POST", "PATCH") or handler._finished:
+        return None
+    if vars(handler).get("_capacity_taken"):
+        return None
+    vars(handler)["_capacity_taken"] = True
+    return handler
+
+
+def _replace_reply(handler: Any, status: int, reply: dict[str, Any]) -> None:
+    """The session routes turn any failed start into a 500 or 501, and log it as a crash."""
+
+    def finish(*_: Any, **__: Any) -> Any:
+        del handler.finish, handler.write_error
+        handler.set_status(status)
+        if reply.get("verdict", {}).get("waiting_may_help"):
+            handler.set_header("Retry-After", _RETRY_AFTER_SECONDS)
+        return handler.finish(json.dumps(reply))
+
+    handler.finish = handler.write_error = finish
+    handler.log_exception = lambda *_: None
+
+
+def _protect_routed_variables(kernels: Any) -> None:
+    """`pre_start_kernel` is the one moment between making a kernel's manager and launching it."""
+    stock_pre_start = kernels.pre_start_kernel
+
+    def pre_start_kernel(kernel_name: str | None, kwargs: dict[str, Any]) -> Any:
+        prepared = stock_pre_start(kernel_name, kwargs)
+        if changes := _launching.get():
+            _launching.set(None)  # Or the tasks of this launch would inherit it.
+            _protect(prepared[0], changes)
+        return prepared
+
+    kernels.pre_start_kernel = pre_start_kernel
+
+
+def _protect(kernel: Any, changes: Changes) -> None:
+    """Two things would undo the pick: a provisioner applies the kernelspec's `env` over the
+    start's, and renaming a session copies the server's environment over it for the next restart."""
+
+    def without_ours(env: Mapping[str, str]) -> dict[str, str]:
+        return {name: value for name, value in env.items() if name not in changes}
+
+    kernel._kernel_spec = copy.copy(kernel.kernel_spec)
+    kernel._kernel_spec.env = without_ours(kernel.kernel_spec.env)
+    if stock_update := getattr(kernel, "update_env", None):
+        kernel.update_env = lambda *, env: stock_update(env=without_ours(env))
+
+
+def _report_ended_kernels(gate: Gate, kernels: Any) -> None:
+    """Shutdown, culling and a final death all end here; only some of them emit an event."""
+    stock_remove = kernels.remove_kernel
+
+    def remove_kernel(kernel_id: str) -> Any:
+        gate.ended(kernel_id)
+        return stock_remove(kernel_id)
+
+    kernels.remove_kernel = remove_kernel
+
+
+def _report_late_failure(gate: Gate, kernel_id: str, ready: Any) -> None:
+    """A pending kernel is launched after `start_kernel` returns, and stays listed if that fails."""
+
+    def check(launch: "asyncio.Future[None]") -> None:
+        if launch.cancelled() or launch.exception():
+            gate.ended(kernel_id)
+
+    asyncio.wrap_future(ready).add_done_callback(check)
+
+
+def _drop_pending_sessions_on_failure(sessions: Any) -> None:
+    """The session manager keeps a pending record for ever when a start raises."""
+    stock_start = sessions.start_kernel_for_session
+
+    async def start_kernel_for_session(session_id: str, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return await stock_start(session_id, *args, **kwargs)
+        except Exception:
+            sessions._pending_sessions.remove(KernelSessionRecord(session_id=session_id))
+            raise
+
+    sessions.start_kernel_for_session = start_kernel_for_session
