@@ -34,9 +34,10 @@ def find_queue(snapshot: Snapshot, name: str) -> Queue:
 def submit_name(snapshot: Snapshot, queue: Queue) -> str:
     """The short name where a path would be rejected; only newer schedulers allow duplicates."""
     short_name = queue.path.rpartition(".")[2]
-    if snapshot.takes_full_paths or len(snapshot.paths_by_short_name[short_name]) > 1:
+    if snapshot.takes_full_paths:
         return ""
-    return short_name
+    leaves = sum(snapshot.queues[path].is_leaf for path in snapshot.paths_by_short_name[short_name])
+    return short_name if leaves == 1 else ""
 
 
 def nearest_name(name: str, known: Iterable[str]) -> str | None:

@@ -67,7 +67,7 @@ def _walk(root: QueueJson) -> Iterator[tuple[QueueJson, str, str | None]]:
         check_tree_size(depth, len(seen))
         yield queue, path, parent
         children = queue.queues.queue if isinstance(queue.queues, QueueListJson) else queue.queues
-        for child in reversed(as_list(children)):
+        for child in reversed(as_list(children or None)):
             child_path = f"{path}.{child.queue_name.rpartition('.')[2]}"
             if child_path not in seen:
                 seen.add(child_path)

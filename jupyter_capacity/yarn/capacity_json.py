@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from msgspec import field
 
 from jupyter_capacity.core.resources import UNLIMITED
@@ -58,7 +60,7 @@ class QueueJson(Reply):
     type: str | list[str] | None = None
     queue_type: str | None = None
     state: str | None = None
-    queues: QueueListJson | list[QueueJson] | None = None
+    queues: QueueListJson | list[QueueJson] | Literal[""] | None = None
     capacities: CapacitiesListJson | None = None
     resources: UsageListJson | None = None
     node_labels: list[str] | str | None = None
@@ -72,7 +74,7 @@ class QueueJson(Reply):
     max_parallel_apps: Whole = UNLIMITED
     is_auto_created_leaf_queue: bool = False
     creation_method: str | None = None
-    users: UserListJson | list[UserJson] | None = None
+    users: UserListJson | list[UserJson] | Literal[""] | None = None
     user_limit: float | None = None
     user_limit_factor: float | None = None
     ordering_policy_info: str | None = None
