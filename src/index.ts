@@ -1,1 +1,4 @@
-export default [];
+import kernels from './kernels';
+import picker from './picker';
+
+export default [...picker, ...kernels];

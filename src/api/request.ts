@@ -22,8 +22,6 @@ export interface IRequestOptions {
   body?: unknown;
   headers?: Record<string, string>;
   signal?: AbortSignal;
-  /** Lets the request outlive the page. */
-  keepalive?: boolean;
 }
 
 /** Call a route under `capacity/v1` and decode its JSON reply. */
@@ -71,6 +69,10 @@ export async function readJson<T>(response: Response): Promise<T> {
   } catch (error) {
     throw new ApiError(messageOf(error), response.status, 'invalid_reply');
   }
+}
+
+export function hasStatus(error: unknown, status: number): error is ApiError {
+  return error instanceof ApiError && error.status === status;
 }
 
 export function messageOf(error: unknown): string {

@@ -1,0 +1,96 @@
+import { ServerConnection } from '@jupyterlab/services';
+
+import { IRequestOptions, readJson, request, requestJson } from './request';
+import {
+  CapacityRequest,
+  IApplications,
+  IKernelPick,
+  IQueues,
+  ISubmission,
+  IVerdict,
+  IWait,
+  Size
+} from './types';
+
+export interface IQueuesReply {
+  /** The same object as in the previous reply when nothing has changed. */
+  body: IQueues;
+  etag: string | null;
+  ageSeconds: number | null;
+}
+
+/** A method for each route that the picker and the kernel flows use. */
+export class CapacityClient {
+  constructor(private _settings: ServerConnection.ISettings) {}
+
+  async queues(
+    size: Size,
+    previous: IQueuesReply | null,
+    signal?: AbortSignal
+  ): Promise<IQueuesReply> {
+    const response = await request(this._settings, 'queues', {
+      query: Object.fromEntries(
+        Object.entries(size).map(([name, value]) => [name, String(value)])
+      ),
+      headers: previous?.etag ? { 'If-None-Match': previous.etag } : {},
+      signal
+    });
+    const age = response.headers.get('Capacity-Age');
+    const ageSeconds = age === null ? null : Number(age);
+    if (previous && response.status === 304) {
+      return { ...previous, ageSeconds };
+    }
+    const body = await readJson<IQueues>(response);
+    return { body, etag: response.headers.get('ETag'), ageSeconds };
+  }
+
+  verdict(
+    pick: CapacityRequest,
+    { kernelName, signal }: { kernelName?: string; signal?: AbortSignal } = {}
+  ): Promise<IVerdict> {
+    return this._post('verdicts', pick, { ...forKernel(kernelName), signal });
+  }
+
+  readSparkSubmit(command: string): Promise<ISubmission> {
+    return this._post('spark-submit', { command });
+  }
+
+  kernelPick(kernelId: string): Promise<IKernelPick> {
+    return requestJson(this._settings, `kernels/${kernelId}`);
+  }
+
+  applications(kernelId: string): Promise<IApplications> {
+    return requestJson(this._settings, `kernels/${kernelId}/applications`);
+  }
+
+  joinWait(pick: CapacityRequest, kernelName?: string): Promise<IWait> {
+    return this._post('waits', pick, forKernel(kernelName));
+  }
+
+  /** The server holds the reply for a moment, so this can run in a loop. */
+  pollWait(id: string): Promise<IWait> {
+    return requestJson(this._settings, `waits/${id}`, {
+      query: { hold: 'true' }
+    });
+  }
+
+  async leaveWait(id: string): Promise<void> {
+    await request(this._settings, `waits/${id}`, { method: 'DELETE' });
+  }
+
+  private _post<T>(
+    route: string,
+    body: unknown,
+    options: IRequestOptions = {}
+  ): Promise<T> {
+    return requestJson(this._settings, route, {
+      method: 'POST',
+      body,
+      ...options
+    });
+  }
+}
+
+function forKernel(name?: string): IRequestOptions {
+  return name ? { query: { kernel_name: name } } : {};
+}

@@ -1,0 +1,94 @@
+import { hasStatus } from '../api/request';
+import { CapacityRequest, IVerdict } from '../api/types';
+import { placeOf } from '../picker/pick';
+import { ICapacity } from '../picker/tokens';
+import { withExecutorsNow } from '../picker/wording';
+import { chooseQueue, explainObstacle } from './dialogs';
+
+/** A kernel start that is about to be made. */
+export interface IAttempt {
+  /** The notebook or console, by name; empty when it does not exist yet. */
+  subject: string;
+  kernelName?: string;
+  request: CapacityRequest | null;
+}
+
+/** Why a start cannot simply go ahead. */
+export interface IObstacle {
+  message: string;
+  /** Null when the pick itself could not be read. */
+  verdict: IVerdict | null;
+}
+
+export type Decision =
+  | { action: 'start'; request: CapacityRequest | null }
+  | { action: 'wait'; request: CapacityRequest }
+  | { action: 'cancel' };
+
+/** The cluster was read, and the name leads to no single queue in it. */
+const MISSING_QUEUE_CODES = ['unknown_queue', 'ambiguous_queue'];
+
+export async function findObstacle(
+  { client }: ICapacity,
+  { request, kernelName }: IAttempt
+): Promise<IObstacle | null> {
+  try {
+    const verdict = request && (await client.verdict(request, { kernelName }));
+    return verdict &&
+      (!verdict.allowed || MISSING_QUEUE_CODES.includes(verdict.code))
+      ? { message: verdict.message, verdict }
+      : null;
+  } catch (error) {
+    // After any other failure, the gate on the server still has the last word.
+    return hasStatus(error, 400)
+      ? { message: error.message, verdict: null }
+      : null;
+  }
+}
+
+/** Talk the user past each obstacle, until there is none or they decide. */
+export async function resolveObstacles(
+  capacity: ICapacity,
+  attempt: IAttempt,
+  obstacle: IObstacle | null
+): Promise<Decision> {
+  while (obstacle) {
+    const refused = attempt.request ?? kernelspecPick(obstacle);
+    const choice = await explainObstacle(capacity.trans, obstacle, {
+      subject: attempt.subject,
+      request: refused,
+      smaller: await allowedSmaller(capacity, attempt, obstacle),
+      mayDropQueue: attempt.request !== null || !obstacle.verdict
+    });
+    if (choice.action !== 'try' && choice.action !== 'choose') {
+      return choice;
+    }
+    const request =
+      choice.action === 'try'
+        ? choice.request
+        : await chooseQueue(capacity, refused ?? undefined);
+    if (request !== undefined) {
+      attempt = { ...attempt, request };
+      obstacle = await findObstacle(capacity, attempt);
+    }
+  }
+  return { action: 'start', request: attempt.request };
+}
+
+/** A start without a pick is refused for the queue that its kernelspec names. */
+function kernelspecPick({ verdict }: IObstacle): CapacityRequest | null {
+  return verdict?.queue ? placeOf(verdict.queue, verdict.partition) : null;
+}
+
+/** Fewer executors do not help against every limit, so the server is asked. */
+async function allowedSmaller(
+  capacity: ICapacity,
+  attempt: IAttempt,
+  { verdict }: IObstacle
+): Promise<CapacityRequest | null> {
+  const request =
+    attempt.request && verdict && withExecutorsNow(attempt.request, verdict);
+  return request && !(await findObstacle(capacity, { ...attempt, request }))
+    ? request
+    : null;
+}

@@ -1,0 +1,78 @@
+import { MainAreaWidget } from '@jupyterlab/apputils';
+import { TranslationBundle } from '@jupyterlab/translation';
+import { Widget } from '@lumino/widgets';
+import React from 'react';
+
+import { useModel } from '../picker/components/hooks';
+import { ITranslated } from '../picker/components/parts';
+import { HeaderView } from '../picker/widgets';
+import { durationText, placeName } from '../picker/wording';
+import { Wait } from './wait';
+
+/** A toast would cut the message short, and not say which notebook it is for. */
+export function showWarning(
+  panel: MainAreaWidget,
+  message: string,
+  trans: TranslationBundle
+): Widget {
+  const banner: Widget = new HeaderView(
+    <div className="jp-CapacityBanner" data-tone="warning">
+      <p role="alert">{message}</p>
+      <button className="jp-CapacityButton" onClick={() => banner.dispose()}>
+        {trans.__('Dismiss')}
+      </button>
+    </div>
+  );
+  panel.contentHeader.addWidget(banner);
+  return banner;
+}
+
+export function showWait(panel: MainAreaWidget, props: IWaitProps): Widget {
+  const banner = new HeaderView(<WaitBanner {...props} />);
+  panel.contentHeader.addWidget(banner);
+  return banner;
+}
+
+interface IWaitProps extends ITranslated {
+  wait: Wait;
+  replacesKernel: boolean;
+  onCancel(): void;
+}
+
+function WaitBanner(props: IWaitProps): React.ReactElement {
+  const { wait, trans } = props;
+  useModel(wait);
+  const { progress } = wait;
+  const facts = [
+    trans.__('Waited %1', durationText(wait.waitedSeconds, trans)),
+    ...(progress
+      ? [
+          trans._n(
+            '%1 application ahead in YARN',
+            '%1 applications ahead in YARN',
+            progress.verdict.applications_ahead
+          ),
+          trans.__('Number %1 in line on this server', progress.position)
+        ]
+      : [])
+  ];
+  return (
+    <div className="jp-CapacityBanner">
+      <div>
+        <p role="status">
+          <b>{trans.__('Waiting for room on %1.', placeName(wait.request))}</b>{' '}
+          {props.replacesKernel
+            ? trans.__(
+                'A new kernel will then replace the running one and its variables.'
+              )
+            : trans.__('The kernel will start by itself.')}
+        </p>
+        <p>{progress?.verdict.message ?? trans.__('Asking the server…')}</p>
+        <p className="jp-CapacityHint">{facts.join(' · ')}</p>
+      </div>
+      <button className="jp-CapacityButton" onClick={props.onCancel}>
+        {trans.__('Cancel')}
+      </button>
+    </div>
+  );
+}

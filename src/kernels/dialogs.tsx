@@ -1,0 +1,174 @@
+import { Dialog, showDialog } from '@jupyterlab/apputils';
+import { TranslationBundle } from '@jupyterlab/translation';
+import React from 'react';
+
+import { CapacityRequest, IVerdict } from '../api/types';
+import { Advice, ITranslated, SiteNote } from '../picker/components/parts';
+import { PickModel } from '../picker/pick';
+import { ICapacity } from '../picker/tokens';
+import { dialogView } from '../picker/views';
+import { memoryText, placeName, preemptionWord } from '../picker/wording';
+import { addToDialog } from '../upstream';
+import type { Decision, IObstacle } from './admission';
+
+type Choice =
+  | Decision
+  | { action: 'try'; request: CapacityRequest | null }
+  | { action: 'choose' };
+
+interface IWaysForward {
+  subject: string;
+  request: CapacityRequest | null;
+  smaller: CapacityRequest | null;
+  mayDropQueue: boolean;
+}
+
+const MAX_ALTERNATIVES = 4;
+
+export async function explainObstacle(
+  trans: TranslationBundle,
+  { message, verdict }: IObstacle,
+  ways: IWaysForward
+): Promise<Choice> {
+  const footer = footerChoices(trans, verdict, ways);
+  let alternative: Choice | undefined;
+  const onTry = (request: CapacityRequest) => {
+    alternative = { action: 'try', request };
+    dialog.reject();
+  };
+  const dialog = new Dialog({
+    title: ways.subject
+      ? trans.__('Kernel not started for %1', ways.subject)
+      : trans.__('Kernel not started'),
+    body: (
+      <div className="jp-CapacityRefusal">
+        <p>{message}</p>
+        {verdict && (
+          <>
+            <SiteNote verdict={verdict} trans={trans} />
+            <Advice advice={verdict.advice} trans={trans} />
+            <Alternatives {...{ verdict, ways, onTry, trans }} />
+          </>
+        )}
+      </div>
+    ),
+    buttons: [...footer.keys()]
+  });
+  dialog.node.ariaLabel = message;
+  const { button } = await dialog.launch();
+  const pressed = [...footer].find(([{ label }]) => label === button.label);
+  return alternative ?? pressed?.[1] ?? { action: 'cancel' };
+}
+
+function footerChoices(
+  trans: TranslationBundle,
+  verdict: IVerdict | null,
+  { request, mayDropQueue }: IWaysForward
+): Map<Dialog.IButton, Choice> {
+  const choices: [string, Choice][] = [];
+  if (mayDropQueue) {
+    choices.push([trans.__('No Queue'), { action: 'try', request: null }]);
+  }
+  if (verdict?.allowed) {
+    choices.push([trans.__('Start Anyway'), { action: 'start', request }]);
+  }
+  choices.push([trans.__('Choose Queue…'), { action: 'choose' }]);
+  if (request && verdict?.waiting_may_help) {
+    choices.push([trans.__('Start When Free'), { action: 'wait', request }]);
+  }
+  const footer = new Map<Dialog.IButton, Choice>();
+  footer.set(Dialog.cancelButton(), { action: 'cancel' });
+  choices.forEach(([label, choice], index) => {
+    const accept = index === choices.length - 1;
+    footer.set(Dialog.createButton({ label, accept }), choice);
+  });
+  return footer;
+}
+
+function Alternatives({
+  verdict,
+  ways: { request, smaller },
+  onTry,
+  trans
+}: ITranslated & {
+  verdict: IVerdict;
+  ways: IWaysForward;
+  onTry(request: CapacityRequest): void;
+}): React.ReactElement | null {
+  const offers = verdict.alternatives
+    .slice(0, MAX_ALTERNATIVES)
+    .map(({ queue, partition, free_memory_mib: free, preemption }) => ({
+      label: trans.__('Start on %1', placeName({ queue, partition })),
+      details: [
+        free === null ? '' : trans.__('%1 free', memoryText(free)),
+        preemptionWord(preemption, trans)
+      ],
+      request: { ...request, queue, partition } as CapacityRequest
+    }));
+  if (smaller) {
+    offers.unshift({
+      label: trans._n(
+        'Start with %1 executor',
+        'Start with %1 executors',
+        verdict.executors_now
+      ),
+      details: [placeName(smaller)],
+      request: smaller
+    });
+  }
+  return offers.length ? (
+    <div role="group" aria-label={trans.__('Alternatives')}>
+      {offers.map(({ label, details, request }) => (
+        <button key={label} onClick={() => onTry(request)}>
+          <b>{label}</b> <span>{details.filter(Boolean).join(' · ')}</span>
+        </button>
+      ))}
+    </div>
+  ) : null;
+}
+
+/** A dialog around a picker. Resolves to undefined when it is cancelled. */
+export async function chooseQueue(
+  capacity: ICapacity,
+  initial: CapacityRequest | null | undefined,
+  options: Partial<Dialog.IOptions<unknown>> = {}
+): Promise<CapacityRequest | null | undefined> {
+  const { trans } = capacity;
+  const pick = new PickModel(initial);
+  const dialog = new Dialog({
+    title: trans.__('Choose Queue'),
+    body: <></>,
+    buttons: [
+      Dialog.cancelButton(),
+      Dialog.okButton({ label: trans.__('Start Kernel') })
+    ],
+    ...options
+  });
+  addToDialog(dialog, dialogView(capacity, pick));
+  const { button } = await dialog.launch();
+  return button.accept ? pick.request : undefined;
+}
+
+export function newKernelWarning(trans: TranslationBundle): string {
+  return trans.__(
+    'Changing the queue or the size needs a new kernel, and all variables will be lost. If the change is refused, the running kernel stays.'
+  );
+}
+
+export function changeQueueButtons(trans: TranslationBundle): Dialog.IButton[] {
+  return [
+    Dialog.cancelButton(),
+    Dialog.warnButton({ label: trans.__('Change Queue') })
+  ];
+}
+
+export async function confirmNewKernel(
+  trans: TranslationBundle
+): Promise<boolean> {
+  const { button } = await showDialog({
+    title: trans.__('Change Queue?'),
+    body: newKernelWarning(trans),
+    buttons: changeQueueButtons(trans)
+  });
+  return button.accept;
+}

@@ -1,0 +1,111 @@
+import { NotebookPanel } from '@jupyterlab/notebook';
+import { Contents } from '@jupyterlab/services';
+
+import { CapacityRequest } from '../api/types';
+import { sameFields } from '../picker/pick';
+import { METADATA_KEY, toSaved } from '../picker/saved';
+import { ICapacity } from '../picker/tokens';
+import { INewNotebook } from '../upstream';
+import { Decision, findObstacle, resolveObstacles } from './admission';
+
+/** How long a launch waits to learn the site's default queue. */
+const DEFAULT_QUEUE_PATIENCE_MS = 2000;
+
+/** Notebooks that this tab has just made, until their first kernel starts. */
+export class Launches {
+  constructor(
+    private _capacity: ICapacity,
+    private _contents: Contents.IManager
+  ) {}
+
+  /** Check the pick before there is a file. Null means the user gave up. */
+  async prepare(kernelName: string): Promise<INewNotebook | null> {
+    let request = await this.currentPick();
+    let decision: Decision | null = null;
+    // Without a kernel name, the Select Kernel dialog is still to come.
+    if (kernelName) {
+      const attempt = { subject: '', kernelName, request };
+      const obstacle = await findObstacle(this._capacity, attempt);
+      decision = await resolveObstacles(this._capacity, attempt, obstacle);
+      if (decision.action === 'cancel') {
+        return null;
+      }
+      request = decision.request;
+      this.remember(request);
+    }
+    let path = '';
+    return {
+      created: async created => {
+        this._decisions.set((path = created), decision);
+        await this._savePick(path, request);
+      },
+      opened: widget => {
+        const forget = () => this._decisions.delete(path);
+        if (!widget || widget.isDisposed) {
+          forget();
+        } else {
+          widget.disposed.connect(forget);
+        }
+      }
+    };
+  }
+
+  /** The pick for something new, even if no picker has been on screen. */
+  async currentPick(): Promise<CapacityRequest | null> {
+    const { picker } = this._capacity;
+    if (!picker.pick.chosen && picker.listing.status === 'loading') {
+      await Promise.race([
+        picker.refresh(),
+        new Promise(resolve => setTimeout(resolve, DEFAULT_QUEUE_PATIENCE_MS))
+      ]);
+    }
+    return picker.pick.request;
+  }
+
+  remember(request: CapacityRequest | null): void {
+    const { pick } = this._capacity.picker;
+    if (!sameFields(pick.request, request)) {
+      pick.request = request;
+    }
+  }
+
+  /** What was decided before the file was made. It is given out only once. */
+  takeDecision({ context: { path } }: NotebookPanel): Decision | null {
+    const decision = this._decisions.get(path) ?? null;
+    if (decision) {
+      this._decisions.set(path, null);
+    }
+    return decision;
+  }
+
+  /** The launch has led to a kernel or to a wait, so the notebook stays. */
+  succeeded(panel: NotebookPanel, request: CapacityRequest | null): void {
+    if (this._decisions.delete(panel.context.path)) {
+      this.remember(request);
+    }
+  }
+
+  /** Remove the notebook if this launch made it and nothing was typed in it. */
+  async abandoned(panel: NotebookPanel): Promise<void> {
+    const { path, model } = panel.context;
+    const isEmpty = [...model.cells].every(cell => !cell.sharedModel.source);
+    if (this._decisions.delete(path) && isEmpty) {
+      panel.dispose();
+      await this._contents.delete(path);
+    }
+  }
+
+  /** In the file, since Notebook 7 opens it in another browser tab. */
+  private async _savePick(
+    path: string,
+    request: CapacityRequest | null
+  ): Promise<void> {
+    if (request) {
+      const { type, format, content } = await this._contents.get(path);
+      content.metadata[METADATA_KEY] = toSaved(request);
+      await this._contents.save(path, { type, format, content });
+    }
+  }
+
+  private _decisions = new Map<string, Decision | null>();
+}

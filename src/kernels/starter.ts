@@ -1,0 +1,281 @@
+import {
+  ISessionContext,
+  MainAreaWidget,
+  Notification
+} from '@jupyterlab/apputils';
+import { NotebookPanel } from '@jupyterlab/notebook';
+import { Kernel } from '@jupyterlab/services';
+import { Widget } from '@lumino/widgets';
+
+import { messageOf } from '../api/request';
+import { CapacityRequest } from '../api/types';
+import { PickModel, sameFields } from '../picker/pick';
+import { ICapacity } from '../picker/tokens';
+import { dialogView } from '../picker/views';
+import { placeName } from '../picker/wording';
+import {
+  IDialogExtension,
+  KernelOptions,
+  Refusal,
+  StartKernel
+} from '../upstream';
+import { Decision, findObstacle, resolveObstacles } from './admission';
+import { showWait, showWarning } from './banners';
+import { confirmNewKernel } from './dialogs';
+import { Launches } from './launches';
+import { PickMemory, unreadableMessage } from './memory';
+import { RunningKernel } from './running';
+import { Wait } from './wait';
+
+type Started = Promise<Kernel.IKernelConnection | null>;
+
+/** Takes one notebook or console through each of its kernel starts. */
+export class KernelStarter {
+  constructor(
+    private _capacity: ICapacity,
+    private _launches: Launches,
+    private _running: RunningKernel,
+    private _panel: MainAreaWidget
+  ) {
+    this._session = _running.session;
+    this._notebook = _panel instanceof NotebookPanel ? _panel : null;
+    this._memory = new PickMemory(this._notebook);
+    this._session.disposed.connect(() => this._clearBanner());
+    this._session.kernelChanged.connect((_, { oldValue, newValue }) => {
+      if (oldValue && !newValue) {
+        this._clearBanner();
+      }
+    });
+  }
+
+  /** A picker whose pick applies to starts until `closed` is called. */
+  extendDialog(): IDialogExtension {
+    const pick = (this._dialogPick = new PickModel(this._presentPick()));
+    return {
+      widget: dialogView(this._capacity, pick),
+      closed: () => (this._dialogPick = null)
+    };
+  }
+
+  async intercept(options: KernelOptions, start: StartKernel): Started {
+    const { capacity = this._dialogPick?.request, ...kernel } = options;
+    if (kernel.id) {
+      return this._connect(kernel, capacity, start);
+    }
+    // Running cells without a kernel asks for one, once for each cell.
+    if (capacity === undefined && (this._starting || this._wait)) {
+      return this._starting ?? this._kernel;
+    }
+    this._starting = this._decide(kernel.name, capacity)
+      .then(decision => this._carryOut(decision, kernel, start))
+      .finally(() => (this._starting = null));
+    return this._starting;
+  }
+
+  private get _kernel(): Kernel.IKernelConnection | null {
+    return this._session.session?.kernel ?? null;
+  }
+
+  private _presentPick(): CapacityRequest | null | undefined {
+    if (this._running.pick) {
+      return this._running.pick.request;
+    }
+    const saved = this._memory.read();
+    if (saved.kind === 'readable') {
+      return saved.request;
+    }
+    const { pick } = this._capacity.picker;
+    return pick.chosen ? pick.request : undefined;
+  }
+
+  /** The dialog preselects the running kernel, whose queue cannot change. */
+  private async _connect(
+    kernel: KernelOptions,
+    request: CapacityRequest | null | undefined,
+    start: StartKernel
+  ): Started {
+    const current = this._kernel;
+    const { pick } = this._running;
+    if (
+      request === undefined ||
+      kernel.id !== current?.id ||
+      !pick ||
+      sameFields(request, pick.request)
+    ) {
+      this._clearBanner();
+      return start(kernel);
+    }
+    return (await confirmNewKernel(this._capacity.trans))
+      ? this.intercept({ name: current!.name, capacity: request }, start)
+      : current;
+  }
+
+  private async _decide(
+    kernelName: string | undefined,
+    given: CapacityRequest | null | undefined
+  ): Promise<Decision> {
+    const launch =
+      this._notebook && this._launches.takeDecision(this._notebook);
+    if (launch) {
+      return launch;
+    }
+    if (given?.wait_id) {
+      // A verdict would count the room that is being held for this very start.
+      return { action: 'start', request: given };
+    }
+    const { trans } = this._capacity;
+    const saved = given === undefined ? this._memory.read() : null;
+    let request = given ?? null;
+    if (saved?.kind === 'readable') {
+      request = saved.request;
+    } else if (saved?.kind === 'absent' && !this._notebook) {
+      request = await this._launches.currentPick();
+    }
+    const attempt = { subject: this._session.name, kernelName, request };
+    let obstacle = await findObstacle(this._capacity, attempt);
+    if (saved?.kind === 'newer' || saved?.kind === 'malformed') {
+      obstacle = { message: unreadableMessage(saved, trans), verdict: null };
+    } else if (saved && this._notebook && obstacle && !obstacle.verdict) {
+      this._memory.markRejected();
+      obstacle.message = unreadableMessage(saved, trans, obstacle.message);
+      attempt.request = null;
+    }
+    return resolveObstacles(this._capacity, attempt, obstacle);
+  }
+
+  private async _carryOut(
+    decision: Decision,
+    kernel: KernelOptions,
+    start: StartKernel
+  ): Started {
+    if (this._session.isDisposed) {
+      return null;
+    }
+    if (decision.action === 'cancel') {
+      if (this._notebook) {
+        await this._launches.abandoned(this._notebook);
+      }
+      return this._kernel;
+    }
+    if (decision.action === 'wait') {
+      this._accept(decision.request);
+      void this._startWhenFree(decision.request, kernel.name);
+      return this._kernel;
+    }
+    const request = withoutWait(decision.request);
+    try {
+      const capacity = decision.request;
+      const started = await start(capacity ? { ...kernel, capacity } : kernel);
+      this._accept(request);
+      this._memory.write(request);
+      void this._showStartWarning();
+      return started;
+    } catch (error) {
+      if (!(error instanceof Refusal)) {
+        throw error;
+      }
+      const subject = this._session.name;
+      const attempt = { subject, kernelName: kernel.name, request };
+      const next = await resolveObstacles(this._capacity, attempt, error);
+      return this._carryOut(next, kernel, start);
+    }
+  }
+
+  private _accept(request: CapacityRequest | null): void {
+    this._clearBanner();
+    if (this._notebook) {
+      this._launches.succeeded(this._notebook, request);
+    }
+  }
+
+  private async _startWhenFree(
+    request: CapacityRequest,
+    name: string | undefined
+  ): Promise<void> {
+    const { client, trans } = this._capacity;
+    const wait = (this._wait = new Wait(client, request, name));
+    this._banner = showWait(this._panel, {
+      wait,
+      replacesKernel: !!this._kernel,
+      onCancel: () => this._clearBanner(),
+      trans
+    });
+    try {
+      const end = await wait.run();
+      if (end?.state === 'ready') {
+        await this._takeTurn(request, name, end.id);
+      } else if (end) {
+        throw new Error(end.verdict.message);
+      }
+    } catch (error) {
+      const message = trans.__('The wait has ended. %1', messageOf(error));
+      this._warn(message);
+      Notification.warning(
+        trans.__('The kernel for %1 did not start.', this._session.name)
+      );
+    } finally {
+      if (this._wait === wait) {
+        this._clearBanner();
+      }
+    }
+  }
+
+  private async _takeTurn(
+    request: CapacityRequest,
+    name: string | undefined,
+    wait_id: string
+  ): Promise<void> {
+    const before = this._kernel?.id;
+    const options: KernelOptions = { name, capacity: { ...request, wait_id } };
+    const started = await this._session.changeKernel(options);
+    await this._running.loaded;
+    const place = this._running.pick?.request;
+    if (started && started.id !== before && place) {
+      Notification.success(
+        this._capacity.trans.__(
+          'The kernel for %1 has started on %2.',
+          this._session.name,
+          placeName(place)
+        ),
+        { autoClose: false }
+      );
+    }
+  }
+
+  private async _showStartWarning(): Promise<void> {
+    await this._running.loaded;
+    const verdict = this._running.pick?.verdict;
+    if (verdict?.warning) {
+      this._warn(verdict.message);
+    }
+  }
+
+  private _warn(message: string): void {
+    this._clearBanner();
+    if (!this._panel.isDisposed) {
+      this._banner = showWarning(this._panel, message, this._capacity.trans);
+    }
+  }
+
+  private _clearBanner(): void {
+    this._wait?.dispose();
+    this._banner?.dispose();
+    this._wait = this._banner = null;
+  }
+
+  private _session: ISessionContext;
+  private _notebook: NotebookPanel | null;
+  private _memory: PickMemory;
+  private _dialogPick: PickModel | null = null;
+  private _starting: Started | null = null;
+  private _wait: Wait | null = null;
+  private _banner: Widget | null = null;
+}
+
+function withoutWait(request: CapacityRequest | null): CapacityRequest | null {
+  if (!request) {
+    return null;
+  }
+  const { wait_id, ...pick } = request;
+  return pick as CapacityRequest;
+}

@@ -1,0 +1,138 @@
+import { ISessionContext } from '@jupyterlab/apputils';
+import { Widget } from '@lumino/widgets';
+import React from 'react';
+
+import { IApplication } from '../api/types';
+import { useModel } from '../picker/components/hooks';
+import { Dot, ITranslated, Link, Meter } from '../picker/components/parts';
+import { sameFields } from '../picker/pick';
+import { ICapacity } from '../picker/tokens';
+import { LiveView } from '../picker/widgets';
+import { fullnessText, percentText, placeName } from '../picker/wording';
+import { KernelOptions } from '../upstream';
+import { changeQueueButtons, chooseQueue, newKernelWarning } from './dialogs';
+import { RunningKernel } from './running';
+
+type Props = ITranslated & { running: RunningKernel };
+
+export function toolbarItem(
+  capacity: ICapacity,
+  running: RunningKernel,
+  dialogs: ISessionContext.IDialogs
+): Widget {
+  const { poller, trans } = capacity;
+  const onClick = () =>
+    running.session.session?.kernel
+      ? changeQueue(capacity, running)
+      : dialogs.selectKernel(running.session);
+  const item = new LiveView(
+    <ToolbarItem {...{ running, onClick, trans }} />,
+    () => poller.watch(running)
+  );
+  item.addClass('jp-CapacityToolbarItem');
+  return item;
+}
+
+async function changeQueue(
+  capacity: ICapacity,
+  running: RunningKernel
+): Promise<void> {
+  const { trans } = capacity;
+  const { session } = running;
+  await running.loaded;
+  const current = running.pick?.request ?? null;
+  const request = await chooseQueue(capacity, current, {
+    title: trans.__('Queue of %1', session.name),
+    body: (
+      <div className="jp-CapacityKernel">
+        <Applications running={running} trans={trans} />
+        <p>{newKernelWarning(trans)}</p>
+      </div>
+    ),
+    buttons: changeQueueButtons(trans),
+    defaultButton: 0
+  });
+  if (request !== undefined && !sameFields(request, current)) {
+    const name = session.session?.kernel?.name ?? session.prevKernelName;
+    const options: KernelOptions = { name, capacity: request };
+    await session.changeKernel(options);
+  }
+}
+
+function ToolbarItem({
+  running,
+  onClick,
+  trans
+}: Props & { onClick(): void }): React.ReactElement {
+  useModel(running);
+  const { request, row, status } = running.pick ?? {};
+  const figures = status === 'fresh' ? row : null;
+  const latest = running.applications?.applications[0];
+  const placeholder = running.pick ? trans.__('No queue') : trans.__('Queue');
+  const name = request ? placeName(row ?? request) : placeholder;
+  const state = !request
+    ? name
+    : trans.__(
+        'Queue %1: %2',
+        name,
+        figures ? fullnessText(figures, trans) : trans.__('use unknown')
+      );
+  const description = trans.__('%1. Change queue', state);
+  return (
+    <>
+      {latest && <LatestApplication {...{ latest, onClick, trans }} />}
+      <button onClick={onClick} title={description} aria-label={description}>
+        <span className="jp-CapacityToolbarItem-name">{name}</span>
+        {figures && <Meter row={figures} />}
+        {request && <span>{percentText(figures?.used_percent ?? null)}</span>}
+      </button>
+    </>
+  );
+}
+
+function LatestApplication({
+  latest,
+  onClick,
+  trans
+}: ITranslated & {
+  latest: IApplication;
+  onClick(): void;
+}): React.ReactElement {
+  const problems = latest.problems.map(({ message }) => message).join(' ');
+  return (
+    <span role="status">
+      {problems && (
+        <button onClick={onClick} title={problems}>
+          <Dot tone="warning" />
+          {latest.status}
+        </button>
+      )}
+      <span title={`${latest.name} (${latest.id}): ${latest.status}`}>
+        <Link url={latest.url}>{trans.__('Application')}</Link>
+      </span>
+    </span>
+  );
+}
+
+function Applications({ running, trans }: Props): React.ReactElement {
+  useModel(running);
+  const { applications = [], error = null } = running.applications ?? {};
+  return (
+    <>
+      {error && <p className="jp-CapacityNotice">{error.message}</p>}
+      {applications.length > 0 && (
+        <ul aria-label={trans.__('Applications of this kernel')}>
+          {applications.map(({ id, name, url, status, problems }) => (
+            <li key={id}>
+              <Dot tone={problems.length ? 'warning' : 'good'} />
+              <Link url={url}>{`${name} (${id})`}</Link>: {status}
+              {problems.map(({ message }) => (
+                <p key={message}>{message}</p>
+              ))}
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,157 @@
+import React from 'react';
+
+import { Listing, PickerModel } from '../model';
+import { OptionIndex } from '../options';
+import {
+  durationText,
+  preemptionSentence,
+  toneOf,
+  withExecutorsNow
+} from '../wording';
+import { useModel } from './hooks';
+import { Dot, ITranslated, SiteNote } from './parts';
+import { QueueList } from './QueueList';
+import { SizeSection } from './SizeSection';
+
+type Props = ITranslated & { model: PickerModel };
+
+export function Picker({ model, trans }: Props): React.ReactElement {
+  useModel(model);
+  const { listing, pick, verdict } = model;
+  const [filter, setFilter] = React.useState('');
+  const verdictId = React.useId();
+  const rows = model.figures?.queues;
+  const index = React.useMemo(() => new OptionIndex(rows ?? []), [rows]);
+  const selected = index.find(pick.place, verdict);
+  const options = React.useMemo(
+    () => index.list(filter, selected),
+    [index, filter, selected.key]
+  );
+
+  if (listing.status === 'not_configured') {
+    return <p className="jp-CapacityUnconfigured">{listing.message}</p>;
+  }
+  return (
+    <section
+      className="jp-CapacityPicker"
+      data-status={listing.status}
+      aria-label={trans.__('Queue picker')}
+    >
+      <header className="jp-CapacityPicker-header">
+        <h2>{trans.__('Cluster queue')}</h2>
+        {model.figures?.simulated && (
+          <span
+            className="jp-CapacityPicker-simulated"
+            title={trans.__('These figures are not from a real cluster.')}
+          >
+            {trans.__('Simulated')}
+          </span>
+        )}
+        <input
+          type="search"
+          value={filter}
+          onChange={event => setFilter(event.target.value)}
+          placeholder={trans.__('Filter queues')}
+          aria-label={trans.__('Filter queues')}
+          spellCheck={false}
+        />
+        <Age listing={listing} trans={trans} />
+      </header>
+      <div role="status">
+        <Notice listing={listing} trans={trans} />
+      </div>
+      <QueueList
+        describedBy={verdictId}
+        onSelect={option => (pick.place = option.place)}
+        {...{ options, selected, filter, trans }}
+      />
+      <div id={verdictId} className="jp-CapacityVerdict">
+        <Explanation model={model} trans={trans} />
+      </div>
+      <SizeSection model={model} trans={trans} />
+    </section>
+  );
+}
+
+type ListingProps = ITranslated & { listing: Listing };
+
+function Age({ listing, trans }: ListingProps): React.ReactElement | null {
+  if (!('readAt' in listing)) {
+    return null;
+  }
+  const age = durationText((Date.now() - listing.readAt) / 1000, trans);
+  return (
+    <span className="jp-CapacityPicker-age">
+      {trans.__('Updated %1 ago', age)}
+    </span>
+  );
+}
+
+function Notice({ listing, trans }: ListingProps): React.ReactElement | null {
+  if (listing.status === 'fresh') {
+    return null;
+  }
+  if (listing.status === 'loading') {
+    return (
+      <p className="jp-CapacityHint">
+        {trans.__('Reading the cluster… You can start a kernel meanwhile.')}
+      </p>
+    );
+  }
+  return (
+    <p className="jp-CapacityNotice">
+      <b>
+        {listing.status === 'stale'
+          ? trans.__('These figures are out of date.')
+          : trans.__('The queues cannot be read.')}
+      </b>{' '}
+      {listing.message} {trans.__('This list recovers by itself.')}
+    </p>
+  );
+}
+
+function Explanation({ model, trans }: Props): React.ReactElement | null {
+  const { pick, verdict, inputError } = model;
+  const { request } = pick;
+  if (!request) {
+    return (
+      <p className="jp-CapacityHint">
+        {trans.__('Pick a queue to check it and to send your jobs there.')}
+      </p>
+    );
+  }
+  if (!verdict) {
+    return (
+      inputError && (
+        <p>
+          <Dot tone="refused" />
+          {inputError.message}
+        </p>
+      )
+    );
+  }
+  const smaller = withExecutorsNow(request, verdict);
+  const count = verdict.executors_now;
+  return (
+    <>
+      <p>
+        <Dot tone={toneOf(verdict)} />
+        {verdict.message}{' '}
+        {verdict.allowed && !verdict.code.includes('borrowed') && (
+          <span className="jp-CapacityHint">
+            {preemptionSentence(verdict.preemption, trans)}{' '}
+          </span>
+        )}
+        {smaller && (
+          <button
+            className="jp-CapacityButton"
+            onClick={() => pick.setField('executors', count)}
+          >
+            {trans._n('Use %1 executor', 'Use %1 executors', count)}
+          </button>
+        )}
+      </p>
+      <SiteNote verdict={verdict} trans={trans} />
+    </>
+  );
+}

@@ -1,0 +1,134 @@
+import React from 'react';
+
+import { IOption } from '../options';
+import { useResize } from './hooks';
+import { ITranslated } from './parts';
+import { ColumnTitles, QueueRow } from './QueueRow';
+
+interface IQueueListProps extends ITranslated {
+  options: IOption[];
+  selected: IOption;
+  filter: string;
+  describedBy: string;
+  onSelect(option: IOption): void;
+}
+
+/** Rows drawn beyond each edge, so that scrolling shows no gap. */
+const OVERSCAN = 8;
+
+/** A radio group that draws only the rows in view, and the checked one. */
+export function QueueList(props: IQueueListProps): React.ReactElement {
+  const { options, selected, filter, onSelect, trans } = props;
+  const group = React.useId();
+  const count = options.length;
+  const checked = options.findIndex(({ key }) => key === selected.key);
+
+  const [view, setView] = React.useState({ first: 0, rows: 0 });
+  const measure = React.useCallback((list: HTMLElement) => {
+    const height = rowHeight(list);
+    if (height) {
+      const first = Math.floor(list.scrollTop / height);
+      setView({ first, rows: Math.ceil(list.clientHeight / height) });
+    }
+  }, []);
+  const ref = useResize(measure);
+
+  const isMeasured = view.rows > 0;
+  React.useLayoutEffect(() => {
+    const list = ref.current!;
+    const radio = list.querySelector<HTMLElement>('input:checked');
+    if (radio && list.contains(document.activeElement)) {
+      radio.focus({ preventScroll: true });
+    }
+    reveal(list, Math.max(checked, 0));
+  }, [selected.key, isMeasured]);
+  React.useLayoutEffect(() => {
+    reveal(ref.current!, filter ? 0 : Math.max(checked, 0));
+  }, [filter]);
+
+  // The browser's own arrow keys would stop at the last row that is drawn.
+  const onKeyDown = (event: React.KeyboardEvent) => {
+    const from = Number((event.target as Element).ariaPosInSet) - 1;
+    const to = indexAfter(event.key, from, count, Math.max(view.rows - 2, 1));
+    if (to !== null && !(event.altKey || event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      onSelect(options[to]);
+    }
+  };
+
+  const drawn = new Set(checked < 0 ? [] : [checked]);
+  const first = Math.max(Math.min(view.first, count - view.rows) - OVERSCAN, 0);
+  const end = Math.min(first + view.rows + 2 * OVERSCAN, count);
+  for (let index = first; index < end; index++) {
+    drawn.add(index);
+  }
+
+  return (
+    <div
+      ref={ref}
+      className="jp-CapacityList"
+      onScroll={event => measure(event.currentTarget)}
+    >
+      <ColumnTitles trans={trans} />
+      <div
+        className="jp-CapacityList-rows"
+        role="radiogroup"
+        aria-label={trans.__('Cluster queue')}
+        aria-describedby={props.describedBy}
+        style={{ height: `calc(${count} * var(--jp-capacity-row-height))` }}
+        onKeyDown={onKeyDown}
+      >
+        {[...drawn]
+          .sort((a, b) => a - b)
+          .map(index => (
+            <QueueRow
+              key={options[index].key}
+              option={options[index]}
+              checked={index === checked}
+              {...{ group, index, count, onSelect, trans }}
+            />
+          ))}
+      </div>
+    </div>
+  );
+}
+
+function rowHeight(list: HTMLElement): number {
+  return list.querySelector('label')?.getBoundingClientRect().height ?? 0;
+}
+
+/** Unlike `scrollIntoView`, this leaves the page around the list still. */
+function reveal(list: HTMLElement, index: number): void {
+  const height = rowHeight(list);
+  const room = list.clientHeight - list.firstElementChild!.clientHeight;
+  list.scrollTop = Math.min(
+    index * height,
+    Math.max(list.scrollTop, (index + 1) * height - room)
+  );
+}
+
+function indexAfter(
+  key: string,
+  index: number,
+  count: number,
+  page: number
+): number | null {
+  switch (key) {
+    case 'ArrowDown':
+    case 'ArrowRight':
+      return (index + 1) % count;
+    case 'ArrowUp':
+    case 'ArrowLeft':
+      return (index + count - 1) % count;
+    case 'PageDown':
+      return Math.min(index + page, count - 1);
+    case 'PageUp':
+      return Math.max(index - page, 0);
+    case 'Home':
+      return 0;
+    case 'End':
+      return count - 1;
+    default:
+      return null;
+  }
+}

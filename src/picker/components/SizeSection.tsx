@@ -1,0 +1,112 @@
+import { caretDownIcon, caretRightIcon } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { PickerModel } from '../model';
+import { resourcesText, sizeText } from '../wording';
+import { Advice, ITranslated } from './parts';
+import { SparkSubmitBox } from './SparkSubmitBox';
+
+type Props = ITranslated & { model: PickerModel };
+
+export function SizeSection({ model, trans }: Props): React.ReactElement {
+  const [open, setOpen] = React.useState(false);
+  const Caret = (open ? caretDownIcon : caretRightIcon).react;
+  const advice = model.verdict?.advice ?? model.figures?.advice ?? [];
+  return (
+    <div className="jp-CapacitySize">
+      <button
+        className="jp-CapacitySize-toggle"
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+      >
+        <Caret tag="span" />
+        <b>{trans.__('Size')}</b> <span>{summary({ model, trans })}</span>
+      </button>
+      {open && (
+        <div className="jp-CapacitySize-body">
+          <SizeFields model={model} trans={trans} />
+          <SparkSubmitBox model={model} trans={trans} />
+        </div>
+      )}
+      {!model.inputError && <Advice advice={advice} trans={trans} />}
+    </div>
+  );
+}
+
+function summary({ model, trans }: Props): string {
+  const footprint = model.figures?.footprint;
+  if (isSizeError(model)) {
+    return trans.__('needs a correction');
+  }
+  if (!Object.keys(model.pick.size).length) {
+    return trans.__('not set: judged as one smallest container');
+  }
+  const total =
+    footprint && trans.__('%1 in all', resourcesText(footprint, trans));
+  return [sizeText(model.pick.size, trans), total].filter(Boolean).join(' = ');
+}
+
+function isSizeError({ inputError, pick }: PickerModel): boolean {
+  return !!inputError?.field && inputError.field in pick.fields;
+}
+
+function SizeFields({ model, trans }: Props): React.ReactElement {
+  const { pick, inputError } = model;
+  const errorId = React.useId();
+  const main: Record<string, [label: string, example?: string]> = {
+    executors: [trans.__('Executors'), '4'],
+    executor_memory: [trans.__('Executor memory'), '8g'],
+    executor_cores: [trans.__('Executor cores'), '2'],
+    executor_gpus: [trans.__('Executor GPUs'), '1'],
+    driver_memory: [trans.__('Driver memory'), '2g'],
+    input_size: [trans.__('Input size'), '25g']
+  };
+  // A pasted command can set more fields. They show under the server's names.
+  const others = Object.keys(pick.fields).filter(
+    name => !(name in main) && name !== 'deploy_mode'
+  );
+
+  const control = (name: string) => ({
+    value: String(pick.fields[name] ?? ''),
+    onChange: (event: { target: { value: string } }) =>
+      pick.setField(name, event.target.value),
+    'aria-invalid': inputError?.field === name,
+    'aria-describedby': inputError?.field === name ? errorId : undefined
+  });
+  const textField = (name: string) => {
+    const [label, example] = main[name] ?? [name.replace(/_/g, ' ')];
+    return (
+      <label key={name}>
+        <span title={label}>{label}</span>
+        <input
+          type="text"
+          placeholder={example && trans.__('e.g. %1', example)}
+          spellCheck={false}
+          {...control(name)}
+        />
+      </label>
+    );
+  };
+
+  return (
+    <>
+      <div className="jp-CapacitySize-fields">
+        {Object.keys(main).map(textField)}
+        <label>
+          <span>{trans.__('Deploy mode')}</span>
+          <select {...control('deploy_mode')}>
+            <option value="">{trans.__('default')}</option>
+            <option>client</option>
+            <option>cluster</option>
+          </select>
+        </label>
+        {others.map(textField)}
+      </div>
+      {isSizeError(model) && (
+        <p id={errorId} className="jp-CapacityError" role="alert">
+          {inputError!.message}
+        </p>
+      )}
+    </>
+  );
+}

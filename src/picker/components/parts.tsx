@@ -1,0 +1,78 @@
+import { TranslationBundle } from '@jupyterlab/translation';
+import React from 'react';
+
+import { IMessage, IRow, IVerdict } from '../../api/types';
+import { safeUrl, Tone, toneOf } from '../wording';
+
+export interface ITranslated {
+  trans: TranslationBundle;
+}
+
+/** Use over the cap, with a mark at the threshold. Text nearby says the same. */
+export function Meter({ row }: { row: IRow }): React.ReactElement {
+  return (
+    <span className="jp-CapacityMeter" data-tone={toneOf(row)} aria-hidden>
+      <span
+        className="jp-CapacityMeter-used"
+        style={{ width: `${row.used_percent ?? 0}%` }}
+      />
+      <span
+        className="jp-CapacityMeter-threshold"
+        style={{ left: `min(100%, ${row.threshold_percent}%)` }}
+      />
+    </span>
+  );
+}
+
+export function Dot({ tone }: { tone: Tone }): React.ReactElement {
+  return <span className="jp-CapacityDot" data-tone={tone} aria-hidden />;
+}
+
+/** A link in a new tab, or plain text when the address is not a safe one. */
+export function Link({
+  url,
+  children
+}: React.PropsWithChildren<{ url: string | null }>): React.ReactElement {
+  const href = safeUrl(url);
+  return href ? (
+    <a
+      className="jp-CapacityLink"
+      href={href}
+      target="_blank"
+      rel="noopener noreferrer"
+    >
+      {children}
+    </a>
+  ) : (
+    <>{children}</>
+  );
+}
+
+/** What the site's policy adds to a verdict. */
+export function SiteNote({
+  verdict: { note, contact_url },
+  trans
+}: ITranslated & { verdict: IVerdict }): React.ReactElement | null {
+  const contact = safeUrl(contact_url);
+  return note || contact ? (
+    <p className="jp-CapacitySiteNote">
+      {note}{' '}
+      {contact && (
+        <Link url={contact}>{trans.__('Contact the administrators')}</Link>
+      )}
+    </p>
+  ) : null;
+}
+
+export function Advice({
+  advice,
+  trans
+}: ITranslated & { advice: IMessage[] }): React.ReactElement | null {
+  return advice.length ? (
+    <ul className="jp-CapacityAdvice" aria-label={trans.__('Advice')}>
+      {advice.map(({ message }) => (
+        <li key={message}>{message}</li>
+      ))}
+    </ul>
+  ) : null;
+}

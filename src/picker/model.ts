@@ -1,0 +1,157 @@
+import { TranslationBundle } from '@jupyterlab/translation';
+import { VDomModel } from '@jupyterlab/ui-components';
+import { Debouncer } from '@lumino/polling';
+
+import { CapacityClient, IQueuesReply } from '../api/client';
+import { hasStatus, messageOf } from '../api/request';
+import { IQueues, IVerdict, Size } from '../api/types';
+import { PickModel, sameFields } from './pick';
+import { IRefreshable } from './poller';
+
+export type Listing =
+  | { status: 'loading' }
+  | { status: 'not_configured' | 'unavailable'; message: string }
+  | {
+      status: 'fresh' | 'stale';
+      message: string;
+      figures: IQueues;
+      /** When the cluster was read, in milliseconds since the epoch. */
+      readAt: number;
+    };
+
+/** The server's objection to what was typed. */
+export interface IInputError {
+  field: string | null;
+  message: string;
+}
+
+const TYPING_PAUSE_MS = 200;
+
+/** The queues and the verdict that the server gives for one pick. */
+export class PickerModel extends VDomModel implements IRefreshable {
+  listing: Listing = { status: 'loading' };
+  verdict: IVerdict | null = null;
+  inputError: IInputError | null = null;
+
+  constructor(
+    readonly pick: PickModel,
+    private _client: CapacityClient,
+    private _trans: TranslationBundle
+  ) {
+    super();
+    this._place = pick.place;
+    pick.stateChanged.connect(this._onPickChanged, this);
+  }
+
+  get figures(): IQueues | null {
+    return 'figures' in this.listing ? this.listing.figures : null;
+  }
+
+  async refresh(): Promise<boolean> {
+    if (this.isDisposed || this.listing.status === 'not_configured') {
+      return true;
+    }
+    this._running.abort();
+    const { signal } = (this._running = new AbortController());
+    try {
+      await this._read(signal);
+    } catch (error) {
+      if (signal.aborted) {
+        return true;
+      }
+      this.listing = this._listingAfter(error);
+      this.verdict = null;
+      return false;
+    } finally {
+      this.stateChanged.emit();
+    }
+    return true;
+  }
+
+  /** Take the pick from a pasted command. Resolves to the server's notes. */
+  async loadSparkSubmit(command: string): Promise<string[]> {
+    const { request, notes = [] } = await this._client.readSparkSubmit(command);
+    this.pick.load(request);
+    return notes.map(note => note.message);
+  }
+
+  dispose(): void {
+    this._running.abort();
+    this._afterTyping.dispose();
+    super.dispose();
+  }
+
+  private async _read(signal: AbortSignal): Promise<void> {
+    const { size, request } = this.pick;
+    let verdict: IVerdict | null = null;
+    let inputError: IInputError | null = null;
+    let reply: IQueuesReply;
+    try {
+      [reply, verdict] = await Promise.all([
+        this._client.queues(size, this._reply, signal),
+        request && this._client.verdict(request, { signal })
+      ]);
+      this._validSize = size;
+    } catch (error) {
+      if (!hasStatus(error, 400)) {
+        throw error;
+      }
+      const field = (error.body.field as string | undefined) ?? null;
+      inputError = { field, message: error.message };
+      // The figures stay live while a field is half typed.
+      reply = await this._client.queues(this._validSize, this._reply, signal);
+    }
+    signal.throwIfAborted();
+    this._reply = reply;
+    this.listing = listingOf(reply);
+    this.verdict = verdict;
+    this.inputError = inputError;
+    this.pick.setDefaultQueue(reply.body.default_queue);
+  }
+
+  private _listingAfter(error: unknown): Listing {
+    if (hasStatus(error, 404)) {
+      return {
+        status: 'not_configured',
+        message: this._trans.__(
+          'The jupyter-capacity server extension is not running. Restart Jupyter to pick a cluster queue.'
+        )
+      };
+    }
+    const message = this._trans.__(
+      'The Jupyter server did not give the queues (%1). Reload the page if this goes on.',
+      messageOf(error)
+    );
+    return 'figures' in this.listing
+      ? { ...this.listing, status: 'stale', message }
+      : { status: 'unavailable', message };
+  }
+
+  private _onPickChanged(): void {
+    // An answer on its way is about the earlier pick.
+    this._running.abort();
+    if (!sameFields(this._place, this.pick.place)) {
+      this._place = this.pick.place;
+      this.verdict = null;
+    }
+    this.stateChanged.emit();
+    this._afterTyping.invoke().catch(() => undefined);
+  }
+
+  private _place: Size | null;
+  private _validSize: Size = {};
+  private _reply: IQueuesReply | null = null;
+  private _running = new AbortController();
+  private _afterTyping = new Debouncer(() => {
+    void this.refresh();
+  }, TYPING_PAUSE_MS);
+}
+
+function listingOf({ body, ageSeconds }: IQueuesReply): Listing {
+  const { status, message } = body;
+  if (status === 'not_configured' || status === 'unavailable') {
+    return { status, message };
+  }
+  const readAt = Date.now() - 1000 * (ageSeconds ?? 0);
+  return { status, message, figures: body, readAt };
+}

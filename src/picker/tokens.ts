@@ -1,0 +1,22 @@
+import { TranslationBundle } from '@jupyterlab/translation';
+import { Token } from '@lumino/coreutils';
+
+import { CapacityClient } from '../api/client';
+import { PickerModel } from './model';
+import { Poller } from './poller';
+
+/** What this extension's plugins share within one browser tab. */
+export interface ICapacity {
+  /** Whether the server has a cluster. Without one, starts are left alone. */
+  configured: boolean;
+  client: CapacityClient;
+  poller: Poller;
+  /** The pick for new notebooks and consoles. */
+  picker: PickerModel;
+  trans: TranslationBundle;
+}
+
+export const ICapacity = new Token<ICapacity>(
+  'jupyter-capacity:ICapacity',
+  'The queue pick of this browser tab. Private to jupyter-capacity.'
+);

@@ -1,0 +1,50 @@
+import { LabIcon } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { Picker } from './components/Picker';
+import { PickerModel } from './model';
+import { PickModel } from './pick';
+import { ICapacity } from './tokens';
+import { HeaderView, LiveView } from './widgets';
+
+const queuesIcon = new LabIcon({
+  name: 'jupyter-capacity:queues',
+  svgstr: `<svg xmlns="http://www.w3.org/2000/svg" width="16" viewBox="0 0 24 24">
+    <path class="jp-icon3" fill="#616161" fill-rule="evenodd"
+      d="M2 3h20v5H2zm13 1.5v2h5.5v-2zM2 9.5h20v5H2zM8 11v2h12.5v-2zM2 16h20v5H2zm16 1.5v2h2.5v-2z"/>
+  </svg>`
+});
+
+export function launcherView({ picker, poller, trans }: ICapacity): LiveView {
+  return new HeaderView(
+    <div className="jp-CapacityLauncher">
+      <Picker model={picker} trans={trans} />
+    </div>,
+    () => poller.watch(picker)
+  );
+}
+
+export function sidePanelView({ picker, poller, trans }: ICapacity): LiveView {
+  const view = new LiveView(<Picker model={picker} trans={trans} />, () =>
+    poller.watch(picker)
+  );
+  view.id = 'jp-capacity-queues';
+  view.addClass('jp-CapacitySidePanel');
+  view.title.icon = queuesIcon;
+  view.title.caption = trans.__('Cluster Queues');
+  return view;
+}
+
+/** A picker for one dialog, which leaves the tab's own pick alone. */
+export function dialogView(
+  { client, poller, trans }: ICapacity,
+  pick: PickModel
+): LiveView {
+  const model = new PickerModel(pick, client, trans);
+  const view = new LiveView(<Picker model={model} trans={trans} />, () =>
+    poller.watch(model)
+  );
+  view.addClass('jp-CapacityDialog-picker');
+  view.disposed.connect(() => model.dispose());
+  return view;
+}

@@ -1,0 +1,158 @@
+import { TranslationBundle } from '@jupyterlab/translation';
+
+import {
+  CapacityRequest,
+  IJudgement,
+  IResources,
+  IRow,
+  IVerdict,
+  Place,
+  Preemption,
+  Size
+} from '../api/types';
+
+export type Tone = 'good' | 'warning' | 'refused' | 'unknown';
+
+export function toneOf({ allowed, warning, outcome }: IJudgement): Tone {
+  if (!allowed) {
+    return 'refused';
+  }
+  if (outcome === 'unknown') {
+    return 'unknown';
+  }
+  return warning || outcome !== 'fits' ? 'warning' : 'good';
+}
+
+export function queueName(path: string): string {
+  return path.replace(/^root\./, '');
+}
+
+export function placeName({ queue, partition }: Place): string {
+  return queueName(queue) + (partition ? ` (${partition})` : '');
+}
+
+export function memoryText(mib: number): string {
+  if (mib > 0 && mib < 1024) {
+    return `${mib} MiB`;
+  }
+  const [amount, unit] =
+    mib < 10_000 * 1024 ? [mib / 1024, 'GiB'] : [mib / 1024 ** 2, 'TiB'];
+  return `${Number(amount.toFixed(amount < 100 ? 1 : 0))} ${unit}`;
+}
+
+export function percentText(percent: number | null): string {
+  return percent === null ? '–' : `${Math.round(percent)}%`;
+}
+
+export function durationText(
+  seconds: number,
+  trans: TranslationBundle
+): string {
+  const whole = Math.max(0, Math.floor(seconds));
+  const minutes = Math.floor(whole / 60);
+  if (minutes >= 60) {
+    return trans.__('%1 h %2 min', Math.floor(minutes / 60), minutes % 60);
+  }
+  return minutes
+    ? trans.__('%1 min %2 s', minutes, whole % 60)
+    : trans.__('%1 s', whole);
+}
+
+export function resourcesText(
+  { memory_mib, vcores, gpus }: IResources,
+  trans: TranslationBundle
+): string {
+  return [
+    memoryText(memory_mib),
+    trans._n('%1 core', '%1 cores', vcores),
+    ...(gpus ? [trans._n('%1 GPU', '%1 GPUs', gpus)] : [])
+  ].join(', ');
+}
+
+/** The main fields as typed, such as "4 executors × 8g, 2 cores". */
+export function sizeText(size: Size, trans: TranslationBundle): string {
+  const { executors, executor_memory, executor_cores, executor_gpus } = size;
+  const each = [
+    executor_memory,
+    executor_cores && trans._n('%1 core', '%1 cores', Number(executor_cores)),
+    executor_gpus && trans._n('%1 GPU', '%1 GPUs', Number(executor_gpus))
+  ];
+  const count =
+    executors === undefined
+      ? ''
+      : trans._n('%1 executor', '%1 executors', Number(executors));
+  return [count, each.filter(Boolean).join(', ')].filter(Boolean).join(' × ');
+}
+
+/** A row's figures as phrases, for screen readers and narrow layouts. */
+export function rowFacts(row: IRow, trans: TranslationBundle): string[] {
+  const waiting = row.waiting_applications;
+  return [
+    row.free ? trans.__('%1 free', resourcesText(row.free, trans)) : '',
+    waiting ? trans._n('%1 waiting', '%1 waiting', waiting) : '',
+    preemptionWord(row.preemption, trans)
+  ].filter(Boolean);
+}
+
+export function fullnessText(row: IRow, trans: TranslationBundle): string {
+  return row.used_percent === null
+    ? trans.__('use unknown')
+    : trans.__(
+        '%1 full, limit %2',
+        percentText(row.used_percent),
+        `${row.threshold_percent}%`
+      );
+}
+
+export function preemptionWord(
+  preemption: Preemption,
+  trans: TranslationBundle
+): string {
+  switch (preemption) {
+    case 'protected':
+      return trans.__('Protected');
+    case 'guaranteed':
+      return trans.__('Guaranteed');
+    case 'borrowed':
+      return trans.__('Borrowed');
+    default:
+      return '';
+  }
+}
+
+export function preemptionSentence(
+  preemption: Preemption,
+  trans: TranslationBundle
+): string {
+  switch (preemption) {
+    case 'protected':
+      return trans.__('YARN does not preempt work in this queue.');
+    case 'guaranteed':
+      return trans.__(
+        "Within the queue's guarantee for now, so preemption is unlikely."
+      );
+    case 'borrowed':
+      return trans.__(
+        'On capacity borrowed from other queues, which YARN may take back.'
+      );
+    default:
+      return '';
+  }
+}
+
+/** The same request with only the executors that would start now, if fewer. */
+export function withExecutorsNow(
+  request: CapacityRequest,
+  { outcome, executors_now }: IVerdict
+): CapacityRequest | null {
+  return outcome !== 'fits' &&
+    executors_now > 0 &&
+    executors_now !== request.executors
+    ? { ...request, executors: executors_now }
+    : null;
+}
+
+/** `url` if a link may point at it: never `javascript:` and its kin. */
+export function safeUrl(url: string | null): string | null {
+  return url && /^(https?:\/\/|mailto:)/i.test(url) ? url : null;
+}

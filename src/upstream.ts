@@ -1,0 +1,228 @@
+/**
+ * Everything that wraps or relies on a JupyterLab internal.
+ *
+ * JupyterLab has no hook before a kernel starts, and the launcher and dialog
+ * tokens take one provider each, so providing them would collide with other
+ * extensions. `__tests__/upstream.spec.ts` and the browser tests run these
+ * wrappers on the real classes, and fail if those change.
+ */
+
+import { ILabShell } from '@jupyterlab/application';
+import {
+  Dialog,
+  ISessionContext,
+  MainAreaWidget,
+  SessionContext
+} from '@jupyterlab/apputils';
+import { Kernel, ServerConnection } from '@jupyterlab/services';
+import { ReadonlyPartialJSONObject } from '@lumino/coreutils';
+import { Signal } from '@lumino/signaling';
+import { Panel, PanelLayout, Widget } from '@lumino/widgets';
+
+import { CapacityRequest, IVerdict } from './api/types';
+
+export type KernelOptions = Partial<Kernel.IModel> & {
+  capacity?: CapacityRequest | null;
+};
+
+export type StartKernel = (
+  options: KernelOptions
+) => Promise<Kernel.IKernelConnection | null>;
+
+/** The gate turned a start down. Any kernel that was running still is. */
+export class Refusal extends ServerConnection.ResponseError {
+  /** Null when the pick was invalid. */
+  verdict: IVerdict | null = null;
+}
+
+interface ISessionInternals extends ISessionContext {
+  _changeKernel: StartKernel;
+  _handleSessionError(error: unknown): Promise<void>;
+  _pendingKernelName: string;
+  _statusChanged: Signal<unknown, Kernel.Status>;
+}
+
+export interface IStartInterceptor {
+  intercept(
+    options: KernelOptions,
+    start: StartKernel
+  ): ReturnType<StartKernel>;
+}
+
+/**
+ * Send each start of a session through its interceptor, if it has one.
+ *
+ * `_changeKernel` is the one place that all starts pass, with their session.
+ * On any error it drops the running kernel and keeps only the error's message,
+ * so a refusal needs its own error class and its own way out.
+ */
+export function interceptKernelStarts(
+  interceptorOf: (session: ISessionContext) => IStartInterceptor | undefined
+): void {
+  const prototype = SessionContext.prototype as unknown as ISessionInternals;
+  const { _changeKernel, _handleSessionError } = prototype;
+  if (!_changeKernel || !_handleSessionError) {
+    throw new Error('jupyter-capacity does not support this JupyterLab.');
+  }
+  recognizeRefusals();
+
+  prototype._handleSessionError = async function (error) {
+    if (!(error instanceof Refusal && interceptorOf(this))) {
+      return _handleSessionError.call(this, error);
+    }
+  };
+
+  prototype._changeKernel = async function (options = {}) {
+    const interceptor = interceptorOf(this);
+    if (!interceptor) {
+      return _changeKernel.call(this, options);
+    }
+    const showStatus = () =>
+      this._statusChanged.emit(this.session?.kernel?.status ?? 'unknown');
+    const kernel = await interceptor.intercept(options, async admitted => {
+      const pendingName = this._pendingKernelName;
+      try {
+        return await _changeKernel.call(this, admitted);
+      } catch (error) {
+        if (error instanceof Refusal) {
+          this._pendingKernelName = pendingName;
+          showStatus();
+        }
+        throw error;
+      }
+    });
+    if (!kernel) {
+      // The status would otherwise stay at "Initializing".
+      void this.ready.then(showStatus);
+    }
+    return kernel;
+  };
+}
+
+function recognizeRefusals(): void {
+  const { ResponseError } = ServerConnection;
+  const { create } = ResponseError;
+  ResponseError.create = async response => {
+    const mayBeOurs =
+      [400, 409].includes(response.status) &&
+      /\/api\/sessions\b/.test(response.url);
+    const copy = mayBeOurs ? response.clone() : null;
+    const body = await copy?.json().catch(() => null);
+    if (!body?.code) {
+      return create.call(ResponseError, response);
+    }
+    const refusal = new Refusal(response, body.message);
+    refusal.verdict = body.verdict ?? null;
+    return refusal;
+  };
+}
+
+export interface IDialogExtension {
+  widget: Widget;
+  /** Called once the dialog's choice has been acted on. */
+  closed(): void;
+}
+
+/** Put a widget into the Select Kernel dialog, whoever provides that dialog. */
+export function extendKernelDialog(
+  dialogs: ISessionContext.IDialogs,
+  extend: (session: ISessionContext) => IDialogExtension | undefined
+): void {
+  const selectKernel = dialogs.selectKernel.bind(dialogs);
+  dialogs.selectKernel = async session => {
+    let extension: IDialogExtension | undefined;
+    const onDialog = (_: unknown, dialog: Dialog<unknown>) => {
+      Dialog.tracker.widgetAdded.disconnect(onDialog);
+      extension = extend(session);
+      if (extension) {
+        addToDialog(dialog, extension.widget);
+      }
+    };
+    Dialog.tracker.widgetAdded.connect(onDialog);
+    try {
+      await selectKernel(session);
+    } finally {
+      Dialog.tracker.widgetAdded.disconnect(onDialog);
+      extension?.closed();
+    }
+  };
+}
+
+/** Insert `widget` between a dialog's body and its buttons. */
+export function addToDialog(dialog: Dialog<unknown>, widget: Widget): void {
+  const content = (dialog.layout as PanelLayout).widgets[0] as Panel;
+  content.insertWidget(content.widgets.length - 1, widget);
+  dialog.addClass('jp-CapacityDialog');
+}
+
+export interface INewNotebook {
+  /** Called once the file exists, before it is opened. */
+  created(path: string): Promise<void>;
+  opened(widget: Widget | undefined): void;
+}
+
+interface ICommands {
+  execute(id: string, args?: ReadonlyPartialJSONObject): Promise<unknown>;
+}
+
+/**
+ * Ask `prepare` before a notebook is created; null calls it off. Launchers and
+ * menus all run this command, which makes the file before it starts a kernel.
+ */
+export function interceptNewNotebooks(
+  commands: ICommands,
+  prepare: (kernelName: string) => Promise<INewNotebook | null>
+): void {
+  const execute = commands.execute.bind(commands);
+  let creating: INewNotebook | null = null;
+  commands.execute = (id, args) => {
+    if (id === 'notebook:create-new' && !args?.kernelId) {
+      return createNotebook(id, args);
+    }
+    return id === 'docmanager:new-untitled' && creating
+      ? createFile(creating, execute(id, args))
+      : execute(id, args);
+  };
+
+  async function createNotebook(id: string, args?: ReadonlyPartialJSONObject) {
+    const notebook = await prepare(String(args?.kernelName ?? ''));
+    if (!notebook) {
+      return undefined;
+    }
+    // The command asks for its file before it first yields.
+    creating = notebook;
+    const opening = execute(id, args);
+    creating = null;
+    const widget = await opening;
+    notebook.opened(widget instanceof Widget ? widget : undefined);
+    return widget;
+  }
+
+  async function createFile(notebook: INewNotebook, making: Promise<unknown>) {
+    const file = (await making) as { path: string } | undefined;
+    if (file) {
+      await notebook.created(file.path);
+    }
+    return file;
+  }
+}
+
+/** The stock launcher and jupyterlab-launchpad are known only by their ids. */
+export function onEachLauncher(
+  shell: ILabShell,
+  found: (launcher: MainAreaWidget) => void
+): void {
+  const seen = new WeakSet<Widget>();
+  const look = () => {
+    for (const widget of shell.widgets('main')) {
+      const isLauncher =
+        widget instanceof MainAreaWidget && widget.id.startsWith('launcher-');
+      if (isLauncher && !seen.has(widget)) {
+        seen.add(widget);
+        found(widget);
+      }
+    }
+  };
+  shell.layoutModified.connect(look);
+  look();
+}
