@@ -12,7 +12,7 @@ from jupyter_capacity.cli.output import print_json, printable
 from jupyter_capacity.core.errors import ClusterError, InvalidInput
 from jupyter_capacity.core.request import Request
 from jupyter_capacity.core.verdict import Advice, Verdict
-from jupyter_capacity.core.wording import count, memory
+from jupyter_capacity.core.wording import count, memory, partition_name
 from jupyter_capacity.spark.assess import assess, assess_unknown, demand_of
 from jupyter_capacity.spark.submit import MAX_COMMAND_CHARACTERS, Submission, parse_spark_submit
 
@@ -90,6 +90,8 @@ def _ask(site: Site, request: Request) -> tuple[Verdict, bool]:
 def _print_verdict(verdict: Verdict, request: Request, simulated: bool) -> None:
     _print_line("Allowed" if verdict.allowed else "Refused", verdict.message)
     cause = "" if verdict.code == verdict.outcome else f" ({verdict.code})"
+    if verdict.outcome == "unknown" and verdict.allowed:
+        cause += ", which the policy allows"
     _print_line("Outcome", verdict.outcome + cause)
     if simulated:
         _print_line("Cluster", "simulated")
@@ -100,7 +102,7 @@ def _print_verdict(verdict: Verdict, request: Request, simulated: bool) -> None:
     if verdict.preemption in _PREEMPTION:
         _print_line("Preemption", _PREEMPTION[verdict.preemption])
     for each in verdict.alternatives:
-        place = f"{each.queue} on partition {each.partition}" if each.partition else each.queue
+        place = f"{each.queue} on {partition_name(each.partition)}"
         free = "" if each.free_memory_mib is None else f" ({memory(each.free_memory_mib)} free)"
         _print_line("Instead", place + free)
     if not verdict.allowed and (verdict.note or verdict.contact_url):

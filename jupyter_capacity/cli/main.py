@@ -67,15 +67,12 @@ def _run(words: list[str]) -> int:
         if words[:1] == [name]:  # Importing the others would only slow the start.
             module = import_module(f"jupyter_capacity.cli.{name}")
             module.add_arguments(subparser)
-            subparser.set_defaults(subcommand=module)
-    args = parser.parse_args(words)
-    if args.version:
+            return int(module.run(subparser.parse_args(words[1:])))
+    if parser.parse_args(words).version:
         print(import_module("importlib.metadata").version("jupyter-capacity"))
         return 0
-    if "subcommand" not in args:
-        parser.print_help(sys.stderr)
-        return _ERROR
-    return int(args.subcommand.run(args))
+    parser.print_help(sys.stderr)
+    return _ERROR
 
 
 def _report(error: CapacityError, words: list[str]) -> int:

@@ -27,14 +27,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 LEFT_BEHIND_EVENT = "https://events.jupyter.org/jupyter_capacity/application_left_behind/v1"
-_LEFT_BEHIND_SCHEMA = {
-    "$id": LEFT_BEHIND_EVENT,
-    "version": "1",
-    "title": "An application may have outlived its kernel",
-    "type": "object",
-    "required": ["message"],
-    "properties": {"message": {"type": "string", "description": "What happened and what to do"}},
-}
 _MOST_SHOWN = 10
 _MAX_CALLS_AT_ONCE = 64
 # Spark usually ends its application as its kernel exits, and is then recorded as a success.
@@ -48,8 +40,6 @@ class KernelApplications:
         self._threads = Threads(_MAX_CALLS_AT_ONCE)
         self._reports: dict[str, asyncio.Task[tuple[float, dict[str, Any]]]] = {}
         self._events = app.serverapp.event_logger
-        if LEFT_BEHIND_EVENT not in self._events.schemas:
-            self._events.register_event_schema(_LEFT_BEHIND_SCHEMA)
         app.kernels.on_end.append(self._end_with_kernel)
 
     async def report(self, record: KernelRecord) -> dict[str, Any]:

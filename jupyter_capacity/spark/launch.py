@@ -46,7 +46,8 @@ def launch_environment(
     """
     # The full path and a default label come from the cluster, so they are validated too.
     label = request.partition if request.partition is not None else verdict.partition or None
-    pick = parse_request({**request.to_dict(), "queue": verdict.queue, "partition": label})
+    queue = verdict.submit_name or verdict.queue
+    pick = parse_request({**request.to_dict(), "queue": queue, "partition": label})
     tag = tag and plain_name("tag", tag)
     settings = _spark_settings(pick)
 

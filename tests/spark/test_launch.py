@@ -101,6 +101,13 @@ def test_nothing_is_passed_that_would_stop_a_pyspark_session():
     assert launch(pick) == launch({})
 
 
+def test_an_old_scheduler_gets_the_short_name_that_it_needs():
+    verdict = Verdict("fits", True, "fits", "", PATH, "", submit_name="adhoc")
+    assert launch_environment(parse_request({"queue": PATH}), verdict, {}) == launch(
+        {}, path="adhoc"
+    )
+
+
 def test_a_name_from_the_cluster_is_not_trusted_either():
     with pytest.raises(InvalidInput, match="plain name"):
         launch({}, path="root.$(id).adhoc")
