@@ -15,5 +15,9 @@ export default {
       'babel-jest',
       { presets: [['@babel/preset-env', { targets: { node: 'current' } }]] }
     ]
-  }
+  },
+  // JupyterLab's published packages are ES modules.
+  transformIgnorePatterns: base.transformIgnorePatterns.map(pattern =>
+    pattern.replace('(?!', '(?!@jupyterlab/|')
+  )
 };
