@@ -1,11 +1,14 @@
 """The Jupyter Server extension: its settings, its collaborators and its routes."""
 
 from jupyter_server.extension.application import ExtensionApp
+from tornado.ioloop import IOLoop
 from traitlets import Float
 
-from jupyter_capacity.server import handlers
+from jupyter_capacity.server import admin, applications_handler, handlers
 from jupyter_capacity.server.access import QueueAccess
+from jupyter_capacity.server.activity import Activity
 from jupyter_capacity.server.advisor import Advisor
+from jupyter_capacity.server.applications import KernelApplications
 from jupyter_capacity.server.connection import ConnectionSettings
 from jupyter_capacity.server.gate import Gate
 from jupyter_capacity.server.jupyter_internals import install_gate
@@ -35,6 +38,7 @@ class CapacityApp(ConnectionSettings, PolicySettings, ExtensionApp):
 
     def initialize_settings(self) -> None:
         assert self.serverapp is not None
+        assert self.serverapp.event_logger is not None
         self.client = self.make_client()
         reader = ClusterReader(self.client) if self.client else None
         self.policies = PolicyStore(self.policy_file, self.log)
@@ -53,6 +57,12 @@ class CapacityApp(ConnectionSettings, PolicySettings, ExtensionApp):
         self.tables = QueueTables()
         self.kernels = KernelRecords(self.log)
         self.gate = Gate(self.advisor, self.policies, reservations, self.kernels, self.log)
+        self.applications = KernelApplications(self)
+        self.activity = Activity(self.serverapp.event_logger)
+        self.gate.observers.append(self.activity.record_decision)
+        self.policies.observers.append(self.activity.record_change)
+        # So that a broken file is in the log at start-up.
+        IOLoop.current().add_callback(self.policies.current)
 
         self.settings["capacity_app"] = self
         page_config = self.serverapp.web_app.settings.setdefault("page_config_data", {})
@@ -64,7 +74,7 @@ class CapacityApp(ConnectionSettings, PolicySettings, ExtensionApp):
             install_gate(self.gate, self.serverapp.kernel_manager, self.serverapp.session_manager)
 
     def initialize_handlers(self) -> None:
-        routes = [*handlers.ROUTES]
+        routes = [*handlers.ROUTES, *applications_handler.ROUTES, *admin.ROUTES]
         self.handlers.extend((f"/capacity/v1/{pattern}", handler) for pattern, handler in routes)
 
     async def stop_extension(self) -> None:

@@ -97,6 +97,29 @@ paths:
         '403': { $ref: '#/components/responses/Error' }
         '404': { $ref: '#/components/responses/Error' }
 
+  /capacity/v1/kernels/{kernel_id}/applications:
+    get:
+      summary: The ten newest YARN applications that a running kernel submitted
+      parameters:
+        - $ref: '#/components/parameters/KernelId'
+      responses:
+        '200':
+          description: Empty for a kernel without a pick, and when `error` is set
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [applications, error]
+                properties:
+                  error:
+                    oneOf:
+                      [{ type: 'null' }, { $ref: '#/components/schemas/Error' }]
+                  applications:
+                    type: array
+                    items: { $ref: '#/components/schemas/Application' }
+        '403': { $ref: '#/components/responses/Error' }
+        '404': { $ref: '#/components/responses/Error' }
+
   /capacity/v1/waits:
     post:
       summary: Join the line for a queue and partition ("Start when free")
@@ -132,6 +155,221 @@ paths:
       summary: Leave the line
       responses:
         '204': { description: 'The wait is over, or already was' }
+        '403': { $ref: '#/components/responses/Error' }
+
+  /capacity/v1/policy:
+    get:
+      summary: The policy in force, with the file's keys. The last good one if the file is broken
+      responses:
+        '200': { $ref: '#/components/responses/Policy' }
+        '403': { $ref: '#/components/responses/Error' }
+    put:
+      summary: Replace the policy. A key that is left out takes its default. Administrators only
+      parameters:
+        - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/Overwrite'
+      requestBody: { $ref: '#/components/requestBodies/Policy' }
+      responses:
+        '200': { $ref: '#/components/responses/Policy' }
+        '400': { $ref: '#/components/responses/InvalidPolicy' }
+        '403': { $ref: '#/components/responses/Error' }
+        '409': { $ref: '#/components/responses/NotSaved' }
+        '412': { $ref: '#/components/responses/NotSaved' }
+        '428': { $ref: '#/components/responses/NotSaved' }
+        '503': { $ref: '#/components/responses/NotSaved' }
+        '507': { $ref: '#/components/responses/NotSaved' }
+
+  /capacity/v1/policy/status:
+    get:
+      summary: Whether the caller can change the policy, and whether the file is broken
+      responses:
+        '200':
+          description: The status
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [file, may_change, read_only_reason, problem]
+                properties:
+                  file: { type: string }
+                  may_change:
+                    {
+                      type: boolean,
+                      description: The caller is an administrator
+                    }
+                  read_only_reason:
+                    type: [string, 'null']
+                    description: Why a save would fail, for lack of rights or of file permissions
+                  problem:
+                    type: [string, 'null']
+                    description: What is wrong with the file, where, and what is in force instead
+        '403': { $ref: '#/components/responses/Error' }
+
+  /capacity/v1/policy/preview:
+    post:
+      summary: What a draft would do to a start without a size, beside today's policy
+      requestBody: { $ref: '#/components/requestBodies/Policy' }
+      responses:
+        '200':
+          description: A row per leaf queue and partition, hidden ones included
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, rows, unmatched_rules, default_queue_problem]
+                properties:
+                  status: { $ref: '#/components/schemas/Status' }
+                  rows:
+                    type: array
+                    items:
+                      type: object
+                      required: [queue, partition, used_percent, today, draft]
+                      properties:
+                        queue: { type: string }
+                        partition: { type: string }
+                        used_percent: { type: [number, 'null'] }
+                        today: { $ref: '#/components/schemas/PolicyEffect' }
+                        draft: { $ref: '#/components/schemas/PolicyEffect' }
+                  unmatched_rules:
+                    type: array
+                    items: { type: integer }
+                    description: Indexes of the rules that match no row
+                  default_queue_problem: { type: [string, 'null'] }
+        '400': { $ref: '#/components/responses/InvalidPolicy' }
+        '403': { $ref: '#/components/responses/Error' }
+
+  /capacity/v1/policy/history:
+    get:
+      summary: Versions of the policy, newest first
+      responses:
+        '200':
+          description: The versions
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [versions]
+                properties:
+                  versions:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, when, user, action, text, policy]
+                      properties:
+                        id: { type: integer }
+                        when:
+                          { type: number, description: Seconds since the epoch }
+                        user: { type: [string, 'null'] }
+                        action:
+                          enum: [saved, restored, found]
+                          description: '`found`: what a save replaced, if no server wrote it'
+                        text: { type: string }
+                        policy:
+                          description: Null if the text is broken
+                          oneOf:
+                            [
+                              { type: 'null' },
+                              { $ref: '#/components/schemas/Policy' }
+                            ]
+        '403': { $ref: '#/components/responses/Error' }
+        '503': { $ref: '#/components/responses/Error' }
+
+  /capacity/v1/policy/history/{version_id}/restore:
+    post:
+      summary: Put a version's text back. Administrators only
+      parameters:
+        - {
+            name: version_id,
+            in: path,
+            required: true,
+            schema: { type: integer }
+          }
+        - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/Overwrite'
+      responses:
+        '200': { $ref: '#/components/responses/Policy' }
+        '400': { $ref: '#/components/responses/InvalidPolicy' }
+        '403': { $ref: '#/components/responses/Error' }
+        '404': { $ref: '#/components/responses/Error' }
+        '409': { $ref: '#/components/responses/NotSaved' }
+        '412': { $ref: '#/components/responses/NotSaved' }
+        '428': { $ref: '#/components/responses/NotSaved' }
+        '503': { $ref: '#/components/responses/NotSaved' }
+        '507': { $ref: '#/components/responses/NotSaved' }
+
+  /capacity/v1/connection:
+    get:
+      summary: The state of this server's connection to the cluster
+      responses:
+        '200':
+          description: Times are seconds since the epoch
+          content:
+            application/json:
+              schema:
+                type: object
+                required:
+                  [
+                    status,
+                    resource_manager,
+                    version,
+                    scheduler,
+                    simulated,
+                    last_read_at,
+                    last_error,
+                    last_error_at
+                  ]
+                properties:
+                  status: { $ref: '#/components/schemas/Status' }
+                  resource_manager: { type: [string, 'null'] }
+                  version: { type: [string, 'null'] }
+                  scheduler: { type: [string, 'null'] }
+                  simulated: { type: boolean }
+                  last_read_at: { type: [number, 'null'] }
+                  last_error: { type: [string, 'null'] }
+                  last_error_at: { type: [number, 'null'] }
+        '403': { $ref: '#/components/responses/Error' }
+
+  /capacity/v1/decisions:
+    get:
+      summary: This server's latest decisions, newest first
+      responses:
+        '200':
+          description: The decisions
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [decisions]
+                properties:
+                  decisions:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                        [
+                          when,
+                          user,
+                          kernel_name,
+                          queue,
+                          partition,
+                          result,
+                          outcome,
+                          code,
+                          message,
+                          waited_seconds
+                        ]
+                      properties:
+                        when:
+                          { type: number, description: Seconds since the epoch }
+                        user: { type: [string, 'null'] }
+                        kernel_name: { type: string }
+                        queue: { type: string }
+                        partition: { type: [string, 'null'] }
+                        result: { $ref: '#/components/schemas/Result' }
+                        outcome: { $ref: '#/components/schemas/Outcome' }
+                        code: { type: string }
+                        message: { type: string }
+                        waited_seconds: { type: number }
         '403': { $ref: '#/components/responses/Error' }
 
   /api/kernels:
@@ -176,6 +414,17 @@ components:
     token: { type: apiKey, in: header, name: Authorization }
 
   parameters:
+    IfMatch:
+      name: If-Match
+      in: header
+      required: true
+      description: The ETag of the policy that was read, or `*` for whatever is there
+      schema: { type: string }
+    Overwrite:
+      name: overwrite
+      in: query
+      description: Replace the file even though it is broken
+      schema: { type: boolean }
     KernelId:
       { name: kernel_id, in: path, required: true, schema: { type: string } }
     KernelName:
@@ -190,6 +439,11 @@ components:
       schema: { type: number }
 
   requestBodies:
+    Policy:
+      required: true
+      content:
+        application/json:
+          schema: { $ref: '#/components/schemas/Policy' }
     Request:
       required: true
       content:
@@ -204,6 +458,36 @@ components:
               kernel: { $ref: '#/components/schemas/KernelStart' }
 
   responses:
+    Policy:
+      description: The policy, with every top-level key
+      headers:
+        ETag: { schema: { type: string } }
+      content:
+        application/json:
+          schema: { $ref: '#/components/schemas/Policy' }
+    InvalidPolicy:
+      description: The policy is not valid
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [message, code]
+            properties:
+              message: { type: string }
+              code: { type: string }
+              field: { type: [string, 'null'], examples: [rules.0.mode] }
+              faults:
+                type: object
+                description: A message for each field at fault
+                additionalProperties: { type: string }
+    NotSaved:
+      description: >-
+        The policy is unchanged. 409 `policy_file_broken`, `policy_read_only` or
+        `policy_not_saved`; 412 `policy_changed`; 428 `if_match_required`; 503 `policy_busy`;
+        507 `disk_full`.
+      content:
+        application/json:
+          schema: { $ref: '#/components/schemas/Error' }
     Error:
       description: An error
       content:
@@ -467,6 +751,22 @@ components:
           description: The kernel's queue now; null when there are no figures for it
           oneOf: [{ type: 'null' }, { $ref: '#/components/schemas/Row' }]
 
+    Application:
+      type: object
+      required: [id, name, queue, state, url, status, problems]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        queue: { type: string }
+        state: { type: string, description: YARN's own }
+        url:
+          {
+            type: [string, 'null'],
+            description: 'http or https, without credentials'
+          }
+        status: { enum: [Starting, Waiting, Running, Finished, Failed, Killed] }
+        problems: { $ref: '#/components/schemas/Advice' }
+
     Wait:
       type: object
       required: [id, state, position, waited_seconds, verdict]
@@ -484,3 +784,44 @@ components:
         verdict:
           $ref: '#/components/schemas/Verdict'
           description: '`message` names the binding limit; see also `applications_ahead`'
+
+    Result: { enum: [allowed, warned, refused] }
+
+    PolicyEffect:
+      type: object
+      required: [result, status, hidden]
+      properties:
+        result: { $ref: '#/components/schemas/Result' }
+        status: { type: string }
+        hidden: { type: boolean }
+
+    PolicySettings:
+      type: object
+      properties:
+        mode: { enum: [enforce, warn, 'off'] }
+        threshold_percent: { type: number, minimum: 0, maximum: 100 }
+        wait_seconds: { type: number, minimum: 0, maximum: 3600 }
+        when_unknown: { enum: [allow, refuse] }
+        when_borrowed: { enum: [allow, warn, refuse] }
+        hidden: { type: boolean }
+        note: { type: string }
+        contact_url: { type: string }
+
+    Policy:
+      allOf:
+        - $ref: '#/components/schemas/PolicySettings'
+        - type: object
+          properties:
+            version: { const: 1 }
+            default_queue: { type: string }
+            require_pick: { type: array, items: { type: string } }
+            rules:
+              type: array
+              maxItems: 500
+              items:
+                allOf:
+                  - $ref: '#/components/schemas/PolicySettings'
+                  - type: object
+                    properties:
+                      queue: { type: string }
+                      partition: { type: string }
