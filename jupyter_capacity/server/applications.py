@@ -36,6 +36,7 @@ _SECONDS_TO_END_BY_ITSELF = 5
 class KernelApplications:
     def __init__(self, app: CapacityApp) -> None:
         assert app.serverapp is not None
+        assert app.serverapp.event_logger is not None
         self._app = app
         self._threads = Threads(_MAX_CALLS_AT_ONCE)
         self._reports: dict[str, asyncio.Task[tuple[float, dict[str, Any]]]] = {}
