@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from jupyter_capacity.core.placement import Placement, Trial
-from jupyter_capacity.core.policy import Policy
+from jupyter_capacity.core.policy import Policy, Settings
 from jupyter_capacity.core.preemption import SAFEST_FIRST
 from jupyter_capacity.core.ruling import rule_on
-from jupyter_capacity.core.snapshot import Snapshot
+from jupyter_capacity.core.snapshot import ROOT, Queue, Snapshot
 from jupyter_capacity.core.verdict import Alternative
 from jupyter_capacity.core.wording import memory
 
 _OFFERED = 5
 # The search stops early, so that a refusal costs much the same on a cluster of any size.
-_COMPARED = 8
+_COMPARED = 6
 
 _Ranked = tuple[tuple[bool, int, bool, int], Alternative]
 
@@ -44,15 +44,24 @@ def describe_alternative(snapshot: Snapshot, alternative: Alternative) -> str:
     return f"{alternative.queue}{where} {room}."
 
 
+def _plainly_closed(trial: Trial, queue: Queue, partition: str, settings: Settings) -> bool:
+    """Spares a full ruling on each of thousands of queues when none can take the request."""
+    if queue.max_container and not trial.demand.executor.fits_in(queue.max_container):
+        return True
+    root = trial.snapshot.queues[ROOT].shares[partition]
+    fullest = queue.shares[partition].used_percent or 0
+    if not root.reclaimable.memory_mib:
+        fullest = max(fullest, root.used_percent or 0)
+    return fullest > settings.threshold_percent
+
+
 def _open_places(
     trial: Trial, policy: Policy, places: Iterable[tuple[str, str]], asked_partition: str
 ) -> Iterator[_Ranked]:
     for path, partition in places:
         settings = policy.settings_for(path, partition)
         queue = trial.snapshot.queues[path]
-        if settings.hidden or (queue.shares[partition].used_percent or 0) > (
-            settings.threshold_percent
-        ):
+        if settings.hidden or _plainly_closed(trial, queue, partition, settings):
             continue
         placement = Placement(trial, queue, partition)
         ruling = rule_on(placement, settings)

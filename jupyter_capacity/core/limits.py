@@ -34,8 +34,9 @@ def lendable_executors(placement: Placement, *, idle: bool = False) -> int:
     if placement.partition != DEFAULT_PARTITION or not placement.containers.executors:
         return 0
     lent = 0
-    for name, partition in placement.snapshot.partitions.items():
-        if name and partition.lends_idle_room and partition.total is not None:
+    for name in placement.trial.lenders:
+        partition = placement.snapshot.partitions[name]
+        if partition.total is not None:
             share = placement.snapshot.queues[ROOT].shares[name]
             room = partition.total if idle else partition.total.minus(share.used)
             on_nodes = placement.trial.packing.containers(name, NOTHING, executor, idle=idle) - 1
@@ -81,6 +82,8 @@ def _application_limit(placement: Placement) -> Limit | None:
 
 
 def _cap_limits(placement: Placement, reclaimed: Mapping[str, Resources]) -> Iterator[Limit]:
+    if placement.free is not None and placement.total.fits_in(placement.free):
+        return
     for level, share in placement.levels:
         subject_code = "partition_full" if level.parent is None else "queue_full"
         if share.cap is None:

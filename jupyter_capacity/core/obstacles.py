@@ -119,7 +119,7 @@ def _size_obstacle(placement: Placement) -> Limit | None:
     needed = 1 if lendable_executors(placement, idle=True) else containers.needed
     if obstacle := _node_size_obstacle(placement, needed):
         return obstacle
-    smallest = containers.first(needed)
+    smallest = placement.smallest if needed > 1 else containers.driver
     for level, share in placement.levels:
         if share.cap is not None and not smallest.fits_in(share.cap):
             dimension, need = placement.shortfall(share.cap, containers.count_in(share.cap))

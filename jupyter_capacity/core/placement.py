@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jupyter_capacity.core.demand import Demand
 from jupyter_capacity.core.nodes import Packing
-from jupyter_capacity.core.resources import NOTHING, UNLIMITED, Resources
+from jupyter_capacity.core.resources import NOTHING, Resources
 from jupyter_capacity.core.snapshot import Queue, Rounding, Share, Snapshot
 from jupyter_capacity.core.wording import amount, partition_name, scarcest
 
@@ -48,6 +48,15 @@ class Containers(NamedTuple):
         return 1 + min(self.executor.count_in(room.minus(self.driver)), self.executors)
 
 
+class Sizes(NamedTuple):
+    billed: Containers
+    counted: Containers
+    """Without the cores, where the scheduler ignores them when fitting."""
+    total: Resources
+    smallest: Resources
+    """The driver and, if there is one, an executor."""
+
+
 class Trial:
     """One request on one snapshot; keeps the work that all of its placements share."""
 
@@ -55,10 +64,12 @@ class Trial:
         self.snapshot = snapshot
         self.demand = demand
         self.packing = Packing(snapshot.partitions)
-        self._sizes: dict[Resources | None, tuple[Containers, Containers]] = {}
+        self.lenders = [
+            name for name, each in snapshot.partitions.items() if name and each.lends_idle_room
+        ]
+        self._sizes: dict[Resources | None, Sizes] = {}
 
-    def sizes_within(self, maximum: Resources | None) -> tuple[Containers, Containers]:
-        """The containers as they are billed, and as they are counted for fitting."""
+    def sizes_within(self, maximum: Resources | None) -> Sizes:
         if maximum not in self._sizes:
             driver, executor, executors = Containers.rounded(self.demand, self.snapshot.rounding)
             # Rounding stops at the maximum; a container that starts above it is rejected.
@@ -66,10 +77,13 @@ class Trial:
                 driver = driver.least(maximum)
             if maximum is not None and self.demand.executor.fits_in(maximum):
                 executor = executor.least(maximum)
-            counted = self.snapshot.counted
-            self._sizes[maximum] = (
+            count = self.snapshot.counted
+            counted = Containers(count(driver), count(executor), executors)
+            self._sizes[maximum] = Sizes(
                 Containers(driver, executor, executors),
-                Containers(counted(driver), counted(executor), executors),
+                counted,
+                counted.total,
+                counted.first(counted.needed),
             )
         return self._sizes[maximum]
 
@@ -82,10 +96,11 @@ class Placement:
         self.queue = queue
         self.partition = partition = queue.default_partition if partition is None else partition
         self.lineage = snapshot.lineage(queue)
-        self.billed, self.containers = trial.sizes_within(queue.max_container)
-        self.total = self.containers.total
+        sizes = trial.sizes_within(queue.max_container)
+        self.billed, self.containers, self.total, self.smallest = sizes
         self.share = queue.shares.get(partition) or Share(cap=NOTHING)
         self.levels = [(q, q.shares[partition]) for q in self.lineage if partition in q.shares]
+        self.free = self._least_room()
 
     @property
     def on_partition(self) -> str:
@@ -104,16 +119,15 @@ class Placement:
         above = "" if level is self.queue else f", the parent of {self.queue.path},"
         return f"queue {level.path}{above}", self.on_partition
 
-    @property
-    def free(self) -> Resources | None:
+    def _least_room(self) -> Resources | None:
         """The least room under the cap of the queue and of every ancestor."""
         if self.share.cap is None:
             return None
-        free = Resources(UNLIMITED, UNLIMITED, UNLIMITED)
+        free = self.share.cap
         for _, share in self.levels:
             if share.cap is not None:
                 free = free.least(share.cap.minus(share.used))
-        return free.least(self.share.cap)
+        return free
 
     def shortfall(self, room: Resources, containers: int) -> tuple[int, str]:
         """The dimension that runs out after `containers`, and what the request needs of it."""

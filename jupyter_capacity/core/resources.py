@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 UNLIMITED = 2**62
+
+_new = tuple.__new__
 
 
 class Resources(NamedTuple):
@@ -13,25 +14,24 @@ class Resources(NamedTuple):
     vcores: int = 0
     gpus: int = 0
 
+    # These run for every queue on every poll, so they avoid calls to min, max and __new__.
     def plus(self, other: Resources) -> Resources:
-        return Resources(self[0] + other[0], self[1] + other[1], self[2] + other[2])
+        return _new(Resources, (self[0] + other[0], self[1] + other[1], self[2] + other[2]))
 
     def minus(self, other: Resources) -> Resources:
         """What is left, never below zero."""
-        return Resources(
-            max(self[0] - other[0], 0), max(self[1] - other[1], 0), max(self[2] - other[2], 0)
-        )
+        a, b, c = self[0] - other[0], self[1] - other[1], self[2] - other[2]
+        return _new(Resources, (a if a > 0 else 0, b if b > 0 else 0, c if c > 0 else 0))
 
     def times(self, factor: float, *, round_up: bool = False) -> Resources:
         # The nudge keeps float noise, as in 0.1 * 30, from crossing a whole number.
-        if round_up:
-            return Resources(*(math.ceil(part * factor - 1e-6) for part in self))
-        return Resources(
-            int(self[0] * factor + 1e-6), int(self[1] * factor + 1e-6), int(self[2] * factor + 1e-6)
-        )
+        nudge = 1 - 1e-6 if round_up else 1e-6
+        a, b, c = self[0] * factor + nudge, self[1] * factor + nudge, self[2] * factor + nudge
+        return _new(Resources, (int(a), int(b), int(c)))
 
     def least(self, other: Resources) -> Resources:
-        return Resources(min(self[0], other[0]), min(self[1], other[1]), min(self[2], other[2]))
+        (a, b, c), (x, y, z) = self, other
+        return _new(Resources, (a if a < x else x, b if b < y else y, c if c < z else z))
 
     def fits_in(self, room: Resources) -> bool:
         return self[0] <= room[0] and self[1] <= room[1] and self[2] <= room[2]

@@ -21,6 +21,8 @@ def user_limit(placement: Placement) -> Limit | None:
         return None
     name, containers = placement.user, placement.containers
     held = _held(placement, _user(placement))
+    if placement.queue.user_minimum_percent >= 100 and held.plus(placement.total).fits_in(ceiling):
+        return None
 
     def limit_after(started: int) -> Resources:
         return _current_limit(placement, name, ceiling, containers.first(started))
@@ -44,7 +46,10 @@ def user_limit(placement: Placement) -> Limit | None:
 
 
 def user_ceiling_obstacle(placement: Placement) -> Limit | None:
-    ceiling, driver = _ceiling(placement), placement.containers.driver
+    driver, guarantee = placement.containers.driver, placement.share.guarantee
+    if guarantee and (placement.queue.user_limit_factor or 0) >= 1 and driver.fits_in(guarantee):
+        return None
+    ceiling = _ceiling(placement)
     if ceiling is None or not _exceeds(placement, driver, ceiling):
         return None
     dimension = scarcest(driver, ceiling)
