@@ -79,8 +79,11 @@ export const test = galataTest.extend<ITestFixtures, IWorkerFixtures>({
     SLOW_START
   ],
 
-  cluster: async ({ sharedCluster }, use) => {
+  cluster: async ({ sharedCluster, clusterKind }, use) => {
     await use(sharedCluster!);
+    if (clusterKind === 'simulated') {
+      await sharedCluster!.call('reset');
+    }
   },
 
   baseURL: async ({ jupyter }, use, testInfo) => {
@@ -93,6 +96,15 @@ export const test = galataTest.extend<ITestFixtures, IWorkerFixtures>({
 
   extraHTTPHeaders: async ({ jupyter }, use) => {
     await use({ Authorization: `token ${jupyter.token}` });
+  },
+
+  // Galata's own wait gives up too soon on a busy machine.
+  waitForApplication: async ({}, use) => {
+    await use(async page => {
+      await page.evaluate(() => window.jupyterapp.restored.then(() => null));
+      await page.locator('#jupyterlab-splash').waitFor({ state: 'detached' });
+      await page.locator('.jp-MainAreaWidget:visible').first().waitFor();
+    });
   },
 
   // Galata's mocks would stand between the page and the server under test.

@@ -42,7 +42,8 @@ export class JupyterServer {
       }
     ));
     child.stderr.on('data', text => (this.log += text));
-    const address = () => /http:\/\/127\.0\.0\.1:[1-9]\d*/.exec(this.log)?.[0];
+    const address = () =>
+      /is running at:\s.*?(http:\/\/127\.0\.0\.1:\d+)/.exec(this.log)?.[1];
     await expect
       .poll(() => hasExited(child) || address(), { timeout: 180_000 })
       .toBeTruthy();
