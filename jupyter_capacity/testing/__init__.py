@@ -8,6 +8,8 @@ from jupyter_capacity.testing.application import (
     wait_until,
 )
 from jupyter_capacity.testing.control import Cluster
+from jupyter_capacity.testing.hadoop.cluster import HadoopCluster
+from jupyter_capacity.testing.hadoop.distribution import missing_prerequisite
 from jupyter_capacity.testing.layout import (
     DEFAULT_LAYOUT,
     GIB,
@@ -25,11 +27,13 @@ __all__ = [
     "ApplicationStatus",
     "Cluster",
     "ControlError",
+    "HadoopCluster",
     "Layout",
     "QueueSpec",
     "Resources",
     "SimulatedCluster",
     "Worker",
     "generated_layout",
+    "missing_prerequisite",
     "wait_until",
 ]

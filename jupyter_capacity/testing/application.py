@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 PATIENCE_SECONDS = 180
 ENDED_STATES = ("FINISHED", "FAILED", "KILLED")
+FORGOTTEN = "The ResourceManager no longer knows this application."
 
 
 class ControlError(RuntimeError):
@@ -84,7 +85,3 @@ class Application(ABC):
             return wait_until(probe, self.id, timeout)
         except ControlError as error:
             raise ControlError(f"{error} It is {self.status()}.") from None
-
-    def _is_decided(self, status: ApplicationStatus) -> bool:
-        complete = status.state == "RUNNING" and status.executors >= self.submission.executors
-        return complete or status.state in ENDED_STATES or status.rejected is not None

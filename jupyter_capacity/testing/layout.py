@@ -23,10 +23,6 @@ class Worker:
     gpus: int = 0
     label: str = ""
 
-    @property
-    def resources(self) -> Resources:
-        return Resources(self.memory_mib, self.vcores, self.gpus)
-
 
 @dataclass(frozen=True)
 class QueueSpec:
@@ -84,8 +80,8 @@ class Layout:
     scheduler: Literal["capacity", "fair", "fifo"] = "capacity"
     calculator: Literal["memory", "dominant"] = "memory"
     """GPUs exist only under "dominant"."""
-    minimum_allocation: Resources = Resources(GIB, 1)  # noqa: RUF009
-    maximum_allocation: Resources = Resources(48 * GIB, 16, 8)  # noqa: RUF009
+    minimum_allocation: Resources = Resources(GIB, 1)
+    maximum_allocation: Resources = Resources(48 * GIB, 16, 8)
     preemption: bool = False
     intra_queue_preemption: bool = False
     submit_acl: str = "*"
@@ -124,6 +120,13 @@ class Layout:
 
     def partition_of(self, worker: Worker) -> str:
         return worker.label if worker.label in self.exclusivity else ""
+
+    def size_of(self, worker: Worker) -> Resources:
+        gpus = worker.gpus if self.calculator == "dominant" else 0
+        return Resources(worker.memory_mib, worker.vcores, gpus)
+
+    def is_running(self, path: str) -> bool:
+        return all(self.by_path[step].state == "RUNNING" for step in lineage(path))
 
     def with_queue(self, name: str, /, **changes: Any) -> Layout:
         """A copy in which one queue's fields are changed."""

@@ -61,19 +61,19 @@ def scheduler_properties(layout: Layout) -> dict[str, str]:
 
 def capacity_queue_properties(layout: Layout) -> dict[str, str]:
     properties: dict[str, str] = {}
-    for path, queue in layout.by_path.items():
-        properties |= as_text(_capacity_queue(queue, layout), f"{CAPACITY}.{path}.")
+    for path in layout.by_path:
+        properties |= as_text(_capacity_queue(path, layout), f"{CAPACITY}.{path}.")
     return properties
 
 
-def _capacity_queue(queue: QueueSpec, layout: Layout) -> dict[str, object]:
+def _capacity_queue(path: str, layout: Layout) -> dict[str, object]:
+    queue = layout.by_path[path]
     settings: dict[str, object] = {
         "queues": ",".join(child.name for child in queue.children) or None,
         # A blank means no label, where an empty value would inherit the parent's.
         "accessible-node-labels": ",".join(queue.accessible_labels) or " ",
         "default-node-label-expression": queue.default_label,
-        # Hadoop refuses a queue that is declared RUNNING below a stopped one.
-        "state": "STOPPED" if queue.state == "STOPPED" else None,
+        "state": "RUNNING" if layout.is_running(path) else "STOPPED",
         "maximum-am-resource-percent": queue.am_percent / 100,
         "minimum-user-limit-percent": f"{queue.user_limit_percent:g}",
         "user-limit-factor": queue.user_limit_factor,

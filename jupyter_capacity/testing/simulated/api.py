@@ -105,7 +105,7 @@ class Api:
     def _node(self, worker: Worker) -> Json:
         running = worker in self.scheduler.workers
         containers = self.scheduler.containers_on(worker)
-        size, used = self.scheduler.size_of(worker), total(containers)
+        size, used = self.scheduler.layout.size_of(worker), total(containers)
         free = size.minus(used) if running else NOTHING
         return {
             "rack": "/default-rack",

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from jupyter_capacity.testing.application import (
+    FORGOTTEN,
     Application,
     ApplicationStatus,
     ControlError,
@@ -133,7 +134,7 @@ class SimulatedCluster(Cluster):
     def _forget_applications(self) -> None:
         with self._changing() as scheduler:
             for job in scheduler.jobs.values():
-                job.end("KILLED", "The ResourceManager no longer knows this application.")
+                job.end("KILLED", FORGOTTEN)
             scheduler.jobs.clear()
 
     def _update_workers(self) -> None:

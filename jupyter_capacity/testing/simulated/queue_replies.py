@@ -105,7 +105,7 @@ class QueueReplies:
             **(self._children(path) if queue.children else self._leaf(path)),
             **common,
             **_pick(default, "absoluteCapacity", "absoluteMaxCapacity", "absoluteUsedCapacity"),
-            "state": "RUNNING" if self._scheduler.is_running(path) else stopped,
+            "state": "RUNNING" if self._layout.is_running(path) else stopped,
             "numApplications": len(jobs),
             "resourcesUsed": self._json(total(job.used for job in jobs if not job.partition)),
             "nodeLabels": queue.accessible_labels,

@@ -61,6 +61,11 @@ class Job:
             return [self.driver]
         return [self.executor] * self.executors_wanted if self.state == "RUNNING" else []
 
+    def start_over(self) -> None:
+        """A driver lost with its node is given another attempt."""
+        self.state, self.active, self.containers = "ACCEPTED", False, []
+        self.executors_wanted = self.submission.executors
+
     def end(self, state: str, diagnostics: str) -> None:
         if self.state not in ENDED_STATES:
             self.state, self.diagnostics, self.active, self.containers = (
@@ -82,17 +87,14 @@ class Scheduler:
         self.dominant = layout.calculator == "dominant"
         self.totals: dict[str, Resources] = defaultdict(Resources)
         for worker in workers:
-            self.totals[worker.label] = self.totals[worker.label].plus(self.size_of(worker))
+            self.totals[worker.label] = self.totals[worker.label].plus(self.layout.size_of(worker))
         names = {worker.name for worker in workers}
         for job in self.live_jobs():
             if job.path not in layout.by_path:
                 job.end("KILLED", "Its queue was removed.")
             elif job.containers and job.containers[0].worker not in names:
-                job.end("FAILED", "Container released on a *lost* node")
+                job.start_over()
             job.containers = [each for each in job.containers if each.worker in names]
-
-    def size_of(self, worker: Worker) -> Resources:
-        return worker.resources if self.dominant else worker.resources._replace(gpus=0)
 
     def live_jobs(self, path: str = "root", partition: str | None = None) -> list[Job]:
         return [
@@ -157,10 +159,9 @@ class Scheduler:
         configured = self.largest_container(path)
         if not self.workers:
             return configured
-        return configured.least(Resources(*map(max, NOTHING, *map(self.size_of, self.workers))))
-
-    def is_running(self, path: str) -> bool:
-        return all(self.layout.by_path[step].state == "RUNNING" for step in lineage(path))
+        return configured.least(
+            Resources(*map(max, NOTHING, *map(self.layout.size_of, self.workers)))
+        )
 
     def allows(self, path: str, user: str, right: Literal["submit_acl", "admin_acl"]) -> bool:
         lists = (getattr(self.layout.by_path[step], right) for step in lineage(path))
@@ -214,7 +215,7 @@ class Scheduler:
             return f"Invalid label resource request, queue={path} cannot access {job.partition}"
         if not (self.allows(path, user, "submit_acl") or self.allows(path, user, "admin_acl")):
             return f"User {user} does not have permission to submit {job.id} to queue {path}"
-        if not self.is_running(path):
+        if not self.layout.is_running(path):
             return f"Queue {path} is STOPPED. Cannot accept submission of application: {job.id}"
         if (count := len(self.live_jobs(path))) >= self.max_applications(path):
             return f"Queue {path} already has {count} applications, cannot accept {job.id}"
@@ -246,7 +247,7 @@ class Scheduler:
             return False
         for worker in self.workers:
             if worker.label == partition and self._fits(
-                total([size, *self.containers_on(worker)]), worker.resources
+                total([size, *self.containers_on(worker)]), self.layout.size_of(worker)
             ):
                 job.containers.append(Container(worker.name, size))
                 return True

@@ -1,0 +1,310 @@
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.*;
+import java.security.PrivilegedExceptionAction;
+import java.util.*;
+import java.util.concurrent.*;
+import org.apache.hadoop.ha.HAServiceProtocol;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.ipc.RPC;
+import org.apache.hadoop.security.*;
+import org.apache.hadoop.yarn.api.*;
+import org.apache.hadoop.yarn.api.protocolrecords.*;
+import org.apache.hadoop.yarn.api.records.*;
+import org.apache.hadoop.yarn.client.*;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.exceptions.*;
+import org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocol;
+import org.apache.hadoop.yarn.server.api.protocolrecords.*;
+
+/**
+ * Steers the test cluster over Hadoop's RPC, so that it works however the web port is secured.
+ *
+ * <p>It also acts as every application's master. The real master container only hands over its
+ * token and sleeps, which saves starting a JVM for each application.
+ */
+public class Controller {
+  static final String GPU = "yarn.io/gpu";
+  static final YarnConfiguration conf = new YarnConfiguration();
+  static final Map<String, ApplicationClientProtocol> clients = new HashMap<>();
+  static final Map<String, Master> masters = new ConcurrentHashMap<>();
+  static ApplicationClientProtocol yarn;
+  static ResourceManagerAdministrationProtocol admin;
+
+  public static void main(String[] arguments) throws Exception {
+    PrintStream replies = System.out;
+    System.setOut(System.err);
+    conf.setLong(YarnConfiguration.RESOURCEMANAGER_CONNECT_MAX_WAIT_MS, 1000);
+    yarn = ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class);
+    admin = ClientRMProxy.createRMProxy(conf, ResourceManagerAdministrationProtocol.class);
+    Executors.newSingleThreadScheduledExecutor()
+        .scheduleWithFixedDelay(
+            () -> masters.values().forEach(Master::tick), 0, 50, TimeUnit.MILLISECONDS);
+    ObjectMapper json = new ObjectMapper();
+    BufferedReader requests = new BufferedReader(new InputStreamReader(System.in));
+    for (String line; (line = requests.readLine()) != null; ) {
+      JsonNode request = json.readTree(line);
+      Map<String, Object> reply = new HashMap<>(Map.of("call", request.get("call")));
+      try {
+        reply.put("result", run(request));
+      } catch (Exception error) {
+        reply.put("error", summary(error));
+      }
+      replies.write(json.writeValueAsBytes(reply));
+      replies.println();
+    }
+    System.exit(0);
+  }
+
+  static Object run(JsonNode request) throws Exception {
+    String id = request.path("id").asText();
+    switch (request.get("command").asText()) {
+      case "submit" -> { return submit(request); }
+      case "report" -> { return report(id); }
+      case "list applications" -> { return applications(request.get("queue").asText()); }
+      case "list nodes" -> { return nodes(); }
+      case "kill" -> kill(id);
+      case "refresh queues" -> admin.refreshQueues(RefreshQueuesRequest.newInstance());
+      case "set labels" -> setLabels(request.get("labels"));
+      case "label node" -> labelNode(NodeId.fromString(id), request.get("label").asText());
+      case "resize node" -> resizeNode(NodeId.fromString(id), resource(request.get("size")));
+      case "switch" -> switchRole(id, request.get("active").asBoolean());
+      default -> throw new IllegalArgumentException(request.toString());
+    }
+    return true;
+  }
+
+  static Object submit(JsonNode request) throws Exception {
+    String user = request.get("user").asText();
+    if (!clients.containsKey(user)) {
+      UserGroupInformation identity = UserGroupInformation.createRemoteUser(user);
+      clients.put(user, connect(identity, ApplicationClientProtocol.class));
+    }
+    ApplicationId id =
+        yarn.getNewApplication(GetNewApplicationRequest.newInstance()).getApplicationId();
+    Master master = new Master(id, request);
+    String command =
+        "cp \"$HADOOP_TOKEN_FILE_LOCATION\" \"$TOKEN.part\" && mv \"$TOKEN.part\" \"$TOKEN\""
+            + " && exec sleep 86400";
+    ContainerLaunchContext launch =
+        ContainerLaunchContext.newInstance(
+            null, Map.of("TOKEN", master.tokenFile.getAbsolutePath()),
+            List.of(command.replace("\"", "\\\"")), null, null, null);
+    ApplicationSubmissionContext context =
+        ApplicationSubmissionContext.newInstance(
+            id, request.get("name").asText(), request.get("queue").asText(),
+            Priority.newInstance(0), launch, false, true, 1, null, "YARN");
+    context.setAMContainerResourceRequests(List.of(master.ask("driver", 1)));
+    Set<String> tags = new HashSet<>();
+    request.get("tags").forEach(tag -> tags.add(tag.asText()));
+    context.setApplicationTags(tags);
+    try {
+      clients.get(user).submitApplication(SubmitApplicationRequest.newInstance(context));
+    } catch (YarnException rejection) {
+      return Map.of("id", id.toString(), "rejection", summary(rejection));
+    }
+    masters.put(id.toString(), master);
+    return Map.of("id", id.toString());
+  }
+
+  static Object report(String id) throws Exception {
+    ApplicationId application = ApplicationId.fromString(id);
+    Master master = masters.get(id);
+    Map<String, Object> reply = new HashMap<>(master == null ? Map.of() : master.progress());
+    ApplicationReport report;
+    List<String> attempts = new ArrayList<>();
+    try {
+      report = yarn.getApplicationReport(GetApplicationReportRequest.newInstance(application))
+          .getApplicationReport();
+      yarn.getApplicationAttempts(GetApplicationAttemptsRequest.newInstance(application))
+          .getApplicationAttemptList().forEach(attempt -> attempts.add(attempt.getDiagnostics()));
+    } catch (ApplicationNotFoundException forgotten) {
+      return null;
+    }
+    ApplicationResourceUsageReport usage = report.getApplicationResourceUsageReport();
+    reply.put("state", report.getYarnApplicationState());
+    reply.put("diagnostics", report.getDiagnostics());
+    reply.put("attempts", attempts);
+    reply.put("containers", usage == null ? 0 : usage.getNumUsedContainers());
+    reply.put("allocated", usage == null ? null : numbers(usage.getUsedResources()));
+    return reply;
+  }
+
+  /** Those that have not ended, and those that the scheduler has yet to let go of. */
+  static Object applications(String queue) throws Exception {
+    EnumSet<YarnApplicationState> live =
+        EnumSet.range(YarnApplicationState.NEW, YarnApplicationState.RUNNING);
+    List<ApplicationReport> reports = new ArrayList<>(
+        yarn.getApplications(GetApplicationsRequest.newInstance(live)).getApplicationList());
+    reports.addAll(
+        yarn.getQueueInfo(GetQueueInfoRequest.newInstance(queue, true, false, false))
+            .getQueueInfo().getApplications());
+    return reports.stream().map(each -> each.getApplicationId().toString()).distinct().toList();
+  }
+
+  static void kill(String id) throws Exception {
+    if (masters.containsKey(id)) masters.get(id).disconnect();
+    try {
+      yarn.forceKillApplication(KillApplicationRequest.newInstance(ApplicationId.fromString(id)));
+    } catch (ApplicationNotFoundException forgotten) {
+      masters.remove(id);
+    }
+  }
+
+  static Object nodes() throws Exception {
+    Map<Integer, Object> byPort = new HashMap<>();
+    GetClusterNodesRequest running =
+        GetClusterNodesRequest.newInstance(EnumSet.of(NodeState.RUNNING));
+    for (NodeReport node : yarn.getClusterNodes(running).getNodeReports()) {
+      byPort.put(node.getNodeId().getPort(), Map.of(
+          "id", node.getNodeId().toString(),
+          "label", String.join("", node.getNodeLabels()),
+          "size", numbers(node.getCapability())));
+    }
+    return byPort;
+  }
+
+  static void setLabels(JsonNode exclusivity) throws Exception {
+    List<NodeLabel> wanted = new ArrayList<>();
+    exclusivity.fieldNames().forEachRemaining(
+        name -> wanted.add(NodeLabel.newInstance(name, exclusivity.get(name).asBoolean())));
+    Set<String> unwanted = new HashSet<>();
+    for (NodeLabel label :
+        yarn.getClusterNodeLabels(GetClusterNodeLabelsRequest.newInstance()).getNodeLabelList()) {
+      if (!wanted.remove(label)) unwanted.add(label.getName());
+    }
+    if (!unwanted.isEmpty()) {
+      admin.removeFromClusterNodeLabels(RemoveFromClusterNodeLabelsRequest.newInstance(unwanted));
+    }
+    if (!wanted.isEmpty()) {
+      admin.addToClusterNodeLabels(AddToClusterNodeLabelsRequest.newInstance(wanted));
+    }
+  }
+
+  static void labelNode(NodeId node, String label) throws Exception {
+    Set<String> labels = label.isEmpty() ? Set.of() : Set.of(label);
+    admin.replaceLabelsOnNode(ReplaceLabelsOnNodeRequest.newInstance(Map.of(node, labels)));
+  }
+
+  static void resizeNode(NodeId node, Resource size) throws Exception {
+    admin.updateNodeResource(
+        UpdateNodeResourceRequest.newInstance(Map.of(node, ResourceOption.newInstance(size, -1))));
+  }
+
+  static void switchRole(String resourceManager, boolean active) throws Exception {
+    YarnConfiguration own = new YarnConfiguration(conf);
+    own.set(YarnConfiguration.RM_HA_ID, resourceManager);
+    HAServiceProtocol target = new RMHAServiceTarget(own).getProxy(own, 120_000);
+    var byUser = new HAServiceProtocol.StateChangeRequestInfo(
+        HAServiceProtocol.RequestSource.REQUEST_BY_USER);
+    try {
+      if (active) target.transitionToActive(byUser);
+      else target.transitionToStandby(byUser);
+    } finally {
+      RPC.stopProxy(target);
+    }
+  }
+
+  static <T> T connect(UserGroupInformation identity, Class<T> protocol) throws Exception {
+    return identity.doAs(
+        (PrivilegedExceptionAction<T>) () -> ClientRMProxy.createRMProxy(conf, protocol));
+  }
+
+  static Resource resource(JsonNode size) {
+    Resource resource = Resource.newInstance(size.get(0).asLong(), size.get(1).asInt());
+    resource.setResourceValue(GPU, size.get(2).asLong());
+    return resource;
+  }
+
+  static List<Number> numbers(Resource size) {
+    return List.of(size.getMemorySize(), size.getVirtualCores(), size.getResourceValue(GPU));
+  }
+
+  static String summary(Exception error) {
+    return String.valueOf(error.getMessage()).replaceAll("\n\t.*", "").strip();
+  }
+
+  /** Asks for an application's executors, and holds them without launching anything. */
+  static class Master {
+    final JsonNode request;
+    final File tokenFile;
+    ApplicationMasterProtocol scheduler;
+    boolean asked;
+    int responseId;
+    int preempted;
+    long nextHeartbeat;
+    String rejection = "";
+
+    Master(ApplicationId id, JsonNode request) {
+      this.request = request;
+      tokenFile = new File(id + ".token");
+    }
+
+    ResourceRequest ask(String role, int count) {
+      return ResourceRequest.newInstance(
+          Priority.newInstance(1), ResourceRequest.ANY, resource(request.get(role)), count, true,
+          request.get("partition").textValue());
+    }
+
+    synchronized Map<String, Object> progress() {
+      nextHeartbeat = 0;
+      tick();
+      return Map.of("asked", asked, "preempted", preempted, "rejection", rejection);
+    }
+
+    synchronized void disconnect() {
+      if (scheduler != null) RPC.stopProxy(scheduler);
+      scheduler = null;
+      asked = false;
+    }
+
+    synchronized void tick() {
+      try {
+        if (tokenFile.exists()) takeToken();
+        if (scheduler == null || System.currentTimeMillis() < nextHeartbeat) return;
+        nextHeartbeat = System.currentTimeMillis() + 1000;
+        if (asked) heartbeat(List.of());
+        else register();
+      } catch (ApplicationMasterNotRegisteredException restarted) {
+        asked = false;
+      } catch (ApplicationAttemptNotFoundException
+          | org.apache.hadoop.security.token.SecretManager.InvalidToken ended) {
+        disconnect();
+      } catch (Exception unreachable) {
+        System.err.println(tokenFile + ": " + summary(unreachable));
+      }
+    }
+
+    void takeToken() throws Exception {
+      disconnect();
+      UserGroupInformation identity = UserGroupInformation.createRemoteUser(tokenFile.getName());
+      for (var token : Credentials.readTokenStorageFile(tokenFile, conf).getAllTokens()) {
+        identity.addToken(new Text(token.getKind()), token);
+      }
+      tokenFile.delete();
+      scheduler = connect(identity, ApplicationMasterProtocol.class);
+      nextHeartbeat = 0;
+    }
+
+    void register() throws Exception {
+      scheduler.registerApplicationMaster(RegisterApplicationMasterRequest.newInstance("", -1, ""));
+      asked = true;
+      responseId = 0;
+      int executors = request.get("executors").asInt();
+      try {
+        heartbeat(executors == 0 ? List.of() : List.of(ask("executor", executors)));
+      } catch (InvalidResourceRequestException refused) {
+        rejection = summary(refused);
+      }
+    }
+
+    void heartbeat(List<ResourceRequest> asks) throws Exception {
+      AllocateResponse response =
+          scheduler.allocate(AllocateRequest.newInstance(responseId, 0, asks, List.of(), null));
+      responseId = response.getResponseId();
+      for (ContainerStatus container : response.getCompletedContainersStatuses()) {
+        if (container.getExitStatus() == ContainerExitStatus.PREEMPTED) preempted++;
+      }
+    }
+  }
+}

@@ -1,0 +1,1 @@
+"""Apache Hadoop itself, run as processes on this machine."""

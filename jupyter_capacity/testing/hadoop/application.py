@@ -1,0 +1,84 @@
+"""An application on real Hadoop, as the controller reports it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any
+
+from jupyter_capacity.core.resources import NOTHING, Resources
+from jupyter_capacity.testing.application import (
+    ENDED_STATES,
+    FORGOTTEN,
+    Application,
+    ApplicationStatus,
+    Submission,
+    wait_until,
+)
+from jupyter_capacity.testing.hadoop.daemon import Controller
+
+_PREEMPTED_EXIT = "exitCode: -102"
+_NOT_YET_SCHEDULED = ("NEW", "NEW_SAVING", "SUBMITTED")
+
+
+class HadoopApplication(Application):
+    def __init__(
+        self, controller: Controller, submission: Submission, kill: Callable[[str], None]
+    ) -> None:
+        reply = controller.call("submit", **asdict(submission))
+        super().__init__(reply["id"], submission)
+        self._controller, self._kill = controller, kill
+        self._rejection: str | None = reply.get("rejection")
+        self.wait_for(lambda status: status.state not in _NOT_YET_SCHEDULED)
+
+    def status(self) -> ApplicationStatus:
+        return self._observe()[0]
+
+    def settle(self, quiet_seconds: float = 1) -> ApplicationStatus:
+        latest, since = None, time.monotonic()
+
+        def probe() -> ApplicationStatus | None:
+            nonlocal latest, since
+            status, starting = self._observe()
+            # The diagnostics of a waiting application change with every heartbeat.
+            if starting or replace(status, diagnostics="") != latest:
+                latest, since = replace(status, diagnostics=""), time.monotonic()
+            quiet = time.monotonic() - since > quiet_seconds
+            return status if quiet or self._is_decided(status) else None
+
+        return wait_until(probe, f"{self.id} to settle")
+
+    def kill(self) -> None:
+        self._kill(self.id)
+
+    def _is_decided(self, status: ApplicationStatus) -> bool:
+        complete = status.driver_started and status.executors >= self.submission.executors
+        running = complete and status.state == "RUNNING"
+        return running or status.state in ENDED_STATES or status.rejected is not None
+
+    def _observe(self) -> tuple[ApplicationStatus, bool]:
+        """The status, and whether the driver has a container but has yet to ask for executors."""
+        if self._rejection is not None:
+            return ApplicationStatus("FAILED", self._rejection, "submission"), False
+        report = self._controller.call("report", id=self.id)
+        if report is None:
+            return ApplicationStatus("KILLED", FORGOTTEN), False
+        status = _status_of(report)
+        return status, status.driver_started and not (report["asked"] and status.state == "RUNNING")
+
+
+def _status_of(report: dict[str, Any]) -> ApplicationStatus:
+    state, attempts = report["state"], report["attempts"]
+    containers = 0 if state in ENDED_STATES else max(report["containers"], 0)
+    status = ApplicationStatus(
+        state=state,
+        diagnostics=report["rejection"] or report["diagnostics"],
+        driver_started=containers > 0,
+        executors=max(containers - 1, 0),
+        preempted=report["preempted"] + sum(_PREEMPTED_EXIT in (text or "") for text in attempts),
+        allocated=Resources(*report["allocated"]) if containers else NOTHING,
+    )
+    if state == "FAILED" and not attempts:
+        return replace(status, rejected="submission")
+    return replace(status, rejected="executors") if report["rejection"] else status

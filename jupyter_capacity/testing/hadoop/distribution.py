@@ -1,0 +1,116 @@
+"""Finding Java, and Hadoop's jars: in HADOOP_HOME, in the cache, or on Maven Central."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from jupyter_capacity.testing.application import ControlError
+
+DEFAULT_VERSION = "3.4.2"
+VERSION_VARIABLE = "JUPYTER_CAPACITY_HADOOP_VERSION"
+
+Progress = Callable[[str], None]
+
+_COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+_JAR_FOLDERS = ("common", "common/lib", "hdfs", "yarn", "yarn/lib", "yarn/timelineservice")
+
+
+def java_home() -> Path | None:
+    """A JDK, not just a runtime: the controller is run from its source."""
+    configured = os.environ.get("JAVA_HOME")
+    compiler = shutil.which("javac", path=f"{configured}/bin" if configured else None)
+    return Path(compiler).resolve().parent.parent if compiler else None
+
+
+def missing_prerequisite(version: str | None = None) -> str | None:
+    """What real Hadoop still needs on this machine and how to get it, or None."""
+    if os.name != "posix":
+        return "real Hadoop needs Linux or macOS"
+    if java_home() is None:
+        return (
+            "real Hadoop needs a JDK 17: install one (apt install openjdk-17-jdk-headless, "
+            "brew install openjdk@17) and put it on PATH or in JAVA_HOME"
+        )
+    if not (_installation(version) or _cache(version).is_dir() or shutil.which("mvn")):
+        return (
+            "real Hadoop is downloaded with Maven: install it (apt install maven, "
+            "brew install maven), or set HADOOP_HOME"
+        )
+    return None
+
+
+def find_jars(version: str | None, progress: Progress) -> list[Path]:
+    if missing := missing_prerequisite(version):
+        raise ControlError(f"Cannot start: {missing}.")
+    if home := _installation(version):
+        folders = [home / "share/hadoop" / folder for folder in _JAR_FOLDERS]
+        jars = [jar for folder in folders for jar in sorted(folder.glob("*.jar"))]
+        if not any("yarn-server-resourcemanager" in jar.name for jar in jars):
+            raise ControlError(f"HADOOP_HOME is {home}, but its share/hadoop/yarn holds no YARN.")
+        return jars
+    cache = _cache(version)
+    if not cache.is_dir():
+        with _locked(cache.with_name(f"{cache.name}.lock")):
+            if not cache.is_dir():
+                _download(_chosen(version) or DEFAULT_VERSION, cache, progress)
+    return sorted(cache.glob("*.jar"))
+
+
+def _chosen(version: str | None) -> str | None:
+    version = version or os.environ.get(VERSION_VARIABLE)
+    if version and not re.fullmatch(r"\d+(\.\d+)+", version):
+        raise ControlError(f"{version!r} is not a Hadoop version such as {DEFAULT_VERSION}.")
+    return version
+
+
+def _installation(version: str | None) -> Path | None:
+    home = os.environ.get("HADOOP_HOME")
+    return Path(home) if home and not _chosen(version) else None
+
+
+def _cache(version: str | None) -> Path:
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return caches / "jupyter-capacity" / f"hadoop-{_chosen(version) or DEFAULT_VERSION}"
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    import fcntl  # Absent on Windows, where the simulated cluster must still import.
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def _download(version: str, cache: Path, progress: Progress) -> None:
+    progress(f"Downloading Hadoop {version} (about 100 MB) to {cache}")
+    partial = cache.with_name(f"{cache.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    command = [
+        *("mvn", "--batch-mode", "--file", str(Path(__file__).with_name("pom.xml"))),
+        *(f"-Dhadoop.version={version}", "-DincludeScope=runtime", f"-DoutputDirectory={partial}"),
+        _COPY_DEPENDENCIES,
+    ]
+    errors, files = [], 0
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    ) as maven:
+        try:
+            for line in maven.stdout or ():
+                if "Downloaded from" in line and (files := files + 1) % 25 == 0:
+                    progress(f"Downloaded {files} files")
+                if "[INFO]" not in line:
+                    errors.append(line)
+        except BaseException:
+            maven.kill()
+            raise
+    if maven.returncode:
+        raise ControlError(f"Maven could not download Hadoop {version}:\n{''.join(errors[:5])}")
+    partial.rename(cache)
