@@ -1,0 +1,133 @@
+import { readFileSync } from 'node:fs';
+
+import { expect, test } from './support/fixtures';
+import { PolicyPage } from './support/policy-page';
+
+const ORIGINAL = `# Agreed with the platform team.
+wait_seconds = 0
+
+# These nodes scale with demand.
+[[rules]]
+queue = "etl"
+mode = "warn"
+`;
+
+test.afterEach(({ cluster }) => cluster.call('reset'));
+
+test('a policy is drafted, previewed, saved and restored', async ({
+  page,
+  cluster,
+  jupyter
+}) => {
+  jupyter.writePolicy(ORIGINAL);
+  await cluster.call('fill', ['research', 70], { partition: 'gpu' });
+  const policy = new PolicyPage(page);
+  await policy.open();
+  const preview = policy.section('Preview');
+  await expect(preview).toContainText('Refused today: 1 of');
+  await expect(policy.section('Connection')).toContainText(cluster.url);
+
+  await policy.button('Add a rule').click();
+  const rule = policy.rule(2);
+  const queue = policy.field('Queue', rule);
+  expect(await policy.suggestions(queue)).toContain('root.research');
+  await queue.fill('reserch');
+  await expect(rule).toContainText('Matches no queue');
+  await queue.fill('research');
+  await policy.field('Partition', rule).fill('gpu');
+
+  const threshold = policy.field('Threshold (%)', rule);
+  await threshold.fill('150');
+  await expect(threshold).toHaveAccessibleDescription(/from 0 to 100, not 150/);
+  await policy.button('Save').click();
+  await expect(policy.alert).toContainText('Rule 2: threshold_percent must be');
+  await threshold.clear();
+  await threshold.pressSequentially('60.5');
+  await policy.field('Override a setting', rule).selectOption('when_borrowed');
+  await policy.field('On borrowed capacity', rule).selectOption('Refuse');
+  await policy.button('Move up', rule).click();
+  await policy.field('Note').fill('Ask <b>the platform team</b>.');
+  await expect(
+    preview.getByRole('row', { name: 'research gpu' })
+  ).toContainText(/Allowed.*Refused.*Over the 60.5% limit/);
+  expect(readFileSync(jupyter.policyFile, 'utf8')).toBe(ORIGINAL);
+
+  await policy.close();
+  await policy.answer('Cancel');
+  await policy.save();
+  expect(readFileSync(jupyter.policyFile, 'utf8')).toBe(
+    ORIGINAL.replace(
+      '\n\n',
+      `
+version = 1
+note = "Ask <b>the platform team</b>."
+
+[[rules]]
+threshold_percent = 60.5
+queue = "research"
+partition = "gpu"
+when_borrowed = "refuse"
+
+`
+    )
+  );
+
+  const history = policy.section('History');
+  await expect(history).toContainText('not set → Ask <b>the platform team</b>');
+  await policy.button('Restore 1', history).click();
+  await expect(policy.dialog).toContainText('Removed the rule for research');
+  await policy.answer('Restore');
+  await expect(policy.rule(2)).toHaveCount(0);
+  expect(readFileSync(jupyter.policyFile, 'utf8')).toBe(ORIGINAL);
+});
+
+test('edits made elsewhere are shown, merged and never overwritten unasked', async ({
+  page,
+  jupyter
+}) => {
+  const policy = new PolicyPage(page);
+  await page.keyboard.press('ControlOrMeta+Shift+C');
+  await page.keyboard.type('Cluster Policy');
+  await page.getByRole('menuitem', { name: 'Cluster Policy' }).click();
+  await policy.field('Threshold (%)').fill('80');
+
+  // The other edit lands just as the save is sent, too late for any poll.
+  await page.route(/capacity\/v1\/policy(\?|$)/, async route => {
+    if (route.request().method() === 'PUT') {
+      jupyter.writePolicy(ORIGINAL);
+    }
+    await route.fallback();
+  });
+  const stale = page.waitForResponse(response => response.status() === 412);
+  await policy.button('Save').click();
+  await stale;
+  await page.unroute(/capacity\/v1\/policy(\?|$)/);
+  await expect(policy.alert).toContainText('Wait (seconds): 6 → 0');
+  await policy.button('Add my changes to theirs').click();
+  await policy.save();
+  expect(await jupyter.api('capacity/v1/policy')).toMatchObject({
+    threshold_percent: 80,
+    wait_seconds: 0,
+    rules: [{ queue: 'etl', mode: 'warn' }]
+  });
+
+  jupyter.writePolicy('\ntreshold_percent = 70\n');
+  await expect(policy.alert).toContainText(
+    'Line 2: Unknown key "treshold_percent". Did you mean threshold_percent?'
+  );
+  await expect(policy.field('Threshold (%)')).toHaveValue('80');
+  await policy.button('Save').click();
+  await expect(policy.dialog).toContainText('Replace the broken policy file?');
+  expect(readFileSync(jupyter.policyFile, 'utf8')).toContain('treshold');
+  await policy.answer('Replace');
+  await expect(policy.section('History')).toContainText('A broken file');
+  await expect(policy.alert).toHaveCount(0);
+
+  await policy.field('Mode').selectOption('Off');
+  const leaving = page.waitForEvent('dialog');
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  await (await leaving).dismiss();
+  await policy.close();
+  await policy.answer('Discard');
+  await expect(policy.tab).toHaveCount(0);
+});
