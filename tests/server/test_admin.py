@@ -1,0 +1,202 @@
+import pytest
+from jupyter_server.auth import Authorizer, IdentityProvider, User
+from prometheus_client import REGISTRY
+
+from jupyter_capacity.server.activity import DECISION_EVENT, POLICY_EVENT
+from tests.server.harness import eventually
+
+POLICY = "capacity/v1/policy"
+GPU = {"queue": "research", "partition": "gpu"}
+
+
+async def put(server, policy, etag="*", query=""):
+    return await server.fetch("PUT", POLICY + query, policy, headers={"If-Match": etag})
+
+
+async def read(server, route):
+    reply = await server.fetch("GET", f"capacity/v1/{route}")
+    assert reply.status == 200
+    return reply.body
+
+
+async def test_what_get_returns_can_be_put_back_but_only_once(server):
+    first = await server.fetch("GET", POLICY)
+    assert first.body == {
+        "version": 1,
+        "mode": "enforce",
+        "threshold_percent": 95,
+        "wait_seconds": 0,
+        "when_unknown": "allow",
+        "when_borrowed": "warn",
+        "hidden": False,
+        "note": "",
+        "contact_url": "",
+        "default_queue": "",
+        "require_pick": [],
+        "rules": [],
+    }
+    etag = first.headers["ETag"]
+    assert (await put(server, first.body, etag)).headers["ETag"] == etag
+
+    changed = first.body | {"rules": [{"partition": "gpu", "threshold_percent": 50}]}
+    assert (await server.fetch("PUT", POLICY, changed)).status == 428
+    saved = await put(server, changed, f"W/{etag}")
+    second = await server.fetch("GET", POLICY)
+    assert saved.body == second.body == changed
+    assert saved.headers["ETag"] == second.headers["ETag"] != etag
+    stale = await put(server, first.body, etag)
+    assert (stale.status, stale.body["code"]) == (412, "policy_changed")
+    assert (await server.row("root.research", "gpu"))["threshold_percent"] == 50
+
+
+async def test_every_fault_is_named_and_settings_cannot_be_smuggled_in(server):
+    before = server.policy_file.read_text()
+    draft = {"resource_managers": [], "rules": [{}, {"wait_seconds": -1}]}
+    for reply in (await put(server, draft), await server.fetch("POST", f"{POLICY}/preview", draft)):
+        assert (reply.status, reply.body["code"]) == (400, "invalid_policy")
+        assert list(reply.body["faults"]) == ["resource_managers", "rules.1.wait_seconds"]
+    assert server.policy_file.read_text() == before
+
+
+async def test_a_broken_file_is_reported_and_replaced_only_when_asked(server):
+    good = await read(server, "policy")
+    server.policy_file.write_text("mode = warn")
+    reply = await server.fetch("GET", POLICY)
+    assert reply.body == good
+    assert (await read(server, "policy/status"))["problem"].startswith("Line 1: Not valid TOML")
+    assert REGISTRY.get_sample_value("jupyter_capacity_policy_broken") == 1
+
+    refused = await put(server, good, reply.headers["ETag"])
+    assert (refused.status, refused.body["code"]) == (409, "policy_file_broken")
+    assert server.policy_file.read_text() == "mode = warn"
+    assert (await put(server, good, reply.headers["ETag"], "?overwrite=true")).status == 200
+    assert (await read(server, "policy/status"))["problem"] is None
+    assert REGISTRY.get_sample_value("jupyter_capacity_policy_broken") == 0
+    _, broken = (await read(server, "policy/history"))["versions"]
+    assert (broken["text"], broken["policy"]) == ("mode = warn", None)
+
+
+async def test_a_version_written_in_an_editor_can_be_restored(server):
+    server.set_policy("# Edited\nmode = 'warn'\n")
+    edited = server.policy_file.read_text()
+    await put(server, {"mode": "off"})
+
+    def restore(version, etag="*"):
+        route = f"{POLICY}/history/{version}/restore"
+        return server.fetch("POST", route, headers={"If-Match": etag})
+
+    assert (await restore(7)).status == 404
+    assert (await restore(1, '"old"')).status == 412
+    assert (await restore(1)).body["mode"] == "warn"
+    assert server.policy_file.read_text() == edited
+    versions = (await read(server, "policy/history"))["versions"]
+    assert [(each["action"], each["policy"]["mode"]) for each in versions] == [
+        ("restored", "warn"),
+        ("saved", "off"),
+        ("found", "warn"),
+    ]
+
+
+async def test_a_read_only_file_is_announced_before_a_save_fails(server):
+    server.policy_file.chmod(0o444)
+    assert "is read-only" in (await read(server, "policy/status"))["read_only_reason"]
+    reply = await put(server, {"mode": "off"})
+    assert (reply.status, reply.body["code"]) == (409, "policy_read_only")
+
+
+async def test_the_preview_agrees_with_the_saved_policy_and_shows_hidden_queues(server, cluster):
+    cluster.fill("research", 70, partition="gpu")
+    rules = [{"partition": "gpu", "threshold_percent": 50, "hidden": True}, {"queue": "gone"}]
+    draft = {"rules": rules, "default_queue": "reserch"}
+    preview = (await server.fetch("POST", f"{POLICY}/preview", draft)).body
+    assert preview["unmatched_rules"] == [1]
+    assert "research" in preview["default_queue_problem"]
+    assert {row["draft"]["hidden"] for row in preview["rows"] if row["partition"]} == {True}
+    assert any(row["today"]["result"] != row["draft"]["result"] for row in preview["rows"])
+    for side in ("today", "draft"):
+        for row in preview["rows"]:
+            verdict = await server.verdict({"queue": row["queue"], "partition": row["partition"]})
+            assert verdict["allowed"] is (row[side]["result"] != "refused")
+        await put(server, draft)
+
+
+async def test_the_connection_shows_the_last_read_and_the_last_error(server, cluster):
+    healthy = await read(server, "connection")
+    assert healthy["resource_manager"] == cluster.url
+    assert (healthy["status"], healthy["scheduler"]) == ("fresh", "capacity")
+    assert healthy["last_error"] is None
+    cluster.stop_resource_manager()
+    failing = await read(server, "connection")
+    assert (failing["status"], failing["last_read_at"]) == ("stale", healthy["last_read_at"])
+    assert "127.0.0.1" in failing["last_error"]
+
+
+async def test_decisions_and_changes_are_listed_emitted_and_counted(server, cluster):
+    events = []
+
+    async def listen(logger, schema_id, data):
+        events.append(data)
+
+    def counts():
+        labels = {"result": "refused", "code": "over_threshold"}
+        return [
+            REGISTRY.get_sample_value(f"jupyter_capacity_{name}_total", labels) or 0
+            for name, labels in [("decisions", labels), ("policy_changes", {"action": "saved"})]
+        ]
+
+    await read(server, "policy")
+    for schema_id in (DECISION_EVENT, POLICY_EVENT):
+        server.jupyter.event_logger.add_listener(schema_id=schema_id, listener=listen)
+    before = counts()
+    cluster.fill("research", 70, partition="gpu")
+    await put(server, {"threshold_percent": 50, "wait_seconds": 0})
+    assert (await server.start_kernel(GPU)).status == 409
+    server.set_policy()
+    await read(server, "policy")
+
+    await eventually(lambda: len(events) == 3)
+    saved, decided, reloaded = events
+    assert (saved["action"], saved["changed_keys"]) == ("saved", ["threshold_percent"])
+    assert saved["user"]
+    assert (decided["queue"], decided["code"]) == ("root.research", "over_threshold")
+    assert (reloaded["action"], reloaded["user"]) == ("reloaded", None)
+    [listed] = (await read(server, "decisions"))["decisions"]
+    assert listed == decided | {"when": listed["when"]}
+    assert counts() == [count + 1 for count in before]
+
+
+class SiteAuthorizer(Authorizer):
+    async def is_authorized(self, handler, user, action, resource):
+        return (action, resource) != ("write", "capacity_policy")
+
+
+class HubAdminIdentity(IdentityProvider):
+    def get_user(self, handler):
+        user = User("admin")
+        user.hub_user = {"name": "admin", "admin": True, "groups": [], "scopes": []}
+        return user
+
+
+@pytest.mark.parametrize("identity", [IdentityProvider, HubAdminIdentity])
+@pytest.mark.parametrize(
+    ("authorizer", "locked", "reason"),
+    [({}, True, "locks the policy"), ({"authorizer_class": SiteAuthorizer}, False, "authorized")],
+)
+async def test_a_lock_or_a_sites_authorizer_binds_owners_and_hub_admins(
+    start_server, identity, authorizer, locked, reason
+):
+    server = start_server(
+        ServerApp={"identity_provider_class": identity, **authorizer},
+        CapacityApp={"policy_locked": locked},
+    )
+    status = await read(server, "policy/status")
+    assert not status["may_change"]
+    assert reason in status["read_only_reason"]
+    assert (await put(server, {"mode": "off"})).status == 403
+    assert (await server.fetch("POST", f"{POLICY}/history/1/restore")).status == 403
+    assert (await read(server, "policy"))["mode"] == "enforce"
+
+
+async def test_under_a_hub_that_does_not_identify_users_nobody_is_an_admin(server, monkeypatch):
+    monkeypatch.setenv("JUPYTERHUB_SERVICE_PREFIX", "/user/analyst/")
+    assert (await put(server, {"mode": "off"})).status == 403
