@@ -25,7 +25,8 @@ export class Hub {
       }
     ));
     child.stderr.on('data', text => (this.log += text));
-    const address = () => /now running at (http:\S+)\//.exec(this.log)?.[1];
+    const address = () =>
+      /now running at (http:\/\/127\.0\.0\.1:\d+)/.exec(this.log)?.[1];
     await expect
       .poll(() => hasExited(child) || address(), { timeout: 180_000 })
       .toBeTruthy();
