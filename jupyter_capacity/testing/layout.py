@@ -101,7 +101,13 @@ class Layout:
         """Every queue by its full path, parents first, starting with root."""
         root = QueueSpec(
             "root",
-            dict.fromkeys(["", *self.exclusivity], 100),
+            # Hadoop refuses a share for root in a partition where its children have none.
+            {
+                name: 100
+                for queue in self.queues
+                for name, share in queue.capacities.items()
+                if share
+            },
             children=self.queues,
             labels=("*",),
             submit_acl=self.submit_acl,

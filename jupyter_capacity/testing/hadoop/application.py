@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -18,17 +19,22 @@ from jupyter_capacity.testing.application import (
 )
 from jupyter_capacity.testing.hadoop.daemon import Controller
 
+_QUIET_ROUNDS = 4
 _PREEMPTED_EXIT = "exitCode: -102"
 _NOT_YET_SCHEDULED = ("NEW", "NEW_SAVING", "SUBMITTED")
 
 
 class HadoopApplication(Application):
     def __init__(
-        self, controller: Controller, submission: Submission, kill: Callable[[str], None]
+        self,
+        controller: Controller,
+        submission: Submission,
+        kill: Callable[[str], None],
+        rounds: Callable[[], float | None],
     ) -> None:
         reply = controller.call("submit", **asdict(submission))
         super().__init__(reply["id"], submission)
-        self._controller, self._kill = controller, kill
+        self._controller, self._kill, self._rounds = controller, kill, rounds
         self._rejection: str | None = reply.get("rejection")
         self.wait_for(lambda status: status.state not in _NOT_YET_SCHEDULED)
 
@@ -36,15 +42,19 @@ class HadoopApplication(Application):
         return self._observe()[0]
 
     def settle(self, quiet_seconds: float = 1) -> ApplicationStatus:
-        latest, since = None, time.monotonic()
+        latest: ApplicationStatus | None = None
+        since = first_round = 0.0
 
         def probe() -> ApplicationStatus | None:
-            nonlocal latest, since
+            nonlocal latest, since, first_round
+            now, this_round = time.monotonic(), self._rounds()
             status, starting = self._observe()
             # The diagnostics of a waiting application change with every heartbeat.
             if starting or replace(status, diagnostics="") != latest:
-                latest, since = replace(status, diagnostics=""), time.monotonic()
-            quiet = time.monotonic() - since > quiet_seconds
+                latest, since, first_round = replace(status, diagnostics=""), now, this_round or 0
+            # On a busy machine, time alone does not show that the scheduler had its chance.
+            rounds = math.inf if this_round is None else this_round - first_round
+            quiet = rounds >= _QUIET_ROUNDS and now - since >= quiet_seconds
             return status if quiet or self._is_decided(status) else None
 
         return wait_until(probe, f"{self.id} to settle")

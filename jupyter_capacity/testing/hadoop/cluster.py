@@ -6,21 +6,19 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
-from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
 from jupyter_capacity.testing.application import (
-    PATIENCE_SECONDS,
     Application,
     ControlError,
     Submission,
     wait_until,
 )
 from jupyter_capacity.testing.control import Cluster
-from jupyter_capacity.testing.hadoop import distribution
+from jupyter_capacity.testing.hadoop import distribution, web
 from jupyter_capacity.testing.hadoop.application import HadoopApplication
 from jupyter_capacity.testing.hadoop.daemon import Controller, Daemon
 from jupyter_capacity.testing.hadoop.site_files import HOST, SiteFiles
@@ -104,7 +102,8 @@ class HadoopCluster(Cluster):
             self.activate(self._active or 0)
         else:
             self._await_active()
-        self._warm_up()
+        for url in self.urls:
+            web.warm_up(url)
 
     def activate(self, index: int | None) -> None:
         """Make `urls[index]` of a standby pair the active one; None puts both on standby."""
@@ -141,7 +140,7 @@ class HadoopCluster(Cluster):
         return self._started
 
     def _submit(self, submission: Submission) -> Application:
-        return HadoopApplication(self._controller, submission, self._kill)
+        return HadoopApplication(self._controller, submission, self._kill, self._scheduling_rounds)
 
     def _kill(self, only: str | None = None) -> None:
         top = "default" if self.layout.scheduler == "fifo" else "root"
@@ -156,7 +155,8 @@ class HadoopCluster(Cluster):
         wait_until(all_gone, "applications to end")
 
     def _reset(self, layout: Layout) -> None:
-        if _worker_settings(layout) != _worker_settings(self.layout):
+        crashed = any(daemon.has_exited() for daemon in self._workers.values())
+        if crashed or _worker_settings(layout) != _worker_settings(self.layout):
             while self._workers:
                 self._workers.popitem()[1].stop()
         elif self._managers and _start_settings(layout) == _start_settings(self.layout):
@@ -233,13 +233,9 @@ class HadoopCluster(Cluster):
         for application in self._applications:  # Recovered ones ask for their executors again.
             application.settle()
 
-    def _warm_up(self) -> None:
-        """Take the first, slow web request, which could outlast a client's deadline."""
-        for ports in self._files.ports.values():
-            connection = HTTPConnection(HOST, ports["webapp."], timeout=PATIENCE_SECONDS)
-            with closing(connection), suppress(OSError, HTTPException):
-                connection.request("GET", "/ws/v1/cluster/scheduler")
-                connection.getresponse().read()
+    def _scheduling_rounds(self) -> float | None:
+        heartbeats = web.heartbeats_handled(self.urls[self._active or 0])
+        return heartbeats / len(self._workers) if heartbeats is not None and self._workers else None
 
     def _insist(self, command: str, **arguments: object) -> None:
         self._await(lambda: self._controller.call(command, **arguments), "the ResourceManager")
@@ -250,7 +246,8 @@ class HadoopCluster(Cluster):
 
         def probe() -> object:
             for daemon in (self._controller, *self._managers, *self._workers.values()):
-                daemon.check()
+                if daemon.has_exited():
+                    raise daemon.failure()
             try:
                 return done()
             except ControlError as error:

@@ -54,9 +54,8 @@ class Daemon:
             )
         os.close(their_end)
 
-    def check(self) -> None:
-        if self.process.poll() is not None:
-            raise self.failure()
+    def has_exited(self) -> bool:
+        return self.process.poll() is not None
 
     def failure(self) -> ControlError:
         lines = self._log.read_text(errors="replace").splitlines()

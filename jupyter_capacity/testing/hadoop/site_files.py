@@ -105,6 +105,8 @@ class SiteFiles:
         self.conf_dir.mkdir()
         self.gpu_conf_dir.mkdir()
         (self.conf_dir / "log4j.properties").write_text(_LOGGING)
+        # How long /jmx may show an old count of heartbeats.
+        (self.conf_dir / "hadoop-metrics2.properties").write_text("*.periodMillis=100\n")
         _write(self.gpu_conf_dir / "resource-types.xml", _xml({"yarn.resource-types": GPU}))
 
     def write(self, layout: Layout, removed_queues: Iterable[str] = ()) -> None:

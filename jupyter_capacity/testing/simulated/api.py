@@ -26,6 +26,11 @@ def json_reply(value: Any, status: int = 200) -> Reply:
     return Reply(status, msgspec.json.encode(value))
 
 
+def _quoted_reply(value: Any) -> Reply:
+    """Some endpoints of Hadoop 3.4 write every number and boolean as a string."""
+    return Reply(200, re.sub(rb'(?<=":)(\d+|true|false)\b', rb'"\1"', msgspec.json.encode(value)))
+
+
 def _error(status: int, exception: str, message: str) -> Reply:
     return json_reply({"RemoteException": {"exception": exception, "message": message}}, status)
 
@@ -94,7 +99,7 @@ class Api:
             "minimumAllocation": self._json(self.scheduler.layout.minimum_allocation),
             "maximumAllocation": self._json(self.scheduler.largest_allowed("root")),
         }
-        return json_reply({"scheduler": overview})
+        return _quoted_reply(overview)
 
     def _nodes(self, call: Call) -> Reply:
         nodes = [self._node(worker) for worker in self.scheduler.layout.workers]
@@ -127,14 +132,14 @@ class Api:
         labels = [
             {
                 "name": name,
-                "exclusivity": str(exclusive).lower(),
+                "exclusivity": exclusive,
                 "partitionInfo": {"resourceAvailable": self._json(self.scheduler.totals[name])},
             }
             for name, exclusive in self.scheduler.layout.exclusivity.items()
         ]
         if not labels:
             return json_reply(None)
-        return json_reply({"nodeLabelInfo": labels if len(labels) > 1 else labels[0]})
+        return _quoted_reply({"nodeLabelInfo": labels if len(labels) > 1 else labels[0]})
 
     def _access(self, call: Call, queue: str) -> Reply:
         path, user = self.scheduler.layout.path_of(queue), call.query["user"]

@@ -108,7 +108,7 @@ class QueueReplies:
             "state": "RUNNING" if self._layout.is_running(path) else stopped,
             "numApplications": len(jobs),
             "resourcesUsed": self._json(total(job.used for job in jobs if not job.partition)),
-            "nodeLabels": queue.accessible_labels,
+            **({"nodeLabels": queue.accessible_labels} if queue.accessible_labels else {}),
             "allocatedContainers": sum(len(job.containers) for job in jobs if not job.partition),
             "reservedContainers": 0,
             "pendingContainers": sum(len(job.pending) for job in jobs if not job.partition),
@@ -155,11 +155,18 @@ class QueueReplies:
             **_counts(jobs),
             "resourcesUsed": self._json(total(job.used for job in jobs)),
             "AMResourceUsed": self._json(_drivers(jobs, "")),
-            "userResourceLimit": self._json(self._scheduler.user_limit(path, jobs[-1].partition)),
+            "userResourceLimit": self._json(self._current_user_limit(path, jobs[-1].partition)),
             "resources": self._usages(path, jobs),
             "userWeight": 1.0,
             "isActive": any(job.active and job.pending for job in jobs),
         }
+
+    def _current_user_limit(self, path: str, partition: str) -> Resources:
+        """Hadoop reports a limit that starts at the guarantee and grows with the queue's use."""
+        scheduler = self._scheduler
+        guarantee = scheduler.part_of(partition, scheduler.fractions(path, partition)[0])
+        grown = scheduler.used(path, partition).plus(self._layout.minimum_allocation)
+        return max(guarantee, grown).least(scheduler.user_limit(path, partition))
 
     def _capacities(self, path: str, partition: str) -> Json:
         scheduler, queue = self._scheduler, self._layout.by_path[path]
