@@ -47,9 +47,12 @@ def negotiate_header(address: Address, deadline: Deadline) -> str:
         token = call_within(deadline, "kerberos", first_token)
     except gssapi.exceptions.GSSError as error:
         reason = "; ".join(error.get_all_statuses(error.min_code, False))
+        fix = "Run kinit as the account that runs Jupyter."
+        if "not found in Kerberos database" in reason:
+            fix = "Use the host name that the service's principal has."
         raise _failed(
             f"{address.url} requires Kerberos, and there is no valid ticket for "
-            f"HTTP/{address.host} ({reason}). Run kinit as the account that runs Jupyter."
+            f"HTTP/{address.host} ({reason}). {fix}"
         ) from None
     except TimeoutError:
         raise _failed(

@@ -1,11 +1,14 @@
+import importlib.util
 import os
 import socket
 from contextlib import ExitStack, closing
 
 import pytest
+from tests.requirements import require
 
 from jupyter_capacity.yarn.client import ResourceManagerClient
 
+from . import kdc
 from .hosts import Host, active
 
 
@@ -17,6 +20,7 @@ def clean_environment(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("KRB5_CONFIG", os.devnull)
     monkeypatch.setenv("KRB5CCNAME", f"FILE:{tmp_path}/no-tickets")
+    monkeypatch.setenv("KRB5_CLIENT_KTNAME", f"FILE:{tmp_path}/no-keytab")
     monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path / "jupyter"))
     monkeypatch.delenv("JUPYTER_CONFIG_PATH", raising=False)
     monkeypatch.delenv("JUPYTER_NO_CONFIG", raising=False)
@@ -55,3 +59,18 @@ def connect(cleanup):
         return cleanup.enter_context(closing(client))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def running_realm(tmp_path_factory):
+    require(kdc.IS_INSTALLED, "a Kerberos KDC", "apt install krb5-kdc krb5-admin-server krb5-user")
+    require(importlib.util.find_spec("gssapi"), "gssapi", 'pip install -e ".[kerberos]"')
+    with kdc.Realm(tmp_path_factory.mktemp("kdc")).running() as running:
+        yield running
+
+
+@pytest.fixture
+def realm(running_realm, clean_environment, monkeypatch):
+    for name, value in running_realm.environment.items():
+        monkeypatch.setenv(name, value)
+    return running_realm

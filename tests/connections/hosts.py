@@ -5,6 +5,7 @@ import select
 import socket
 import struct
 import threading
+import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +13,10 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+import pytest
+
 from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.yarn.client import Deadline
 
 SCHEDULER = {
     "scheduler": {
@@ -42,6 +46,19 @@ def parse_json(body):
 
 def read_scheduler(client, **options):
     return client.get("/scheduler", parse=parse_json, **options)
+
+
+def failure(client, **options):
+    with pytest.raises(ClusterError) as raised:
+        read_scheduler(client, **options)
+    return raised.value
+
+
+def eventually(condition):
+    deadline = Deadline(60)
+    while not condition():
+        assert deadline.remaining()
+        time.sleep(0.02)
 
 
 @dataclass

@@ -5,7 +5,6 @@ import gzip
 import itertools
 import socket
 import threading
-import time
 import tracemalloc
 
 import psutil
@@ -15,7 +14,7 @@ from jupyter_capacity.core.errors import ClusterError
 from jupyter_capacity.yarn.client import Deadline, NotOffered
 
 from . import hosts
-from .hosts import SCHEDULER, answering, only_at, read_scheduler, sending
+from .hosts import SCHEDULER, answering, eventually, failure, only_at, read_scheduler, sending
 
 OK = b"HTTP/1.1 200 OK\r\n"
 MEGABYTE = b" " * 2**20
@@ -51,19 +50,6 @@ STALLS = {
     "dripping body": hosts.dripping(OK + b"Content-Length: 999999\r\n\r\n{"),
     "dripping chunk size": hosts.dripping(OK + b"Transfer-Encoding: chunked\r\n\r\n1"),
 }
-
-
-def failure(client, **options):
-    with pytest.raises(ClusterError) as raised:
-        read_scheduler(client, **options)
-    return raised.value
-
-
-def eventually(condition):
-    deadline = Deadline(60)
-    while not condition():
-        assert deadline.remaining()
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("path", ["/info", "/scheduler"])

@@ -6,11 +6,10 @@ import traceback
 import pytest
 import trustme
 
-from jupyter_capacity.core.errors import ClusterError
 from jupyter_capacity.server.connection import ConnectionSettings
 
 from . import hosts
-from .hosts import SCHEDULER, answering, read_scheduler, redirecting_to, standby
+from .hosts import SCHEDULER, answering, failure, read_scheduler, redirecting_to, standby
 
 PASSWORD = "s3cr/et#pä:ss@"
 BASIC = "Basic " + base64.b64encode(f"analyst:{PASSWORD}".encode()).decode()
@@ -38,12 +37,6 @@ def certified(authority, name="127.0.0.1"):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert(name).configure_cert(context)
     return context
-
-
-def error_of(client):
-    with pytest.raises(ClusterError) as raised:
-        read_scheduler(client)
-    return raised.value
 
 
 def test_simple_authentication_names_the_user_and_needs_no_cookie(host, monkeypatch, cleanup):
@@ -88,7 +81,7 @@ def test_a_password_in_a_url_goes_to_that_host_alone(host, connect, written):
 )
 def test_a_missing_or_wrong_password_is_tried_once(host, connect, password, advice):
     gateway = host(knox)
-    error = error_of(connect(gateway.url + KNOX, user="analyst", password=password))
+    error = failure(connect(gateway.url + KNOX, user="analyst", password=password))
     assert error.code == "authentication_failed"
     assert advice in error.message
     assert len(gateway.seen) == 1
@@ -96,13 +89,13 @@ def test_a_missing_or_wrong_password_is_tried_once(host, connect, password, advi
 
 def test_tls_failures_say_what_to_fix(host, connect, authority):
     secure = host(tls=certified(authority))
-    untrusted = error_of(connect(secure))
+    untrusted = failure(connect(secure))
     assert untrusted.code == "tls_failed"
     assert "CapacityApp.ca_bundle" in untrusted.message
 
     misnamed = host(tls=certified(authority, "other.invalid"))
-    assert "mismatch" in error_of(connect(misnamed, ca_bundle=authority.path)).message
-    assert "https://" in error_of(connect(secure.url.replace("https", "http"))).message
+    assert "mismatch" in failure(connect(misnamed, ca_bundle=authority.path)).message
+    assert "https://" in failure(connect(secure.url.replace("https", "http"))).message
     assert secure.seen == misnamed.seen == []
 
 
@@ -132,7 +125,7 @@ def test_a_redirect_to_an_unconfigured_host_carries_no_credentials(
     assert resting.seen[-1].headers["Cookie"] == "hadoop.auth=token"
 
     stranger.behaviour = answering(401, headers={"WWW-Authenticate": "Negotiate"})
-    assert "add it to CapacityApp.resource_managers" in error_of(client).message
+    assert "add it to CapacityApp.resource_managers" in failure(client).message
     for seen in stranger.seen:
         assert (seen.query, seen.headers["Authorization"], seen.headers["Cookie"]) == (
             {},
@@ -148,9 +141,9 @@ def test_only_one_redirect_to_the_same_api_is_followed(host, connect, authority)
     login = host(answering(302, headers={"Location": f"{target.url}/login"}))
     downgrading = host(standby(redirecting_to(target.url)), tls=certified(authority))
 
-    assert error_of(connect(chained)).code == "standby"
-    assert error_of(connect(login)).code == "login_page"
-    assert error_of(connect(downgrading, ca_bundle=authority.path)).code == "standby"
+    assert failure(connect(chained)).code == "standby"
+    assert failure(connect(login)).code == "login_page"
+    assert failure(connect(downgrading, ca_bundle=authority.path)).code == "standby"
     assert target.seen == []
 
 
@@ -165,7 +158,7 @@ def test_credentials_appear_in_no_message_log_or_repr(host, connect, dead_url, c
             resource_managers=[url.replace("//", f"//analyst:{PASSWORD}@")]
         )
         client = settings.make_client()
-        error = error_of(client)
+        error = failure(client)
         shown += [repr(settings), repr(vars(client)), *traceback.format_exception(error)]
         shown += [repr(vars(endpoint)) for endpoint in client._endpoints]
 
@@ -185,7 +178,7 @@ def test_the_proxy_is_used_except_for_this_machine(host, connect, dead_url, monk
     assert read_scheduler(connect("rm.invalid:8088")) == SCHEDULER
     assert proxy.seen[0].headers["Host"] == "rm.invalid:8088"
     proxy.behaviour = hosts.dripping(b"HTTP/1.1 200 OK\r\nX:")
-    assert error_of(connect("rm.invalid:8088", deadline_seconds=0.3)).code == "timed_out"
+    assert failure(connect("rm.invalid:8088", deadline_seconds=0.3)).code == "timed_out"
 
     monkeypatch.setenv("http_proxy", dead_url)
-    assert "Add rm.invalid to no_proxy" in error_of(connect("rm.invalid:8088")).message
+    assert "Add rm.invalid to no_proxy" in failure(connect("rm.invalid:8088")).message

@@ -1,0 +1,84 @@
+"""A real MIT Kerberos realm on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+
+NAME = "CAPACITY.TEST"
+_SEARCH_PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
+_PROGRAMS = {
+    name: shutil.which(name, path=_SEARCH_PATH)
+    for name in ("krb5kdc", "kdb5_util", "kadmin.local", "kinit", "klist")
+}
+IS_INSTALLED = all(_PROGRAMS.values())
+
+
+class Realm:
+    """Has the user `analyst` and the service `HTTP/localhost`, both in one keytab."""
+
+    service = f"HTTP/localhost@{NAME}"
+
+    def __init__(self, directory):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.keytab = directory / "all.keytab"
+        self.config = directory / "krb5.conf"
+        self.config.write_text(f"""
+[libdefaults]
+  default_realm = {NAME}
+  dns_lookup_kdc = false
+  dns_lookup_realm = false
+  dns_canonicalize_hostname = false
+  qualify_shortname = ""
+  rdns = false
+  udp_preference_limit = 1
+[realms]
+  {NAME} = {{
+    kdc = 127.0.0.1:{self.port}
+    kdc_listen = 127.0.0.1:{self.port}
+    kdc_tcp_listen = 127.0.0.1:{self.port}
+    database_name = {directory}/principal
+    key_stash_file = {directory}/stash
+  }}
+[logging]
+  kdc = FILE:{directory}/kdc.log
+""")
+        self.environment = {
+            "KRB5_CONFIG": str(self.config),
+            "KRB5_KDC_PROFILE": str(self.config),
+            "KRB5_KTNAME": str(self.keytab),
+            "KRB5RCACHEDIR": str(directory),
+        }
+        self._run("kdb5_util", "create", "-s", "-P", "test-only")
+        for principal in ("analyst", self.service):
+            self._run("kadmin.local", "addprinc", "-randkey", principal)
+            self._run("kadmin.local", "ktadd", "-k", self.keytab, principal)
+
+    @contextmanager
+    def running(self):
+        command = [_PROGRAMS["krb5kdc"], "-n"]
+        with subprocess.Popen(command, env=os.environ | self.environment) as self.process:
+            try:
+                while not self._is_listening():
+                    assert self.process.poll() is None
+                    time.sleep(0.05)
+                yield self
+            finally:
+                self.process.kill()
+
+    def kinit(self, lifetime="1h"):
+        self._run("kinit", "-l", lifetime, "-kt", self.keytab, "analyst")
+
+    def ticket_has_expired(self):
+        return subprocess.run([_PROGRAMS["klist"], "-s"], check=False).returncode != 0
+
+    def _is_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def _run(self, program, *arguments):
+        command = [_PROGRAMS[program], *arguments]
+        subprocess.run(command, env=os.environ | self.environment, check=True)
