@@ -14,7 +14,7 @@ from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
 from ..core.errors import ClusterError
 from ..server.connection import ConnectionSettings
 from ..server.policy_settings import PolicySettings
-from ..yarn.client import ResourceManagerClient
+from ..yarn.client import MisconfiguredClient, ResourceManagerClient
 
 # As `jupyter lab` merges them: a later name overrides an earlier one.
 _CONFIG_NAMES = (
@@ -31,11 +31,14 @@ class Settings(ConnectionSettings, PolicySettings):
 
     def require_client(self) -> ResourceManagerClient:
         client = self.make_client()
+        if isinstance(client, MisconfiguredClient):
+            raise client.error
         if client is None:
             raise ClusterError(
                 "not_configured",
-                "No cluster is configured. Pass --url, set CapacityApp.resource_managers in "
-                "jupyter_server_config.py, or point HADOOP_CONF_DIR at your yarn-site.xml.",
+                f"No cluster is configured ({self.resource_managers_source}). Pass --url, set "
+                "CapacityApp.resource_managers in jupyter_server_config.py, or point "
+                "HADOOP_CONF_DIR at the directory of yarn-site.xml.",
             )
         return client
 

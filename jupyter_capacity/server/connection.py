@@ -53,6 +53,7 @@ class ConnectionSettings(LoggingConfigurable):
     ).tag(config=True)
 
     resource_managers_source = "CapacityApp.resource_managers"
+    """Where the addresses came from, or why there are none."""
     _discovery_error: ClusterError | None = None
 
     @default("resource_managers")
@@ -85,11 +86,11 @@ class ConnectionSettings(LoggingConfigurable):
         if not urls:
             return MisconfiguredClient(self._discovery_error) if self._discovery_error else None
         try:
-            return self.client_for(urls)
+            return self._client_for(urls)
         except ClusterError as error:
             return MisconfiguredClient(error)
 
-    def client_for(self, urls: list[str]) -> ResourceManagerClient:
+    def _client_for(self, urls: list[str]) -> ResourceManagerClient:
         uses_tls = any(url.strip().lower().startswith("https:") for url in urls)
         return ResourceManagerClient(
             urls,

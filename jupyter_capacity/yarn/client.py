@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, overload
 
 from ..core.errors import ClusterError
@@ -134,6 +135,22 @@ class ResourceManagerClient:
             if isinstance(entry, dict) and entry.get("key") == name:
                 return None if entry.get("value") is None else str(entry["value"])
         return None
+
+    def survey(self) -> dict[str, ClusterError | None]:
+        """Ask every ResourceManager at once how it is. An active one has no error."""
+
+        def ask(endpoint: Endpoint) -> ClusterError | None:
+            try:
+                info = endpoint.read_info(self.new_deadline())
+            except ClusterError as error:
+                return error
+            self._activate(endpoint, info)
+            return None
+
+        endpoints = self._candidates()
+        with ThreadPoolExecutor(len(endpoints) or 1) as pool:
+            errors = pool.map(ask, endpoints)
+        return dict(zip((endpoint.address.url for endpoint in endpoints), errors, strict=True))
 
     def close(self) -> None:
         """Close idle connections. The client stays usable."""

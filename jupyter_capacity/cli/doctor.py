@@ -1,0 +1,158 @@
+"""`jupyter capacity doctor`: each thing that the extension needs, and how to fix it."""
+
+import argparse
+import difflib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from typing import Literal, NamedTuple
+
+from jupyter_capacity.cli.output import print_json, printable
+from jupyter_capacity.cli.settings import Settings, add_url_argument, load_settings
+from jupyter_capacity.core.errors import CapacityError, ClusterError
+from jupyter_capacity.server.app import CapacityApp
+from jupyter_capacity.server.policy_file import load_policy
+from jupyter_capacity.yarn.address import parse_address
+from jupyter_capacity.yarn.client import ResourceManagerClient
+from jupyter_capacity.yarn.reader import ClusterReader
+
+_CLUSTER_CHECKS = ("reachability", "authentication", "scheduler")
+_DENIALS = ("authentication_failed", "forbidden", "login_page")
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "warning", "failed", "skipped"]
+    message: str
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_url_argument(parser)
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    findings = []
+    for finding in _examine(args.url):
+        findings.append(finding)
+        if not args.json:
+            check, status, message = finding
+            label = status.upper() if status == "failed" else status
+            print(f"{label:8} {check:15} {printable(message)}", flush=True)
+    is_ok = all(finding.status != "failed" for finding in findings)
+    if args.json:
+        print_json({"ok": is_ok, "findings": [finding._asdict() for finding in findings]})
+    return 0 if is_ok else 1
+
+
+def _examine(urls: list[str]) -> Iterator[Finding]:
+    try:
+        settings = load_settings(urls)
+    except ClusterError as error:
+        yield Finding("configuration", "failed", error.message)
+        return
+    yield from _unknown_settings(settings)
+    yield from _cluster(settings)
+    yield _policy(settings.policy_file)
+
+
+def _unknown_settings(settings: Settings) -> Iterator[Finding]:
+    known = CapacityApp.class_trait_names(config=True)
+    for name in sorted(settings.section.keys() - known):
+        nearest = difflib.get_close_matches(name, known, n=1)
+        fix = f"Did you mean {nearest[0]}?" if nearest else "Remove it."
+        yield Finding("configuration", "warning", f"CapacityApp.{name} is not a setting. {fix}")
+
+
+def _cluster(settings: Settings) -> Iterator[Finding]:
+    try:
+        client = settings.require_client()
+    except ClusterError as error:
+        yield Finding("configuration", "failed", error.message)
+        yield from _skipped(_CLUSTER_CHECKS)
+        return
+    yield Finding(
+        "configuration",
+        "ok",
+        f"{', '.join(client.urls)}, from {settings.resource_managers_source}.",
+    )
+    for address in map(parse_address, filter(str.strip, settings.resource_managers)):
+        if (address.password or settings.password_file) and not address.is_https:
+            message = f"The password goes to {address.url} unencrypted. Use an https:// address."
+            yield Finding("configuration", "warning", message)
+    with closing(client):
+        yield from _connection(client)
+
+
+def _connection(client: ResourceManagerClient) -> Iterator[Finding]:
+    errors = client.survey()
+    codes = {error.code if error else None for error in errors.values()}
+    yield from _hosts(errors, has_active=None in codes)
+    if not codes & {None, "standby"}:
+        yield from _skipped(_CLUSTER_CHECKS[2 if codes.intersection(_DENIALS) else 1 :])
+        return
+    try:
+        snapshot = ClusterReader(client).read()
+    except ClusterError as error:
+        if error.code in _DENIALS:
+            yield Finding("authentication", "failed", error.message)
+            yield from _skipped(["scheduler"])
+        else:
+            yield Finding("scheduler", "failed", error.message)
+        return
+    if client.active_url not in errors:
+        yield Finding(
+            "reachability",
+            "warning",
+            f"A standby redirects to {client.active_url}. Add it to CapacityApp.resource_managers.",
+        )
+    yield Finding("authentication", "ok", f"{client.active_url} lets this account read the queues.")
+    leaves = sum(queue.is_leaf for queue in snapshot.queues.values())
+    cluster = "a simulated cluster" if snapshot.simulated else f"Hadoop {snapshot.version or ''}"
+    yield Finding(
+        "scheduler",
+        "ok",
+        f"The {snapshot.scheduler} scheduler of {cluster.strip()}; "
+        f"leaf queues: {leaves}, partitions: {len(snapshot.partitions)}.",
+    )
+    if not any(partition.node_sizes for partition in snapshot.partitions.values()):
+        yield Finding(
+            "scheduler",
+            "warning",
+            "No running workers are listed, so verdicts cannot tell whether a container fits on "
+            "one. Check the NodeManagers, and that this account may read /ws/v1/cluster/nodes.",
+        )
+
+
+def _hosts(errors: Mapping[str, ClusterError | None], *, has_active: bool) -> Iterator[Finding]:
+    denials = []
+    for url, error in errors.items():
+        if error is None or error.code == "standby":
+            yield Finding("reachability", "ok", f"{url} is {'on standby' if error else 'active'}.")
+        elif error.code in _DENIALS:
+            yield Finding("reachability", "ok", f"{url} answers.")
+            denials.append(error)
+        else:
+            yield Finding("reachability", "warning" if has_active else "failed", error.message)
+    for error in denials:
+        yield Finding("authentication", "warning" if has_active else "failed", error.message)
+
+
+def _policy(path: str) -> Finding:
+    try:
+        policy = load_policy(path)
+    except CapacityError as error:
+        return Finding("policy", "failed", error.message)
+    if not os.path.exists(os.path.expanduser(path)):
+        return Finding("policy", "ok", f"There is no {path}, so the defaults apply.")
+    return Finding(
+        "policy",
+        "ok",
+        f"{path}: mode {policy.defaults.mode}, threshold {policy.defaults.threshold_percent:g}%, "
+        f"rules: {len(policy.rules)}.",
+    )
+
+
+def _skipped(checks: Iterable[str]) -> Iterator[Finding]:
+    for check in checks:
+        yield Finding(check, "skipped", "Fix the failure above first.")
