@@ -11,7 +11,7 @@ NAME = "CAPACITY.TEST"
 _SEARCH_PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
 _PROGRAMS = {
     name: shutil.which(name, path=_SEARCH_PATH)
-    for name in ("krb5kdc", "kdb5_util", "kadmin.local", "kinit", "klist")
+    for name in ("krb5kdc", "kdb5_util", "kadmin.local", "kinit")
 }
 IS_INSTALLED = all(_PROGRAMS.values())
 
@@ -71,9 +71,6 @@ class Realm:
 
     def kinit(self, lifetime="1h"):
         self._run("kinit", "-l", lifetime, "-kt", self.keytab, "analyst")
-
-    def ticket_has_expired(self):
-        return subprocess.run([_PROGRAMS["klist"], "-s"], check=False).returncode != 0
 
     def _is_listening(self):
         with socket.socket() as probe:

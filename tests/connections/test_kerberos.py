@@ -4,6 +4,7 @@ import base64
 import logging
 import signal
 import sys
+import time
 
 from jupyter_capacity.yarn.client import Deadline
 
@@ -49,7 +50,8 @@ def test_a_missing_or_expired_ticket_asks_for_kinit_and_needs_no_restart(realm, 
     assert "Run kinit" in missing.message
 
     realm.kinit(lifetime="2s")
-    eventually(realm.ticket_has_expired)
+    expiry = int(time.time()) + 2
+    eventually(lambda: int(time.time()) > expiry)
     expired = failure(client)
     assert expired.code == "authentication_failed"
     assert "expired" in expired.message
