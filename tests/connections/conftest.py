@@ -4,9 +4,10 @@ import socket
 from contextlib import ExitStack, closing
 
 import pytest
-from tests.requirements import require
+import trustme
 
 from jupyter_capacity.yarn.client import ResourceManagerClient
+from tests.requirements import require
 
 from . import kdc
 from .hosts import Host, active
@@ -59,6 +60,14 @@ def connect(cleanup):
         return cleanup.enter_context(closing(client))
 
     return make
+
+
+@pytest.fixture
+def authority(tmp_path):
+    made = trustme.CA()
+    made.path = str(tmp_path / "ca.pem")
+    made.cert_pem.write_to_path(made.path)
+    return made
 
 
 @pytest.fixture(scope="session")

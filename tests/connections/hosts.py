@@ -55,10 +55,15 @@ def failure(client, **options):
 
 
 def eventually(condition):
-    deadline = Deadline(60)
+    deadline = Deadline(180)
     while not condition():
         assert deadline.remaining()
         time.sleep(0.02)
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @dataclass

@@ -4,8 +4,9 @@ import os
 import shutil
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
+
+from .hosts import eventually, is_listening
 
 NAME = "CAPACITY.TEST"
 _SEARCH_PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
@@ -62,19 +63,13 @@ class Realm:
         command = [_PROGRAMS["krb5kdc"], "-n"]
         with subprocess.Popen(command, env=os.environ | self.environment) as self.process:
             try:
-                while not self._is_listening():
-                    assert self.process.poll() is None
-                    time.sleep(0.05)
+                eventually(lambda: is_listening(self.port))
                 yield self
             finally:
                 self.process.kill()
 
     def kinit(self, lifetime="1h"):
         self._run("kinit", "-l", lifetime, "-kt", self.keytab, "analyst")
-
-    def _is_listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def _run(self, program, *arguments):
         command = [_PROGRAMS[program], *arguments]

@@ -4,7 +4,6 @@ import ssl
 import traceback
 
 import pytest
-import trustme
 
 from jupyter_capacity.server.connection import ConnectionSettings
 
@@ -23,14 +22,6 @@ def knox(exchange):
         hosts.active(exchange)
     else:
         exchange.reply(404)
-
-
-@pytest.fixture
-def authority(tmp_path):
-    made = trustme.CA()
-    made.path = str(tmp_path / "ca.pem")
-    made.cert_pem.write_to_path(made.path)
-    return made
 
 
 def certified(authority, name="127.0.0.1"):
@@ -97,6 +88,12 @@ def test_tls_failures_say_what_to_fix(host, connect, authority):
     assert "mismatch" in failure(connect(misnamed, ca_bundle=authority.path)).message
     assert "https://" in failure(connect(secure.url.replace("https", "http"))).message
     assert secure.seen == misnamed.seen == []
+
+
+def test_a_drip_over_tls_ends_at_the_deadline(host, connect, authority):
+    secure = host(hosts.dripping(b"HTTP/1.1 200 OK\r\nX:"), tls=certified(authority))
+    client = connect(secure, ca_bundle=authority.path, deadline_seconds=0.5)
+    assert failure(client).code == "timed_out"
 
 
 def test_the_gateways_bundle_outranks_that_of_requests(host, authority, monkeypatch, cleanup):
