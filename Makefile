@@ -53,6 +53,8 @@ $(VENV)/.tests: $(VENV)/.package
 	$(VENV)/bin/pip install --quiet --group dev \
 		$(if $(shell command -v java),--group cluster) \
 		$(if $(shell command -v krb5-config),gssapi)
+	$(VENV)/bin/pip install --quiet --upgrade --no-deps --target $(VENV)/launchpad \
+		jupyterlab-launchpad==1.2.1
 	touch $@
 
 clean:
