@@ -40,7 +40,13 @@ export interface IAlternative {
   preemption: Preemption;
 }
 
-export interface IVerdict extends IJudgement {
+/** What the site's policy has to say to its users. */
+export interface ISiteNote {
+  note: string;
+  contact_url: string;
+}
+
+export interface IVerdict extends IJudgement, ISiteNote {
   message: string;
   queue: string;
   partition: string | null;
@@ -48,8 +54,6 @@ export interface IVerdict extends IJudgement {
   alternatives: IAlternative[];
   applications_ahead: number;
   advice: IMessage[];
-  note: string;
-  contact_url: string;
 }
 
 export interface IRow extends IJudgement {
@@ -63,7 +67,7 @@ export interface IRow extends IJudgement {
   status: string;
 }
 
-export interface IQueues {
+export interface IQueues extends ISiteNote {
   status: Status;
   message: string;
   simulated: boolean;
@@ -75,7 +79,7 @@ export interface IQueues {
 
 export interface ISubmission {
   request: Size;
-  notes?: IMessage[];
+  notes: IMessage[];
 }
 
 export interface IKernelPick {

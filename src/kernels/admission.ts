@@ -2,7 +2,6 @@ import { hasStatus } from '../api/request';
 import { CapacityRequest, IVerdict } from '../api/types';
 import { placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
-import { withExecutorsNow } from '../picker/wording';
 import { chooseQueue, explainObstacle } from './dialogs';
 
 /** A kernel start that is about to be made. */
@@ -57,7 +56,6 @@ export async function resolveObstacles(
     const choice = await explainObstacle(capacity.trans, obstacle, {
       subject: attempt.subject,
       request: refused,
-      smaller: await allowedSmaller(capacity, attempt, obstacle),
       mayDropQueue: attempt.request !== null || !obstacle.verdict
     });
     if (choice.action !== 'try' && choice.action !== 'choose') {
@@ -78,17 +76,4 @@ export async function resolveObstacles(
 /** A start without a pick is refused for the queue that its kernelspec names. */
 function kernelspecPick({ verdict }: IObstacle): CapacityRequest | null {
   return verdict?.queue ? placeOf(verdict.queue, verdict.partition) : null;
-}
-
-/** Fewer executors do not help against every limit, so the server is asked. */
-async function allowedSmaller(
-  capacity: ICapacity,
-  attempt: IAttempt,
-  { verdict }: IObstacle
-): Promise<CapacityRequest | null> {
-  const request =
-    attempt.request && verdict && withExecutorsNow(attempt.request, verdict);
-  return request && !(await findObstacle(capacity, { ...attempt, request }))
-    ? request
-    : null;
 }

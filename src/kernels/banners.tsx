@@ -1,4 +1,4 @@
-import { MainAreaWidget } from '@jupyterlab/apputils';
+import { ISessionContext, MainAreaWidget } from '@jupyterlab/apputils';
 import { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
@@ -35,7 +35,7 @@ export function showWait(panel: MainAreaWidget, props: IWaitProps): Widget {
 
 interface IWaitProps extends ITranslated {
   wait: Wait;
-  replacesKernel: boolean;
+  session: ISessionContext;
   onCancel(): void;
 }
 
@@ -61,7 +61,7 @@ function WaitBanner(props: IWaitProps): React.ReactElement {
       <div>
         <p role="status">
           <b>{trans.__('Waiting for room on %1.', placeName(wait.request))}</b>{' '}
-          {props.replacesKernel
+          {props.session.session?.kernel
             ? trans.__(
                 'A new kernel will then replace the running one and its variables.'
               )

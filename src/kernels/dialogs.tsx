@@ -2,7 +2,7 @@ import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
-import { CapacityRequest, IVerdict } from '../api/types';
+import { CapacityRequest, IVerdict, Place } from '../api/types';
 import { Advice, ITranslated, SiteNote } from '../picker/components/parts';
 import { PickModel } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
@@ -19,7 +19,6 @@ type Choice =
 interface IWaysForward {
   subject: string;
   request: CapacityRequest | null;
-  smaller: CapacityRequest | null;
   mayDropQueue: boolean;
 }
 
@@ -32,8 +31,8 @@ export async function explainObstacle(
 ): Promise<Choice> {
   const footer = footerChoices(trans, verdict, ways);
   let alternative: Choice | undefined;
-  const onTry = (request: CapacityRequest) => {
-    alternative = { action: 'try', request };
+  const onTry = (place: Place) => {
+    alternative = { action: 'try', request: { ...ways.request, ...place } };
     dialog.reject();
   };
   const dialog = new Dialog({
@@ -45,9 +44,9 @@ export async function explainObstacle(
         <p>{message}</p>
         {verdict && (
           <>
-            <SiteNote verdict={verdict} trans={trans} />
+            <SiteNote site={verdict} trans={trans} />
             <Advice advice={verdict.advice} trans={trans} />
-            <Alternatives {...{ verdict, ways, onTry, trans }} />
+            <Alternatives {...{ verdict, onTry, trans }} />
           </>
         )}
       </div>
@@ -86,43 +85,29 @@ function footerChoices(
 }
 
 function Alternatives({
-  verdict,
-  ways: { request, smaller },
+  verdict: { alternatives },
   onTry,
   trans
 }: ITranslated & {
   verdict: IVerdict;
-  ways: IWaysForward;
-  onTry(request: CapacityRequest): void;
+  onTry(place: Place): void;
 }): React.ReactElement | null {
-  const offers = verdict.alternatives
-    .slice(0, MAX_ALTERNATIVES)
-    .map(({ queue, partition, free_memory_mib: free, preemption }) => ({
-      label: trans.__('Start on %1', placeName({ queue, partition })),
-      details: [
-        free === null ? '' : trans.__('%1 free', memoryText(free)),
-        preemptionWord(preemption, trans)
-      ],
-      request: { ...request, queue, partition } as CapacityRequest
-    }));
-  if (smaller) {
-    offers.unshift({
-      label: trans._n(
-        'Start with %1 executor',
-        'Start with %1 executors',
-        verdict.executors_now
-      ),
-      details: [placeName(smaller)],
-      request: smaller
-    });
-  }
+  const offers = alternatives.slice(0, MAX_ALTERNATIVES).map(alternative => {
+    const { queue, partition, free_memory_mib: free } = alternative;
+    const label = trans.__('Start on %1', placeName(alternative));
+    const details = [
+      free === null ? '' : trans.__('%1 free', memoryText(free)),
+      preemptionWord(alternative.preemption, trans)
+    ];
+    return (
+      <button key={label} onClick={() => onTry({ queue, partition })}>
+        <b>{label}</b> <span>{details.filter(Boolean).join(' · ')}</span>
+      </button>
+    );
+  });
   return offers.length ? (
     <div role="group" aria-label={trans.__('Alternatives')}>
-      {offers.map(({ label, details, request }) => (
-        <button key={label} onClick={() => onTry(request)}>
-          <b>{label}</b> <span>{details.filter(Boolean).join(' · ')}</span>
-        </button>
-      ))}
+      {offers}
     </div>
   ) : null;
 }

@@ -42,7 +42,8 @@ export class KernelStarter {
     this._memory = new PickMemory(this._notebook);
     this._session.disposed.connect(() => this._clearBanner());
     this._session.kernelChanged.connect((_, { oldValue, newValue }) => {
-      if (oldValue && !newValue) {
+      // Shutting a kernel down to make room must not end a wait.
+      if (oldValue && !newValue && !this._wait) {
         this._clearBanner();
       }
     });
@@ -196,7 +197,7 @@ export class KernelStarter {
     const wait = (this._wait = new Wait(client, request, name));
     this._banner = showWait(this._panel, {
       wait,
-      replacesKernel: !!this._kernel,
+      session: this._session,
       onCancel: () => this._clearBanner(),
       trans
     });

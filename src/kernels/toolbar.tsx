@@ -1,4 +1,5 @@
 import { ISessionContext } from '@jupyterlab/apputils';
+import { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
 
@@ -104,7 +105,7 @@ function LatestApplication({
       {problems && (
         <button onClick={onClick} title={problems}>
           <Dot tone="warning" />
-          {latest.status}
+          {problemLabel(latest, trans)}
         </button>
       )}
       <span title={`${latest.name} (${latest.id}): ${latest.status}`}>
@@ -112,6 +113,18 @@ function LatestApplication({
       </span>
     </span>
   );
+}
+
+function problemLabel(
+  { problems, status }: IApplication,
+  trans: TranslationBundle
+): string {
+  const labels: Record<string, string> = {
+    killed_for_memory: trans.__('Killed for memory'),
+    preempted: trans.__('Preempted'),
+    other_queue: trans.__('In another queue')
+  };
+  return problems.map(({ code }) => labels[code]).find(Boolean) ?? status;
 }
 
 function Applications({ running, trans }: Props): React.ReactElement {

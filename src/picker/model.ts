@@ -70,7 +70,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
 
   /** Take the pick from a pasted command. Resolves to the server's notes. */
   async loadSparkSubmit(command: string): Promise<string[]> {
-    const { request, notes = [] } = await this._client.readSparkSubmit(command);
+    const { request, notes } = await this._client.readSparkSubmit(command);
     this.pick.load(request);
     return notes.map(note => note.message);
   }

@@ -24,10 +24,11 @@ export function fromSaved(saved: unknown): SavedPick {
   if (!isObject(saved) || typeof saved.version !== 'number') {
     return { kind: 'malformed' };
   }
-  const { version, request } = saved;
+  const { version } = saved;
   if (version > VERSION) {
     return { kind: 'newer', version };
   }
+  const request = withoutNulls(saved.request);
   return version === VERSION && (request === null || isRequest(request))
     ? { kind: 'readable', request }
     : { kind: 'malformed' };
@@ -69,11 +70,18 @@ function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+function withoutNulls(value: unknown): unknown {
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).filter(([, v]) => v !== null))
+    : value;
+}
+
 function isRequest(value: unknown): value is CapacityRequest {
   return (
     isObject(value) &&
     typeof value.queue === 'string' &&
     value.queue !== '' &&
+    !('wait_id' in value) &&
     ['string', 'undefined'].includes(typeof value.partition) &&
     Object.values(value).every(field => typeof field !== 'object')
   );

@@ -1,11 +1,9 @@
 import { TranslationBundle } from '@jupyterlab/translation';
 
 import {
-  CapacityRequest,
   IJudgement,
   IResources,
   IRow,
-  IVerdict,
   Place,
   Preemption,
   Size
@@ -138,18 +136,6 @@ export function preemptionSentence(
     default:
       return '';
   }
-}
-
-/** The same request with only the executors that would start now, if fewer. */
-export function withExecutorsNow(
-  request: CapacityRequest,
-  { outcome, executors_now }: IVerdict
-): CapacityRequest | null {
-  return outcome !== 'fits' &&
-    executors_now > 0 &&
-    executors_now !== request.executors
-    ? { ...request, executors: executors_now }
-    : null;
 }
 
 /** `url` if a link may point at it: never `javascript:` and its kin. */

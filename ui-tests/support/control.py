@@ -29,9 +29,6 @@ class Control:
     def change_queue(self, name, **changes):
         self._cluster.reconfigure(self._cluster.layout.with_queue(name, **changes))
 
-    def count_requests(self):
-        return self._cluster.requests.total()
-
     def submit(self, queue, **options):
         application = self._cluster.submit(queue, **options)
         self._applications[application.id] = application

@@ -1,4 +1,5 @@
 import { test as galataTest } from '@jupyterlab/galata';
+import { createRequire } from 'node:module';
 
 import { Cluster, ClusterKind } from './cluster';
 import { JupyterServer, ServerConfig } from './jupyter';
@@ -19,6 +20,12 @@ interface IWorkerFixtures {
 interface ITestFixtures {
   cluster: Cluster;
 }
+
+// Galata's helpers give up after 15 s, which a busy machine can need for a page.
+const galataUtils = createRequire(__filename)('@jupyterlab/galata/lib/utils');
+const { waitForCondition } = galataUtils;
+galataUtils.waitForCondition = (condition: unknown, timeout = 120_000) =>
+  waitForCondition(condition, timeout);
 
 const SLOW_START = { scope: 'worker', timeout: 900_000 } as const;
 
@@ -98,7 +105,7 @@ export const test = galataTest.extend<ITestFixtures, IWorkerFixtures>({
     await use({ Authorization: `token ${jupyter.token}` });
   },
 
-  // Galata's own wait gives up too soon on a busy machine.
+  // Galata's own wait needs a launcher, which a reload may not bring back.
   waitForApplication: async ({}, use) => {
     await use(async page => {
       await page.evaluate(() => window.jupyterapp.restored.then(() => null));

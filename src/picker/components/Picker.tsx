@@ -2,12 +2,7 @@ import React from 'react';
 
 import { Listing, PickerModel } from '../model';
 import { OptionIndex } from '../options';
-import {
-  durationText,
-  preemptionSentence,
-  toneOf,
-  withExecutorsNow
-} from '../wording';
+import { durationText, preemptionSentence, toneOf } from '../wording';
 import { useModel } from './hooks';
 import { Dot, ITranslated, SiteNote } from './parts';
 import { QueueList } from './QueueList';
@@ -22,6 +17,7 @@ export function Picker({ model, trans }: Props): React.ReactElement {
   const verdictId = React.useId();
   const rows = model.figures?.queues;
   const index = React.useMemo(() => new OptionIndex(rows ?? []), [rows]);
+  const site = verdict ?? model.figures;
   const selected = index.find(pick.place, verdict);
   const options = React.useMemo(
     () => index.list(filter, selected),
@@ -67,6 +63,7 @@ export function Picker({ model, trans }: Props): React.ReactElement {
       />
       <div id={verdictId} className="jp-CapacityVerdict">
         <Explanation model={model} trans={trans} />
+        {site && <SiteNote site={site} trans={trans} />}
       </div>
       <SizeSection model={model} trans={trans} />
     </section>
@@ -112,8 +109,7 @@ function Notice({ listing, trans }: ListingProps): React.ReactElement | null {
 
 function Explanation({ model, trans }: Props): React.ReactElement | null {
   const { pick, verdict, inputError } = model;
-  const { request } = pick;
-  if (!request) {
+  if (!pick.place) {
     return (
       <p className="jp-CapacityHint">
         {trans.__('Pick a queue to check it and to send your jobs there.')}
@@ -130,28 +126,26 @@ function Explanation({ model, trans }: Props): React.ReactElement | null {
       )
     );
   }
-  const smaller = withExecutorsNow(request, verdict);
   const count = verdict.executors_now;
+  // A warning about borrowed capacity is already part of the message.
+  const isSaid = verdict.warning && verdict.preemption === 'borrowed';
   return (
-    <>
-      <p>
-        <Dot tone={toneOf(verdict)} />
-        {verdict.message}{' '}
-        {verdict.allowed && !verdict.code.includes('borrowed') && (
-          <span className="jp-CapacityHint">
-            {preemptionSentence(verdict.preemption, trans)}{' '}
-          </span>
-        )}
-        {smaller && (
-          <button
-            className="jp-CapacityButton"
-            onClick={() => pick.setField('executors', count)}
-          >
-            {trans._n('Use %1 executor', 'Use %1 executors', count)}
-          </button>
-        )}
-      </p>
-      <SiteNote verdict={verdict} trans={trans} />
-    </>
+    <p>
+      <Dot tone={toneOf(verdict)} />
+      {verdict.message}{' '}
+      {verdict.allowed && !isSaid && (
+        <span className="jp-CapacityHint">
+          {preemptionSentence(verdict.preemption, trans)}{' '}
+        </span>
+      )}
+      {verdict.allowed && verdict.outcome === 'partial' && (
+        <button
+          className="jp-CapacityButton"
+          onClick={() => pick.setField('executors', count)}
+        >
+          {trans._n('Use %1 executor', 'Use %1 executors', count)}
+        </button>
+      )}
+    </p>
   );
 }

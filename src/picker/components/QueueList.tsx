@@ -33,15 +33,16 @@ export function QueueList(props: IQueueListProps): React.ReactElement {
   }, []);
   const ref = useResize(measure);
 
-  const isMeasured = view.rows > 0;
   React.useLayoutEffect(() => {
     const list = ref.current!;
     const radio = list.querySelector<HTMLElement>('input:checked');
     if (radio && list.contains(document.activeElement)) {
       radio.focus({ preventScroll: true });
     }
-    reveal(list, Math.max(checked, 0));
-  }, [selected.key, isMeasured]);
+    if (radio) {
+      reveal(list, checked);
+    }
+  }, [selected.key, view.rows]);
   React.useLayoutEffect(() => {
     reveal(ref.current!, filter ? 0 : Math.max(checked, 0));
   }, [filter]);

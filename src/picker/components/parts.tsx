@@ -1,7 +1,7 @@
 import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
-import { IMessage, IRow, IVerdict } from '../../api/types';
+import { IMessage, IRow, ISiteNote } from '../../api/types';
 import { safeUrl, Tone, toneOf } from '../wording';
 
 export interface ITranslated {
@@ -48,11 +48,10 @@ export function Link({
   );
 }
 
-/** What the site's policy adds to a verdict. */
 export function SiteNote({
-  verdict: { note, contact_url },
+  site: { note, contact_url },
   trans
-}: ITranslated & { verdict: IVerdict }): React.ReactElement | null {
+}: ITranslated & { site: ISiteNote }): React.ReactElement | null {
   const contact = safeUrl(contact_url);
   return note || contact ? (
     <p className="jp-CapacitySiteNote">
