@@ -57,6 +57,10 @@ class Advisor:
             verdict = self._in_turn(inquiry, policy, waiter)
         return verdict
 
+    def verdict_without_reading(self, inquiry: Inquiry, policy: Policy) -> Verdict:
+        """From the last figures, however old, so good only for naming the queue."""
+        return self._judge(inquiry, policy)
+
     async def join(self, inquiry: Inquiry) -> Waiter:
         waiter = self.lines.join(inquiry, await self.verdict(inquiry))
         await self.poll(waiter)
@@ -136,7 +140,7 @@ class Advisor:
         if reading.status == "not_configured":
             policy = Policy()  # There is no gate, so nothing may be reported as refused.
         if reading.error or reading.snapshot is None:
-            error = reading.error or ClusterError("not_read", "The cluster has not been read.")
+            error = reading.error or ClusterError("not_checked", "The cluster was not asked.")
             return assess_unknown(inquiry.request, policy, error)
         return assess(
             self._count_claims(reading.snapshot, without=waiter),

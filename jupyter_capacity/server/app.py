@@ -19,6 +19,7 @@ from jupyter_capacity.server.queue_table import QueueTables
 from jupyter_capacity.server.reservations import Reservations
 from jupyter_capacity.server.snapshots import SnapshotCache
 from jupyter_capacity.yarn.applications import tagged_applications
+from jupyter_capacity.yarn.client import MisconfiguredClient
 from jupyter_capacity.yarn.reader import ClusterReader
 
 
@@ -39,6 +40,8 @@ class CapacityApp(ConnectionSettings, PolicySettings, ExtensionApp):
     def initialize_settings(self) -> None:
         assert self.serverapp is not None
         assert self.serverapp.event_logger is not None
+        # JupyterLab gives the server jupyter_lab_config.py only after this extension has linked.
+        self.update_config(self.serverapp.config)
         self.client = self.make_client()
         reader = ClusterReader(self.client) if self.client else None
         self.policies = PolicyStore(self.policy_file, self.log)
@@ -69,9 +72,12 @@ class CapacityApp(ConnectionSettings, PolicySettings, ExtensionApp):
         page_config["capacityConfigured"] = self.client is not None
         if self.client is None:
             self.log.info("No cluster is configured, so kernels start unchecked.")
+            return
+        if isinstance(self.client, MisconfiguredClient):
+            self.log.error("%s", self.client.error.message)
         else:
             self.log.info("Checking kernel starts against %s.", ", ".join(self.client.urls))
-            install_gate(self.gate, self.serverapp.kernel_manager, self.serverapp.session_manager)
+        install_gate(self.gate, self.serverapp.kernel_manager, self.serverapp.session_manager)
 
     def initialize_handlers(self) -> None:
         routes = [*handlers.ROUTES, *applications_handler.ROUTES, *admin.ROUTES]

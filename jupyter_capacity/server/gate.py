@@ -70,8 +70,8 @@ class Gate:
         An admission holds room until it is reported as `launch_failed` or its kernel as `ended`.
         """
         request, waiter = self._read_pick(pick) if pick is not None else (start.pick(), None)
+        policy = await self._policies.current()
         if request is None:
-            policy = await self._policies.current()
             if policy.needs_pick(start.kernel_name) and policy.defaults.mode != "off":
                 verdict = _pick_required(start.kernel_name, policy)
                 self._announce(start, verdict, 0)
@@ -79,7 +79,12 @@ class Gate:
             return None
 
         inquiry = inquiry_of(request, start)
-        verdict, waited = await self._await_room(start, inquiry, waiter, client_has_gone)
+        if _is_off_everywhere(policy):
+            verdict, waited = self._advisor.verdict_without_reading(inquiry, policy), 0.0
+        else:
+            verdict, waited = await self._await_room(
+                start, inquiry, waiter, policy, client_has_gone
+            )
         if not verdict.allowed:
             if waiter:
                 waiter.state, waiter.seen_at = "waiting", time.monotonic()
@@ -130,17 +135,17 @@ class Gate:
         start: Start,
         inquiry: Inquiry,
         waiter: Waiter | None,
+        policy: Policy,
         client_has_gone: Callable[[], bool],
     ) -> tuple[Verdict, float]:
         """The last verdict, and how many seconds were spent waiting for room."""
         limit = start.wait_seconds()
         verdict = await self._advisor.verdict(inquiry, waiter=waiter)
         began, waited = time.monotonic(), 0.0
-        if limit is None and not verdict.allowed:
-            policy = await self._policies.current()
+        if limit is None:
             limit = policy.settings_for(verdict.queue, verdict.partition or "").wait_seconds
-        while not verdict.allowed and verdict.waiting_may_help and waited < (limit or 0):
-            pause = min(_RECHECK_SECONDS, (limit or 0) - waited)
+        while not verdict.allowed and verdict.waiting_may_help and waited < limit:
+            pause = min(_RECHECK_SECONDS, limit - waited)
             await asyncio.sleep(pause)
             if client_has_gone():
                 break
@@ -165,6 +170,11 @@ class Gate:
 
 def inquiry_of(request: Request, start: Start) -> Inquiry:
     return Inquiry(request, start.user(), start.threshold_percent())
+
+
+def _is_off_everywhere(policy: Policy) -> bool:
+    modes = {policy.defaults.mode, *(rule.overrides.get("mode", "off") for rule in policy.rules)}
+    return modes == {"off"}
 
 
 def _pick_required(kernel_name: str, policy: Policy) -> Verdict:

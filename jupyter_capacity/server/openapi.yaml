@@ -94,6 +94,7 @@ paths:
           content:
             application/json:
               schema: { $ref: '#/components/schemas/KernelPick' }
+        '400': { $ref: '#/components/responses/Error' }
         '403': { $ref: '#/components/responses/Error' }
         '404': { $ref: '#/components/responses/Error' }
 
@@ -117,6 +118,7 @@ paths:
                   applications:
                     type: array
                     items: { $ref: '#/components/schemas/Application' }
+        '400': { $ref: '#/components/responses/Error' }
         '403': { $ref: '#/components/responses/Error' }
         '404': { $ref: '#/components/responses/Error' }
 
@@ -149,12 +151,14 @@ paths:
           schema: { type: boolean }
       responses:
         '200': { $ref: '#/components/responses/Wait' }
+        '400': { $ref: '#/components/responses/Error' }
         '403': { $ref: '#/components/responses/Error' }
         '404': { $ref: '#/components/responses/Error' }
     delete:
       summary: Leave the line
       responses:
         '204': { description: 'The wait is over, or already was' }
+        '400': { $ref: '#/components/responses/Error' }
         '403': { $ref: '#/components/responses/Error' }
 
   /capacity/v1/policy:

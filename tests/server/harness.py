@@ -12,9 +12,11 @@ from typing import Any
 
 import yaml
 from jsonschema import Draft202012Validator
+from jupyter_client.session import Session
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 from tornado.simple_httpclient import SimpleAsyncHTTPClient
+from tornado.websocket import websocket_connect
 
 OPENAPI = yaml.safe_load(files("jupyter_capacity.server").joinpath("openapi.yaml").read_text())
 BASE_URL = "/user/analyst/"
@@ -170,6 +172,23 @@ class Harness:
         record = Path(f"{self.kernels.get_kernel(kernel_id).connection_file}.env")
         await eventually(record.exists)
         return _take_environment(record)
+
+    async def execute(self, kernel_id, code):
+        """What the code prints, through the same WebSocket that a browser uses."""
+        url = f"ws://127.0.0.1:{self.port}{BASE_URL}api/kernels/{kernel_id}/channels?token={TOKEN}"
+        socket = await websocket_connect(url, connect_timeout=120)
+        request = Session().msg("execute_request", {"code": code, "silent": False})
+        await socket.write_message(json.dumps({**request, "channel": "shell"}, default=str))
+        printed = ""
+        while True:
+            message = json.loads(await socket.read_message())
+            if message["parent_header"].get("msg_id") == request["msg_id"]:
+                assert message["msg_type"] != "error", message["content"]
+                if message["content"].get("name") == "stdout":
+                    printed += message["content"]["text"]
+                if message["content"].get("execution_state") == "idle":
+                    socket.close()
+                    return printed
 
     async def leftovers(self):
         return [

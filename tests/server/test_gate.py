@@ -136,6 +136,19 @@ async def test_without_a_pick_the_cluster_is_not_asked(server, cluster):
     assert not cluster.requests
 
 
+async def test_with_the_gate_off_a_pick_is_routed_without_asking_the_cluster(server, cluster):
+    cluster.fill("sandbox")
+    server.set_policy('mode = "off"\nwhen_unknown = "refuse"\nrequire_pick = ["*"]')
+    kernel_id = (await server.start_kernel(FULL)).body["id"]
+    assert (await server.environment_of(kernel_id))["KERNEL_QUEUE"] == "sandbox"
+    assert (await server.start_kernel()).status == 201
+    assert not cluster.requests
+    assert not (await server.pick_of(kernel_id))["verdict"]["warning"]
+
+    server.set_policy('mode = "off"\n[[rules]]\nqueue = "root.sandbox"\nmode = "enforce"')
+    assert (await server.start_kernel(FULL)).status == 409
+
+
 async def test_without_a_cluster_nothing_is_wrapped(start_server):
     server = start_server(CapacityApp={"resource_managers": []})
     kernel_id = (await server.start_kernel(FULL)).body["id"]
