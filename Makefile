@@ -3,6 +3,7 @@ VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
 FRONTEND := jupyter_capacity/labextension/package.json
+FRONTEND_LINK := $(VENV)/share/jupyter/labextensions/jupyter-capacity
 FRONTEND_SOURCES := $(shell find src schema style -type f -not -path '*/__tests__/*')
 
 .PHONY: demo test lint test-python test-frontend test-browser install install-tests clean
@@ -34,6 +35,7 @@ install-tests: install $(VENV)/.tests
 $(VENV)/.package: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet "pip>=25.1" "jupyter-builder>=1.4,<2"
+	rm -rf $(FRONTEND_LINK)
 	SKIP_JUPYTER_BUILDER=1 $(VENV)/bin/pip install --quiet --editable .
 	touch $@
 
@@ -43,9 +45,9 @@ node_modules/.installed: package.json yarn.lock | $(VENV)/.package
 
 $(FRONTEND): $(FRONTEND_SOURCES) node_modules/.installed $(VENV)/.package
 	$(VENV)/bin/jlpm build
-	rm -rf $(VENV)/share/jupyter/labextensions/jupyter-capacity
-	mkdir -p $(VENV)/share/jupyter/labextensions
-	ln -s "$(CURDIR)/jupyter_capacity/labextension" $(VENV)/share/jupyter/labextensions/jupyter-capacity
+	rm -rf $(FRONTEND_LINK)
+	mkdir -p $(dir $(FRONTEND_LINK))
+	ln -s "$(CURDIR)/$(dir $(FRONTEND))" $(FRONTEND_LINK)
 	touch $@
 
 # PySpark is large and useless without Java; gssapi needs Kerberos's headers to build.

@@ -113,8 +113,10 @@ def _backlog_limit(placement: Placement) -> Limit | None:
         return None
     # The scheduler passes over applications that wait for a driver or sit at a user limit,
     # and does not say how much of the pending demand is theirs.
-    running_apps_want_more = any(user.wants_more for user in queue.users.values())
-    if queue.waiting_applications or not running_apps_want_more or anyone_at_limit(placement):
+    users = queue.users.values()
+    if any(user.waiting_applications for user in users) or anyone_at_limit(placement):
+        return None
+    if not any(user.wants_more for user in users):
         return None
     free = placement.free
     if free is None or placement.total.fits_in(free.minus(pending)):

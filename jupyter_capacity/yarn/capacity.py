@@ -128,7 +128,7 @@ def _queue(
     queue.default_partition = "" if default_label == "<DEFAULT_PARTITION>" else default_label
     maximum = read.optional(json.maximum_allocation)
     queue.max_container = maximum if maximum and maximum[0] else surroundings.maximum_container
-    queue.waiting_applications = max(json.num_pending_applications, 0)
+    queue.waiting_applications = _waiting_applications(json)
     if not (json.is_auto_created_leaf_queue or json.creation_method == "dynamicLegacy"):
         queue.max_applications = json.max_applications
         queue.max_applications_per_user = json.max_applications_per_user
@@ -151,6 +151,13 @@ def _is_leaf(json: QueueJson) -> bool:
     if json.queue_type:
         return json.queue_type == "leaf"
     return json.num_active_applications is not None
+
+
+def _waiting_applications(json: QueueJson) -> int:
+    """At least this many: an active application with no container waits too, but is not listed."""
+    active = json.num_active_applications or 0
+    without_container = 0 if json.num_containers is None else max(active - json.num_containers, 0)
+    return max(json.num_pending_applications, 0) + without_container
 
 
 def _user(json: UserJson, read: ResourceReader) -> User:

@@ -69,6 +69,7 @@ class QueueJson(Reply):
     num_applications: Whole = 0
     num_pending_applications: Whole = 0
     num_active_applications: Whole | None = None
+    num_containers: Whole | None = None
     max_applications: Whole = UNLIMITED
     max_applications_per_user: Whole = UNLIMITED
     max_parallel_apps: Whole = UNLIMITED
