@@ -18,9 +18,9 @@ from ..yarn.client import MisconfiguredClient, ResourceManagerClient
 
 # As `jupyter lab` merges them: a later name overrides an earlier one.
 _CONFIG_NAMES = (
-    "jupyter_config",
-    "jupyter_capacity_config",
     "jupyter_lab_config",
+    "jupyter_capacity_config",
+    "jupyter_config",
     "jupyter_server_config",
 )
 

@@ -9,13 +9,18 @@ import ssl
 from pathlib import Path
 
 from traitlets import Float, List, Unicode, default
-from traitlets.config import LoggingConfigurable
+from traitlets.config import Config, LoggingConfigurable
 
 from ..core.errors import ClusterError
 from ..yarn.client import DEFAULT_DEADLINE_SECONDS, MisconfiguredClient, ResourceManagerClient
 from ..yarn.discovery import discover, discover_ca_bundle
 
 _MAX_PASSWORD_FILE_BYTES = 4096
+
+
+class _PrivateUrl(str):
+    def __repr__(self) -> str:
+        return repr(f"...@{self.rpartition('@')[2]}")
 
 
 class ConnectionSettings(LoggingConfigurable):
@@ -76,6 +81,15 @@ class ConnectionSettings(LoggingConfigurable):
     @default("ca_bundle")
     def _default_ca_bundle(self) -> str:
         return discover_ca_bundle()
+
+    def update_config(self, config: Config) -> None:
+        # With --debug, every Jupyter application logs the repr of the configuration they share.
+        section = config.get("CapacityApp", {})
+        if isinstance(urls := section.get("resource_managers"), list):
+            urls[:] = [
+                _PrivateUrl(url) if isinstance(url, str) and "@" in url else url for url in urls
+            ]
+        super().update_config(config)
 
     def make_client(self) -> ResourceManagerClient | None:
         """None when no cluster is configured. Sends nothing and never raises.

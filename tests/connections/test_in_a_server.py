@@ -7,6 +7,8 @@ import sys
 import pytest
 import requests
 
+from jupyter_capacity.cli.settings import load_settings
+
 from .hosts import active, answering, eventually, is_listening, standby
 
 
@@ -24,7 +26,7 @@ def serve(tmp_path, monkeypatch, cleanup):
         }
         (tmp_path / "jupyter/jupyter_server_config.json").write_text(json.dumps(config))
         log = cleanup.enter_context((tmp_path / "server.log").open("w"))
-        command = [sys.executable, "-m", "jupyter_server"]
+        command = [sys.executable, "-m", "jupyter_server", "--debug"]
         server = cleanup.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=log))
         cleanup.callback(server.kill)
         eventually(lambda: "Use Control-C" in (tmp_path / "server.log").read_text())
@@ -65,3 +67,20 @@ def test_failover_and_failure_show_no_password(serve, host, tmp_path):
     log = (tmp_path / "server.log").read_text()
     assert second.url in log
     assert "s3cret" not in json.dumps(verdict) + log
+
+
+def test_jupyter_lab_and_the_command_line_merge_the_files_alike(tmp_path):
+    """Each file sets one setting fewer than the one that it should override."""
+    files = ["lab_config", "capacity_config", "config", "server_config"]
+    names = ["user", "password_file", "ca_bundle", "policy_file"]
+    for rank, file in enumerate(files):
+        section = dict.fromkeys(names[rank:], file)
+        (tmp_path / f"jupyter/jupyter_{file}.json").write_text(json.dumps({"CapacityApp": section}))
+    code = f"""
+from jupyterlab.labapp import LabApp
+server = LabApp.initialize_server(argv=["--ip=127.0.0.1", "--port=0"])
+print(*(getattr(server.web_app.settings["capacity_app"], name) for name in {names}))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    settings = load_settings()
+    assert printed.split() == [getattr(settings, name) for name in names] == files
