@@ -13,6 +13,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
+from jupyter_client.kernelspec import NoSuchKernel
 from jupyter_core.utils import ensure_async
 from jupyter_server.base.call_context import CallContext
 from jupyter_server.gateway.gateway_client import GatewayClient
@@ -42,15 +43,14 @@ def install_gate(gate: Gate, kernels: Any, sessions: Any) -> None:
 
 
 async def describe_start(kernels: Any, name: object, env: Mapping[str, str] | None) -> Start | None:
-    """None if there is no such kernelspec. Behind a gateway a kernelspec is plain JSON."""
+    """None if there is no such kernelspec, which Jupyter then reports in its own way."""
     name = str(name or kernels.default_kernel_name)
     try:
-        found = await ensure_async(kernels.kernel_spec_manager.get_kernel_spec(name))
-    except KeyError:
+        spec = await _kernelspec(kernels, name)
+    except NoSuchKernel:
         return None
     except Exception:
-        found = {}  # Jupyter may yet start it, so it must not slip past the gate.
-    spec = found.get("spec", {}) if isinstance(found, dict) else found.to_dict()
+        spec = {}  # Jupyter may yet start it, so it must not slip past the gate.
     provisioner = (spec.get("metadata") or {}).get("kernel_provisioner") or {}
     return replace(
         start_without_kernelspec(kernels, env),
@@ -64,6 +64,14 @@ def start_without_kernelspec(kernels: Any, env: Mapping[str, str] | None = None)
     if isinstance(kernels, GatewayMappingKernelManager):
         return Start("", _sent_to_gateway(env), behind_gateway=True)
     return Start("", os.environ if env is None else env)
+
+
+async def _kernelspec(kernels: Any, name: str) -> Any:
+    """With KERNEL_USERNAME set, the gateway client asks for one kernelspec at a malformed URL."""
+    specs = kernels.kernel_spec_manager
+    if isinstance(kernels, GatewayMappingKernelManager):
+        return (await specs.get_all_specs())[name.lower()]["spec"]
+    return (await ensure_async(specs.get_kernel_spec(name))).to_dict()
 
 
 def _sent_to_gateway(env: Mapping[str, str] | None) -> dict[str, str]:

@@ -128,7 +128,7 @@ async def test_a_bad_body_is_400_and_says_why(server, route):
         assert (reply.status, reason in reply.body["message"]) == (400, True), reply
 
 
-async def test_an_unknown_route_or_method_is_an_error_of_the_usual_shape(server):
+async def test_an_unknown_method_or_kernel_is_an_error_of_the_usual_shape(server):
     assert (await server.fetch("DELETE", "capacity/v1/queues")).body["code"] == "method_not_allowed"
     assert (await server.fetch("GET", "capacity/v1/kernels/0")).body["code"] == "no_such_kernel"
 
