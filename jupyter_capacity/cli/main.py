@@ -67,12 +67,20 @@ def _run(words: list[str]) -> int:
         if words[:1] == [name]:  # Importing the others would only slow the start.
             module = import_module(f"jupyter_capacity.cli.{name}")
             module.add_arguments(subparser)
-            return int(module.run(subparser.parse_args(words[1:])))
+            return int(module.run(_parse(subparser, words[1:])))
     if parser.parse_args(words).version:
         print(import_module("importlib.metadata").version("jupyter-capacity"))
         return 0
     parser.print_help(sys.stderr)
     return _ERROR
+
+
+def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    """A subcommand that has a default for `other_arguments` gets the unknown ones there."""
+    if parser.get_default("other_arguments") is None:
+        return parser.parse_args(words)
+    args, args.other_arguments = parser.parse_known_args(words)
+    return args
 
 
 def _report(error: CapacityError, words: list[str]) -> int:
