@@ -1,5 +1,7 @@
 """A kernel with a pick, for tests of its applications."""
 
+import asyncio
+
 from jupyter_capacity.server.applications import LEFT_BEHIND_EVENT
 from tests.server.harness import eventually
 
@@ -13,9 +15,12 @@ class Kernel:
     @classmethod
     async def start(cls, server, queue="etl"):
         server.add_kernelspec("analyst", env={"HADOOP_USER_NAME": "analyst"})
-        started = await server.start_kernel({"queue": queue}, "analyst")
-        assert started.status == 201, started
-        return cls(server, started.body["id"], (await server.pick_of(started.body["id"]))["tag"])
+        return await cls.started(server, await server.start_kernel({"queue": queue}, "analyst"))
+
+    @classmethod
+    async def started(cls, server, reply):
+        assert reply.status == 201, reply
+        return cls(server, reply.body["id"], (await server.pick_of(reply.body["id"]))["tag"])
 
     async def report(self):
         return (await self.server.fetch("GET", f"capacity/v1/kernels/{self.id}/applications")).body
@@ -24,6 +29,7 @@ class Kernel:
         """The message, once an application reports this problem."""
 
         async def probe():
+            await asyncio.sleep(0.2)  # Each report is a request to the cluster.
             applications = (await self.report())["applications"]
             problems = [problem for each in applications for problem in each["problems"]]
             return next((each["message"] for each in problems if each["code"] == code), None)

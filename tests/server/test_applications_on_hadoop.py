@@ -1,0 +1,227 @@
+"""A kernel's applications on real Hadoop, with its memory checks and preemption on."""
+
+import importlib.util
+import os
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import requests
+
+from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
+from tests.requirements import require
+from tests.server.harness import eventually
+from tests.server.tagged_kernel import Kernel, listen_for_notices
+
+LAYOUT = replace(
+    DEFAULT_LAYOUT,
+    # Fine rounding, so that an error in the arithmetic cannot hide.
+    minimum_allocation=Resources(64, 1),
+    preemption=True,
+    admin_acl=" ",
+    properties={
+        "yarn.nodemanager.pmem-check-enabled": "true",
+        # Otherwise the check is left to cgroups, even where there are none.
+        "yarn.nodemanager.resource.memory.enforced": "false",
+        "yarn.nodemanager.container-monitor.interval-ms": "1000",
+    },
+)
+
+
+@pytest.fixture
+def cluster(shared_hadoop_cluster):
+    shared_hadoop_cluster.reset(LAYOUT)
+    return shared_hadoop_cluster
+
+
+@pytest.fixture
+def analysts_server(start_server, jp_asyncio_loop):
+    async def start():
+        return start_server(CapacityApp={"user": "analyst", "deadline_seconds": 60})
+
+    return jp_asyncio_loop.run_until_complete(start())
+
+
+def ask(cluster, path, method="GET", **options):
+    url = f"{cluster.url}/ws/v1/cluster{path}?user.name=analyst"
+    reply = requests.request(method, url, timeout=120, **options)
+    reply.raise_for_status()
+    return reply.json() if reply.content else None
+
+
+async def test_waiting_is_explained_and_ends_with_the_kernel(analysts_server, cluster):
+    notices = listen_for_notices(analysts_server)
+    cluster.reconfigure(LAYOUT.with_queue("etl", am_percent=1))
+    crowded = await Kernel.start(analysts_server, "etl")
+    full = await Kernel.start(analysts_server, "sandbox")
+    cluster.fill("sandbox")
+    driver = Resources(2 * GIB, 1)
+    untagged = cluster.submit("etl", driver=driver)
+    behind_a_driver = cluster.submit("etl", driver=driver, tags=[crowded.tag])
+    without_room = cluster.submit("sandbox", tags=[full.tag])
+    someone_elses = cluster.submit("sandbox", tags=[full.tag], user="guest")
+
+    assert "root.etl has used the share that it keeps for drivers" in await crowded.problem(
+        "waiting"
+    )
+    assert "no room has been found for its driver in queue root.sandbox" in await full.problem(
+        "waiting"
+    )
+    [shown] = (await full.report())["applications"]
+    assert (shown["id"], shown["status"]) == (without_room.id, "Waiting")
+    assert without_room.id in requests.get(shown["url"], timeout=120).text  # noqa: ASYNC210
+
+    await crowded.shut_down()
+    killed = behind_a_driver.wait_for(lambda status: status.state == "KILLED")
+    assert "Its Jupyter kernel has ended." in killed.diagnostics
+    assert without_room.status().state == "ACCEPTED"
+
+    await full.shut_down()
+    without_room.wait_for(lambda status: status.state == "KILLED")
+    assert (untagged.settle().state, someone_elses.status().state) == ("RUNNING", "ACCEPTED")
+    [notice] = await eventually(lambda: notices)
+    assert f"{someone_elses.id} is still in queue root.sandbox" in notice
+    assert "it belongs to guest" in notice
+
+
+async def test_a_server_that_may_not_kill_says_so(start_server, cluster):
+    server = start_server(CapacityApp={"user": "jupyter", "deadline_seconds": 60})
+    notices = listen_for_notices(server)
+    kernel = await Kernel.start(server, "sandbox")
+    cluster.fill("sandbox")
+    waiting = cluster.submit("sandbox", tags=[kernel.tag])
+    await kernel.shut_down()
+    [notice] = await eventually(lambda: notices)
+    assert "does not let this server kill it" in notice
+    assert notice.endswith(f"yarn application -kill {waiting.id}")
+    assert waiting.status().state == "ACCEPTED"
+
+
+async def test_preemption_is_reported_and_a_running_application_ends(analysts_server, cluster):
+    kernel = await Kernel.start(analysts_server, "research")
+    executor = Resources(39 * GIB, 1)
+    borrower = cluster.submit("research", executor=executor, executors=5, tags=[kernel.tag])
+    borrower.wait_for(lambda status: status.executors == 5)
+    assert (await kernel.report())["applications"][0]["problems"] == []
+    cluster.submit("etl", executor=executor, executors=1, user="batch")
+    assert (await kernel.problem("preempted")).startswith("YARN preempted 1 executor ")
+    await kernel.shut_down()
+    borrower.wait_for(lambda status: status.state == "KILLED")
+
+
+async def test_a_driver_killed_for_memory_is_reported(analysts_server, cluster):
+    kernel = await Kernel.start(analysts_server)
+    greedy = f"{sys.executable} -c 'import time; held = bytes(1) * 2**28; time.sleep(600)'"
+    submission = {
+        "application-id": ask(cluster, "/apps/new-application", "POST")["application-id"],
+        "queue": "etl",
+        "application-tags": {"tag": [kernel.tag]},
+        "am-container-spec": {"commands": {"command": greedy}},
+        "resource": {"memory": 64, "vCores": 1},
+        "max-app-attempts": 1,
+    }
+    ask(cluster, "/apps", "POST", json=submission)
+    assert "Raise spark.driver.memoryOverhead" in await kernel.problem("killed_for_memory")
+
+
+@pytest.fixture
+def spark_environment(cluster, tmp_path):
+    """What a site's PySpark kernelspec sets, with every port on 127.0.0.1."""
+    package = importlib.util.find_spec("pyspark")
+    require(package, "PySpark", "pip install --group cluster")
+    find_gpu = tmp_path / "find-gpu"
+    find_gpu.write_text("""#!/bin/sh\necho '{"name": "gpu", "addresses": ["0"]}'\n""")
+    find_gpu.chmod(0o755)
+    java_home = os.environ.get("JAVA_HOME") or Path(shutil.which("java")).resolve().parents[1]
+    quick_start = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    defaults = {
+        "yarn.jars": f"local:{Path(package.origin).parent}/jars/*",
+        "yarn.stagingDir": tmp_path.as_uri(),
+        "yarn.maxAppAttempts": 1,
+        "driver.host": "127.0.0.1",
+        "ui.port": 0,
+        "task.maxFailures": 1,
+        "executor.resource.gpu.discoveryScript": find_gpu,
+        **{f"{jvm}.extraJavaOptions": quick_start for jvm in ("driver", "executor", "yarn.am")},
+    }
+    variables = {"SPARK_LOCAL_IP": "127.0.0.1", "JAVA_HOME": str(java_home)}
+    for name, value in variables.items():
+        defaults[f"executorEnv.{name}"] = defaults[f"yarn.appMasterEnv.{name}"] = value
+    lines = [f"spark.{name} {value}\n" for name, value in defaults.items()]
+    (tmp_path / "spark-defaults.conf").write_text("".join(lines))
+    return {
+        **variables,
+        "HADOOP_CONF_DIR": str(cluster.conf_dir),
+        "HADOOP_USER_NAME": "analyst",
+        "SPARK_CONF_DIR": str(tmp_path),
+        "PYSPARK_PYTHON": sys.executable,
+        "PYSPARK_SUBMIT_ARGS": (
+            "--queue etl --executor-memory 9g --conf spark.yarn.tags=mine pyspark-shell"
+        ),
+    }
+
+
+async def execute(server, kernel, code):
+    """The name of the exception that the code raised, if any."""
+    client = server.kernels.get_kernel(kernel.id).client()
+    client.start_channels()
+    try:
+        await client.wait_for_ready(timeout=120)
+        reply = await client.execute(code, reply=True, timeout=500)
+    finally:
+        client.stop_channels()
+    content = reply["content"]
+    return f"{content['ename']}: {content['evalue']}" if content["status"] == "error" else None
+
+
+SESSION = """
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.master("yarn").getOrCreate()
+assert spark.sparkContext.parallelize(range(100), 1).sum() == 4950
+"""
+TOO_GREEDY = """
+import time
+spark.sparkContext.parallelize([1], 1).foreach(lambda _: (b"x" * 2**31, time.sleep(600)))
+"""
+
+
+@pytest.mark.timeout(900)
+async def test_a_pyspark_session_lands_where_picked_at_the_size_predicted(
+    analysts_server, cluster, spark_environment
+):
+    server = analysts_server
+    pick = {
+        "queue": "adhoc",
+        "partition": "gpu",
+        "executors": 1,
+        "executor_memory": "1.25 GiB",
+        "executor_offheap_memory": "100m",
+        "executor_cores": 2,
+        "executor_gpus": 1,
+        "driver_memory": "1g",
+    }
+    predicted = (await server.verdict(pick))["footprint"]
+    assert predicted == {"memory_mib": 896 + 1792, "vcores": 3, "gpus": 1}
+    server.add_python_kernelspec("pyspark", env=spark_environment)
+    kernel = await Kernel.started(server, await server.start_kernel(pick, "pyspark"))
+    assert await execute(server, kernel, SESSION) is None
+
+    [shown] = (await kernel.report())["applications"]
+    assert (shown["status"], shown["problems"]) == ("Running", [])
+    application = ask(cluster, f"/apps/{shown['id']}")["app"]
+    assert application["queue"] == "root.analytics.adhoc"
+    assert set(application["applicationTags"].split(",")) == {"mine", kernel.tag}
+    assert application["allocatedMB"] == predicted["memory_mib"]
+    assert application["allocatedVCores"] == predicted["vcores"]
+    usage = application["resourceInfo"]["resourceUsagesByPartition"]
+    used = {each["partitionName"]: each["used"]["memory"] for each in usage}
+    assert used == {"": 0, "gpu": predicted["memory_mib"]}
+    assert (await server.row("root.analytics.adhoc", "gpu"))["free"]["gpus"] == 7
+
+    assert "Py4JJavaError" in await execute(server, kernel, TOO_GREEDY)
+    assert (await kernel.problem("killed_for_memory")).startswith("YARN killed 1 executor ")
+
+    await kernel.shut_down()
+    await eventually(lambda: ask(cluster, f"/apps/{shown['id']}")["app"]["finishedTime"])
