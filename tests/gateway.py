@@ -58,12 +58,21 @@ def _run(*command):
     return subprocess.run(command, env=_VARIABLES, capture_output=True, text=True, check=False)
 
 
+def _base_python():
+    """The pyzmq that it pins has wheels only up to Python 3.11."""
+    if sys.version_info >= (3, 12):
+        for older in filter(None, map(shutil.which, ("python3.11", "python3.10"))):
+            if _run(older, "--version").returncode == 0:
+                return older
+    return sys.executable
+
+
 def _installed_python():
     python, finished = _ENVIRONMENT / "bin" / "python", _ENVIRONMENT / "installed"
     if finished.exists() and python.exists():
         return python
     shutil.rmtree(_ENVIRONMENT, ignore_errors=True)
-    result = _run(sys.executable, "-m", "venv", _ENVIRONMENT)
+    result = _run(_base_python(), "-m", "venv", _ENVIRONMENT)
     if result.returncode == 0:
         result = _run(python, "-m", "pip", "install", "--quiet", "--no-compile", *_PACKAGES)
     advice = f"pip could not install it: {result.stderr[-500:]}"
@@ -103,6 +112,7 @@ def enterprise_gateway(tmp_path_factory):
         "EG_PORT_RETRIES": "0",
         "EG_RESPONSE_IP": "127.0.0.1",
         "EG_LIST_KERNELS": "True",
+        "EG_CLIENT_ENVS": "PYSPARK_SUBMIT_ARGS",
     }
     url, log = f"http://127.0.0.1:{port}", home / "gateway.log"
     with log.open("w") as output:

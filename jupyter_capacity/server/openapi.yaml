@@ -531,6 +531,7 @@ components:
 
     Size:
       type: object
+      description: The common fields. The manual's page on Spark jobs lists the others
       properties:
         executors: { type: integer }
         executor_memory: { type: string, examples: [8g] }

@@ -120,18 +120,24 @@ class QueueTables:
 
     def __init__(self) -> None:
         self._view: View | None = None
-        self._tables: dict[Request, asyncio.Future[EncodedTable]] = {}
+        self._tables: dict[Request, asyncio.Task[EncodedTable]] = {}
+        self._building = asyncio.Lock()
 
     async def get(self, view: View, size: Request) -> EncodedTable:
         if self._view is None or not view.shows_the_same_as(self._view):
             self._view, self._tables = view, {}
         table = self._tables.pop(size, None)
         if table is None:
-            table = asyncio.get_running_loop().run_in_executor(None, _encode, view, size)
+            table = asyncio.create_task(self._build(view, size))
         self._tables[size] = table
         if len(self._tables) > _SIZES_KEPT:
             del self._tables[next(iter(self._tables))]
         return await asyncio.shield(table)
+
+    async def _build(self, view: View, size: Request) -> EncodedTable:
+        # One at a time: each busy thread takes turns with the event loop for the interpreter.
+        async with self._building:
+            return await asyncio.to_thread(_encode, view, size)
 
 
 def _encode(view: View, size: Request) -> EncodedTable:

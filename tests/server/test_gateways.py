@@ -27,7 +27,7 @@ async def test_kernels_behind_enterprise_gateway_are_gated_and_routed(
     gateway_url,
     enterprise_gateway,  # noqa: F811
 ):
-    server = start_server(GatewayClient={"url": gateway_url})
+    server = start_server(GatewayClient={"url": gateway_url, "allowed_envs": "PYSPARK_SUBMIT_ARGS"})
     decisions, ended = [], []
     server.app.gate.observers.append(decisions.append)
 
@@ -57,6 +57,7 @@ async def test_kernels_behind_enterprise_gateway_are_gated_and_routed(
     options = environment["SPARK_OPTS"].split()
     for setting in ("from.spec=1", "spark.yarn.queue=root.etl", f"spark.yarn.tags={tag}"):
         assert setting in options
+    assert "spark.yarn.queue=root.etl" in environment["PYSPARK_SUBMIT_ARGS"].split()
 
     change = {"kernel": {"name": "remote", "capacity": {"queue": "sandbox"}}}
     assert (await server.fetch("PATCH", f"api/sessions/{session['id']}", change)).status == 409
