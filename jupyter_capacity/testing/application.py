@@ -54,7 +54,7 @@ class ApplicationStatus:
     executors: int = 0
     """Executor containers held now."""
     preempted: int = 0
-    """Containers lost to preemption, the driver's included. They are not asked for again."""
+    """Containers lost to preemption, the driver's included. Only a lost driver is replaced."""
     allocated: Resources = NOTHING
 
 

@@ -25,6 +25,7 @@ import org.apache.hadoop.yarn.server.api.protocolrecords.*;
  */
 public class Controller {
   static final String GPU = "yarn.io/gpu";
+  static final int ATTEMPTS = 2;
   static final YarnConfiguration conf = new YarnConfiguration();
   static final Map<String, ApplicationClientProtocol> clients = new HashMap<>();
   static final Map<String, Master> masters = new ConcurrentHashMap<>();
@@ -93,7 +94,7 @@ public class Controller {
     ApplicationSubmissionContext context =
         ApplicationSubmissionContext.newInstance(
             id, request.get("name").asText(), request.get("queue").asText(),
-            Priority.newInstance(0), launch, false, true, 1, null, "YARN");
+            Priority.newInstance(0), launch, false, true, ATTEMPTS, null, "YARN");
     context.setAMContainerResourceRequests(List.of(master.ask("driver", 1)));
     Set<String> tags = new HashSet<>();
     request.get("tags").forEach(tag -> tags.add(tag.asText()));

@@ -18,6 +18,8 @@ from jupyter_capacity.core.resources import NOTHING, Resources
 from jupyter_capacity.testing.application import ENDED_STATES, ControlError, Submission
 from jupyter_capacity.testing.layout import Layout, Worker, lineage
 
+_ENDED_JOBS_KEPT = 1000
+
 
 def total(amounts: Iterable[Resources]) -> Resources:
     return reduce(Resources.plus, amounts, NOTHING)
@@ -180,6 +182,9 @@ class Scheduler:
             job.end("FAILED", reason)
             job.rejected = "submission"
         self.jobs[job_id] = job
+        ended = [each.id for each in self.jobs.values() if each.state in ENDED_STATES]
+        for forgotten in ended[:-_ENDED_JOBS_KEPT]:
+            del self.jobs[forgotten]
         return job
 
     def allocate(self) -> None:
