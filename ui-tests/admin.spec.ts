@@ -12,16 +12,14 @@ queue = "etl"
 mode = "warn"
 `;
 
-test.afterEach(({ cluster }) => cluster.call('reset'));
-
 test('a policy is drafted, previewed, saved and restored', async ({
-  page,
+  context,
   cluster,
   jupyter
 }) => {
   jupyter.writePolicy(ORIGINAL);
   await cluster.call('fill', ['research', 70], { partition: 'gpu' });
-  const policy = new PolicyPage(page);
+  const policy = await PolicyPage.visit(context, jupyter.url);
   await policy.open();
   const preview = policy.section('Preview');
   await expect(preview).toContainText('Refused today: 1 of');
@@ -82,10 +80,11 @@ when_borrowed = "refuse"
 });
 
 test('edits made elsewhere are shown, merged and never overwritten unasked', async ({
-  page,
+  context,
   jupyter
 }) => {
-  const policy = new PolicyPage(page);
+  const policy = await PolicyPage.visit(context, jupyter.url);
+  const { page } = policy;
   await page.keyboard.press('ControlOrMeta+Shift+C');
   await page.keyboard.type('Cluster Policy');
   await page.getByRole('menuitem', { name: 'Cluster Policy' }).click();

@@ -41,10 +41,7 @@ test.afterEach(async ({ hub }, testInfo) => {
 });
 
 async function openPolicy(user: HubUser): Promise<PolicyPage> {
-  const page = await user.context.newPage();
-  await page.goto(`${user.url}/lab`);
-  await expect(page.locator('.jp-Launcher')).toBeVisible();
-  const policy = new PolicyPage(page);
+  const policy = await PolicyPage.visit(user.context, user.url);
   await policy.open();
   return policy;
 }

@@ -1,5 +1,6 @@
 """What a site makes of a verdict."""
 
+import re
 from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
 from typing import Any, Literal
@@ -30,9 +31,21 @@ class Rule:
     queue: str = "*"
     partition: str = "*"
     overrides: dict[str, Any] = field(default_factory=dict)
+    _stem: str = field(init=False, repr=False, compare=False)
+    """Text that every matching queue contains: far cheaper to look for than the glob."""
+
+    def __post_init__(self) -> None:
+        stem = re.split(r"[*?\[]", self.queue)[0]
+        object.__setattr__(
+            self, "_stem", "" if "root.".startswith(stem) else stem.removeprefix("root.")
+        )
 
     def matches(self, queue: str, partition: str) -> bool:
-        return self._matches_partition(partition) and self._matches_queue(queue)
+        return (
+            self._stem in queue
+            and self._matches_partition(partition)
+            and self._matches_queue(queue)
+        )
 
     def _matches_partition(self, partition: str) -> bool:
         # The picker calls the nameless partition "default", so that is what people write.

@@ -13,6 +13,10 @@ from jupyter_capacity.core.snapshot import Snapshot
 
 def preview(snapshot: Snapshot, today: Policy, draft: Policy) -> dict[str, Any]:
     """For a start without a size, as the picker first shows it."""
+    if unchanged := draft == today:
+        draft = today  # Which has its rules resolved already.
+    rows_today = _every_row(snapshot, today)
+    rows_draft = rows_today if unchanged else _every_row(snapshot, draft)
     rows = [
         {
             "queue": before["queue"],
@@ -21,9 +25,7 @@ def preview(snapshot: Snapshot, today: Policy, draft: Policy) -> dict[str, Any]:
             "today": _effect(before, today),
             "draft": _effect(after, draft),
         }
-        for before, after in zip(
-            _every_row(snapshot, today), _every_row(snapshot, draft), strict=True
-        )
+        for before, after in zip(rows_today, rows_draft, strict=True)
     ]
     return {
         "rows": rows,
@@ -38,14 +40,14 @@ def preview(snapshot: Snapshot, today: Policy, draft: Policy) -> dict[str, Any]:
 
 def _every_row(snapshot: Snapshot, policy: Policy) -> list[dict[str, Any]]:
     """Hidden queues too: they can still be asked for by name, and so be refused."""
-    shown = replace(
-        policy,
-        defaults=replace(policy.defaults, hidden=False),
-        rules=tuple(
+    if policy.defaults.hidden or any(rule.overrides.get("hidden") for rule in policy.rules):
+        rules = (
             replace(rule, overrides=rule.overrides | {"hidden": False}) for rule in policy.rules
-        ),
-    )
-    return overview(snapshot, Demand(""), shown)
+        )
+        policy = replace(
+            policy, defaults=replace(policy.defaults, hidden=False), rules=tuple(rules)
+        )
+    return overview(snapshot, Demand(""), policy)
 
 
 def _effect(row: dict[str, Any], policy: Policy) -> dict[str, Any]:

@@ -59,6 +59,7 @@ export function KeyField(
     <Field
       {...rest}
       {...info}
+      error={props.error?.replace(name, info.label)}
       help={terse ? undefined : info.help}
       codec={CODECS[name] ?? TEXT}
       multiline={name === 'note'}

@@ -39,7 +39,7 @@ export function AdminPage(props: {
         <div className="jp-CapacityAdmin-body">
           <div className="jp-CapacityAdmin-columns">
             <PolicyForm model={model} kernelNames={props.kernelNames()} />
-            <div>
+            <div className="jp-CapacityAdmin-aside">
               <Preview model={model} />
               <Connection connection={state.connection} />
             </div>
@@ -63,7 +63,7 @@ function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
   const { state, isDirty } = model;
   const busy = state.save === 'saving' || state.conflict !== undefined;
   return (
-    <>
+    <div className="jp-CapacityAdmin-actions">
       <span role="status">
         {state.save === 'saved' && trans.__('Saved')}
         {isDirty && trans.__('Unsaved changes')}
@@ -78,7 +78,7 @@ function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
       >
         {trans.__('Save')}
       </ActionButton>
-    </>
+    </div>
   );
 }
 

@@ -72,7 +72,7 @@ export function describeChange(
   const label = (key: string) => keys[key]?.label ?? key;
   const shown = (key: string, value: Value) =>
     keys[key]?.choices?.[String(value)] ??
-    (String(value ?? '') || trans.__('not set'));
+    ([value ?? ''].flat().join(', ') || trans.__('not set'));
   const target = ({ queue = '*', partition }: Rule) =>
     partition === undefined
       ? queue

@@ -90,6 +90,7 @@ def test_reads_the_same_however_it_was_saved(load, saved):
         ("Vision", "root.research.vision", False),
         ("r*", "root.etl", False),
         ("root*", "root.etl", True),
+        ("root*", "etl", True),
     ],
 )
 def test_a_rule_names_a_queue_as_people_do(queue_glob, queue, matches):

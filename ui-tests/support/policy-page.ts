@@ -1,4 +1,4 @@
-import { expect, Locator, Page } from '@playwright/test';
+import { BrowserContext, expect, Locator, Page } from '@playwright/test';
 
 /** The Cluster Policy tab. */
 export class PolicyPage {
@@ -6,15 +6,26 @@ export class PolicyPage {
   readonly tab: Locator;
   readonly dialog: Locator;
 
-  constructor(private _page: Page) {
-    this.root = _page.locator('.jp-CapacityAdmin');
-    this.tab = _page.getByRole('tab', { name: 'Cluster Policy' });
-    this.dialog = _page.locator('.jp-Dialog');
+  constructor(readonly page: Page) {
+    this.root = page.locator('.jp-CapacityAdmin');
+    this.tab = page.getByRole('tab', { name: 'Cluster Policy' });
+    this.dialog = page.locator('.jp-Dialog');
+  }
+
+  /** Load JupyterLab in a new browser tab. */
+  static async visit(
+    context: BrowserContext,
+    url: string
+  ): Promise<PolicyPage> {
+    const page = await context.newPage();
+    await page.goto(`${url}/lab`);
+    await page.locator('.jp-Launcher').waitFor({ timeout: 180_000 });
+    return new PolicyPage(page);
   }
 
   async open(): Promise<void> {
-    await this._page.getByRole('menuitem', { name: 'Settings' }).click();
-    await this._page.getByRole('menuitem', { name: 'Cluster Policy' }).click();
+    await this.page.getByRole('menuitem', { name: 'Settings' }).click();
+    await this.page.getByRole('menuitem', { name: 'Cluster Policy' }).click();
     await expect(this.field('Mode')).toBeVisible();
   }
 
