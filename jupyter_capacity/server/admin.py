@@ -9,7 +9,7 @@ from jupyter_capacity.core.policy_document import Document, InvalidPolicy, check
 from jupyter_capacity.core.policy_preview import preview
 from jupyter_capacity.core.policy_text import parse_text
 from jupyter_capacity.server.base import CapacityHandler, HttpFailure, Route
-from jupyter_capacity.server.policy_access import why_forbidden
+from jupyter_capacity.server.policy_access import name_of_user, why_forbidden
 from jupyter_capacity.server.policy_history import Version, read_history
 from jupyter_capacity.server.policy_store import PolicyState, Writer
 from jupyter_capacity.server.policy_writing import why_unwritable
@@ -36,7 +36,7 @@ class _AdminHandler(CapacityHandler):
         # A proxy that compresses replies marks their ETags as weak.
         etags = frozenset(etag.strip().removeprefix("W/") for etag in if_match.split(","))
         overwrite = self.get_query_argument("overwrite", "") == "true"
-        return Writer(self.current_user.username, etags, overwrite)
+        return Writer(name_of_user(self), etags, overwrite)
 
     def reply_policy(self, state: PolicyState) -> None:
         self.set_header("ETag", state.etag)

@@ -1,10 +1,22 @@
 """Who may change the policy. JupyterHub's own Authorizer allows everything, so it cannot say."""
 
+import getpass
 import os
+import re
+from contextlib import suppress
 
 from jupyter_capacity.server.base import CapacityHandler
 
 POLICY_RESOURCE = "capacity_policy"
+
+
+def name_of_user(handler: CapacityHandler) -> str:
+    """Token authentication makes up a random name; the server's account says more."""
+    name: str = handler.current_user.username
+    if re.fullmatch("[0-9a-f]{32}", name) and not hasattr(handler.current_user, "hub_user"):
+        with suppress(KeyError, OSError):  # A container's user may have no name.
+            return getpass.getuser()
+    return name
 
 
 async def why_forbidden(handler: CapacityHandler) -> str | None:

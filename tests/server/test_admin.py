@@ -1,3 +1,5 @@
+import getpass
+
 import pytest
 from jupyter_server.auth import Authorizer, IdentityProvider, User
 from prometheus_client import REGISTRY
@@ -157,7 +159,7 @@ async def test_decisions_and_changes_are_listed_emitted_and_counted(server, clus
     await eventually(lambda: len(events) == 3)
     saved, decided, reloaded = events
     assert (saved["action"], saved["changed_keys"]) == ("saved", ["threshold_percent"])
-    assert saved["user"]
+    assert saved["user"] == getpass.getuser()
     assert (decided["queue"], decided["code"]) == ("root.research", "over_threshold")
     assert (reloaded["action"], reloaded["user"]) == ("reloaded", None)
     [listed] = (await read(server, "decisions"))["decisions"]
