@@ -65,7 +65,7 @@ def _open_places(
             continue
         placement = Placement(trial, queue, partition)
         ruling = rule_on(placement, settings)
-        if ruling.objects or ruling.outcome == "unknown":
+        if ruling.objects or ruling.outcome not in ("fits", "partial"):
             continue
         free = placement.free
         free_mib = free.memory_mib if free else None

@@ -19,7 +19,7 @@ def tightest_limit(
     limits = [
         _application_limit(placement),
         *_cap_limits(placement, reclaimed or {}),
-        driver_limit(placement) if placement.share.drivers_limit_is_current else None,
+        driver_limit(placement) if placement.share.drivers_limit_is == "known" else None,
         user_driver_limit(placement),
         user_limit(placement),
         _backlog_limit(placement),

@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from statistics import median_high
 
 from jupyter_capacity.core.resources import NOTHING, UNLIMITED, Resources
 from jupyter_capacity.core.snapshot import Partition
@@ -34,12 +35,12 @@ def _pack(rooms: Iterable[Resources], driver: Resources, executor: Resources) ->
         here = executor.count_in(room)
         executors += here * nodes
         if driver.fits_in(room):
-            displaced.append(here - executor.count_in(room.minus(driver)))
+            displaced += [here - executor.count_in(room.minus(driver))] * nodes
     if not displaced:
         return 0
-    # Nobody knows which node the driver will get. Promise what the worst choice leaves, but
-    # do not refuse a request that a better choice would let start.
-    return 1 + max(executors - max(displaced), min(executors - min(displaced), 1))
+    # The driver goes to whichever node reports next. Expect a typical one, but do not refuse a
+    # request that a luckier choice would let start.
+    return 1 + max(executors - median_high(displaced), min(executors - min(displaced), 1))
 
 
 def rooms_after(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from ctypes import c_float
 from typing import NamedTuple
 
 UNLIMITED = 2**62
@@ -28,6 +30,11 @@ class Resources(NamedTuple):
         nudge = 1 - 1e-6 if round_up else 1e-6
         a, b, c = self[0] * factor + nudge, self[1] * factor + nudge, self[2] * factor + nudge
         return _new(Resources, (int(a), int(b), int(c)))
+
+    def part(self, fraction: float) -> Resources:
+        """As the scheduler takes it, in single precision and rounded up: a tenth of 20 is 3."""
+        single = c_float(fraction).value
+        return Resources(*(math.ceil(amount * single) for amount in self))
 
     def least(self, other: Resources) -> Resources:
         (a, b, c), (x, y, z) = self, other

@@ -83,7 +83,10 @@ def _doubt(placement: Placement) -> Ruling | None:
             "so it is not known whether this request fits."
         )
         return Ruling("unknown", "figures_missing", message, cautions=True)
-    if not share.drivers_limit_is_current and (limit := driver_limit(placement)):
+    if share.drivers_limit_is != "known" and (limit := driver_limit(placement)):
+        if share.drivers_limit_is == "inferred":
+            message = f"This will probably wait. {limit.message} That allowance is an estimate."
+            return Ruling("wait", "driver_limit_uncertain", message, cautions=True)
         message = f"This may have to wait. {limit.message} That allowance may be out of date."
         return Ruling("unknown", "driver_limit_uncertain", message, cautions=True)
     return None

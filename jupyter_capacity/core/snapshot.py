@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from msgspec import Struct
 
@@ -15,6 +16,8 @@ from jupyter_capacity.core.resources import NOTHING, UNLIMITED, Resources
 
 ROOT = "root"
 DEFAULT_PARTITION = ""
+
+Certainty = Literal["known", "inferred", "stale"]
 
 
 # Structs rather than dataclasses: a large cluster has tens of thousands, made on every read.
@@ -31,7 +34,7 @@ class Share(Struct, gc=False):
     drivers_limit: Resources | None = None
     drivers_fraction: float | None = None
     """The part of the guarantee that drivers may hold; each user's limit follows from it."""
-    drivers_limit_is_current: bool = True
+    drivers_limit_is: Certainty = "known"
     reclaimable: Resources = NOTHING
     """What preemption could take from this queue's children for one of their siblings."""
 

@@ -76,7 +76,8 @@ def user_driver_limit(placement: Placement) -> Limit | None:
         )
         even_part = max(queue.user_minimum_percent / 100, 1 / max(competing, 1))
         fraction *= min(even_part * user.weight, 1) * factor
-    limit = _round_up(placement, share.guarantee.times(fraction, round_up=True))
+    scale = share.guarantee.part if placement.snapshot.enforces_cores else share.guarantee.times
+    limit = _round_up(placement, scale(fraction))
     held = placement.snapshot.counted(user.drivers_used.get(placement.partition, NOTHING))
     driver = placement.containers.driver
     if held.plus(driver).fits_in(limit):

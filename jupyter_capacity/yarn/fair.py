@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from jupyter_capacity.core.resources import UNLIMITED, Resources
-from jupyter_capacity.core.snapshot import DEFAULT_PARTITION, ROOT, Queue, Rounding, Share, Snapshot
+from jupyter_capacity.core.snapshot import (
+    DEFAULT_PARTITION,
+    ROOT,
+    Certainty,
+    Queue,
+    Rounding,
+    Share,
+    Snapshot,
+)
 from jupyter_capacity.yarn.decoding import (
     Reply,
     ResourceJson,
@@ -54,7 +63,7 @@ class FairReply(Reply):
 
 def fair_snapshot(root: FairQueueJson, surroundings: Surroundings) -> Snapshot:
     read = ResourceReader(lists_gpus(root.cluster_resources))
-    tree = _Tree(surroundings, read)
+    tree = _Tree(surroundings, read, read(root.cluster_resources).minus(read(root.used_resources)))
     tree.add(root, ROOT, None, 1)
     stock = Rounding()
     step = surroundings.fair_increment or stock.step
@@ -73,6 +82,7 @@ def fair_snapshot(root: FairQueueJson, surroundings: Surroundings) -> Snapshot:
 class _Tree:
     surroundings: Surroundings
     read: ResourceReader
+    free: Resources
     queues: dict[str, Queue] = field(default_factory=dict)
 
     def add(self, json: FairQueueJson, path: str, parent: str | None, depth: int) -> Queue:
@@ -110,26 +120,48 @@ class _Tree:
         if guarantee is not None and not guarantee.vcores:
             # The default policy shares out memory alone.
             guarantee = Resources(guarantee.memory_mib, UNLIMITED, UNLIMITED)
-        limit = self.read(json.am_max_resources)
+        limit, certainty = self._driver_limit(json)
         return Share(
             used=used,
             used_percent=round(100 * used.share_of(cap), 2) if cap and cap.memory_mib else None,
             cap=cap,
             guarantee=guarantee,
             drivers_used=self.read(json.am_used_resources),
-            drivers_limit=limit if limit.memory_mib and _has_applications(json) else None,
-            drivers_limit_is_current=self._driver_limit_is_current(json, limit),
+            drivers_limit=limit,
+            drivers_limit_is=certainty,
         )
 
-    def _driver_limit_is_current(self, json: FairQueueJson, limit: Resources) -> bool:
-        """The figure is a part of the fair share as it was when a driver last asked for room."""
-        fair_share = self.read(json.fair_resources)
-        as_default = fair_share.times(_DEFAULT_DRIVER_SHARE, round_up=True)
-        return json.num_pending_apps > 0 or limit.memory_mib == as_default.memory_mib
+    def _driver_limit(self, json: FairQueueJson) -> tuple[Resources | None, Certainty]:
+        """The reply gives the limit as it was when a driver last asked for room."""
+        reported, fair_share = self.read(json.am_max_resources), self.read(json.fair_resources)
+        if not reported.memory_mib or not (json.num_active_apps or json.num_pending_apps):
+            return None, "known"
+        if json.num_pending_apps > 0:
+            return reported, "known"
+        cap, steady = self.read(json.max_resources), self.read(json.steady_fair_resources)
+        fraction = _driver_fraction(reported.memory_mib, (fair_share, cap, steady))
+        if fraction is None or not fair_share.memory_mib:
+            return reported, "stale"
+        # What the scheduling policy does not share out is taken from what is free now.
+        free = self.free.least(cap)
+        whole = Resources(
+            *(shared or spare for shared, spare in zip(fair_share, free, strict=True))
+        )
+        return whole.part(fraction), "known" if fraction == _DEFAULT_DRIVER_SHARE else "inferred"
 
 
-def _has_applications(json: FairQueueJson) -> bool:
-    return bool(json.num_active_apps or json.num_pending_apps)
+def _driver_fraction(limit_mib: int, wholes: Iterable[Resources]) -> float | None:
+    """The queue's setting, if the limit is a round part of something that it may stem from."""
+    candidates = [
+        fraction
+        for whole in wholes
+        if 0 < limit_mib <= whole.memory_mib
+        and (fraction := round(20 * limit_mib / whole.memory_mib) / 20)
+        and whole.part(fraction).memory_mib == limit_mib
+    ]
+    if _DEFAULT_DRIVER_SHARE in candidates:
+        return _DEFAULT_DRIVER_SHARE
+    return candidates[0] if candidates else None
 
 
 def _children(json: FairQueueJson) -> list[FairQueueJson]:

@@ -115,7 +115,8 @@ def test_other_queues_use_up_the_partition():
     ("rooms", "expected"),
     [
         ((7, 7, 7), ("wait", "no_node_has_room", 0)),
-        ((16, 9, 7), ("partial", "no_node_has_room", 2)),
+        ((16, 9, 7), ("partial", "no_node_has_room", 3)),
+        ((16, 8, 7), ("partial", "no_node_has_room", 2)),
         ((8, 1, 0), ("partial", "no_node_has_room", 1)),
         ((16, 16, 16), ("fits", "fits", 4)),
     ],
@@ -162,7 +163,7 @@ def test_the_driver_limit_is_waived_for_the_first_application(held, outcome):
 
 
 def test_a_driver_limit_that_may_be_stale_refuses_nothing():
-    figures = share(2, drivers_used=gib(2), drivers_limit=gib(2), drivers_limit_is_current=False)
+    figures = share(2, drivers_used=gib(2), drivers_limit=gib(2), drivers_limit_is="stale")
     expected = ("unknown", "driver_limit_uncertain", 0)
     assert ruling(cluster(queue("root.a", figures)), job("a")) == expected
 

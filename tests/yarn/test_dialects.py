@@ -110,6 +110,37 @@ def test_fairs_driver_limit_refuses_only_when_it_is_current(limit, active, pendi
     assert judge(snapshot_of(fair([leaf])), Demand("a"), Policy()).outcome == outcome
 
 
+@pytest.mark.parametrize(("cores_in_use", "outcome"), [(2, "fits"), (5, "wait")])
+def test_fairs_limit_for_drivers_follows_the_free_cores(cores_in_use, outcome):
+    leaf = fair_queue(
+        "root.a",
+        fairResources=resource(8192),
+        amMaxResources=resource(4096, 2),
+        amUsedResources=resource(2048, 2),
+        numActiveApps=2,
+    )
+    reply = fair([leaf])
+    reply["scheduler"]["schedulerInfo"]["rootQueue"]["usedResources"]["vCores"] = cores_in_use
+    assert judge(snapshot_of(reply), Demand("a"), Policy()).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("reported", "outcome", "allowed"),
+    [(4096, "wait", False), (2048, "wait", True), (8192, "fits", True), (1400, "unknown", True)],
+    ids=["the default half", "a quarter", "all", "no round part"],
+)
+def test_fairs_limit_for_drivers_follows_a_fair_share_that_has_shrunk(reported, outcome, allowed):
+    leaf = fair_queue(
+        "root.a",
+        fairResources=resource(3000),
+        amMaxResources=resource(reported, 4),
+        amUsedResources=resource(1024, 1),
+        numActiveApps=1,
+    )
+    verdict = judge(snapshot_of(fair([leaf])), Demand("a"), Policy())
+    assert (verdict.outcome, verdict.allowed) == (outcome, allowed)
+
+
 def nested(depth):
     start = b'{"scheduler":{"schedulerInfo":{"type":"capacityScheduler",'
     level = b'"queueName":"q","queues":{"queue":[{'
