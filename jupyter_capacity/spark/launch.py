@@ -72,10 +72,8 @@ def _spark_settings(pick: Request) -> _Settings:
     settings[FIELD_SETTINGS["partition"]] = settings[AM_LABEL] = pick.partition
     if pick.executors is not None:
         settings[INITIAL_EXECUTORS] = None
-    # Spark refuses a zero for these, or takes it for a limit.
-    for name in ("executors", "executor_gpus", "driver_gpus", "executor_pyspark_memory"):
-        if getattr(pick, name) in (0, "0m"):
-            settings[FIELD_SETTINGS[name]] = None
+    if pick.executors == 0:  # Spark refuses this count, though not a zero of anything else.
+        settings[FIELD_SETTINGS["executors"]] = None
     if pick.executor_offheap_memory is not None:
         settings[OFFHEAP_ENABLED] = "false" if pick.executor_offheap_memory == "0m" else "true"
     # An inherited overhead would beat the picked factor.

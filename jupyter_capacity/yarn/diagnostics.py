@@ -91,7 +91,10 @@ def _why_waiting(application: Application) -> str:
     for pattern, reason in _WAITING_REASONS.items():
         if re.search(pattern, application.diagnostics):
             return f"The application is waiting: {reason.format(queue=application.queue)}"
-    return f"The application is waiting in queue {application.queue}. {_quote(application)}"
+    message = f"The application is waiting in queue {application.queue}. {_quote(application)}"
+    if not application.diagnostics:
+        message += " One cause that it never names is a limit on applications running at once."
+    return message
 
 
 def _preempted(application: Application) -> str:

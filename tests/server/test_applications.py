@@ -72,7 +72,27 @@ async def test_a_driver_on_its_way_is_not_called_stuck(server, cluster):
         application = await only_application(kernel)
         assert (application["status"], application["problems"]) == ("Starting", [])
     list_only(cluster, kernel, state="ACCEPTED", elapsedTime=60_000)
-    assert (await kernel.problem("waiting")).endswith("in queue etl. YARN gives no reason.")
+    assert "in queue etl. YARN gives no reason." in await kernel.problem("waiting")
+
+
+async def test_each_schedulers_reasons_for_waiting(server, cluster):
+    kernel = await Kernel.start(server)
+    inactive = "Application is added to the scheduler and is not yet activated. "
+    active = "Application is Activated, waiting for resources to be assigned for AM. "
+    fair = f"{inactive} (Resource request: <memory:8192, vCores:1> exceeds "
+    # As Hadoop 3.4.2 words them.
+    for diagnostics, said in {
+        f"{inactive}User's AM resource limit exceeded. ": "your drivers have used your share",
+        f"{active}User capacity has reached its maximum limit.": "you are at your limit",
+        f"{fair}maximum AM resource allowed).": "the share that it keeps for drivers",
+        f"{fair}current queue or its parents maximum resource allowed).": "is at its cap",
+        f'{inactive}The queue "root.etl" has reached the maximum limit of runnable applications.': (
+            "queue etl runs as many applications as it may"
+        ),
+        "Something new.": "YARN says: Something new.",
+    }.items():
+        list_only(cluster, kernel, state="ACCEPTED", diagnostics=diagnostics)
+        assert said in await kernel.problem("waiting")
 
 
 async def test_a_filter_that_is_ignored_kills_nothing(server, cluster):

@@ -97,8 +97,14 @@ def test_gateway_provisioners_get_the_label_as_conf_alone():
 
 
 def test_nothing_is_passed_that_would_stop_a_pyspark_session():
-    pick = {"deploy_mode": "cluster", "executors": 0, "executor_gpus": 0, "input_size": "1t"}
+    pick = {"deploy_mode": "cluster", "executors": 0, "input_size": "1t"}
     assert launch(pick) == launch({})
+
+
+def test_no_gpus_is_stated():
+    """Spark fails on a site's discovery script that is left without an amount."""
+    words = shlex.split(launch({"executor_gpus": 0})["PYSPARK_SUBMIT_ARGS"])
+    assert "spark.executor.resource.gpu.amount=0" in words
 
 
 def test_an_old_scheduler_gets_the_short_name_that_it_needs():
