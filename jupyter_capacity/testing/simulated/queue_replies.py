@@ -135,7 +135,7 @@ class QueueReplies:
             "maxApplicationsPerUser": min(limit, int(per_user)) if per_user >= 0 else limit,
             "userLimit": queue.user_limit_percent,
             "userLimitFactor": queue.user_limit_factor,
-            "users": {"user": users} if users else None,
+            "users": {"user": users} if users else {},
             "configuredMaxAMResourceLimit": queue.am_percent / 100,
             "AMResourceLimit": am_limit,
             "usedAMResource": self._json(_drivers(jobs, "")),
@@ -191,7 +191,10 @@ class QueueReplies:
         }
 
     def _usages(self, path: str, jobs: list[Job]) -> Json:
-        usages = [self._usage(path, partition, jobs) for partition in self._partitions(path)]
+        partitions = self._partitions(path)
+        if self._layout.by_path[path].children:  # A parent lists a label only once it is used.
+            partitions = sorted({"", *(job.partition for job in jobs)})
+        usages = [self._usage(path, partition, jobs) for partition in partitions]
         return {"resourceUsagesByPartition": usages}
 
     def _usage(self, path: str, partition: str, jobs: list[Job]) -> Json:

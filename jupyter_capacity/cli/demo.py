@@ -1,0 +1,117 @@
+"""`jupyter capacity demo`: JupyterLab on a test cluster, in a folder that is then removed."""
+
+import argparse
+import os
+import random
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from jupyterlab.labapp import LabApp
+
+from jupyter_capacity.core.errors import CapacityError
+from jupyter_capacity.testing import (
+    GIB,
+    Cluster,
+    ControlError,
+    HadoopCluster,
+    Resources,
+    SimulatedCluster,
+)
+
+# Percent of each queue's cap. Together they never fill the default partition.
+_LOAD_RANGES = {"etl": (15, 30), "adhoc": (5, 15), "reports": (2, 8), "sandbox": (30, 70)}
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--hadoop",
+        action="store_true",
+        help="run real Hadoop instead of the simulated cluster; needs a JDK and Maven",
+    )
+    parser.epilog = "Other arguments, such as --port=8899 or --no-browser, go to JupyterLab."
+    parser.set_defaults(other_arguments=[])
+
+
+def run(args: argparse.Namespace) -> int:
+    _on_stop_signals(signal.default_int_handler)
+    cluster = HadoopCluster(progress=_say) if args.hadoop else SimulatedCluster()
+    try:
+        with cluster, tempfile.TemporaryDirectory(prefix="jupyter-capacity-demo-") as scratch:
+            if isinstance(cluster, HadoopCluster):
+                os.environ["HADOOP_CONF_DIR"] = str(cluster.conf_dir)
+            with _moving_load(cluster, step_seconds=10 if args.hadoop else 2):
+                kind = "Real Hadoop" if args.hadoop else "A simulated cluster"
+                _say(f"{kind} is at {cluster.url}, and its gpu partition is full.")
+                _say("Ctrl-C ends the demo and removes its notebooks.")
+                _serve(cluster, Path(scratch), args.other_arguments)
+    except ControlError as error:
+        raise CapacityError("demo_failed", str(error)) from None
+    return 0
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _on_stop_signals(handler: "signal._HANDLER") -> None:
+    for name in _STOP_SIGNALS:
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), handler)
+
+
+@contextmanager
+def _moving_load(cluster: Cluster, step_seconds: float) -> Iterator[None]:
+    cluster.fill("adhoc", 97, partition="gpu")
+    for user in ("scientist", "student"):
+        cluster.submit("research", user=user, partition="gpu", driver=Resources(8 * GIB, 1))
+    for queue, (low, high) in _LOAD_RANGES.items():
+        cluster.fill(queue, (low + high) / 2)
+    ending = threading.Event()
+
+    def move() -> None:
+        while not ending.wait(step_seconds):
+            queue = random.choice(list(_LOAD_RANGES))
+            with suppress(ControlError):  # The user's own job may have taken the room.
+                cluster.fill(queue, random.uniform(*_LOAD_RANGES[queue]))
+
+    mover = threading.Thread(target=move, daemon=True)
+    mover.start()
+    try:
+        yield
+    finally:
+        ending.set()
+        mover.join()
+
+
+def _serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
+    notebooks = scratch / "notebooks"
+    notebooks.mkdir()
+    shutil.copyfile(Path(__file__).with_name("demo.ipynb"), notebooks / "Example.ipynb")
+    # Given as arguments, these also override a configuration that names a production cluster.
+    settings = {
+        ("ServerApp.ip", "ip"): "127.0.0.1",
+        ("ServerApp.allow_root", "allow-root"): True,
+        ("ServerApp.root_dir", "notebook-dir"): notebooks,
+        ("LabApp.workspaces_dir",): scratch / "workspaces",
+        ("CapacityApp.resource_managers",): cluster.url,
+        ("CapacityApp.password_file",): "",
+        ("CapacityApp.policy_file",): scratch / "policy.toml",
+    }
+    arguments = [word for word in arguments if word != "--"]
+    given = {word.lstrip("-").partition("=")[0] for word in arguments}
+    ours = [f"--{names[0]}={value}" for names, value in settings.items() if given.isdisjoint(names)]
+    server = LabApp.initialize_server(ours + arguments)  # type: ignore[no-untyped-call]
+
+    def stop(*_: object) -> None:
+        _on_stop_signals(signal.SIG_IGN)  # Let the clean-up finish.
+        server.stop(from_signal=True)
+
+    _on_stop_signals(stop)
+    server.start()

@@ -1,0 +1,117 @@
+"""`jupyter capacity demo`, run as a person runs it."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from importlib.resources import files
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+import requests
+
+from jupyter_capacity.testing import wait_until
+
+
+@contextmanager
+def running_demo(home, *arguments):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    temporary = home / "tmp"
+    temporary.mkdir()
+    folders = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("CONFIG", "DATA", "RUNTIME")}
+    command = [Path(sys.executable).with_name("jupyter-capacity"), "demo", *arguments]
+    with (home / "log").open("w") as log:
+        process = subprocess.Popen(
+            [*command, "--no-browser", "--port", str(port), "--IdentityProvider.token=secret"],
+            env={**os.environ, **folders, "TMPDIR": str(temporary)},
+            stdout=log,
+            stderr=log,
+        )
+
+    def call(method, path, body=None):
+        url = f"http://127.0.0.1:{port}/{path}?token=secret"
+        return requests.request(method, url, json=body, timeout=120)
+
+    def is_up():
+        assert process.poll() is None, (home / "log").read_text()
+        with suppress(requests.ConnectionError):
+            return call("GET", "capacity/v1/queues").json()["queues"]
+
+    try:
+        wait_until(is_up, "the demo", timeout=280)
+        yield SimpleNamespace(process=process, call=call, temporary=temporary)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def fullness(demo):
+    rows = demo.call("GET", "capacity/v1/queues").json()["queues"]
+    return {(row["queue"], row["partition"]): row["used_percent"] for row in rows}
+
+
+def assert_all_end(processes):
+    def ended(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    wait_until(lambda: all(map(ended, processes)), "the demo's processes to end")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_the_simulated_demo(tmp_path, stop):
+    with running_demo(tmp_path) as demo:
+        assert demo.call("GET", "capacity/v1/queues").json()["simulated"] is True
+        listening = psutil.Process(demo.process.pid).net_connections("inet")
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+        first = fullness(demo)
+        assert first["root.analytics.adhoc", "gpu"] == pytest.approx(97, abs=0.5)
+        wait_until(lambda: fullness(demo) != first, "the load to move")
+
+        notebook = demo.call("GET", "api/contents/Example.ipynb").json()["content"]
+        pick = notebook["metadata"]["jupyter_capacity"]["request"]
+        assert demo.call("POST", "api/kernels", {"capacity": pick}).status_code == 201
+        full = demo.call("POST", "capacity/v1/verdicts", {**pick, "partition": "gpu"}).json()
+        assert (full["allowed"], bool(full["alternatives"])) == (False, True)
+
+        [kernel] = psutil.Process(demo.process.pid).children()
+        demo.process.send_signal(stop)
+
+        assert demo.process.wait(120) == 0
+        assert_all_end([kernel])
+        assert list(demo.temporary.iterdir()) == []
+
+
+def test_real_hadoop_ends_with_its_owner_even_when_that_is_killed(hadoop_available, tmp_path):
+    with running_demo(tmp_path, "--hadoop") as demo:
+        assert demo.call("GET", "capacity/v1/queues").json()["simulated"] is False
+        assert fullness(demo)["root.analytics.adhoc", "gpu"] > 95
+        processes = psutil.Process(demo.process.pid).children(recursive=True)
+        assert {"java", "sleep"} <= {each.as_dict(["name"])["name"] for each in processes}
+
+        demo.process.kill()
+
+        assert_all_end(processes)
+        assert list(demo.temporary.glob("yarn-*")) == []
+
+
+def test_the_example_notebook_runs(monkeypatch, capsys):
+    monkeypatch.setenv("KERNEL_QUEUE", "root.etl")
+    notebook = json.loads(files("jupyter_capacity.cli").joinpath("demo.ipynb").read_text())
+    names = {}
+
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+
+    assert "KERNEL_QUEUE: root.etl" in capsys.readouterr().out
+    assert names["price_of"]("tea") == names["known_price_of"]("tea") == 3
+    names["connection"].close()

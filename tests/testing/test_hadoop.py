@@ -1,0 +1,103 @@
+"""What only the real cluster does, and how closely the simulator follows its replies."""
+
+import ipaddress
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from jupyter_capacity.testing import (
+    DEFAULT_LAYOUT,
+    GIB,
+    ControlError,
+    HadoopCluster,
+    Layout,
+    QueueSpec,
+    Resources,
+)
+from tests.testing.replies import get, queues
+
+# Hadoop fills these in lazily, or leaves the last figure it happened to compute.
+UNSETTLED = {"userAmLimit", "userAMResourceLimit", "userResourceLimit", "AMResourceLimit"}
+KEYS = ("partitionName", "username", "accessType", "name")
+
+
+def differences(simulated, real, path=""):
+    """Wherever the simulator says something that Hadoop does not."""
+    if isinstance(simulated, dict) and isinstance(real, dict):
+        ignored = UNSETTLED | {"queues"}
+        if "resourceType" in simulated:
+            ignored |= {"minimumAllocation", "maximumAllocation"}
+        if simulated.get("partitionName") == "":
+            ignored |= {"amLimit"}
+        for name in simulated.keys() - ignored:
+            yield from differences(simulated[name], real.get(name), f"{path}/{name}")
+    elif isinstance(simulated, list) and simulated and isinstance(simulated[0], dict):
+        key = next(name for name in KEYS if name in simulated[0])
+        theirs = {each[key]: each for each in real}
+        for each in simulated:
+            yield from differences(each, theirs.get(each[key]), f"{path}[{each[key]}]")
+    elif "effective" in path.lower() and type(real) is int:  # Hadoop truncates a 32-bit product.
+        if not 0 <= simulated - real <= 1:
+            yield path, simulated, real
+    elif simulated != (pytest.approx(real, rel=1e-3) if isinstance(real, float) else real):
+        yield path, simulated, real
+
+
+def test_the_simulator_reports_what_hadoop_does(hadoop_cluster, simulated_cluster):
+    for cluster in (hadoop_cluster, simulated_cluster):
+        cluster.fill("sandbox")
+        cluster.submit("sandbox").settle()
+        cluster.submit("training", executor=Resources(8 * GIB, 2, 2), executors=3).settle()
+
+    simulated, real = queues(simulated_cluster), queues(hadoop_cluster)
+
+    assert simulated.keys() == real.keys()
+    found = [each for path in real for each in differences(simulated[path], real[path], path)]
+    assert not found, "\n".join(map(str, found))
+
+
+def test_every_port_is_on_loopback(hadoop_cluster):
+    hadoop_cluster.submit("etl").settle()
+    directory = str(hadoop_cluster.conf_dir.parent)
+    daemons = [each for each in psutil.Process().children(recursive=True) if each.name() == "java"]
+    addresses = {
+        connection.laddr
+        for daemon in daemons
+        if directory in " ".join(daemon.cmdline())
+        for connection in daemon.net_connections("inet")
+        if not connection.raddr
+    }
+
+    assert len(addresses) >= 5 + 2 * 3
+    assert all(ipaddress.ip_address(address.ip).is_loopback for address in addresses), addresses
+
+
+@pytest.mark.parametrize("scheduler", ["capacity", "fair"])
+def test_preempted_containers_are_reported(shared_hadoop_cluster, scheduler):
+    cluster = shared_hadoop_cluster
+    workers = tuple(
+        replace(worker, memory_mib=8 * GIB, gpus=0, label="") for worker in DEFAULT_LAYOUT.workers
+    )
+    halves = (QueueSpec("borrower", 50), QueueSpec("owner", 50))
+    cluster.reset(Layout(halves, workers, scheduler=scheduler, preemption=True))
+    two = Resources(2 * GIB, 1)
+    borrower = cluster.submit("root.borrower", driver=two, executor=two, executors=7)
+    borrower.wait_for(lambda status: status.executors == 7)
+
+    owner = cluster.submit("root.owner", driver=two, executor=two, executors=1)
+
+    assert owner.wait_for(lambda status: status.executors == 1).preempted == 0
+    status = borrower.wait_for(lambda status: status.preempted >= 2)
+    assert status.executors == 7 - status.preempted
+    assert scheduler in get(cluster, "scheduler")["scheduler"]["schedulerInfo"]["type"]
+
+
+def test_a_layout_that_hadoop_refuses_is_explained_and_leaves_nothing(hadoop_available):
+    before = set(psutil.Process().children(recursive=True))
+    cluster = HadoopCluster(Layout((QueueSpec("lonely", 70),), ()))
+
+    with pytest.raises(ControlError, match="Illegal capacity sum"), cluster:
+        pass
+
+    assert set(psutil.Process().children(recursive=True)) <= before
