@@ -43,6 +43,7 @@ class Api:
         self._queues: Reply | None = None
         self._routes: dict[str, Callable[..., Reply]] = {
             "GET (?:/info|/)?": self._info,
+            "GET /cluster": self._front_page,
             "GET /scheduler": self._scheduler,
             "GET /scheduler-overview": self._overview,
             "GET /nodes": self._nodes,
@@ -86,6 +87,10 @@ class Api:
             "simulated": True,
         }
         return json_reply({"clusterInfo": info})
+
+    def _front_page(self, _call: Call) -> Reply:
+        """yarn-api-client takes this page as the sign of a live ResourceManager."""
+        return Reply(200, b"<h1>Simulated cluster</h1>", {"Content-Type": "text/html"})
 
     def _scheduler(self, _call: Call) -> Reply:
         self._queues = self._queues or json_reply(QueueReplies(self.scheduler).scheduler())

@@ -1,0 +1,36 @@
+"""python -m benchmarks.speed [PART ...]
+
+Prints a Markdown table, and exits with 1 if a target is missed. Needs Linux, for peak memory.
+"""
+
+import argparse
+import os
+import platform
+import sys
+
+from benchmarks.speed.reading import reading
+from benchmarks.speed.serving import growth, picker, starts, tabs
+
+PARTS = {part.__name__: part for part in (reading, starts, tabs, growth, picker)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Measure speed and memory against the targets.")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    names = parser.parse_args().parts or list(PARTS)
+    if unknown := set(names) - PARTS.keys():
+        parser.error(f"there is no part named {', '.join(sorted(unknown))}")
+    load = os.getloadavg()[0]
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, load {load:.1f}\n")
+    print("| Measure | Ours | Compared with | Result | Target |\n|---|---|---|---|---|")
+    missed = False
+    for name in names:
+        for row in PARTS[name]():
+            target = row.target if row.met else f"{row.target}: **missed**"
+            print("|", " | ".join([*row[:4], target]), "|", flush=True)
+            missed |= not row.met
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
