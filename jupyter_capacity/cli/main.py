@@ -79,7 +79,8 @@ def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namesp
     """A subcommand that has a default for `other_arguments` gets the unknown ones there."""
     if parser.get_default("other_arguments") is None:
         return parser.parse_args(words)
-    args, args.other_arguments = parser.parse_known_args(words)
+    args, others = parser.parse_known_args(words)
+    args.other_arguments = others
     return args
 
 
