@@ -13,7 +13,8 @@ USERS = ("analyst", "engineer", "batch")
 # Changing the scheduler or the tree's shape restarts the ResourceManager, so scenarios share them.
 GROUP_SIZE = 15
 
-_PLAIN_WORKERS = (Worker("large", 32 * GIB, 16), Worker("small", 16 * GIB, 12))
+# Named as in the default layout, so that a shared test cluster keeps its NodeManagers.
+_PLAIN_WORKERS = (Worker("worker", 32 * GIB, 16), Worker("gpu-worker", 16 * GIB, 12))
 CLUSTERS = {
     "capacity": Layout(
         (), (*_PLAIN_WORKERS, Worker("extra", 24 * GIB, 12, label="fast")), labels={"fast": True}

@@ -47,6 +47,8 @@ def lendable_executors(placement: Placement, *, idle: bool = False) -> int:
 def driver_limit(placement: Placement) -> Limit | None:
     share = placement.share
     used, limit = placement.snapshot.counted(share.drivers_used), share.drivers_limit
+    if placement.driver_elsewhere:
+        return None
     if limit is None or (placement.snapshot.exempts_first_driver and not used.memory_mib):
         return None
     driver = placement.containers.driver

@@ -64,4 +64,6 @@ def _status(placement: Placement, ruling: Ruling, settings: Settings) -> str:
         return f"{'Partition' if level.parent is None else 'Parent'} over the {threshold:g}% limit"
     if ruling.outcome == "partial" and not ruling.objects:
         return f"{ruling.executors_now:,} of {count(placement.containers.executors, 'executor')}"
+    if ruling.outcome == "unknown" and placement.driver_elsewhere:
+        return STATUS_BY_CODE["driver_limit_uncertain"]
     return STATUS_BY_CODE[ruling.code]

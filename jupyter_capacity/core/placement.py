@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from jupyter_capacity.core.demand import Demand
@@ -56,6 +58,10 @@ class Sizes(NamedTuple):
     smallest: Resources
     """The driver and, if there is one, an executor."""
 
+    @classmethod
+    def of(cls, billed: Containers, counted: Containers) -> Sizes:
+        return cls(billed, counted, counted.total, counted.first(counted.needed))
+
 
 class Trial:
     """One request on one snapshot; keeps the work that all of its placements share."""
@@ -69,6 +75,10 @@ class Trial:
         ]
         self._sizes: dict[Resources | None, Sizes] = {}
 
+    @cached_property
+    def of_driver(self) -> Trial:
+        return Trial(self.snapshot, replace(self.demand, executor=NOTHING, executors=0))
+
     def sizes_within(self, maximum: Resources | None) -> Sizes:
         if maximum not in self._sizes:
             driver, executor, executors = Containers.rounded(self.demand, self.snapshot.rounding)
@@ -79,12 +89,7 @@ class Trial:
                 executor = executor.least(maximum)
             count = self.snapshot.counted
             counted = Containers(count(driver), count(executor), executors)
-            self._sizes[maximum] = Sizes(
-                Containers(driver, executor, executors),
-                counted,
-                counted.total,
-                counted.first(counted.needed),
-            )
+            self._sizes[maximum] = Sizes.of(Containers(driver, executor, executors), counted)
         return self._sizes[maximum]
 
 
@@ -97,6 +102,12 @@ class Placement:
         self.partition = partition = queue.default_partition if partition is None else partition
         self.lineage = snapshot.lineage(queue)
         sizes = trial.sizes_within(queue.max_container)
+        # YARN reads an empty label on a driver, unlike one on an executor, as no label at all.
+        self.driver_elsewhere = None
+        if not partition and queue.default_partition:
+            self.driver_elsewhere = Placement(trial.of_driver, queue, queue.default_partition)
+            if sizes.counted.executors:
+                sizes = Sizes.of(sizes.billed, sizes.counted._replace(driver=NOTHING))
         self.billed, self.containers, self.total, self.smallest = sizes
         self.share = queue.shares.get(partition) or Share(cap=NOTHING)
         self.levels = [(q, q.shares[partition]) for q in self.lineage if partition in q.shares]
@@ -136,4 +147,6 @@ class Placement:
         if containers >= self.containers.needed:
             return dimension, f"the whole request needs {amount(self.total, dimension)}"
         subject = "the driver and one executor need" if started == 2 else "the driver needs"
+        if self.containers.driver == NOTHING:
+            subject = "one executor needs"
         return dimension, f"{subject} {amount(self.containers.first(started), dimension)}"

@@ -44,6 +44,10 @@ def rule_on(placement: Placement, settings: Settings) -> Ruling:
     if obstacle := find_obstacle(placement):
         return Ruling("never", obstacle.code, obstacle.message, objects=True)
 
+    elsewhere = _driver_elsewhere(placement)
+    if elsewhere and elsewhere.outcome == "never":
+        return elsewhere
+
     ruling = _forecast(placement)
     too_full = _over_threshold(placement, settings.threshold_percent, {})
     if (too_full or ruling.outcome != "fits") and _preemption_makes_room(placement, settings):
@@ -51,7 +55,27 @@ def rule_on(placement: Placement, settings: Settings) -> Ruling:
             ruling = _after_preemption(placement)
     elif too_full:
         ruling = ruling._replace(code="over_threshold", message=too_full, objects=True)
+    if elsewhere and not ruling.objects:
+        ruling = elsewhere
     return _weigh_borrowing(placement, settings, ruling)
+
+
+def _driver_elsewhere(placement: Placement) -> Ruling | None:
+    """Why the driver would not start on the queue's default label, where Spark's has to go."""
+    driver = placement.driver_elsewhere
+    if driver is None:
+        return None
+    obstacle = find_obstacle(driver)
+    limit = obstacle or tightest_limit(driver)
+    if limit is None:
+        return None
+    message = (
+        f"Spark's driver runs on the queue's default label, {driver.partition}. {limit.message}"
+    )
+    if placement.trial.demand.driver is None:
+        # Without a size this need not be Spark, and other clients can place their driver.
+        return Ruling("unknown", limit.code, message, cautions=True)
+    return Ruling("never" if obstacle else "wait", limit.code, message, objects=True)
 
 
 def _forecast(placement: Placement) -> Ruling:

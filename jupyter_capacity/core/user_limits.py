@@ -65,7 +65,7 @@ def user_driver_limit(placement: Placement) -> Limit | None:
     factor = queue.user_limit_factor
     if factor is None or share.drivers_fraction is None or share.guarantee is None:
         return None
-    if not share.drivers_used.memory_mib:
+    if placement.driver_elsewhere or not share.drivers_used.memory_mib:
         return None
     user = _user(placement)
     fraction = share.drivers_fraction

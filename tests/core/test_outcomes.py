@@ -221,6 +221,21 @@ def test_earlier_applications_take_the_room_first():
     assert ruling(snapshot, job("a")) == ("wait", "applications_ahead", 0)
 
 
+@pytest.mark.parametrize(
+    ("label_used", "demand", "expected"),
+    [
+        (9, job("a", 2, partition=""), ("fits", "fits", 2)),
+        (10, job("a", 2, partition=""), ("wait", "queue_full", 0)),
+        (0, job("a", 2, driver=11, partition=""), ("never", "request_too_large", 0)),
+        (10, Demand("a", ""), ("unknown", "queue_full", 0)),
+    ],
+)
+def test_sparks_driver_takes_the_default_label_whatever_was_asked(label_used, demand, expected):
+    shares = {"": share(0, 4), "gpu": share(label_used, 10)}
+    snapshot = cluster(queue("root.a", shares, default_partition="gpu"), partitions=LABELS)
+    assert ruling(snapshot, demand) == expected
+
+
 def test_without_sizes_a_sized_request_is_unknown_and_never_refused():
     snapshot = cluster(queue("root.a", Share(used_percent=60)), partitions={"": Partition()})
     strict = Policy(Settings(when_unknown="refuse"))
