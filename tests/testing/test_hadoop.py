@@ -24,6 +24,8 @@ KEYS = ("partitionName", "username", "accessType", "name")
 
 def differences(simulated, real, path=""):
     """Wherever the simulator says something that Hadoop does not."""
+    if simulated == {} and real is None:  # Hadoop 3.5 leaves out what is empty.
+        return
     if isinstance(simulated, dict) and isinstance(real, dict):
         ignored = UNSETTLED | {"queues"}
         if "resourceType" in simulated:

@@ -156,7 +156,7 @@ class QueueReplies:
             "resourcesUsed": self._json(total(job.used for job in jobs)),
             "AMResourceUsed": self._json(_drivers(jobs, "")),
             "userResourceLimit": self._json(self._current_user_limit(path, jobs[-1].partition)),
-            "resources": self._usages(path, jobs),
+            "resources": self._usages(path, jobs, of_user=True),
             "userWeight": 1.0,
             "isActive": any(job.active and job.pending for job in jobs),
         }
@@ -190,19 +190,19 @@ class QueueReplies:
             "effectiveMaxResource": self._json(scheduler.part_of(partition, cap)),
         }
 
-    def _usages(self, path: str, jobs: list[Job]) -> Json:
+    def _usages(self, path: str, jobs: list[Job], *, of_user: bool = False) -> Json:
         partitions = self._partitions(path)
         if self._layout.by_path[path].children:  # A parent lists a label only once it is used.
             partitions = sorted({"", *(job.partition for job in jobs)})
-        usages = [self._usage(path, partition, jobs) for partition in partitions]
+        usages = [self._usage(path, partition, jobs, of_user) for partition in partitions]
         return {"resourceUsagesByPartition": usages}
 
-    def _usage(self, path: str, partition: str, jobs: list[Job]) -> Json:
+    def _usage(self, path: str, partition: str, jobs: list[Job], of_user: bool) -> Json:
         here = [job for job in jobs if job.partition == partition]
         usage = {
             "used": total(job.used for job in here),
             "reserved": NOTHING,
-            "pending": total(size for job in here for size in job.pending),
+            "pending": NOTHING if of_user else total(size for job in here for size in job.pending),
         }
         if not self._layout.by_path[path].children:
             limit = self._scheduler.am_limit(path, partition)
