@@ -53,7 +53,6 @@ export async function request(
       settings
     );
   } catch (error) {
-    init.signal?.throwIfAborted();
     throw new ApiError(messageOf(error), 0, 'network_error');
   }
   if (!response.ok && response.status !== 304) {

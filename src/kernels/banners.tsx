@@ -1,4 +1,4 @@
-import { ISessionContext, MainAreaWidget } from '@jupyterlab/apputils';
+import { ISessionContext } from '@jupyterlab/apputils';
 import { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
@@ -10,8 +10,7 @@ import { durationText, placeName } from '../picker/wording';
 import { Wait } from './wait';
 
 /** A toast would cut the message short, and not say which notebook it is for. */
-export function showWarning(
-  panel: MainAreaWidget,
+export function warningBanner(
   message: string,
   trans: TranslationBundle
 ): Widget {
@@ -23,14 +22,11 @@ export function showWarning(
       </button>
     </div>
   );
-  panel.contentHeader.addWidget(banner);
   return banner;
 }
 
-export function showWait(panel: MainAreaWidget, props: IWaitProps): Widget {
-  const banner = new HeaderView(<WaitBanner {...props} />);
-  panel.contentHeader.addWidget(banner);
-  return banner;
+export function waitBanner(props: IWaitProps): Widget {
+  return new HeaderView(<WaitBanner {...props} />);
 }
 
 interface IWaitProps extends ITranslated {

@@ -63,9 +63,10 @@ function activate(
   const launches = new Launches(capacity, app.serviceManager.contents);
   const starterOf = perSession(session => {
     const owns = (panel: SessionPanel) => panel.sessionContext === session;
-    const panel = notebooks?.find(owns) ?? consoles?.find(owns);
+    const findPanel = () => notebooks?.find(owns) ?? consoles?.find(owns);
     return (
-      panel && new KernelStarter(capacity, launches, runningOf(session), panel)
+      findPanel() &&
+      new KernelStarter(capacity, launches, runningOf(session), findPanel)
     );
   });
   interceptKernelStarts(starterOf);

@@ -1,4 +1,4 @@
-import { NotebookPanel } from '@jupyterlab/notebook';
+import { INotebookModel } from '@jupyterlab/notebook';
 import { TranslationBundle } from '@jupyterlab/translation';
 
 import { CapacityRequest } from '../api/types';
@@ -6,7 +6,7 @@ import { fromSaved, METADATA_KEY, SavedPick, toSaved } from '../picker/saved';
 
 /** The pick that a session last started with. A notebook's is in its file. */
 export class PickMemory {
-  constructor(private _notebook: NotebookPanel | null) {}
+  constructor(private _notebook: INotebookModel | null) {}
 
   read(): SavedPick {
     const saved = this._readMetadata();
@@ -18,7 +18,7 @@ export class PickMemory {
   /** A saved pick that cannot be read is left for the site or version it is for. */
   write(request: CapacityRequest | null): void {
     this._last = request;
-    const model = this._notebook?.model;
+    const model = this._notebook;
     if (!model || this._isForeign()) {
       return;
     }
@@ -42,13 +42,11 @@ export class PickMemory {
   }
 
   private _readMetadata(): SavedPick {
-    return fromSaved(this._notebook?.model?.getMetadata(METADATA_KEY));
+    return fromSaved(this._notebook?.getMetadata(METADATA_KEY));
   }
 
   private _metadataText(): string {
-    return JSON.stringify(
-      this._notebook?.model?.getMetadata(METADATA_KEY) ?? null
-    );
+    return JSON.stringify(this._notebook?.getMetadata(METADATA_KEY) ?? null);
   }
 
   private _last: CapacityRequest | null | undefined;

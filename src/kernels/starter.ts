@@ -20,7 +20,7 @@ import {
   StartKernel
 } from '../upstream';
 import { Decision, findObstacle, resolveObstacles } from './admission';
-import { showWait, showWarning } from './banners';
+import { waitBanner, warningBanner } from './banners';
 import { confirmNewKernel } from './dialogs';
 import { Launches } from './launches';
 import { PickMemory, unreadableMessage } from './memory';
@@ -35,11 +35,11 @@ export class KernelStarter {
     private _capacity: ICapacity,
     private _launches: Launches,
     private _running: RunningKernel,
-    private _panel: MainAreaWidget
+    /** A notebook can have several views, and the first may be closed. */
+    private _findPanel: () => MainAreaWidget | undefined
   ) {
     this._session = _running.session;
-    this._notebook = _panel instanceof NotebookPanel ? _panel : null;
-    this._memory = new PickMemory(this._notebook);
+    this._memory = new PickMemory(this._notebook?.model ?? null);
     this._session.disposed.connect(() => this._clearBanner());
     this._session.kernelChanged.connect((_, { oldValue, newValue }) => {
       // Shutting a kernel down to make room must not end a wait.
@@ -71,6 +71,11 @@ export class KernelStarter {
       .then(decision => this._carryOut(decision, kernel, start))
       .finally(() => (this._starting = null));
     return this._starting;
+  }
+
+  private get _notebook(): NotebookPanel | null {
+    const panel = this._findPanel();
+    return panel instanceof NotebookPanel ? panel : null;
   }
 
   private get _kernel(): Kernel.IKernelConnection | null {
@@ -195,12 +200,13 @@ export class KernelStarter {
   ): Promise<void> {
     const { client, trans } = this._capacity;
     const wait = (this._wait = new Wait(client, request, name));
-    this._banner = showWait(this._panel, {
+    const banner = waitBanner({
       wait,
       session: this._session,
       onCancel: () => this._clearBanner(),
       trans
     });
+    this._showBanner(banner);
     try {
       const end = await wait.run();
       if (end?.state === 'ready') {
@@ -253,9 +259,12 @@ export class KernelStarter {
 
   private _warn(message: string): void {
     this._clearBanner();
-    if (!this._panel.isDisposed) {
-      this._banner = showWarning(this._panel, message, this._capacity.trans);
-    }
+    this._showBanner(warningBanner(message, this._capacity.trans));
+  }
+
+  private _showBanner(banner: Widget): void {
+    this._banner = banner;
+    this._findPanel()?.contentHeader.addWidget(banner);
   }
 
   private _clearBanner(): void {
@@ -265,7 +274,6 @@ export class KernelStarter {
   }
 
   private _session: ISessionContext;
-  private _notebook: NotebookPanel | null;
   private _memory: PickMemory;
   private _dialogPick: PickModel | null = null;
   private _starting: Started | null = null;

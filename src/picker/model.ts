@@ -101,7 +101,9 @@ export class PickerModel extends VDomModel implements IRefreshable {
       // The figures stay live while a field is half typed.
       reply = await this._client.queues(this._validSize, this._reply, signal);
     }
-    signal.throwIfAborted();
+    if (signal.aborted) {
+      return;
+    }
     this._reply = reply;
     this.listing = listingOf(reply);
     this.verdict = verdict;

@@ -12,6 +12,7 @@ interface IWorkerFixtures {
   clusterKind: ClusterKind | 'none';
   /** More server settings. Each distinct value starts another server. */
   serverConfig: ServerConfig;
+  serverEnvironment: NodeJS.ProcessEnv;
   chromium: void;
   sharedCluster: Cluster | null;
   jupyter: JupyterServer;
@@ -33,6 +34,7 @@ const SLOW_START = { scope: 'worker', timeout: 900_000 } as const;
 export const test = galataTest.extend<ITestFixtures, IWorkerFixtures>({
   clusterKind: ['simulated', { scope: 'worker', option: true }],
   serverConfig: [{}, { scope: 'worker', option: true }],
+  serverEnvironment: [{}, { scope: 'worker', option: true }],
 
   chromium: [
     async ({}, use) => {
@@ -68,16 +70,14 @@ export const test = galataTest.extend<ITestFixtures, IWorkerFixtures>({
   ],
 
   jupyter: [
-    async ({ sharedCluster, serverConfig }, use) => {
+    async ({ sharedCluster, serverConfig, serverEnvironment }, use) => {
       const server = new JupyterServer();
       try {
-        await server.start({
-          ...serverConfig,
-          CapacityApp: {
-            resource_managers: sharedCluster ? [sharedCluster.url] : [],
-            ...serverConfig.CapacityApp
-          }
-        });
+        const CapacityApp = {
+          resource_managers: sharedCluster ? [sharedCluster.url] : [],
+          ...serverConfig.CapacityApp
+        };
+        await server.start({ ...serverConfig, CapacityApp }, serverEnvironment);
         await use(server);
       } finally {
         await server.stop();

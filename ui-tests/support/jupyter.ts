@@ -20,7 +20,10 @@ export class JupyterServer {
   url = '';
   log = '';
 
-  async start(config: ServerConfig): Promise<void> {
+  async start(
+    config: ServerConfig,
+    variables: NodeJS.ProcessEnv
+  ): Promise<void> {
     fs.mkdirSync(this.rootDir);
     this._resetFiles();
     const configFile = join(this.home, 'jupyter.json');
@@ -32,6 +35,7 @@ export class JupyterServer {
       {
         env: {
           ...env,
+          ...variables,
           IPYTHONDIR: join(this.home, 'ipython'),
           JUPYTER_CONFIG_DIR: join(this.home, 'config'),
           JUPYTER_DATA_DIR: join(this.home, 'data'),

@@ -25,15 +25,12 @@ config.LabApp.update(
     check_for_updates_class="jupyterlab.NeverCheckForUpdate",
     expose_app_in_browser=True,
     extension_manager="readonly",
+    extra_labextensions_path=[str(Path(galata.__file__).parent)],
     news_url=None,
 )
 config.JupyterNotebookApp.expose_app_in_browser = True
 config.CapacityApp.policy_file = str(home / "policy" / "policy.toml")
 config.merge(Config(json.loads(settings_file.read_text())))
-config.LabApp.extra_labextensions_path = [
-    str(Path(galata.__file__).parent),
-    *config.LabApp.get("extra_labextensions_path", []),
-]
 
 config_dir = home / "config"
 (config_dir / "jupyter_server_config.json").write_text(json.dumps(config))
