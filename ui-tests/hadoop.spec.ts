@@ -1,0 +1,6 @@
+import { test } from './support/capacity';
+import { testTheMainWalk } from './support/walk';
+
+test.use({ clusterKind: 'hadoop' });
+
+testTheMainWalk('hadoop');

@@ -1,0 +1,40 @@
+import { expect, test } from './support/capacity';
+import { CapacityPage } from './support/capacity-page';
+
+test.use({ autoGoto: false });
+
+test('Notebook 7 picks a queue, is refused, and starts elsewhere', async ({
+  context,
+  cluster,
+  folder,
+  tmpPath
+}) => {
+  await cluster.call('fill', ['sandbox', 100]);
+  const tree = new CapacityPage(await context.newPage());
+  await tree.page.goto(`/tree/${tmpPath}`);
+  for (const name of ['View', 'Left Sidebar', 'Show Cluster Queues']) {
+    await tree.page.getByText(name, { exact: true }).click();
+  }
+  await tree.sidePanel.pick('sandbox');
+  await expect(tree.sidePanel.verdict).toContainText('100%');
+
+  await tree.page.getByRole('menuitem', { name: 'New' }).click();
+  await tree.page.getByRole('menuitem', { name: /Python 3/ }).click();
+  await expect(tree.dialog).toContainText('sandbox is 100% full');
+  expect(folder.notebooks()).toEqual([]);
+  const opening = context.waitForEvent('page');
+  await tree.dialogButton(/^Start on etl/).click();
+
+  const notebook = new CapacityPage(await opening);
+  await expect(notebook.queueButton).toContainText('etl');
+  expect(await notebook.environment('KERNEL_QUEUE')).toContain('etl');
+
+  await notebook.kernelName.click();
+  await notebook.dialogPicker.pick('sandbox');
+  await notebook.dialogButton('Select Kernel').click();
+  await notebook.dialogButton('Change Queue').click();
+  await notebook.dialogButton('Start When Free').click();
+  await expect(notebook.banner).toContainText('replace the running one');
+  await cluster.call('drain');
+  await expect(notebook.queueButton).toContainText('sandbox');
+});
