@@ -3,7 +3,35 @@
 Kernels import this package, so nothing here may load the server or Tornado.
 """
 
-from typing import Any
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jupyter_capacity.functions.check import check_function
+    from jupyter_capacity.functions.shipping import dumps, loads
+
+__all__ = ["check_function", "dumps", "loads"]
+
+# Imported on first use: the server and most commands need none of them.
+_MODULE_OF = {"check_function": "check", "dumps": "shipping", "loads": "shipping"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.functions.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """Adds `%check_function`. Importing the package in IPython does so too."""
+    from jupyter_capacity.functions.magic import register
+
+    register(shell)
 
 
 def _jupyter_labextension_paths() -> list[dict[str, str]]:
@@ -14,3 +42,7 @@ def _jupyter_server_extension_points() -> list[dict[str, Any]]:
     from jupyter_capacity.server.app import CapacityApp
 
     return [{"module": "jupyter_capacity", "app": CapacityApp}]
+
+
+if _shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():
+    load_ipython_extension(_shell)

@@ -1,0 +1,1 @@
+"""The function check, beside Ray's `inspect_serializability` and `cloudpickle.dumps`."""

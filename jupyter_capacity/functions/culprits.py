@@ -1,0 +1,134 @@
+"""Words for the objects that did not dump."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import zip_longest
+from types import FunctionType
+from typing import Any
+
+from .kinds import known_kind, noun_for
+from .origins import is_users_class
+from .places import Locator, Place
+from .recording import Recording
+from .report import Finding
+
+_LISTED_IN_FULL = 40
+_LISTED_OF_MANY = 20
+_SAMPLES_OF_A_SHAPE = 3
+_TRACED_PER_TYPE = 20_000
+
+
+def dump_problems(recording: Recording, locator: Locator) -> list[Finding]:
+    counts: Counter[type] = Counter()
+    traced = []
+    for obj, _ in recording.failures.values():
+        counts[type(obj)] += 1
+        if counts[type(obj)] <= _TRACED_PER_TYPE:
+            traced.append(obj)
+    located = locator.locate(traced)
+
+    problems: dict[tuple[int, str], Finding] = {}
+    for obj in traced:
+        nearest, *others = located[id(obj)]
+        error = recording.failures[id(obj)][1]
+        # A lock that a queue shares with a variable makes both of them culprits.
+        for place in (nearest, *(each for each in others if each.cut and known_kind(each.cut.obj))):
+            key = id(place.shown.obj), place.shown.path
+            if key not in problems:
+                aliases = _aliases(place, others if place is nearest else [], locator)
+                problems[key] = _problem(obj, error, place, aliases)
+
+    findings = abridge(problems.values(), untraced=len(recording.failures) - len(traced))
+    return [_too_deep(recording, locator), *findings] if recording.too_deep else findings
+
+
+def _problem(obj: Any, error: str, place: Place, aliases: str) -> Finding:
+    shown = place.shown
+    kind = known_kind(shown.obj)
+    if kind:
+        message, fix = f"`{shown.path}` is {kind.noun}, which cannot be shipped.", kind.fix
+    elif shown.obj is obj:
+        message = f"`{shown.path}` is {noun_for(obj)}, which cannot be shipped ({error})."
+        fix = _fix_for_unknown(obj, error)
+    else:
+        inside = place.obj is obj and place.path.startswith(shown.path)
+        where = f" at `{place.path}`" if inside else ""
+        message = (
+            f"`{shown.path}` is {noun_for(shown.obj)} that holds {noun_for(obj)}{where}, "
+            "which cannot be shipped."
+        )
+        inner = known_kind(obj)
+        is_own = inner and is_users_class(type(shown.obj))
+        fix = inner.fix if inner and is_own else f"Create `{shown.path}` inside the function."
+    return Finding(shown.path, message + context(shown) + aliases, fix)
+
+
+def _fix_for_unknown(obj: object, error: str) -> str:
+    if type(obj) is FunctionType and error.startswith("RecursionError"):
+        return (
+            "dill cannot follow functions that call each other. Define them inside one "
+            "function, or use cloudpickle."
+        )
+    if "not the same object" in error:
+        return "Its definition has been run again since it was made. Create it again."
+    if is_users_class(type(obj)):
+        return "Correct its class's `__getstate__` or `__reduce__`, or create it in the function."
+    return "Create it inside the function, or ship the plain data that it is made from."
+
+
+def context(place: Place) -> str:
+    """How the function comes to hold the path's first name, where that is not obvious."""
+    text = f" It comes from {place.note}." if place.note else ""
+    if len(place.users) > 1:
+        text += f" It is used through {' → '.join(f'`{name}`' for name in place.users)}."
+    return text
+
+
+def _aliases(place: Place, others: list[Place], locator: Locator) -> str:
+    paths = [each.path for each in others if each.obj is place.obj and not each.cut]
+    paths.append(locator.variable_for(place.shown.obj) or place.shown.path)
+    names = [name for name in dict.fromkeys(paths) if name != place.shown.path]
+    if not names:
+        return ""
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return f" It is also known as {', '.join(f'`{name}`' for name in names[:5])}{more}."
+
+
+def _too_deep(recording: Recording, locator: Locator) -> Finding:
+    places = locator.along(recording.too_deep)
+    repeats = Counter(place.step for place in places)
+    start = next((index for index, place in enumerate(places) if repeats[place.step] > 5), 2)
+    path = places[max(min(start - 1, len(places) - 1), 0)].shown.path
+    return Finding(
+        path,
+        f"`{path}` is nested too deeply to be shipped: the pickler reaches the recursion limit.",
+        "Ship it in a flat form, such as a list of nodes that refer to each other by index.",
+    )
+
+
+def abridge(findings: Iterable[Finding], untraced: int = 0) -> list[Finding]:
+    """All of a few findings; of many, samples of each shape and a count of the rest."""
+    everything = list(findings)
+    if len(everything) <= _LISTED_IN_FULL and not untraced:
+        return everything
+    shapes: dict[str, list[Finding]] = {}
+    for each in everything:
+        shape = re.sub(r"\[[^]]*\]|\d+", "", each.path)
+        shapes.setdefault(shape + each.fix, []).append(each)
+    # The rarest first: one connection among a thousand locks must not be the one left out.
+    groups = sorted(shapes.values(), key=len)
+    peers = Counter(group[0].fix for group in groups)
+    groups.sort(key=lambda group: peers[group[0].fix])
+    rounds = zip_longest(*(group[:_SAMPLES_OF_A_SHAPE] for group in groups))
+    listed = [each for row in rounds for each in row if each][:_LISTED_OF_MANY]
+    left_out = len(everything) - len(listed) + untraced
+    rest = next(each for each in reversed(everything) if each not in listed)
+    summary = Finding(
+        rest.path,
+        f"{left_out:,} more like these are not listed, such as `{rest.path}`.",
+        "Deal with those above, and check again.",
+    )
+    return [*listed, summary]

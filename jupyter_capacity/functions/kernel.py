@@ -1,0 +1,30 @@
+"""Answers the server's requests, inside a kernel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .report import CheckError, error_text
+
+
+def answer(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return {"result": _result(request, namespace)}
+    except CheckError as error:
+        return {"code": error.code, "message": error.message}
+    except KeyboardInterrupt:
+        return {"code": "interrupted", "message": "The kernel was interrupted during the check."}
+    except Exception as error:
+        return {"code": "check_failed", "message": f"The check failed: {error_text(error)}"}
+
+
+def _result(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+    # Each module is compiled when it is imported, so import only what is asked for.
+    if "source" in request:
+        from .cell import functions_in
+
+        return {"functions": functions_in(request["source"], request["cursor"], namespace)}
+    from .check import Options, check_expression
+
+    options = Options(**request["options"])
+    return check_expression(request["expression"], namespace, options).to_dict()

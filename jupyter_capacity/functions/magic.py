@@ -1,0 +1,85 @@
+"""The `%check_function` magic."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shlex
+from typing import Any, NoReturn
+
+from .check import TIMEOUT_SECONDS, Options, check_expression
+from .report import Report
+from .serializers import MODULES
+
+_VALUE = r"""(?:"[^"]*"|'[^']*'|\S+)"""
+_OPTION = re.compile(
+    rf"(?<!\S)--(?:(?:python|serializer|provided|timeout)(?:=|\s+){_VALUE}|[a-z][\w-]*(?!\S))"
+)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """The options that the magic and the command line share."""
+    parser.add_argument(
+        "--python",
+        metavar="PATH",
+        help="the target: an interpreter, a PEX file, or a conda-pack or venv-pack archive "
+        "(default: this interpreter)",
+    )
+    parser.add_argument(
+        "--serializer",
+        default="cloudpickle",
+        metavar="NAME",
+        help=f"one of {', '.join(MODULES)} (default: %(default)s)",
+    )
+    parser.add_argument("--run", action="store_true", help="also call it there, with no arguments")
+    parser.add_argument(
+        "--provided",
+        action="append",
+        default=[],
+        metavar="NAMES",
+        help="globals that the workers supply themselves, separated by commas",
+    )
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        default=TIMEOUT_SECONDS,
+        metavar="SECONDS",
+        help="the time limit for loading, and again for the call (default: %(default)s)",
+    )
+
+
+def options_from(args: argparse.Namespace) -> Options:
+    provided = ",".join(args.provided).replace(",", " ").split()
+    return Options(args.python, args.serializer, args.run, provided, args.timeout)
+
+
+def register(shell: Any) -> None:
+    from IPython.core.error import UsageError
+    from IPython.core.magic import no_var_expand
+
+    class Parser(argparse.ArgumentParser):
+        def error(self, message: str) -> NoReturn:
+            raise UsageError(f"{message}. See %check_function?")
+
+    parser = Parser(
+        "%check_function",
+        usage="%%check_function [options] EXPRESSION",
+        description="Say whether a function can be shipped, and name the objects at fault.",
+        add_help=False,
+        allow_abbrev=False,
+    )
+    add_options(parser)
+
+    def check_function(line: str) -> Report:
+        expression = _OPTION.sub("", line).strip()
+        if not expression:
+            parser.error("Name the function to check")
+        try:
+            args = parser.parse_args(shlex.split(" ".join(_OPTION.findall(line))))
+            return check_expression(expression, shell.user_ns, options_from(args))
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+
+    check_function.__doc__ = parser.format_help()
+    # Braces and dollar signs belong to the expression.
+    shell.register_magic_function(no_var_expand(check_function), "line")

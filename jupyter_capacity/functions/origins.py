@@ -1,0 +1,54 @@
+"""Tells the user's own code from installed code."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from types import FunctionType
+
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages", "installed_wheels", "pyspark"})
+
+
+def is_installed(file: str) -> bool:
+    folders = file.split(os.sep)[:-1]
+    return file.startswith((_STANDARD_LIBRARY, "<frozen ")) or not _INSTALL_FOLDERS.isdisjoint(
+        folders
+    )
+
+
+def is_users_class(kind: type) -> bool:
+    name = str(getattr(kind, "__module__", ""))
+    if name == "__main__":
+        return True
+    if name not in sys.modules:  # Extension types often name a module that does not exist.
+        is_heap_type = kind.__flags__ & (1 << 9)
+        return bool(is_heap_type) and name.partition(".")[0] not in sys.modules
+    file = module_attribute(name, "__file__")
+    if file is None:
+        return module_attribute(name, "__spec__") is None
+    return not is_installed(str(file))
+
+
+def is_users_function(function: FunctionType) -> bool:
+    return not is_installed(function.__code__.co_filename)
+
+
+def module_attribute(module: str, name: str) -> object:
+    """Without importing the module or waking a lazy one."""
+    try:
+        return object.__getattribute__(sys.modules[module], "__dict__").get(name)
+    except (KeyError, AttributeError):
+        return None
+
+
+def module_location(name: str) -> str | None:
+    """The file or folder of a top-level module, which is not imported to find it."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return None
+    if spec is None:
+        return None
+    return next(iter(spec.submodule_search_locations or ()), None) or spec.origin

@@ -1,0 +1,257 @@
+"""Words for what went wrong in the target."""
+
+from __future__ import annotations
+
+import dis
+import linecache
+import os
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any
+
+from .body import Need
+from .culprits import abridge, context
+from .kinds import SIX_MOVES, known_kind, noun_for
+from .origins import is_installed, module_attribute, module_location
+from .places import Locator, Place
+from .recording import Recording
+from .report import Finding, shorten, size_text
+from .targets import Run
+
+_FRAME = re.compile(r'^  File "(?P<file>[^"\n]*)", line (?P<line>\d+),? in (?P<name>\S+)$', re.M)
+_LONGEST_TRACEBACK = 4000
+_INSTALL = "Install `{}` in the target environment."
+
+
+def other_python(name: str, run: Run) -> Finding:
+    here = ".".join(map(str, sys.version_info[:3]))
+    ours, theirs = sys.implementation.name, run.events["dialect"][0]
+    builds = ("", "") if ours == theirs else (f" ({ours})", f" ({theirs})")
+    return Finding(
+        name,
+        f"The function is defined in Python version {here}{builds[0]}, but the target has "
+        f"{run.events['version']}{builds[1]}. Bytecode from another version fails to load, or "
+        "crashes when it is called.",
+        f"Build the target environment with Python {here.rpartition('.')[0]}, or use a kernel "
+        "of the target's version.",
+    )
+
+
+def _absence(module: str) -> tuple[str, str]:
+    """Why the target lacks a module, and the way out."""
+    package = module.partition(".")[0]
+    location = module_location(package)
+    if location and os.path.isabs(location) and not is_installed(location):
+        return (
+            f"the module `{module}`, which exists only on this machine, at {location}",
+            "Install it in the target environment, ship it with `sc.addPyFile`, or call "
+            f"`cloudpickle.register_pickle_by_value({package})` before dumping.",
+        )
+    if module != package:
+        return (
+            f"`{module}`, which the target's `{package}` does not have",
+            f"Install the same version of `{package}` in the target environment.",
+        )
+    fix = _INSTALL.format(package) + (f" {SIX_MOVES}" if package == "six" else "")
+    return f"the package `{package}`, which is not installed in the target", fix
+
+
+def missing_serializer(package: str) -> Finding:
+    message = f"The target has no `{package}`, which it needs to load the function."
+    return Finding(package, message, _INSTALL.format(package))
+
+
+def missing_import(need: Need, missing: str) -> Finding:
+    what, fix = _absence(missing)
+    verb = "imports" if need.certain else "may import"
+    return Finding(missing, f"`{need.function}` {verb} {what}.", fix)
+
+
+def undefined_global(need: Need) -> Finding:
+    name = need.use.name
+    verb = "uses" if need.certain else "may use"
+    if module_attribute("builtins", name) is not None:
+        message = f"`{need.function}` {verb} `{name}`, which only this session has built in."
+        return Finding(name, message, "Import it inside the function, or do without it.")
+    return Finding(
+        name,
+        f"`{need.function}` {verb} the global `{name}`, which is not defined.",
+        "Run the code that defines it, pass it as an argument, or name it as provided remotely.",
+    )
+
+
+class Explainer:
+    def __init__(self, name: str, recording: Recording, locator: Locator) -> None:
+        self._name = name
+        self._recording = recording
+        self._locator = locator
+
+    def load_problems(self, failures: list[dict[str, Any]]) -> list[Finding]:
+        if not failures:
+            return []
+        known = self._recording.by_memo_index()
+        objects = [known.get(each["index"], self._recording.root) for each in failures]
+        located = self._locator.locate(objects)
+        by_module: dict[str, list[Place]] = {}
+        problems: dict[str, Finding] = {}
+        for obj, failure in zip(objects, failures):
+            place = located[id(obj)][0]
+            place = (place.instance or place).shown
+            if failure["module"]:
+                by_module.setdefault(failure["module"], []).append(place)
+            elif place.path not in problems:
+                problems[place.path] = self._unloadable(place, failure)
+        missing = [self._missing(module, places) for module, places in by_module.items()]
+        return missing + abridge(problems.values())
+
+    def _missing(self, module: str, places: list[Place]) -> Finding:
+        place = min(places, key=lambda each: each.obj is self._recording.root)
+        what, fix = _absence(module)
+        if ".__annotations__" in place.path:
+            fix += " If only an annotation needs it, put the annotation in quotes."
+        subject = self._name if place.path == module else place.path
+        return Finding(place.path, f"`{subject}` needs {what}.{context(place)}", fix)
+
+    def _unloadable(self, place: Place, failure: dict[str, Any]) -> Finding:
+        error = shorten(" ".join(failure["error"].split()), 400)
+        if "name" in failure and error.startswith("AttributeError"):
+            module, name = failure["name"]
+            cause = f"ships as the name `{module}.{name}`, which the target does not have"
+            kind = known_kind(place.obj)
+            fix = kind.fix if kind else _fix_for_name(module)
+        else:
+            cause = f"is {noun_for(place.obj)} that dumps, but fails to load with {error}"
+            fix = _fix_for_load(place.obj, error)
+        message = f"`{place.path}` {cause.rstrip('.')}.{context(place)}"
+        text = self._with_source(failure["traceback"]) if failure["has_frames"] else None
+        return Finding(place.path, message, fix, text)
+
+    def raised(self, call: dict[str, Any]) -> Finding:
+        error = shorten(" ".join(call["error"].split()), 400)
+        own = [each["name"] for each in _FRAME.finditer(call["traceback"]) if self._code_at(each)]
+        where = f" in `{own[-1]}`" if own and own[-1] != self._name else ""
+        path, fix = _cause_of_call(call) or (self._name, "Correct the error in the traceback.")
+        message = f"`{self._name}` raised an error{where}: {error}"
+        return Finding(path, message, fix, self._with_source(call["traceback"]))
+
+    def ended(self, run: Run, verb: str, timeout_seconds: float) -> Finding:
+        """The process did not finish the step that `verb` names."""
+        fix = "Look for native code that crashes, a call to `os._exit`, or a lack of memory."
+        if run.ending == "timeout":
+            what = f"timed out: it was stopped at the time limit of {timeout_seconds:g} seconds"
+            fix = "Try it on less data, or raise the time limit."
+            if any(type(each).__name__ == "RLock" for each in self._recording.notable):
+                fix += " It ships an `RLock`, which dill may load so that it is never free."
+        elif run.ending == "flood":
+            what = f"was stopped after a flood of output ({size_text(run.output_bytes)})"
+            fix = "Print less: on a cluster this would fill the container's log."
+        elif run.status < 0:
+            what = f"crashed the process with the signal {_signal_name(-run.status)}"
+        else:
+            what = f"made the process exit with status {run.status}"
+        path = self._restoring(run.output) or self._name
+        lines = [line for line in run.output.splitlines() if "function-check-" not in line]
+        output = self._with_source("\n".join(lines[-40:]))
+        return Finding(path, f"{verb} `{path}` {what}.", fix, output or None)
+
+    def _restoring(self, stack: str) -> str | None:
+        """The first object whose `__setstate__` is on the stack of a process that ended."""
+        for frame in _FRAME.finditer(stack):
+            code = self._code_at(frame) if frame["name"] == "__setstate__" else None
+            for obj in self._recording.by_memo_index().values() if code else ():
+                if getattr(getattr(type(obj), "__setstate__", None), "__code__", None) is code:
+                    return self._locator.locate([obj])[id(obj)][0].shown.path
+        return None
+
+    def _with_source(self, text: str) -> str:
+        """The target has no source for a notebook's functions, and the kernel has."""
+
+        def add_line(frame: re.Match[str]) -> str:
+            code = self._code_at(frame)
+            if code is None or text.startswith("\n    ", frame.end()):
+                return frame[0]
+            line = linecache.getline(code.co_filename, int(frame["line"])).strip()
+            return f"{frame[0]}\n    {line}" if line else frame[0]
+
+        return shorten(_FRAME.sub(add_line, text).strip("\n"), _LONGEST_TRACEBACK)
+
+    def _code_at(self, frame: re.Match[str]) -> CodeType | None:
+        matches = {
+            id(code): code
+            for function in self._recording.instances(FunctionType)
+            for code in _codes(function.__code__)
+            if code.co_name == frame["name"]
+            and frame["file"] in (code.co_filename, "<dynamic-code>")
+            and any(line == int(frame["line"]) for _, line in dis.findlinestarts(code))
+        }
+        return matches.popitem()[1] if len(matches) == 1 else None
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
+
+
+def _signal_name(number: int) -> str:
+    try:
+        return f"{signal.Signals(number).name} ({signal.strsignal(number)})"
+    except ValueError:
+        return str(number)
+
+
+def _fix_for_name(module: str) -> str:
+    if module == "__main__":
+        return "Define it inside the function, or in a module that the workers have."
+    return f"Install the same version of `{module.partition('.')[0]}` in the target environment."
+
+
+def _fix_for_load(obj: object, error: str) -> str:
+    kind = type(obj)
+    if error.startswith("RecursionError") and hasattr(kind, "__getattr__"):
+        return (
+            "Its `__getattr__` runs before the object has any attributes. Make it raise "
+            "`AttributeError` for names that start with two underscores."
+        )
+    if issubclass(kind, BaseException):
+        return (
+            "An exception is rebuilt from its `args`. Pass every argument of its `__init__` to "
+            "`super().__init__`, define `__reduce__`, or ship its text instead."
+        )
+    if issubclass(kind, (dict, set)) and error.startswith("AttributeError"):
+        return "A key is hashed before its attributes are restored. Use a plain value as the key."
+    for hook in ("__setstate__", "__reduce__", "__reduce_ex__", "__new__"):
+        if type(getattr(kind, hook, None)) is FunctionType:
+            return f"Correct `{kind.__name__}.{hook}`, or create the object inside the function."
+    return "Create it inside the function, or try another serializer."
+
+
+def _cause_of_call(call: dict[str, Any]) -> tuple[str, str] | None:
+    """The name at fault and the fix, for the errors that shipping causes."""
+    error = call["error"]
+    if call["module"]:
+        return call["module"], _absence(call["module"])[1]
+    if found := re.match(r"NameError: name '(\w+)' is not defined", error):
+        return found[1], (
+            "A global ships only if it exists and the function names it in its code, not in a "
+            "string. Pass it as an argument, or name it as provided remotely."
+        )
+    if found := re.match(r"AttributeError: module '([\w.]+)' has no attribute '(\w+)'", error):
+        path = f"{found[1]}.{found[2]}"
+        if path in sys.modules:
+            return path, f"Add `import {path}` inside the function."
+        if module_attribute(found[1], found[2]) is not None:
+            return path, (
+                "A module ships by name, without what was added to it here. Make that a plain "
+                "global, and check that the target has the same version of the module."
+            )
+    if found := re.match(r"FileNotFoundError: .*?'(.+?)'", error):
+        return (
+            found[1],
+            "Workers start in an empty directory. Ship the file, or read it from shared storage.",
+        )
+    return None

@@ -1,0 +1,54 @@
+import sys
+import textwrap
+import types
+
+import pytest
+
+from jupyter_capacity.functions.check import Options, check_expression
+from tests.functions.environments import make_environment
+
+_IMPORTS = "import collections, dataclasses, functools, logging, os, sqlite3, sys, threading, types"
+
+
+class Notebook:
+    """Cells that run in a `__main__` of their own, as in a kernel."""
+
+    def __init__(self, module, folder):
+        self.names = vars(module)
+        self.folder = folder
+        self._cells = 0
+        self.run(_IMPORTS)
+
+    def run(self, source):
+        self._cells += 1
+        file = self.folder / f"cell-{self._cells}.py"
+        file.write_text(textwrap.dedent(source))
+        exec(compile(file.read_text(), file, "exec"), self.names)
+
+    def check(self, source="", expression="job", **options):
+        self.run(source)
+        return check_expression(expression, self.names, Options(**options))
+
+
+@pytest.fixture
+def notebook(tmp_path, monkeypatch):
+    module = types.ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", module)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    yield Notebook(module, tmp_path)
+    for name, each in list(sys.modules.items()):
+        if str(tmp_path) in str(vars(each).get("__file__")):
+            del sys.modules[name]
+
+
+@pytest.fixture(scope="session")
+def bare_python(tmp_path_factory):
+    """An environment with the picklers and nothing else."""
+    return make_environment(tmp_path_factory.mktemp("bare"), "cloudpickle", "dill")
+
+
+@pytest.fixture(params=["cloudpickle", "dill"])
+def serializer(request):
+    return request.param

@@ -1,0 +1,193 @@
+"""What a call needs, with and without making it; and that a check does no harm."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+
+import psutil
+import pytest
+
+from jupyter_capacity.testing import wait_until
+
+_UNCERTAIN = """
+    import contextlib
+    class Tool:
+        def used(self): return in_method
+        def unused(self): return in_unused_method
+    tool = Tool()
+    def helper(rows):
+        for row in rows:
+            yield [row * in_loop for _ in "a"]
+    def start():
+        global assigned
+        assigned = 1
+    def job(fast=False):
+        if fast:
+            raise ValueError
+        import absent_always, json.absent
+        from os import absent_name
+        try:
+            with open(os.devnull):
+                import absent_guarded
+        except ImportError:
+            import absent_fallback
+        with contextlib.suppress(ImportError):
+            import absent_suppressed
+        if sys.platform == "other":
+            import absent_conditional
+        def never(): return in_unused_function
+        start(), assigned, tool.used(), list(helper([1]))
+        if tool:
+            return None
+        return after_return
+    """
+
+
+def test_the_body_is_read_without_running_it(notebook, serializer):
+    report = notebook.check(_UNCERTAIN, serializer=serializer)
+    assert (report.stage, report.called) == ("call", False)
+    assert {each.path for each in report.problems} == {
+        *("absent_always", "json.absent", "os.absent_name", "in_method", "in_loop")
+    }
+    assert {each.path for each in report.warnings} == {
+        *("absent_guarded", "absent_fallback", "absent_suppressed", "absent_conditional"),
+        *("in_unused_method", "in_unused_function", "after_return"),
+    }
+
+
+def test_a_call_happens_only_on_request_and_outranks_the_bytecode(notebook):
+    mark = notebook.folder / "called"
+    notebook.run(f"def job():\n open({str(mark)!r}, 'w').close()\n for _ in (): never_reached")
+    assert (notebook.check().stage, mark.exists()) == ("call", False)
+    report = notebook.check(run=True)
+    assert (report.stage, mark.exists(), report.warnings[0].path) == ("ok", True, "never_reached")
+
+
+@pytest.mark.parametrize("kind", ["def job():", "async def job():", "def job(): yield"])
+def test_an_error_comes_with_the_remote_traceback_and_its_source(notebook, kind):
+    report = notebook.check(f"def ratio(n):\n    return 1 / n\n{kind} ratio(0)", run=True)
+    [problem] = report.problems
+    assert report.stage == "call"
+    assert problem.message.startswith("`job` raised an error in `ratio`: ZeroDivisionError")
+    assert "line 2, in ratio\n    return 1 / n" in problem.traceback
+    assert "loader.py" not in problem.traceback
+
+
+@pytest.mark.parametrize(
+    ("body", "path", "fix"),
+    [
+        ("eval('rate')", "rate", "not in a string"),
+        ("sqlite3.added", "sqlite3.added", "without what was added"),
+        ("getattr(email, 'mime')", "email.mime", "Add `import email.mime`"),
+        ("open('cell-1.py')", "cell-1.py", "empty directory"),
+    ],
+)
+def test_errors_that_shipping_causes_get_their_own_fix(notebook, monkeypatch, body, path, fix):
+    monkeypatch.setattr("sqlite3.added", 1, raising=False)
+    source = f"import email.mime\nrate = 1\ndef job(): {body}"
+    [problem] = notebook.check(source, run=True).problems
+    assert (problem.path, fix in problem.fix) == (path, True), problem
+
+
+def test_a_function_that_needs_arguments_is_not_blamed(notebook):
+    report = notebook.check("def job(row, scale=1): pass", run=True)
+    assert (report.ok, report.called) == (True, False)
+    assert "needs arguments (row)" in report.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("import ctypes; ctypes.string_at(0)", "SIGSEGV"),
+        ("os._exit(0)", "exit with status 0"),
+        ("sys.exit(3)", "SystemExit: 3"),
+        ("input()", "EOFError"),
+        ("os.killpg(0, 9)", "SIGKILL"),
+        ("while True: print('x' * 100_000)", "flood of output"),
+    ],
+)
+def test_a_crash_or_a_flood_becomes_a_short_report(notebook, body, words):
+    report = notebook.check(f"def job():\n    {body}", run=True)
+    assert (report.stage, words in report.problems[0].message) == ("call", True), report
+    assert len(str(report)) < 5000
+
+
+_SPAWNING = """
+def job():
+    import subprocess, time
+    script = "sleep 600 & echo $! $$ $PPID > {record}.tmp; mv {record}.tmp {record}; wait"
+    subprocess.Popen(["sh", "-c", script], start_new_session=True)
+    threading.Thread(target=time.sleep, args=[600]).start()
+    while not os.path.exists("{record}"):
+        time.sleep(0.01)
+    time.sleep({seconds})
+"""
+
+
+def _survivors(record):
+    return [pid for pid in map(int, record.read_text().split()) if psutil.pid_exists(pid)]
+
+
+@pytest.mark.parametrize(("seconds", "limit", "stage"), [(0, 60, "ok"), (600, 5, "call")])
+def test_no_process_or_file_is_left(notebook, monkeypatch, seconds, limit, stage):
+    record, scratch = notebook.folder / "pids", notebook.folder / "scratch"
+    scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    source = _SPAWNING.format(record=record, seconds=seconds)
+    report = notebook.check(source, run=True, timeout_seconds=limit)
+    assert (report.stage, _survivors(record), os.listdir(scratch)) == (stage, [], [])
+    for problem in report.problems:
+        assert "time limit of 5 seconds" in problem.message
+        assert "time.sleep(600)" in problem.traceback
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_nor_when_the_kernel_is_interrupted_or_killed(tmp_path, ending):
+    record, scratch = tmp_path / "pids", tmp_path / "scratch"
+    scratch.mkdir()
+    source = (
+        "import jupyter_capacity, os, signal, threading\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)"
+        f"{_SPAWNING.format(record=record, seconds=600)}"
+        "jupyter_capacity.check_function(job, run=True, timeout_seconds=600)"
+    )
+    environment = {**os.environ, "TMPDIR": str(scratch)}
+    with subprocess.Popen([sys.executable, "-c", source], env=environment) as kernel:
+        wait_until(record.exists, "the call")
+        kernel.send_signal(ending)
+    wait_until(lambda: not _survivors(record) and not os.listdir(scratch), "the clean-up")
+
+
+def test_a_check_changes_nothing_in_the_notebook(notebook, serializer):
+    notebook.run(
+        """
+        class Reopening:
+            def __setstate__(self, state): open(state["path"], "w").close()
+        results = open(os.path.abspath("results.txt"), "w")
+        results.write("kept")
+        results.flush()
+        reopening = Reopening()
+        reopening.path = results.name
+        with open("latin.txt", "wb") as file: file.write(b"a" * 10_000 + b"\\xff")
+        reader = open("latin.txt", encoding="utf-8")
+        reader.read(5)
+        rows, letters, seen = (n for n in "ab"), iter("ab"), []
+        def job(): results.write("more"), seen.append(next(letters)), reader, reopening
+        def other(): seen.append(next(letters)), reopening
+        """
+    )
+    names = dict(notebook.names)
+    report = notebook.check(serializer=serializer, run=True)
+    assert notebook.check(expression="(changed := other)", serializer=serializer, run=True).ok
+    assert not notebook.check(expression="lambda: next(rows)", serializer=serializer).ok
+
+    assert notebook.names == names
+    assert (notebook.folder / "results.txt").read_text() == "kept"
+    assert (next(names["rows"]), next(names["letters"]), names["seen"]) == ("a", "a", [])
+    assert names["reader"].tell() == 5
+    if serializer == "dill":
+        assert (report.ok, "truncates it" in str(report)) == (True, True)
+    else:
+        assert {each.path for each in report.problems} == {"results", "reader"}
