@@ -4,12 +4,13 @@ from jupyter_server.extension.application import ExtensionApp
 from tornado.ioloop import IOLoop
 from traitlets import Float
 
-from jupyter_capacity.server import admin, applications_handler, handlers
+from jupyter_capacity.server import admin, applications_handler, function_checks, handlers
 from jupyter_capacity.server.access import QueueAccess
 from jupyter_capacity.server.activity import Activity
 from jupyter_capacity.server.advisor import Advisor
 from jupyter_capacity.server.applications import KernelApplications
 from jupyter_capacity.server.connection import ConnectionSettings
+from jupyter_capacity.server.function_settings import FunctionSettings
 from jupyter_capacity.server.gate import Gate
 from jupyter_capacity.server.jupyter_internals import install_gate
 from jupyter_capacity.server.kernels import KernelRecords
@@ -23,7 +24,7 @@ from jupyter_capacity.yarn.client import MisconfiguredClient
 from jupyter_capacity.yarn.reader import ClusterReader
 
 
-class CapacityApp(ConnectionSettings, PolicySettings, ExtensionApp):
+class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, ExtensionApp):
     name = "jupyter_capacity"
     config_file_name = "jupyter_capacity_config"
 
@@ -80,7 +81,12 @@ class CapacityApp(ConnectionSettings, PolicySettings, ExtensionApp):
         install_gate(self.gate, self.serverapp.kernel_manager, self.serverapp.session_manager)
 
     def initialize_handlers(self) -> None:
-        routes = [*handlers.ROUTES, *applications_handler.ROUTES, *admin.ROUTES]
+        routes = [
+            *handlers.ROUTES,
+            *applications_handler.ROUTES,
+            *admin.ROUTES,
+            *function_checks.ROUTES,
+        ]
         self.handlers.extend((f"/capacity/v1/{pattern}", handler) for pattern, handler in routes)
 
     async def stop_extension(self) -> None:

@@ -388,6 +388,120 @@ paths:
         '400': { $ref: '#/components/responses/Error' }
         '409': { $ref: '#/components/responses/Refusal' }
 
+  /capacity/v1/function-checks:
+    post:
+      summary: Check whether a function in a kernel can be shipped
+      description: >-
+        Needs the right to execute on `kernels`. Waits up to ten minutes for a busy kernel.
+        Closing the connection cancels the check.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [kernel_id, expression]
+              properties:
+                kernel_id: { type: string }
+                expression: { type: string, maxLength: 10000 }
+                environment:
+                  type: string
+                  default: kernel
+                  description: A configured name, never a path
+                serializer:
+                  { enum: [cloudpickle, pyspark, dill], default: cloudpickle }
+                run: { type: boolean, default: false }
+                provided: { type: array, items: { type: string } }
+                id: { $ref: '#/components/schemas/CheckId' }
+      responses:
+        '200':
+          description: The report, whether or not the function ships
+          content:
+            application/json:
+              schema: { $ref: '#/components/schemas/FunctionReport' }
+        '400': { $ref: '#/components/responses/Error' }
+        '403': { $ref: '#/components/responses/Error' }
+        '404': { $ref: '#/components/responses/Error' }
+        '409': { $ref: '#/components/responses/Error' }
+        '429': { $ref: '#/components/responses/Error' }
+        '503': { $ref: '#/components/responses/Error' }
+
+  /capacity/v1/function-checks/{id}:
+    parameters:
+      - name: id
+        in: path
+        required: true
+        schema: { $ref: '#/components/schemas/CheckId' }
+    get:
+      summary: Whether a check is still waiting for its kernel
+      responses:
+        '200':
+          description: The check is under way
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [state]
+                properties:
+                  state: { enum: [waiting, running] }
+        '403': { $ref: '#/components/responses/Error' }
+        '404': { $ref: '#/components/responses/Error' }
+    delete:
+      summary: Cancel a check. One that was waiting never runs; the kernel is not interrupted
+      responses:
+        '204': { description: Cancelled; its POST replies 409 }
+        '403': { $ref: '#/components/responses/Error' }
+        '404': { $ref: '#/components/responses/Error' }
+
+  /capacity/v1/function-check-options:
+    get:
+      summary: The environments and serializers that a check can name
+      responses:
+        '200':
+          description: The first of each is the default
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [environments, serializers]
+                properties:
+                  environments: { type: array, items: { type: string } }
+                  serializers: { type: array, items: { type: string } }
+        '403': { $ref: '#/components/responses/Error' }
+
+  /capacity/v1/cell-functions:
+    post:
+      summary: Find the functions in a cell's source, which is not run
+      description: Is authorized, waits and is cancelled like a function check.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [kernel_id]
+              properties:
+                kernel_id: { type: string }
+                source: { type: string }
+                cursor: { type: integer, description: An offset in code points }
+                id: { $ref: '#/components/schemas/CheckId' }
+      responses:
+        '200':
+          description: Expressions to check, the likeliest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [functions]
+                properties:
+                  functions: { type: array, items: { type: string } }
+        '400': { $ref: '#/components/responses/Error' }
+        '403': { $ref: '#/components/responses/Error' }
+        '404': { $ref: '#/components/responses/Error' }
+        '409': { $ref: '#/components/responses/Error' }
+        '429': { $ref: '#/components/responses/Error' }
+        '503': { $ref: '#/components/responses/Error' }
+
   /api/sessions:
     post:
       summary: Jupyter's own route, with the request in `kernel.capacity`
@@ -830,3 +944,38 @@ components:
                     properties:
                       queue: { type: string }
                       partition: { type: string }
+
+    CheckId:
+      type: string
+      pattern: '^[A-Za-z0-9_-]{1,64}$'
+      description: Chosen by the client, to follow or cancel the request while it is under way
+
+    FunctionFindings:
+      type: array
+      items:
+        type: object
+        required: [path, message, fix]
+        properties:
+          path: { type: string }
+          message: { type: string, description: Code stands between backticks }
+          fix: { type: string }
+          traceback: { type: [string, 'null'] }
+
+    FunctionReport:
+      type: object
+      required: [ok, stage, problems, warnings, size_bytes]
+      properties:
+        ok: { type: boolean }
+        stage: { enum: [dump, load, call, ok] }
+        problems: { $ref: '#/components/schemas/FunctionFindings' }
+        warnings: { $ref: '#/components/schemas/FunctionFindings' }
+        size_bytes: { type: integer }
+        summary: { type: string }
+        function: { type: string }
+        serializer: { enum: [cloudpickle, pyspark, dill] }
+        environment: { type: string }
+        python:
+          type: [string, 'null']
+          description: The target's interpreter; null when the dump failed
+        python_version: { type: [string, 'null'] }
+        called: { type: boolean }

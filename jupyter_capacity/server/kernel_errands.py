@@ -1,0 +1,137 @@
+"""Sends the function check into a kernel, which need not have this package.
+
+The request is silent, so the kernel's history and execution count stay as they were. The reply
+is JSON: nothing is unpickled here.
+
+A kernel's queue has no way to withdraw a request. So the check is sent only once the kernel has
+answered a question that does nothing, and it carries that answer as a ticket. A check that still
+had to wait, behind a cell that came in between, finds its ticket out of date and does not run.
+"""
+
+import ast
+import asyncio
+import base64
+import json
+import re
+import time
+import zlib
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jupyter_capacity.server.base import HttpFailure
+from jupyter_capacity.server.kernel_shell import Shell, is_behind_gateway, open_shell
+
+WAIT_SECONDS = 600
+WORK_SECONDS = 900
+_OLDEST_PYTHON = (3, 9)
+_STATUS_OF = {
+    "bad_environment": 409,
+    "check_failed": 409,
+    "interrupted": 409,
+    "serializer_missing": 409,
+    "unsupported_system": 409,
+}
+
+# Any Python can evaluate this, whatever names the notebook has redefined.
+_TICKET = """(lambda sys, time, get: __import__('json').dumps({
+    'version': sys.version_info[:2],
+    'issued': get(time, 'monotonic', time.time)(),
+    'cells_run': get(get(sys.modules.get('IPython'), 'get_ipython', lambda: 0)(),
+                     'execution_count', None),
+}))(__import__('sys'), __import__('time'),
+    __import__('json').__builtins__['getattr'])"""
+
+_ERRAND = """(lambda builtins, sources, scope: (
+    builtins.exec(sources['bootstrap'], scope),
+    scope['serve']({request!r}, sources, builtins.globals()),
+)[1])(
+    __import__('builtins'),
+    __import__('json').loads(__import__('zlib').decompress(
+        __import__('base64').b64decode({bundle!r}))),
+    {{'__name__': 'bootstrap'}},
+)"""
+
+
+@cache
+def _bundle() -> str:
+    sources = {
+        file.name.removesuffix(".py"): file.read_text(encoding="utf-8")
+        for file in files("jupyter_capacity.functions").iterdir()
+        if file.name.endswith(".py")
+    }
+    return base64.b64encode(zlib.compress(json.dumps(sources).encode())).decode()
+
+
+async def run_errand(
+    manager: Any, request: dict[str, Any], on_state: Callable[[str], None]
+) -> dict[str, Any]:
+    """What `functions.kernel.answer` makes of `request`, once the kernel is free."""
+    if not is_behind_gateway(manager) and manager.kernel_spec:
+        _require_python(manager.kernel_spec.language or "python")
+    bundle = await asyncio.to_thread(_bundle)
+    async with open_shell(manager) as shell:
+        reply: dict[str, Any] = {"late": True}
+        deadline = time.monotonic() + WAIT_SECONDS
+        while reply.get("late"):
+            on_state("waiting")
+            ticket = await _within(deadline - time.monotonic(), _ticket(shell), "is busy")
+            on_state("running")
+            errand = _ERRAND.format(
+                request=json.dumps({**request, "ticket": ticket}), bundle=bundle
+            )
+            text = await _within(WORK_SECONDS, _evaluate(shell, errand), "is still checking")
+            reply = json.loads(bytes.fromhex(text))
+    if "code" in reply:
+        raise HttpFailure(_STATUS_OF.get(reply["code"], 400), reply["code"], reply["message"])
+    return dict(reply["result"])
+
+
+async def _within(seconds: float, work: Any, activity: str) -> Any:
+    try:
+        return await asyncio.wait_for(work, seconds)
+    except asyncio.TimeoutError:
+        message = (
+            f"The kernel {activity}, and the server has stopped waiting for it. "
+            "Interrupt it or let it finish, and check again."
+        )
+        raise HttpFailure(409, "kernel_busy", message) from None
+
+
+def _require_python(language: str) -> None:
+    if not re.match("i?python", language, re.IGNORECASE):
+        message = f"Only Python functions can be checked, and this kernel runs {language}."
+        raise HttpFailure(400, "not_python", message)
+
+
+async def _ticket(shell: Shell) -> dict[str, Any]:
+    info = await shell.request("kernel_info_request", {})
+    _require_python(info.get("language_info", {}).get("name") or "another language")
+    ticket: dict[str, Any] = json.loads(await _evaluate(shell, _TICKET))
+    if (version := tuple(ticket.pop("version"))) < _OLDEST_PYTHON:
+        message = "The check needs Python {}.{} or newer, and this kernel runs {}.{}."
+        raise HttpFailure(400, "old_python", message.format(*_OLDEST_PYTHON, *version))
+    return ticket
+
+
+async def _evaluate(shell: Shell, expression: str) -> str:
+    content = {
+        "code": "",
+        "silent": True,
+        "store_history": False,
+        "user_expressions": {"text": expression},
+        "allow_stdin": False,
+        "stop_on_error": False,
+    }
+    reply = await shell.request("execute_request", content)
+    while reply["status"] == "aborted":  # When a cell fails, what is queued behind it is refused.
+        await asyncio.sleep(0.1)
+        reply = await shell.request("execute_request", content)
+    result = reply.get("user_expressions", {}).get("text", {})
+    try:
+        return str(ast.literal_eval(result["data"]["text/plain"]))
+    except (KeyError, ValueError, SyntaxError):
+        cause = f"{result['ename']}: {result['evalue']}" if "ename" in result else "no result"
+        message = f"The kernel could not run the check ({cause[:300]})."
+        raise HttpFailure(409, "check_failed", message) from None

@@ -1,0 +1,123 @@
+"""A private connection to a kernel's shell channel, for a local kernel or one behind a gateway."""
+
+import json
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from queue import Empty
+from typing import Any, Protocol
+
+from jupyter_client.jsonutil import json_default
+from jupyter_client.session import Session
+from jupyter_server.gateway.gateway_client import GatewayClient
+from jupyter_server.gateway.managers import GatewayKernelManager
+from jupyter_server.utils import url_escape, url_path_join
+from tornado.httpclient import HTTPClientError, HTTPRequest
+from tornado.websocket import WebSocketClientConnection, WebSocketError, websocket_connect
+
+from jupyter_capacity.server.base import HttpFailure
+
+_LIFE_SIGN_SECONDS = 0.5
+
+
+class Shell(Protocol):
+    async def request(self, kind: str, content: dict[str, Any]) -> dict[str, Any]:
+        """The content of the kernel's reply. Waits for as long as the kernel lives."""
+
+
+def _kernel_dead() -> HttpFailure:
+    message = (
+        "The kernel died, restarted or was shut down before it answered. Once it is running, "
+        "run the cells that define the function and check again."
+    )
+    return HttpFailure(409, "kernel_dead", message)
+
+
+def _answers(message: dict[str, Any], request: dict[str, Any]) -> bool:
+    return bool(message["parent_header"].get("msg_id") == request["header"]["msg_id"])
+
+
+def is_behind_gateway(manager: Any) -> bool:
+    return isinstance(manager, GatewayKernelManager)
+
+
+@asynccontextmanager
+async def open_shell(manager: Any) -> AsyncIterator[Shell]:
+    shell = await (_GatewayShell if is_behind_gateway(manager) else _LocalShell).open(manager)
+    try:
+        yield shell
+    finally:
+        shell.close()
+
+
+class _LocalShell:
+    def __init__(self, manager: Any) -> None:
+        self._manager = manager
+        # Each start, restart and shutdown replaces this future.
+        self._life = manager.ready
+        self._client = manager.client()
+        # The session's id is the socket's address, so two checks must not share it.
+        self._client.session.session = uuid.uuid4().hex
+
+    @classmethod
+    async def open(cls, manager: Any) -> "_LocalShell":
+        if not manager.has_kernel:
+            raise _kernel_dead()
+        return cls(manager)
+
+    async def request(self, kind: str, content: dict[str, Any]) -> dict[str, Any]:
+        request = self._client.session.msg(kind, content)
+        self._client.shell_channel.send(request)
+        while self._manager.ready is self._life and await self._manager.is_alive():
+            with suppress(Empty):
+                message = await self._client.shell_channel.get_msg(timeout=_LIFE_SIGN_SECONDS)
+                if _answers(message, request):
+                    return dict(message["content"])
+        raise _kernel_dead()
+
+    def close(self) -> None:
+        self._client.stop_channels()
+
+
+class _GatewayShell:
+    """Connects as Jupyter does for a browser.
+
+    The gateway manager's own client sends no credentials, blocks while it connects, spins while
+    it waits, and gives up on a kernel that is silent for 40 seconds.
+    """
+
+    def __init__(self, socket: WebSocketClientConnection) -> None:
+        self._socket = socket
+        self._session = Session()
+
+    @classmethod
+    async def open(cls, manager: Any) -> "_GatewayShell":
+        gateway: Any = GatewayClient.instance()
+        kernel = url_escape(manager.kernel_id)
+        url = url_path_join(gateway.ws_url or "", gateway.kernels_endpoint, kernel, "channels")
+        try:
+            return cls(await websocket_connect(HTTPRequest(url, **gateway.load_connection_args())))
+        except (HTTPClientError, WebSocketError, OSError) as error:
+            if getattr(error, "code", None) == 404:
+                raise _kernel_dead() from None
+            message = f"The gateway gave no connection to the kernel ({error})."
+            raise HttpFailure(503, "gateway_unreachable", message) from None
+
+    async def request(self, kind: str, content: dict[str, Any]) -> dict[str, Any]:
+        request = self._session.msg(kind, content)
+        text = json.dumps({**request, "channel": "shell"}, default=json_default)
+        with suppress(WebSocketError):
+            await self._socket.write_message(text)
+            while (received := await self._socket.read_message()) is not None:
+                if isinstance(received, bytes):  # Another client's message, with buffers.
+                    continue
+                message = json.loads(received)
+                if message.get("channel") == "shell" and _answers(message, request):
+                    return dict(message["content"])
+                state = message["content"].get("execution_state")
+                if message["msg_type"] == "shutdown_reply" or state in ("restarting", "dead"):
+                    break
+        raise _kernel_dead()
+
+    def close(self) -> None:
+        self._socket.close()
