@@ -1,0 +1,96 @@
+import { TranslationBundle } from '@jupyterlab/translation';
+import React from 'react';
+
+import { IFinding, IReport } from './api';
+import { OWN_ENVIRONMENT } from './model';
+
+export interface ITranslated {
+  trans: TranslationBundle;
+}
+
+/** The server's sentence, with its backticks as code. It is never HTML. */
+export function Sentence({ text }: { text: string }): React.ReactElement {
+  const parts = text.split(/`([^`]+)`/);
+  return (
+    <>
+      {parts.map((part, index) =>
+        index % 2 ? <code key={index}>{part}</code> : part
+      )}
+    </>
+  );
+}
+
+export function Findings({
+  report,
+  trans
+}: ITranslated & { report: IReport }): React.ReactElement {
+  return (
+    <>
+      <List findings={report.problems} tone="error" trans={trans} />
+      <List findings={report.warnings} tone="warning" trans={trans} />
+      <p className="jp-CapacityCheck-setting" title={report.python ?? ''}>
+        {settingOf(report, trans)}
+      </p>
+    </>
+  );
+}
+
+function List({
+  findings,
+  tone,
+  trans
+}: ITranslated & {
+  findings: IFinding[];
+  tone: 'error' | 'warning';
+}): React.ReactElement | null {
+  const isError = tone === 'error';
+  return findings.length ? (
+    <ul
+      className="jp-CapacityCheck-findings"
+      data-tone={tone}
+      aria-label={isError ? trans.__('Problems') : trans.__('Warnings')}
+    >
+      {findings.map(({ message, fix, traceback }, index) => (
+        <li key={index}>
+          <span className="jp-CapacityCheck-tag">
+            {isError ? trans.__('Problem') : trans.__('Warning')}
+          </span>
+          <div>
+            <p>
+              <Sentence text={message} />
+            </p>
+            <p className="jp-CapacityCheck-fix">
+              <Sentence text={fix} />
+            </p>
+            {traceback && <pre tabIndex={0}>{traceback}</pre>}
+          </div>
+        </li>
+      ))}
+    </ul>
+  ) : null;
+}
+
+function settingOf(report: IReport, trans: TranslationBundle): string {
+  if (report.stage === 'dump') {
+    return trans.__(
+      'Dumped with %1. The target was not reached.',
+      report.serializer
+    );
+  }
+  return trans.__(
+    'Dumped with %1 (%2). Target: %3, Python %4.',
+    report.serializer,
+    sizeText(report.size_bytes, trans),
+    report.environment === OWN_ENVIRONMENT
+      ? trans.__("the kernel's own interpreter")
+      : report.environment,
+    report.python_version
+  );
+}
+
+function sizeText(bytes: number, trans: TranslationBundle): string {
+  const power = Math.min(Math.floor(Math.log2(bytes) / 10), 3);
+  return power > 0
+    ? `${(bytes / 1024 ** power).toFixed(1)} ${['KiB', 'MiB', 'GiB'][power - 1]}`
+    : trans.__('%1 bytes', bytes);
+}
