@@ -1,6 +1,8 @@
 // node picker.mjs CHROMIUM URL
 // Prints the main thread's CPU time for each key typed in the picker's filter, in ms.
 import { chromium } from '@playwright/test';
+import console from 'node:console';
+import process from 'node:process';
 
 const [executablePath, url] = process.argv.slice(2);
 const KEYS = [...'team499', ...Array(7).fill('Backspace')];

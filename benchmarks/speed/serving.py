@@ -95,8 +95,9 @@ def growth() -> Iterator[Row]:
         before = _holdings_after(server, verdicts=1000, refusals=200)
         after = _holdings_after(server, verdicts=10_000, refusals=200)
     for key, name, tolerance in (
-        ("blocks", "Python's memory blocks", 0.01),
-        ("resident_mib", "Resident MiB", 0.01),
+        ("blocks", "Python's memory blocks", 0.005),
+        # The allocator may or may not be keeping the buffers of the last reply or two.
+        ("resident_mib", "Resident MiB", 0.03),
         ("threads", "Threads", 0),
         ("descriptors", "File descriptors", 0),
     ):
@@ -104,7 +105,7 @@ def growth() -> Iterator[Row]:
         yield Row(
             f"{name} after 10,000 verdicts and 200 refusals",
             *(f"{after[key]:,.0f}", f"{before[key]:,.0f} before", f"{change:+.1%}"),
-            *("no growth", change <= tolerance),
+            *(f"at most {tolerance:+.1%}" if tolerance else "no growth", change <= tolerance),
         )
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 import requests
+from yarn_api_client.resource_manager import ResourceManager
 
 from jupyter_capacity.testing import (
     DEFAULT_LAYOUT,
@@ -25,6 +26,15 @@ def raw(cluster, path):
 
 def test_it_says_that_it_is_simulated(simulated_cluster):
     assert get(simulated_cluster, "info")["clusterInfo"]["simulated"] is True
+
+
+def test_yarn_api_client_takes_it_for_a_resource_manager(simulated_cluster):
+    simulated_cluster.fill("adhoc", 50, partition="gpu")
+    manager = ResourceManager([simulated_cluster.url])
+
+    partition = manager.cluster_queue_partition(manager.cluster_scheduler_queue("adhoc"), "gpu")
+
+    assert partition["absoluteUsedCapacity"] == 50
 
 
 def test_a_hung_request_is_counted_and_answered_on_healing(simulated_cluster):
