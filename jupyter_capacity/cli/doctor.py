@@ -7,10 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from typing import Literal, NamedTuple
 
+from traitlets import TraitError
+from traitlets.config import Config
+
 from jupyter_capacity.cli.output import print_json, printable
 from jupyter_capacity.cli.settings import Settings, add_url_argument, load_settings
 from jupyter_capacity.core.errors import CapacityError, ClusterError
+from jupyter_capacity.functions.report import CheckError
+from jupyter_capacity.functions.targets import probe
 from jupyter_capacity.server.app import CapacityApp
+from jupyter_capacity.server.function_settings import FunctionSettings
 from jupyter_capacity.server.policy_file import load_policy
 from jupyter_capacity.yarn.address import parse_address
 from jupyter_capacity.yarn.client import ResourceManagerClient
@@ -54,6 +60,7 @@ def _examine(urls: list[str]) -> Iterator[Finding]:
     yield from _unknown_settings(settings)
     yield from _cluster(settings)
     yield _policy(settings.policy_file)
+    yield from _environments(settings)
 
 
 def _unknown_settings(settings: Settings) -> Iterator[Finding]:
@@ -151,6 +158,35 @@ def _policy(path: str) -> Finding:
         f"{path}: mode {policy.defaults.mode}, threshold {policy.defaults.threshold_percent:g}%, "
         f"rules: {len(policy.rules)}.",
     )
+
+
+def _environments(settings: Settings) -> Iterator[Finding]:
+    section = {"target_environments": settings.section.get("target_environments", {})}
+    try:
+        paths = FunctionSettings(config=Config(FunctionSettings=section)).target_environments
+    except TraitError as error:
+        yield Finding("environments", "failed", str(error))
+        return
+    if not paths:
+        message = "None are configured, so functions are checked in the kernel's own."
+        yield Finding("environments", "ok", message)
+    elif settings.has_gateway:
+        message = "They are on the gateway's machine. Try `jupyter capacity function` there."
+        yield Finding("environments", "skipped", message)
+    else:
+        yield from (_environment(name, path) for name, path in paths.items())
+
+
+def _environment(name: str, path: str) -> Finding:
+    try:
+        found = probe(path)
+    except CheckError as error:
+        return Finding("environments", "failed", f"{name}: {error.message}")
+    summary = f"{name}: Python {found.version} with"
+    if found.serializers:
+        return Finding("environments", "ok", f"{summary} {', '.join(found.serializers)}.")
+    message = f"{summary} no serializer. Install the one that your jobs use, such as cloudpickle."
+    return Finding("environments", "warning", message)
 
 
 def _skipped(checks: Iterable[str]) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,6 +29,8 @@ _CONFIG_NAMES = (
 class Settings(ConnectionSettings, PolicySettings):
     section: Config
     """All of `c.CapacityApp`, for the settings that this class lacks."""
+    has_gateway: bool
+    """Whether kernels run on another machine."""
 
     def require_client(self) -> ResourceManagerClient:
         client = self.make_client()
@@ -54,8 +57,10 @@ def add_url_argument(parser: argparse.ArgumentParser) -> None:
 
 def load_settings(urls: Sequence[str] = ()) -> Settings:
     """`c.CapacityApp` as the server would see it, with `urls` in place of its ResourceManagers."""
-    settings = Settings()
-    settings.section = _load_config().CapacityApp
+    settings, config = Settings(), _load_config()
+    settings.section = config.CapacityApp
+    gateway_url = config.GatewayClient.get("url") or os.environ.get("JUPYTER_GATEWAY_URL")
+    settings.has_gateway = bool(gateway_url)
     for name in settings.section.keys() & set(settings.trait_names(config=True)):
         try:
             value = settings.section[name]

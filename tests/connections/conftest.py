@@ -24,6 +24,7 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("KRB5_CLIENT_KTNAME", f"FILE:{tmp_path}/no-keytab")
     monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path / "jupyter"))
     monkeypatch.delenv("JUPYTER_CONFIG_PATH", raising=False)
+    monkeypatch.delenv("JUPYTER_GATEWAY_URL", raising=False)
     monkeypatch.delenv("JUPYTER_NO_CONFIG", raising=False)
     (tmp_path / "jupyter").mkdir()
 

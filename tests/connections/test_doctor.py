@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -96,3 +97,19 @@ def test_what_works_but_should_be_fixed_is_a_warning(doctor, host, dead_url):
 
     found = doctor(host(standby(hosts.redirecting_to(working.url))).url)
     assert f"redirects to {working.url}" in found["reachability", "warning"]
+
+
+def test_target_environments_are_started(doctor, configure, tmp_path, monkeypatch):
+    venv.create(tmp_path / "bare", symlinks=True)
+    paths = {"bare": str(tmp_path / "bare"), "gone": str(tmp_path / "gone"), "own": sys.executable}
+    configure(target_environments=paths)
+    found = doctor()
+    assert found["environments", "warning"].startswith("bare: Python 3.")
+    assert "cloudpickle" in found["environments", "warning"]
+    assert found["environments", "failed"].startswith("gone: ")
+
+    monkeypatch.setenv("JUPYTER_GATEWAY_URL", "http://gateway.invalid")
+    assert [status for check, status in doctor() if check == "environments"] == ["skipped"]
+
+    configure(target_environments={"kernel": sys.executable})
+    assert "Choose another" in doctor()["environments", "failed"]
