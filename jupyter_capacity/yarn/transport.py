@@ -22,7 +22,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from .deadline import Deadline, call_within
 
-_CHUNK_BYTES = 64 * 2**10
+_CHUNK_BYTES = 256 * 2**10
 
 _deadline: ContextVar[Deadline] = ContextVar("deadline")
 
