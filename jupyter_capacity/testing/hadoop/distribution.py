@@ -17,6 +17,8 @@ VERSION_VARIABLE = "JUPYTER_CAPACITY_HADOOP_VERSION"
 
 Progress = Callable[[str], None]
 
+# Found at import, because test fixtures often point HOME at a folder that does not last.
+_USER_CACHES = os.path.expanduser("~/.cache")
 _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 _JAR_FOLDERS = ("common", "common/lib", "hdfs", "yarn", "yarn/lib", "yarn/timelineservice")
 
@@ -75,7 +77,7 @@ def _installation(version: str | None) -> Path | None:
 
 
 def _cache(version: str | None) -> Path:
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or _USER_CACHES)
     return caches / "jupyter-capacity" / f"hadoop-{_chosen(version) or DEFAULT_VERSION}"
 
 
