@@ -6,7 +6,7 @@ FRONTEND := jupyter_capacity/labextension/package.json
 FRONTEND_LINK := $(VENV)/share/jupyter/labextensions/jupyter-capacity
 FRONTEND_SOURCES := $(shell find src schema style -type f -not -path '*/__tests__/*')
 
-.PHONY: demo test lint test-python test-frontend test-browser install install-tests clean
+.PHONY: demo test lint test-python test-frontend test-browser install install-tests dist clean
 
 demo: install
 	$(VENV)/bin/jupyter capacity demo $(ARGS)
@@ -58,6 +58,9 @@ $(VENV)/.tests: $(VENV)/.package
 	$(VENV)/bin/pip install --quiet --upgrade --no-deps --target $(VENV)/launchpad \
 		jupyterlab-launchpad==1.2.1
 	touch $@
+
+dist: install-tests
+	$(VENV)/bin/python -m build
 
 clean:
 	rm -rf $(VENV) node_modules lib dist jupyter_capacity/labextension

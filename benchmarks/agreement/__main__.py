@@ -16,7 +16,7 @@ OUTCOMES = ("fits", "partial", "wait", "never", "unknown")
 def main() -> int:
     parser = argparse.ArgumentParser(description="Compare verdicts with real Hadoop.")
     parser.add_argument("numbers", nargs="*", type=int, help="run these scenarios alone")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=3)
     parser.add_argument(
         "--quiet-seconds", type=float, default=1, help="how long a request must stand still"
     )

@@ -51,8 +51,7 @@ def rule_on(placement: Placement, settings: Settings) -> Ruling:
     ruling = _forecast(placement)
     too_full = _over_threshold(placement, settings.threshold_percent, {})
     if (too_full or ruling.outcome != "fits") and _preemption_makes_room(placement, settings):
-        if ruling.outcome != "fits":
-            ruling = _after_preemption(placement)
+        ruling = _by_guarantee(placement, has_room=ruling.outcome == "fits")
     elif too_full:
         ruling = ruling._replace(code="over_threshold", message=too_full, objects=True)
     if elsewhere and not ruling.objects:
@@ -150,12 +149,18 @@ def _preemption_makes_room(placement: Placement, settings: Settings) -> bool:
     )
 
 
-def _after_preemption(placement: Placement) -> Ruling:
-    message = (
-        f"There is no room now, but the request is within the guarantee of {placement.name}, so "
-        "YARN will preempt capacity that other queues borrowed. Expect a delay before it starts."
+def _by_guarantee(placement: Placement, *, has_room: bool) -> Ruling:
+    reason = (
+        f"the request is within the guarantee of {placement.name}, so YARN will preempt "
+        "capacity that other queues borrowed"
     )
-    return Ruling("fits", "after_preemption", message, placement.containers.executors, False, True)
+    if has_room:
+        code = "within_guarantee"
+        message = f"Little room is left, but {reason}. Expect a delay if others take it first."
+    else:
+        code = "after_preemption"
+        message = f"There is no room now, but {reason}. Expect a delay before it starts."
+    return Ruling("fits", code, message, placement.containers.executors, cautions=True)
 
 
 def _weigh_borrowing(placement: Placement, settings: Settings, ruling: Ruling) -> Ruling:

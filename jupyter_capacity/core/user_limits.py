@@ -133,7 +133,12 @@ def _current_limit(
     queue, share = placement.queue, placement.share
     if queue.user_minimum_percent >= 100:
         return ceiling
-    rivals = [user for key, user in queue.users.items() if user.wants_more and key != name]
+    competing: dict[str | None, User] = {
+        k: user for k, user in queue.users.items() if user.wants_more
+    }
+    # The request itself makes its user compete, which lowers everyone else's limit.
+    competing[placement.user] = _user(placement)
+    rivals = [user for key, user in competing.items() if key != name]
     if not rivals:
         return ceiling
     user = queue.users.get(name or "", _NEW_USER)

@@ -8,6 +8,7 @@ _NAMES_LISTED = 8
 
 STATUS_BY_CODE = {
     "fits": "Starts now",
+    "within_guarantee": "Starts, by its guarantee",
     "after_preemption": "Starts after preemption",
     "over_threshold": "Over the limit",
     "borrowed_capacity": "Would borrow capacity",

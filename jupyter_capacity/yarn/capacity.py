@@ -213,6 +213,8 @@ def _settle_percentages(queues: Iterable[Queue], enforces_cores: bool) -> None:
     for queue in queues:
         for share in queue.shares.values():
             cap, percent = share.cap, share.used_percent
+            if percent == 0 and share.used is NOTHING and cap and cap[0]:
+                continue
             if cap is not None and not cap[0]:
                 percent = None
             elif cap is not None:

@@ -3,7 +3,6 @@
 Skipping the rest is what keeps a large reply from holding the interpreter lock for long.
 """
 
-import math
 import re
 from functools import lru_cache
 from typing import Annotated, TypeVar
@@ -95,7 +94,7 @@ def as_list(value: list[T] | T | None) -> list[T]:
 
 
 def finite(value: float | None) -> float | None:
-    return value if value is not None and math.isfinite(value) and abs(value) < 1e12 else None
+    return value if value is not None and -1e12 < value < 1e12 else None
 
 
 class ResourceReader:
@@ -109,6 +108,8 @@ class ResourceReader:
         if resource is None:
             return NOTHING
         gpus = resource.vendor_gpus
+        if not (resource.memory or resource.v_cores or gpus or self._has_gpus):
+            return NOTHING  # Most of a reply.
         if self._has_gpus and resource.resource_informations:
             gpus = _gpus(bytes(resource.resource_informations))
         key = (resource.memory, resource.v_cores, gpus)

@@ -221,6 +221,14 @@ def test_earlier_applications_take_the_room_first():
     assert ruling(snapshot, job("a")) == ("wait", "applications_ahead", 0)
 
 
+def test_an_earlier_application_is_passed_over_once_a_newcomer_lowers_its_user_limit():
+    users = {"batch": User({"": gib(16)}, wants_more=True)}
+    limits = {"user_limit_factor": 4, "user_minimum_percent": 50, "serves_in_order": True}
+    snapshot = cluster(queue("root.a", share(16, 20, 10, pending=gib(8)), users=users, **limits))
+    assert ruling(snapshot, job("a", user="analyst"))[0] == "fits"
+    assert ruling(snapshot, job("a", user="batch"))[1] == "applications_ahead"
+
+
 @pytest.mark.parametrize(
     ("label_used", "demand", "expected"),
     [

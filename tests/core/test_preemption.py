@@ -64,6 +64,17 @@ def test_not_beyond_the_guarantee_or_what_can_be_reclaimed(reclaimable, executor
     assert not judge(full_cluster(reclaimable), job("a", executors), Policy()).allowed
 
 
+def test_borrowed_capacity_does_not_count_towards_the_threshold_of_a_guaranteed_request():
+    snapshot = cluster(
+        queue("root.batch", share(97, 100, 50), preemptable=True),
+        queue("root.a", share(0, 100, 25), preemptable=True),
+        reclaimable=gib(30),
+    )
+    verdict = judge(snapshot, job("a"), Policy())
+    assert (verdict.allowed, verdict.warning, verdict.code) == (True, True, "within_guarantee")
+    assert judge(snapshot, job("batch"), Policy()).code == "over_threshold"
+
+
 def test_two_starts_never_count_on_the_same_room():
     snapshot = full_cluster(30)
     first = judge(snapshot, job("a", 9), Policy())
