@@ -51,11 +51,16 @@ VERSIONS = sorted({folder.name.rpartition("-")[2] for folder in FOLDERS})
 
 
 @pytest.fixture(params=VERSIONS)
-def read(request, requests_mock):
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def read(version, requests_mock):
     def read(scene, endpoints=ESSENTIAL + OPTIONAL):
         requests_mock.get(f"{HOST}/conf", status_code=404)
         for name in ESSENTIAL + OPTIONAL:
-            path = RECORDED / f"{scene}-{request.param}" / f"{name}.json"
+            path = RECORDED / f"{scene}-{version}" / f"{name}.json"
             served = name in endpoints and path.exists()
             answer = {"content": path.read_bytes()} if served else {"status_code": 404}
             requests_mock.get(f"{HOST}/ws/v1/cluster/{name}", **answer)
@@ -65,7 +70,7 @@ def read(request, requests_mock):
 
 
 @pytest.mark.parametrize("endpoints", [ESSENTIAL, ESSENTIAL + OPTIONAL], ids=["essential", "all"])
-@pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.parametrize(("scene", "version"), [each.name.rsplit("-", 1) for each in FOLDERS])
 def test_fullness(read, scene, endpoints):
     snapshot = read(scene, endpoints)
     rows = fullness(snapshot)
