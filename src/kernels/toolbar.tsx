@@ -1,5 +1,6 @@
 import { ISessionContext } from '@jupyterlab/apputils';
 import { TranslationBundle } from '@jupyterlab/translation';
+import { launchIcon } from '@jupyterlab/ui-components';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
 
@@ -9,7 +10,12 @@ import { Dot, ITranslated, Link, Meter } from '../picker/components/parts';
 import { sameFields } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { LiveView } from '../picker/widgets';
-import { fullnessText, percentText, placeName } from '../picker/wording';
+import {
+  fullnessText,
+  percentText,
+  placeName,
+  safeUrl
+} from '../picker/wording';
 import { KernelOptions } from '../upstream';
 import { changeQueueButtons, chooseQueue, newKernelWarning } from './dialogs';
 import { RunningKernel } from './running';
@@ -84,7 +90,7 @@ function ToolbarItem({
       {latest && <LatestApplication {...{ latest, onClick, trans }} />}
       <button onClick={onClick} title={description} aria-label={description}>
         <span className="jp-CapacityToolbarItem-name">{name}</span>
-        {figures && <Meter row={figures} />}
+        {figures && !latest?.problems.length && <Meter row={figures} />}
         {request && <span>{percentText(figures?.used_percent ?? null)}</span>}
       </button>
     </>
@@ -108,9 +114,14 @@ function LatestApplication({
           {problemLabel(latest, trans)}
         </button>
       )}
-      <span title={`${latest.name} (${latest.id}): ${latest.status}`}>
-        <Link url={latest.url}>{trans.__('Application')}</Link>
-      </span>
+      {safeUrl(latest.url) && (
+        <Link
+          url={latest.url}
+          title={trans.__('Open %1 in YARN: %2', latest.id, latest.status)}
+        >
+          <launchIcon.react tag="span" />
+        </Link>
+      )}
     </span>
   );
 }
@@ -124,7 +135,10 @@ function problemLabel(
     preempted: trans.__('Preempted'),
     other_queue: trans.__('In another queue')
   };
-  return problems.map(({ code }) => labels[code]).find(Boolean) ?? status;
+  const gravest = Object.keys(labels).find(code =>
+    problems.some(problem => problem.code === code)
+  );
+  return gravest ? labels[gravest] : status;
 }
 
 function Applications({ running, trans }: Props): React.ReactElement {

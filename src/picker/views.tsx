@@ -37,9 +37,11 @@ export function sidePanelView({ picker, poller, trans }: ICapacity): LiveView {
 
 /** A picker for one dialog, which leaves the tab's own pick alone. */
 export function dialogView(
-  { client, poller, trans }: ICapacity,
+  { client, picker, poller, trans }: ICapacity,
   pick: PickModel
 ): LiveView {
+  // The dialog may be accepted before its own figures arrive.
+  pick.setDefaultQueue(picker.figures?.default_queue ?? null);
   const model = new PickerModel(pick, client, trans);
   const view = new LiveView(<Picker model={model} trans={trans} />, () =>
     poller.watch(model)

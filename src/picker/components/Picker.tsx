@@ -126,6 +126,16 @@ function Explanation({ model, trans }: Props): React.ReactElement | null {
       )
     );
   }
+  if (model.listing.status !== 'fresh' && verdict.outcome === 'unknown') {
+    return (
+      <p>
+        <Dot tone={toneOf(verdict)} />
+        {verdict.allowed
+          ? trans.__('Meanwhile, kernels start without a check.')
+          : trans.__('Meanwhile, kernels are refused on this queue.')}
+      </p>
+    );
+  }
   const count = verdict.executors_now;
   // A warning about borrowed capacity is already part of the message.
   const isSaid = verdict.warning && verdict.preemption === 'borrowed';

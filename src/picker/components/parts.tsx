@@ -31,13 +31,19 @@ export function Dot({ tone }: { tone: Tone }): React.ReactElement {
 /** A link in a new tab, or plain text when the address is not a safe one. */
 export function Link({
   url,
+  title,
   children
-}: React.PropsWithChildren<{ url: string | null }>): React.ReactElement {
+}: React.PropsWithChildren<{
+  url: string | null;
+  title?: string;
+}>): React.ReactElement {
   const href = safeUrl(url);
   return href ? (
     <a
       className="jp-CapacityLink"
       href={href}
+      title={title}
+      aria-label={title}
       target="_blank"
       rel="noopener noreferrer"
     >
