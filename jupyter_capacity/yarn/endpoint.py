@@ -98,6 +98,8 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
     def _send(
         self, path: str, query: Params, put: object, authorization: str, deadline: Deadline
     ) -> bytes:
+        # Hadoop 3.5.0 fails to write this one reply as JSON.
+        as_xml = path.endswith("/access")
         try:
             with within(deadline):
                 body: bytes = self.request(
@@ -105,14 +107,14 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
                     "GET" if put is None else "PUT",
                     params=query,
                     json=put,
-                    auth=partial(_authorize, authorization),
+                    auth=partial(_set_headers, authorization, as_xml),
                     verify=self._verify,
                     proxies={"no_proxy": self.address.host} if self._is_local() else {},
                     hooks={"response": partial(self._receive, path)},
                 )
         except _TRANSPORT_ERRORS as error:
             raise failures.from_exception(self.address, error) from None
-        if put is None and (failure := failures.from_body(self.address, body)):
+        if put is None and not as_xml and (failure := failures.from_body(self.address, body)):
             raise failure
         return body
 
@@ -157,8 +159,12 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
         )
 
 
-def _authorize(header: str, request: requests.PreparedRequest) -> requests.PreparedRequest:
+def _set_headers(
+    header: str, as_xml: bool, request: requests.PreparedRequest
+) -> requests.PreparedRequest:
     """Passed even with no header, which stops requests from taking one from ~/.netrc."""
     if header:
         request.headers["Authorization"] = header
+    if as_xml:  # Set here, because yarn-api-client fails when it is given headers.
+        request.headers["Accept"] = "application/xml, application/json;q=0.5"
     return request

@@ -27,6 +27,7 @@ _RETRY_AFTER_SECONDS = 15
 
 # The Capacity Scheduler knew a leaf by its short name alone until Hadoop 3.3.
 _BEFORE_PATHS = re.compile(r"2\.|3\.[012]\.")
+_ALLOWED_IN_XML = re.compile(rb"<allowed>(true|false)</allowed>")
 
 T = TypeVar("T")
 
@@ -38,6 +39,13 @@ class _Access(Reply):
 class _AccessReply(Reply):
     allowed: bool | None = None
     rm_queue_acl_info: _Access | None = None
+
+
+def _parse_access(body: bytes) -> bool | None:
+    if match := _ALLOWED_IN_XML.search(body):
+        return match[1] == b"true"
+    reply = decode(body, _AccessReply)
+    return (reply.rm_queue_acl_info or reply).allowed
 
 
 class _Settings(NamedTuple):
@@ -85,8 +93,7 @@ class ClusterReader:
             # The right to administer a queue includes submitting to it.
             for right in ("SUBMIT_APPLICATIONS", "ADMINISTER_QUEUE"):
                 params = {"user": user, "queue-acl-type": right}
-                reply = decode(self._client.get(path, params, optional=True), _AccessReply)
-                allowed = (reply.rm_queue_acl_info or reply).allowed
+                allowed = self._client.get(path, params, parse=_parse_access, optional=True)
                 if allowed is not False:
                     return allowed
             return False

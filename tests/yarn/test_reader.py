@@ -70,6 +70,8 @@ def test_an_unreadable_scheduler_is_an_error(reader, requests_mock):
         ({"json": {"allowed": "false"}}, {"json": {"allowed": "false"}}, False),
         ({"json": {"allowed": "false"}}, {"status_code": 403}, None),
         ({"json": {}}, {}, None),
+        ({"text": "<rmQueueAclInfo><allowed>true</allowed></rmQueueAclInfo>"}, {}, True),
+        ({"text": "<html>Sign in</html>"}, {}, None),
     ],
 )
 def test_access(reader, requests_mock, submit, administer, expected):
