@@ -57,13 +57,19 @@ test('one click names the culprit, and the panel takes it from there', async ({
   await first.button('average').click();
   await expect(first.status).toContainText('average ships and loads');
   await first.field('Serializer').selectOption('dill');
-  await expect(first.panel).toContainText('Dumped with dill');
+  await expect(first.panel).toContainText('Serializer: dill');
   await first.button('Run it there').click();
   await expect(first.problems).toContainText('sum(values) / len(values)');
   await first.field('Environment').selectOption('retired');
   await expect(first.status).toContainText('env.pex does not exist');
   await first.field('Environment').selectOption('kernel');
   await expect(first.status).toContainText('ships and loads');
+
+  await first.cell.locator('.cm-content').click();
+  await page.keyboard.type(' ');
+  await expect(first.panel).toContainText('changed since it was run');
+  await page.keyboard.press('Control+Enter');
+  await expect(first.panel).toContainText('run since this check');
 
   await page.notebook.save();
   const saved = fs.readFileSync(join(folder, 'job.ipynb'), 'utf8');
@@ -80,7 +86,7 @@ test('one click names the culprit, and the panel takes it from there', async ({
   await expect(last.status).toContainText('The kernel is busy');
   fs.writeFileSync(join(folder, 'go'), '');
   await expect(last.status).toContainText('average ships and loads');
-  await expect(busy.prompt).toHaveText('[2]:');
+  await expect(busy.prompt).toHaveText('[3]:');
 
   await busy.prompt.click();
   await page.keyboard.press('Control+Shift+C');

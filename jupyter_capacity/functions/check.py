@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,7 +19,8 @@ from .culprits import dump_problems
 from .kinds import noun_for
 from .payload import MAX_BYTES, Payload
 from .places import Locator, variable_names
-from .recording import Recording, record
+from .recorders import record
+from .recording import Recording
 from .report import OWN_ENVIRONMENT, CheckError, Report, error_text, shorten, size_text
 from .serializers import Serializer, find_serializer, provided_names
 from .targets import find_target, scratch_folder
@@ -83,7 +85,9 @@ def check_expression(expression: str, namespace: dict[str, Any], options: Option
         # Locals of its own keep `:=` from changing a variable.
         fn = eval(compile(expression, "<expression>", "eval"), namespace, {})
     except NameError as error:
-        message = f"`{shown}` is not defined yet ({error}). Run the code that defines it first."
+        unknown = re.search(r"'(\w+)'", str(error))
+        name = unknown[1] if unknown else shown
+        message = f"`{name}` is not defined yet. Run the cell that defines it first."
         raise CheckError("not_defined", message) from None
     except (Exception, SystemExit) as error:
         message = f"`{shown}` cannot be evaluated: {error_text(error)}"

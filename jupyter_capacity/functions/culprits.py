@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import zip_longest
 from types import FunctionType
 from typing import Any
@@ -60,10 +61,17 @@ def _problem(obj: Any, error: str, place: Place, aliases: str) -> Finding:
             f"`{shown.path}` is {noun_for(shown.obj)} that holds {noun_for(obj)}{where}, "
             "which cannot be shipped."
         )
-        inner = known_kind(obj)
-        is_own = inner and is_users_class(type(shown.obj))
-        fix = inner.fix if inner and is_own else f"Create `{shown.path}` inside the function."
+        fix = _fix_for_holder(shown, obj)
     return Finding(shown.path, message + context(shown) + aliases, fix)
+
+
+def _fix_for_holder(holder: Place, held: object) -> str:
+    if type(holder.obj) is cached_property:
+        return "Before Python 3.12, `cached_property` has a lock of its own. Use `property`."
+    kind = known_kind(held)
+    if kind and is_users_class(type(holder.obj)):
+        return kind.fix
+    return f"Create `{holder.path}` inside the function."
 
 
 def _fix_for_unknown(obj: object, error: str) -> str:

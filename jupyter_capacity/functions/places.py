@@ -29,7 +29,7 @@ _LONGEST_PATH = 600
 _CONTAINERS = (
     *(dict, list, tuple, set, frozenset, MappingProxyType, SimpleNamespace, argparse.Namespace),
     *(collections.deque, collections.ChainMap, collections.UserDict, collections.UserList),
-    *(partial, partialmethod, property, cached_property, classmethod, staticmethod),
+    *(partial, partialmethod, property, classmethod, staticmethod),
     *(MethodType, BuiltinMethodType, ModuleType, type, BaseException),
 )
 

@@ -21,6 +21,13 @@ export class CheckPanel extends VDomRenderer<CheckModel> {
     // Otherwise a letter typed into a list would be a notebook command.
     this.node.dataset.lmSuppressShortcuts = 'true';
     _cell.stateChanged.connect(this.update, this);
+    let shown = model.state;
+    model.stateChanged.connect(() => {
+      if (model.state !== shown) {
+        shown = model.state;
+        this._checkedRun = _cell.executionCount;
+      }
+    }, this);
   }
 
   dispose(): void {
@@ -33,6 +40,7 @@ export class CheckPanel extends VDomRenderer<CheckModel> {
   protected render(): React.ReactElement {
     const { model, _trans: trans } = this;
     const { state } = model;
+    const notice = state.kind === 'report' && this._whyOutdated();
     return (
       <div className="jp-CapacityCheck-card" data-tone={toneOf(state)}>
         <div className="jp-CapacityCheck-head">
@@ -56,13 +64,7 @@ export class CheckPanel extends VDomRenderer<CheckModel> {
             <closeIcon.react tag="span" />
           </button>
         </div>
-        {state.kind === 'report' && this._cell.isDirty && (
-          <p className="jp-CapacityNotice">
-            {trans.__(
-              'The cell has changed since it was run. This is the check of what the kernel holds.'
-            )}
-          </p>
-        )}
+        {notice && <p className="jp-CapacityNotice">{notice}</p>}
         {state.kind === 'report' && (
           <Findings report={state.report} trans={trans} />
         )}
@@ -72,10 +74,23 @@ export class CheckPanel extends VDomRenderer<CheckModel> {
     );
   }
 
+  private _whyOutdated(): string | null {
+    if (this._cell.executionCount !== this._checkedRun) {
+      return this._trans.__('The cell has been run since this check.');
+    }
+    return this._cell.isDirty
+      ? this._trans.__(
+          'The cell has changed since it was run. This is the check of what the kernel holds.'
+        )
+      : null;
+  }
+
   private _close(): void {
     this.parent?.node.focus({ preventScroll: true });
     this.dispose();
   }
+
+  private _checkedRun: number | null = null;
 }
 
 function toneOf(state: State): string {

@@ -59,7 +59,7 @@ function List({
             <p>
               <Sentence text={message} />
             </p>
-            <p className="jp-CapacityCheck-fix">
+            <p>
               <Sentence text={fix} />
             </p>
             {traceback && <pre tabIndex={0}>{traceback}</pre>}
@@ -71,21 +71,23 @@ function List({
 }
 
 function settingOf(report: IReport, trans: TranslationBundle): string {
-  if (report.stage === 'dump') {
-    return trans.__(
-      'Dumped with %1. The target was not reached.',
-      report.serializer
-    );
-  }
-  return trans.__(
-    'Dumped with %1 (%2). Target: %3, Python %4.',
-    report.serializer,
-    sizeText(report.size_bytes, trans),
+  const target =
     report.environment === OWN_ENVIRONMENT
       ? trans.__("the kernel's own interpreter")
-      : report.environment,
-    report.python_version
-  );
+      : report.environment;
+  return report.stage === 'dump'
+    ? trans.__(
+        'Serializer: %1. Target, not reached: %2.',
+        report.serializer,
+        target
+      )
+    : trans.__(
+        'Serializer: %1, %2. Target: %3, Python %4.',
+        report.serializer,
+        sizeText(report.size_bytes, trans),
+        target,
+        report.python_version
+      );
 }
 
 function sizeText(bytes: number, trans: TranslationBundle): string {

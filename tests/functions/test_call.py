@@ -130,7 +130,7 @@ def _survivors(record):
     return [pid for pid in map(int, record.read_text().split()) if psutil.pid_exists(pid)]
 
 
-@pytest.mark.parametrize(("seconds", "limit", "stage"), [(0, 60, "ok"), (600, 5, "call")])
+@pytest.mark.parametrize(("seconds", "limit", "stage"), [(0, 60, "ok"), (600, 8, "call")])
 def test_no_process_or_file_is_left(notebook, monkeypatch, seconds, limit, stage):
     record, scratch = notebook.folder / "pids", notebook.folder / "scratch"
     scratch.mkdir()
@@ -139,7 +139,7 @@ def test_no_process_or_file_is_left(notebook, monkeypatch, seconds, limit, stage
     report = notebook.check(source, run=True, timeout_seconds=limit)
     assert (report.stage, _survivors(record), os.listdir(scratch)) == (stage, [], [])
     for problem in report.problems:
-        assert "time limit of 5 seconds" in problem.message
+        assert "time limit of 8 seconds" in problem.message
         assert "time.sleep(600)" in problem.traceback
 
 

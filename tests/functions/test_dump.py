@@ -3,6 +3,7 @@
 import json
 import random
 import sqlite3
+import sys
 import threading
 from collections import OrderedDict, deque, namedtuple
 from types import SimpleNamespace
@@ -182,6 +183,24 @@ def test_deep_nesting_gives_a_short_report(notebook, serializer):
     )
     assert paths(report) == ["index['chain']", "index['rows']"]
     assert "nested too deeply" in report.problems[0].message
+
+
+def test_nor_does_it_crash_a_kernel_that_has_raised_its_recursion_limit(notebook, serializer):
+    limit = sys.getrecursionlimit()
+    try:
+        report = notebook.check(
+            """
+            sys.setrecursionlimit(10**7)
+            class Unfolding:
+                def __reduce__(self): return list, ([Unfolding()],)
+            endless = Unfolding()
+            def job(): return endless
+            """,
+            serializer=serializer,
+        )
+        assert (paths(report), sys.getrecursionlimit()) == (["endless"], 10**7)
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def test_nesting_that_dill_can_just_manage_is_no_alarm(notebook):
