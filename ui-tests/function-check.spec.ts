@@ -49,7 +49,6 @@ test('one click names the culprit, and the panel takes it from there', async ({
   );
   await expect(first.warnings).toContainText('its level INFO');
 
-  // These letters are notebook commands anywhere else.
   await first.field('Provided').pressSequentially('pipeline, log');
   await page.keyboard.press('Enter');
   await expect(first.status).toContainText('score ships and loads');
@@ -78,7 +77,7 @@ test('one click names the culprit, and the panel takes it from there', async ({
   await expect(first.panel).toBeHidden();
 
   await busy.start();
-  await last.checkFromMenu('average');
+  await last.checkFromMenu();
   await expect(last.status).toContainText('The kernel is busy');
   await last.button('Cancel').click();
   await expect(last.status).toContainText('cancelled');

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _io
 import builtins
 import io
 import itertools
@@ -44,9 +45,9 @@ class FileGuard:
             return real_open(file, mode, *args, **kwargs)
 
         self._loading = True
-        builtins.open = io.open = guarded_open
+        builtins.open = io.open = _io.open = guarded_open  # A pickle may name any of them.
         try:
             yield
         finally:
             self._loading = False
-            builtins.open = io.open = real_open
+            builtins.open = io.open = _io.open = real_open

@@ -23,11 +23,12 @@ export function Controls({ model, trans }: Props): React.ReactElement {
     </select>
   );
   return (
-    <form
+    <div
       className="jp-CapacityCheck-controls"
-      onSubmit={event => {
-        event.preventDefault();
-        void model.check();
+      onKeyDown={({ key, target }) => {
+        if (key === 'Enter' && target instanceof HTMLInputElement) {
+          void model.check();
+        }
       }}
     >
       <label>
@@ -51,11 +52,14 @@ export function Controls({ model, trans }: Props): React.ReactElement {
         />
       </label>
       <div className="jp-CapacityCheck-actions">
-        <button className="jp-CapacityButton" disabled={model.isWorking}>
+        <button
+          className="jp-CapacityButton"
+          disabled={model.isWorking}
+          onClick={() => void model.check()}
+        >
           {trans.__('Check again')}
         </button>
         <button
-          type="button"
           className="jp-CapacityButton"
           title={trans.__(
             'Call the function in the target, without arguments. Its side effects are real.'
@@ -66,7 +70,7 @@ export function Controls({ model, trans }: Props): React.ReactElement {
           {trans.__('Run it there')}
         </button>
       </div>
-    </form>
+    </div>
   );
 }
 

@@ -67,13 +67,13 @@ const plugin: JupyterFrontEndPlugin<void> = {
       const panel = new CheckPanel(model, cell.model, trans);
       layout.addWidget(panel);
       void model.check();
-      if (!cell.editor?.hasFocus()) {
-        // The toolbar's button would keep the focus, and with it the keyboard.
-        cell.node.focus({ preventScroll: true });
-      }
-      requestAnimationFrame(() =>
-        panel.node.scrollIntoView({ block: 'nearest' })
-      );
+      requestAnimationFrame(() => {
+        panel.node.scrollIntoView({ block: 'nearest' });
+        if (!cell.editor?.hasFocus()) {
+          // The toolbar's button would keep the focus, and with it the keyboard.
+          cell.node.focus({ preventScroll: true });
+        }
+      });
     };
 
     app.commands.addCommand(CHECK, {

@@ -1,3 +1,4 @@
+import type { NotebookPanel } from '@jupyterlab/notebook';
 import { expect, Locator, Page } from '@playwright/test';
 import * as fs from 'node:fs';
 
@@ -51,7 +52,8 @@ export class CheckedCell {
 
   async kernelIsReady(): Promise<void> {
     await this._page.waitForFunction(() => {
-      const notebook = (window as any).jupyterapp?.shell.currentWidget;
+      const notebook = window.jupyterapp?.shell.currentWidget as
+        NotebookPanel | undefined;
       return notebook?.sessionContext?.session?.kernel?.status === 'idle';
     });
   }
@@ -71,10 +73,12 @@ export class CheckedCell {
     await this.cell.getByRole('button', { name: 'Check my function' }).click();
   }
 
-  async checkFromMenu(word: string): Promise<void> {
-    const target = this.cell.locator('.cm-line').getByText(word).first();
-    await target.click();
-    await target.click({ button: 'right' });
+  /** With the cursor before the cell's last character. */
+  async checkFromMenu(): Promise<void> {
+    await this.cell.locator('.cm-content').click();
+    await this._page.keyboard.press('End');
+    await this._page.keyboard.press('ArrowLeft');
+    await this.prompt.click({ button: 'right' });
     await this._page
       .getByRole('menuitem', { name: 'Check My Function' })
       .click();
