@@ -1,46 +1,18 @@
 import { BrowserContext, expect } from '@playwright/test';
-import { ChildProcess, spawn } from 'node:child_process';
-import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-import { exitOf, hasExited } from './process';
-import { PYTHON } from './requirements';
+import { PythonServer } from './server';
 
 /** A real JupyterHub, as `jupyterhub_config.py` describes it. */
-export class Hub {
-  readonly home = fs.mkdtempSync(join(tmpdir(), 'capacity-hub-'));
+export class Hub extends PythonServer {
   readonly policyFile = join(this.home, 'policy.toml');
-  url = '';
-  log = '';
 
   async start(resourceManager: string): Promise<void> {
-    const child = (this._child = spawn(
-      PYTHON,
+    await this.launch(
       ['-m', 'jupyterhub', '-f', join(__dirname, 'jupyterhub_config.py')],
-      {
-        cwd: this.home,
-        env: { ...process.env, RESOURCE_MANAGER: resourceManager },
-        stdio: ['ignore', 'ignore', 'pipe']
-      }
-    ));
-    child.stderr.on('data', text => (this.log += text));
-    const address = () =>
-      /now running at (http:\/\/127\.0\.0\.1:\d+)/.exec(this.log)?.[1];
-    await expect
-      .poll(() => hasExited(child) || address(), { timeout: 180_000 })
-      .toBeTruthy();
-    expect(hasExited(child), this.log).toBe(false);
-    this.url = address()!;
-  }
-
-  /** The Hub stops its proxy and the users' servers. */
-  async stop(): Promise<void> {
-    if (this._child) {
-      this._child.kill();
-      await exitOf(this._child);
-    }
-    fs.rmSync(this.home, { recursive: true, force: true });
+      { ...process.env, RESOURCE_MANAGER: resourceManager },
+      /now running at (http:\/\/127\.0\.0\.1:\d+)/
+    );
   }
 
   /** Log in, start the user's server and go through OAuth with it. */
@@ -63,8 +35,6 @@ export class Hub {
       .toContain(user.url);
     return user;
   }
-
-  private _child: ChildProcess | null = null;
 }
 
 export class HubUser {

@@ -1,24 +1,18 @@
 import { expect } from '@playwright/test';
-import { ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
-import { exitOf, hasExited } from './process';
-import { PYTHON } from './requirements';
+import { PythonServer } from './server';
 
 /** Traitlets by class, such as `{CapacityApp: {resource_managers: []}}`. */
 export type ServerConfig = Record<string, Record<string, unknown>>;
 
 /** A Jupyter server on a free loopback port, with folders of its own. */
-export class JupyterServer {
+export class JupyterServer extends PythonServer {
   readonly token = randomUUID();
-  readonly home = fs.mkdtempSync(join(tmpdir(), 'capacity-ui-'));
   readonly rootDir = join(this.home, 'files');
   readonly policyFile = join(this.home, 'policy', 'policy.toml');
-  url = '';
-  log = '';
 
   async start(
     config: ServerConfig,
@@ -29,38 +23,19 @@ export class JupyterServer {
     const configFile = join(this.home, 'jupyter.json');
     write(configFile, JSON.stringify(config));
     const { HADOOP_CONF_DIR, YARN_CONF_DIR, ...env } = process.env;
-    const child = (this._child = spawn(
-      PYTHON,
+    await this.launch(
       [join(__dirname, 'serve.py'), configFile],
       {
-        env: {
-          ...env,
-          ...variables,
-          IPYTHONDIR: join(this.home, 'ipython'),
-          JUPYTER_CONFIG_DIR: join(this.home, 'config'),
-          JUPYTER_DATA_DIR: join(this.home, 'data'),
-          JUPYTER_RUNTIME_DIR: join(this.home, 'runtime'),
-          JUPYTER_TOKEN: this.token
-        },
-        stdio: ['ignore', 'ignore', 'pipe']
-      }
-    ));
-    child.stderr.on('data', text => (this.log += text));
-    const address = () =>
-      /is running at:\s.*?(http:\/\/127\.0\.0\.1:\d+)/.exec(this.log)?.[1];
-    await expect
-      .poll(() => hasExited(child) || address(), { timeout: 180_000 })
-      .toBeTruthy();
-    expect(hasExited(child), this.log).toBe(false);
-    this.url = address()!;
-  }
-
-  async stop(): Promise<void> {
-    if (this._child) {
-      this._child.kill();
-      await exitOf(this._child);
-    }
-    fs.rmSync(this.home, { recursive: true, force: true });
+        ...env,
+        ...variables,
+        IPYTHONDIR: join(this.home, 'ipython'),
+        JUPYTER_CONFIG_DIR: join(this.home, 'config'),
+        JUPYTER_DATA_DIR: join(this.home, 'data'),
+        JUPYTER_RUNTIME_DIR: join(this.home, 'runtime'),
+        JUPYTER_TOKEN: this.token
+      },
+      /is running at:\s.*?(http:\/\/127\.0\.0\.1:\d+)/
+    );
   }
 
   /** Call the server's REST API as the user. */
@@ -104,8 +79,6 @@ export class JupyterServer {
       JSON.stringify({ checkForUpdates: false, fetchNews: 'false' })
     );
   }
-
-  private _child: ChildProcess | null = null;
 }
 
 function write(path: string, text: string): void {
