@@ -34,7 +34,7 @@ install-tests: install $(VENV)/.tests
 
 $(VENV)/.package: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet "pip>=25.1" "jupyter-builder>=1.4,<2"
+	$(VENV)/bin/pip install --quiet "pip>=25.1" "jupyter-builder>=1.3,<2"
 	rm -rf $(FRONTEND_LINK)
 	SKIP_JUPYTER_BUILDER=1 $(VENV)/bin/pip install --quiet --editable .
 	touch $@
