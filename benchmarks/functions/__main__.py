@@ -20,7 +20,7 @@ from ray.util import inspect_serializability
 from jupyter_capacity import check_function
 
 OBJECTS = 200_000
-REPEATS = 5
+REPEATS = 3
 
 
 class Row:
@@ -108,7 +108,7 @@ def memory():
 def speed():
     table(f"One lock among {OBJECTS:,}", *TOOLS, "Check / Ray", "Names its key")
     for name, make in VALUES.items():
-        for where, share in (("halfway", 0.5), ("last", 1)):
+        for where, share in (("first", 0), ("halfway", 0.5), ("last", 1)):
             function, key = one_lock_among(OBJECTS, make, share)
             results = {tool: cpu_seconds(run, function) for tool, run in TOOLS.items()}
             times = [f"{seconds * 1000:.0f} ms" for seconds, _ in results.values()]
@@ -119,9 +119,10 @@ def speed():
 
 def growth():
     table("Ten times the objects", *TOOLS)
-    small, large = (one_lock_among(count, Row, 1)[0] for count in (OBJECTS // 10, OBJECTS))
-    ratios = (cpu_seconds(run, large)[0] / cpu_seconds(run, small)[0] for run in TOOLS.values())
-    row(f"{OBJECTS // 10:,} to {OBJECTS:,}", *(f"{ratio:.1f} times" for ratio in ratios))
+    for count in (20_000, 100_000):
+        small, large = (one_lock_among(each, Row, 1)[0] for each in (count, 10 * count))
+        ratios = (cpu_seconds(run, large)[0] / cpu_seconds(run, small)[0] for run in TOOLS.values())
+        row(f"{count:,} to {10 * count:,}", *(f"{ratio:.1f} times" for ratio in ratios))
 
 
 def extremes():

@@ -20,6 +20,7 @@ from .steps import steps_from
 LARGE_PAYLOAD_BYTES = 10 * 2**20
 _LARGEST_PARTS = 5
 _BYTES_PER_ITEM = 5
+_ITEMS_AFTER_A_FAILURE = 50_000
 
 
 def cautions(recording: Recording, locator: Locator, serializer: str) -> list[Finding]:
@@ -94,7 +95,7 @@ def large_payload(recording: Recording, locator: Locator) -> Finding:
     largest = sizes.most_common(_LARGEST_PARTS)
     parts = ", ".join(f"`{path}` (about {size_text(min(size, total))})" for path, size in largest)
     return Finding(
-        largest[0][0] if largest else "",
+        largest[0][0] if largest else locator.name,
         f"The payload is large: {size_text(total)} goes with every task."
         + (f" Its largest parts: {parts}." if parts else ""),
         "Broadcast large data, or read it from shared storage inside the function.",
@@ -112,9 +113,13 @@ def _heavy_parts(recording: Recording, heavy_bytes: int) -> list[tuple[Any, Any,
         (recording.root, iter(recording.children(recording.root)))
     ]
     sizes = [0]
+    # A failed dump has more pressing news than the parts of a payload that cannot ship.
+    patience = _ITEMS_AFTER_A_FAILURE if recording.failures else sys.maxsize
     while chain:
         holder, children = chain[-1]
         for child in children:
+            if not (patience := patience - 1):
+                return []
             size = _own_bytes(child)
             if size >= heavy_bytes:
                 if id(child) not in seen:

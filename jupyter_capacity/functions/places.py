@@ -54,6 +54,7 @@ class Place:
 
 class Locator:
     def __init__(self, recording: Recording, name: str, namespace: Mapping[str, Any]) -> None:
+        self.name = name
         self._recording = recording
         self._root = Place(recording.root, name, Step(name, is_name=True))
         self._namespace = namespace

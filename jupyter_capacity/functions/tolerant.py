@@ -73,29 +73,17 @@ class TolerantUnpickler(Binding, pickle._Unpickler):
         return False
 
 
-def _construct(step: Any, count: int) -> Any:
+def _on_stack(step: Any, count: int, constructs: bool) -> Any:
     def tolerant(self: TolerantUnpickler) -> None:
         start = len(self.stack) - count
         inputs = self.stack[start:]
         try:
             step(self)
         except (Exception, SystemExit) as error:
-            self.stack[start:] = [StandIn()]
             # A call that sets an object's state has that object as its first argument.
-            self._blame([self.stack[-1], *inputs[1][:1]], inputs, error)
-
-    return tolerant
-
-
-def _fill(step: Any, count: int) -> Any:
-    def tolerant(self: TolerantUnpickler) -> None:
-        start = len(self.stack) - count
-        inputs = self.stack[start:]
-        try:
-            step(self)
-        except (Exception, SystemExit) as error:
-            self.stack[start:] = inputs[:1]
-            self._blame(inputs[:1], inputs, error)
+            subjects = [StandIn(), *inputs[1][:1]] if constructs else inputs[:1]
+            self.stack[start:] = subjects[:1]
+            self._blame(subjects, inputs, error)
 
     return tolerant
 
@@ -112,6 +100,6 @@ def _fill_batch(step: Any) -> Any:
 
 
 _steps = TolerantUnpickler.dispatch
-_steps.update({code: _construct(_steps[code], count) for code, count in _CONSTRUCTORS.items()})
-_steps.update({code: _fill(_steps[code], count) for code, count in _FILLERS.items()})
+_steps.update({code: _on_stack(_steps[code], n, True) for code, n in _CONSTRUCTORS.items()})
+_steps.update({code: _on_stack(_steps[code], n, False) for code, n in _FILLERS.items()})
 _steps.update({code: _fill_batch(_steps[code]) for code in _BATCH_FILLERS})

@@ -237,10 +237,12 @@ def test_a_lock_among_many_objects_is_found_with_its_key(notebook):
         """
         rows = {f"k{n}": types.SimpleNamespace(tags=[n]) for n in range(30_000)}
         rows["k23456"].tags.append(threading.Lock())
+        rows["image"] = bytes(11 * 2**20)
         def job(): return rows
         """
     )
     assert paths(report) == ["rows['k23456'].tags[1]"]
+    assert report.warnings[0].message.startswith("The payload is large")
 
 
 class Plain:
