@@ -53,6 +53,9 @@ def run(args: argparse.Namespace) -> int:
                 _serve(cluster, Path(scratch), args.other_arguments)
     except ControlError as error:
         raise CapacityError("demo_failed", str(error)) from None
+    finally:
+        # Jupyter Server can hang at exit, and nothing is left to clean up by now.
+        _on_stop_signals(signal.SIG_DFL)
     return 0
 
 

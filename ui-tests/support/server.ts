@@ -15,8 +15,12 @@ export class PythonServer {
 
   async stop(): Promise<void> {
     if (this._child) {
-      this._child.kill();
-      await exitOf(this._child);
+      const child = this._child;
+      child.kill();
+      // Jupyter Server can hang at exit on an idle worker thread of AnyIO's.
+      const deadline = setTimeout(() => child.kill('SIGKILL'), 30_000);
+      await exitOf(child);
+      clearTimeout(deadline);
     }
     fs.rmSync(this.home, { recursive: true, force: true });
   }
