@@ -11,7 +11,7 @@ FRONTEND_SOURCES := $(shell find src schema style -type f -not -path '*/__tests_
 demo: install
 	$(VENV)/bin/jupyter capacity demo $(ARGS)
 
-test: lint test-frontend test-python test-browser
+test: lint test-python test-browser test-frontend
 
 lint: install-tests
 	$(VENV)/bin/ruff check .
