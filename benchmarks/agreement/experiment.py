@@ -9,7 +9,7 @@ from jupyter_capacity.core.policy import Policy, Settings
 from jupyter_capacity.core.verdict import Verdict
 from jupyter_capacity.spark.assess import assess, demand_of
 from jupyter_capacity.testing import ApplicationStatus, Cluster
-from jupyter_capacity.yarn.client import ResourceManagerClient
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
 
 STARTS = ("fits", "partial")

@@ -35,7 +35,7 @@ def ours(url: str, queue: str) -> tuple[Check, Check]:
     from jupyter_capacity.core.policy import Policy
     from jupyter_capacity.core.request import parse_request
     from jupyter_capacity.spark.assess import assess
-    from jupyter_capacity.yarn.client import ResourceManagerClient
+    from jupyter_capacity.yarn.connection.client import ResourceManagerClient
     from jupyter_capacity.yarn.reader import ClusterReader
 
     reader, policy = ClusterReader(ResourceManagerClient([url])), Policy()

@@ -15,11 +15,11 @@ from jupyter_capacity.cli.settings import Settings, add_url_argument, load_setti
 from jupyter_capacity.core.errors import CapacityError, ClusterError
 from jupyter_capacity.functions.report import CheckError
 from jupyter_capacity.functions.targets import probe
+from jupyter_capacity.server.admin.policy_file import load_policy
 from jupyter_capacity.server.app import CapacityApp
-from jupyter_capacity.server.function_settings import FunctionSettings
-from jupyter_capacity.server.policy_file import load_policy
-from jupyter_capacity.yarn.address import parse_address
-from jupyter_capacity.yarn.client import ResourceManagerClient
+from jupyter_capacity.server.function_check.settings import FunctionSettings
+from jupyter_capacity.yarn.connection.address import parse_address
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
 
 _CLUSTER_CHECKS = ("reachability", "authentication", "scheduler")

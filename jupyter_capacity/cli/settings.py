@@ -12,10 +12,10 @@ from traitlets import TraitError
 from traitlets.config import Config
 from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
 
-from ..core.errors import ClusterError
-from ..server.connection import ConnectionSettings
-from ..server.policy_settings import PolicySettings
-from ..yarn.client import MisconfiguredClient, ResourceManagerClient
+from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.server.admin.policy_settings import PolicySettings
+from jupyter_capacity.server.connection import ConnectionSettings
+from jupyter_capacity.yarn.connection.client import MisconfiguredClient, ResourceManagerClient
 
 # As `jupyter lab` merges them: a later name overrides an earlier one.
 _CONFIG_NAMES = (

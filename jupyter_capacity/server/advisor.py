@@ -10,7 +10,7 @@ from jupyter_capacity.core.policy import Policy
 from jupyter_capacity.core.snapshot import Snapshot
 from jupyter_capacity.core.verdict import Claim, Verdict
 from jupyter_capacity.server.access import QueueAccess
-from jupyter_capacity.server.policy_store import PolicyStore
+from jupyter_capacity.server.admin.policy_store import PolicyStore
 from jupyter_capacity.server.queue_table import View
 from jupyter_capacity.server.reservations import Reservations
 from jupyter_capacity.server.snapshots import SnapshotCache

@@ -18,7 +18,7 @@ from jupyter_capacity.yarn.applications import (
     lost_executor_reasons,
     tagged_applications,
 )
-from jupyter_capacity.yarn.client import NotOffered, ResourceManagerClient
+from jupyter_capacity.yarn.connection.client import NotOffered, ResourceManagerClient
 from jupyter_capacity.yarn.diagnostics import Problem, problems_of, status_of
 
 if TYPE_CHECKING:

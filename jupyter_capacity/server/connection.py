@@ -11,9 +11,13 @@ from pathlib import Path
 from traitlets import Float, List, Unicode, default
 from traitlets.config import Config, LoggingConfigurable
 
-from ..core.errors import ClusterError
-from ..yarn.client import DEFAULT_DEADLINE_SECONDS, MisconfiguredClient, ResourceManagerClient
-from ..yarn.discovery import discover, discover_ca_bundle
+from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.yarn.connection.client import (
+    DEFAULT_DEADLINE_SECONDS,
+    MisconfiguredClient,
+    ResourceManagerClient,
+)
+from jupyter_capacity.yarn.connection.discovery import discover, discover_ca_bundle
 
 _MAX_PASSWORD_FILE_BYTES = 4096
 

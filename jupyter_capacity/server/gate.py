@@ -12,9 +12,9 @@ from jupyter_capacity.core.errors import CapacityError, InvalidInput
 from jupyter_capacity.core.policy import Policy
 from jupyter_capacity.core.request import Request, parse_request
 from jupyter_capacity.core.verdict import Verdict
+from jupyter_capacity.server.admin.policy_store import PolicyStore
 from jupyter_capacity.server.advisor import Advisor
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
-from jupyter_capacity.server.policy_store import PolicyStore
 from jupyter_capacity.server.reservations import Reservations
 from jupyter_capacity.server.starts import Changes, Start
 from jupyter_capacity.server.waiting import Inquiry, Waiter

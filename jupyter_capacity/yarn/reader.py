@@ -11,9 +11,9 @@ from urllib.parse import quote
 from jupyter_capacity.core.errors import ClusterError
 from jupyter_capacity.core.resources import UNLIMITED, Resources
 from jupyter_capacity.core.snapshot import Snapshot
-from jupyter_capacity.yarn.client import Deadline, NotOffered, ResourceManagerClient
+from jupyter_capacity.yarn.connection.client import Deadline, NotOffered, ResourceManagerClient
 from jupyter_capacity.yarn.decoding import Reply, decode
-from jupyter_capacity.yarn.scheduler import parse_scheduler
+from jupyter_capacity.yarn.schedulers.reply import parse_scheduler
 from jupyter_capacity.yarn.surroundings import (
     Surroundings,
     parse_container_bounds,

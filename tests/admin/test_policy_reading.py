@@ -10,7 +10,7 @@ from jupyter_capacity.core.errors import InvalidInput
 from jupyter_capacity.core.policy import SETTING_NAMES, Policy, Rule, Settings
 from jupyter_capacity.core.policy_document import MAX_RULES, InvalidPolicy, check_document
 from jupyter_capacity.core.policy_text import MAX_FILE_BYTES, decode, parse_text
-from jupyter_capacity.server.policy_file import load_policy
+from jupyter_capacity.server.admin.policy_file import load_policy
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures/policy/version-1.toml"
 TEXT = VERSION_1.read_text(encoding="utf-8")

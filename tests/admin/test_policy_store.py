@@ -13,18 +13,18 @@ from traitlets.config import Config
 
 from jupyter_capacity.core.policy import Policy
 from jupyter_capacity.core.policy_document import InvalidPolicy, check_document
-from jupyter_capacity.server import policy_settings, policy_store, policy_writing
+from jupyter_capacity.server.admin import policy_settings, policy_store, policy_writing
+from jupyter_capacity.server.admin.policy_file import load_policy
+from jupyter_capacity.server.admin.policy_history import MAX_VERSIONS, history_path, read_history
+from jupyter_capacity.server.admin.policy_store import PolicyStore, Writer
 from jupyter_capacity.server.base import HttpFailure
-from jupyter_capacity.server.policy_file import load_policy
-from jupyter_capacity.server.policy_history import MAX_VERSIONS, history_path, read_history
-from jupyter_capacity.server.policy_store import PolicyStore, Writer
 
 OLD = "# Ours\nthreshold_percent = 90\n"
 
 OTHER_SERVER = """
 import asyncio, logging, os, resource, signal, sys
 from jupyter_capacity.server.base import HttpFailure
-from jupyter_capacity.server.policy_store import PolicyStore, Writer
+from jupyter_capacity.server.admin.policy_store import PolicyStore, Writer
 
 store = PolicyStore(sys.argv[1], logging.getLogger())
 

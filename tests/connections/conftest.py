@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 import pytest
 import trustme
 
-from jupyter_capacity.yarn.client import ResourceManagerClient
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from tests.requirements import require
 
 from . import kdc

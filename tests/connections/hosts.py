@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.yarn.client import Deadline
+from jupyter_capacity.yarn.connection.client import Deadline
 
 SCHEDULER = {
     "scheduler": {

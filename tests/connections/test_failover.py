@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.yarn.client import Deadline, NotOffered
+from jupyter_capacity.yarn.connection.client import Deadline, NotOffered
 
 from . import hosts
 from .hosts import SCHEDULER, answering, only_at, read_scheduler, redirecting_to, standby

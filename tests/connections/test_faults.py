@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.yarn.client import Deadline, NotOffered
+from jupyter_capacity.yarn.connection.client import Deadline, NotOffered
 
 from . import hosts
 from .hosts import SCHEDULER, answering, eventually, failure, only_at, read_scheduler, sending

@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 
-from jupyter_capacity.yarn.client import Deadline
+from jupyter_capacity.yarn.connection.client import Deadline
 
 from . import hosts
 from .hosts import SCHEDULER, answering, eventually, failure, read_scheduler, standby

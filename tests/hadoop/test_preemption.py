@@ -9,7 +9,7 @@ from jupyter_capacity.core.demand import Demand
 from jupyter_capacity.core.judge import judge
 from jupyter_capacity.core.policy import Policy
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, QueueSpec, Resources
-from jupyter_capacity.yarn.client import ResourceManagerClient
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
 
 CONTAINER = Resources(10 * GIB, 1)

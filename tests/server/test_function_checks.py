@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from jupyter_server.auth import Authorizer
 
-from jupyter_capacity.server import kernel_errands
+from jupyter_capacity.server.function_check import kernel_errands
 from tests.functions.environments import make_environment
 from tests.gateway import enterprise_gateway  # noqa: F401
 from tests.server.harness import BASE_URL, TOKEN, eventually

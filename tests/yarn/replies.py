@@ -2,7 +2,7 @@
 
 import json
 
-from jupyter_capacity.yarn.scheduler import parse_scheduler
+from jupyter_capacity.yarn.schedulers.reply import parse_scheduler
 from jupyter_capacity.yarn.surroundings import Surroundings, parse_nodes
 
 

@@ -3,7 +3,7 @@ import requests
 
 from jupyter_capacity.core.errors import ClusterError
 from jupyter_capacity.core.resources import Resources
-from jupyter_capacity.yarn.client import ResourceManagerClient
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
 from tests.yarn.replies import capacity, fullness, old_leaf
 

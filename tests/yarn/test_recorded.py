@@ -14,7 +14,7 @@ from jupyter_capacity.core.judge import judge
 from jupyter_capacity.core.overview import overview
 from jupyter_capacity.core.policy import Policy, Settings
 from jupyter_capacity.core.resources import Resources
-from jupyter_capacity.yarn.client import ResourceManagerClient
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
 from tests.yarn.replies import fullness, snapshot_of
 

@@ -14,11 +14,17 @@ import requests
 import urllib3
 from yarn_api_client.base import BaseYarnAPI
 
-from ..core.errors import ClusterError
-from . import auth, failures
-from .address import Address, parse_address
-from .deadline import Deadline
-from .transport import BoundedSession, ReplyTooLarge, is_ip_address, read_body, within
+from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.yarn.connection import auth, failures
+from jupyter_capacity.yarn.connection.address import Address, parse_address
+from jupyter_capacity.yarn.connection.deadline import Deadline
+from jupyter_capacity.yarn.connection.transport import (
+    BoundedSession,
+    ReplyTooLarge,
+    is_ip_address,
+    read_body,
+    within,
+)
 
 Params = Mapping[str, str | int]
 

@@ -21,7 +21,7 @@ from importlib.resources import files
 from typing import Any
 
 from jupyter_capacity.server.base import HttpFailure
-from jupyter_capacity.server.kernel_shell import Shell, is_behind_gateway, open_shell
+from jupyter_capacity.server.function_check.kernel_shell import Shell, is_behind_gateway, open_shell
 
 WAIT_SECONDS = 600
 WORK_SECONDS = 900

@@ -4,8 +4,13 @@ from collections.abc import Mapping
 
 from jupyter_capacity.core.resources import NOTHING, Resources
 from jupyter_capacity.core.snapshot import DEFAULT_PARTITION, Partition, Share
-from jupyter_capacity.yarn.capacity_json import CapacitiesJson, QueueJson, UsageJson, UsageListJson
 from jupyter_capacity.yarn.decoding import ResourceReader, as_list, finite
+from jupyter_capacity.yarn.schedulers.capacity_json import (
+    CapacitiesJson,
+    QueueJson,
+    UsageJson,
+    UsageListJson,
+)
 
 _NO_USAGE = UsageJson()
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from jupyter_capacity.core.errors import ClusterError
 from jupyter_capacity.core.snapshot import Snapshot
-from jupyter_capacity.yarn.capacity import capacity_snapshot
-from jupyter_capacity.yarn.capacity_json import CapacityReply
 from jupyter_capacity.yarn.decoding import Reply, decode
-from jupyter_capacity.yarn.fair import FairReply, fair_snapshot
-from jupyter_capacity.yarn.fifo import FifoReply, fifo_snapshot
+from jupyter_capacity.yarn.schedulers.capacity import capacity_snapshot
+from jupyter_capacity.yarn.schedulers.capacity_json import CapacityReply
+from jupyter_capacity.yarn.schedulers.fair import FairReply, fair_snapshot
+from jupyter_capacity.yarn.schedulers.fifo import FifoReply, fifo_snapshot
 from jupyter_capacity.yarn.surroundings import Surroundings
 
 _KIND = re.compile(rb'"(?:@xsi\.)?type"\s*:\s*\[?\s*"(capacity|fair|fifo)Scheduler')

@@ -10,7 +10,7 @@ from jupyter_events import EventLogger
 from prometheus_client import Counter, Gauge
 
 from jupyter_capacity.core.policy_preview import result_of
-from jupyter_capacity.server.policy_store import Change
+from jupyter_capacity.server.admin.policy_store import Change
 
 if TYPE_CHECKING:
     from jupyter_capacity.server.gate import Decision
@@ -34,7 +34,7 @@ class Activity:
         self.decisions: deque[dict[str, Any]] = deque(maxlen=MAX_DECISIONS)
         """Newest first."""
         self._events = events
-        for schema in (Path(__file__).parent / "event_schemas").glob("*.yaml"):
+        for schema in (Path(__file__).parents[1] / "event_schemas").glob("*.yaml"):
             events.register_event_schema(schema)
 
     def record_decision(self, decision: Decision) -> None:

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..core.errors import ClusterError
-from .hadoop_conf import HadoopConf
+from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.yarn.connection.hadoop_conf import HadoopConf
 
 _CONF_DIR_VARIABLES = ("HADOOP_CONF_DIR", "YARN_CONF_DIR")
 _GATEWAY_PREFIXES = ("EG", "GP")  # Enterprise Gateway and gateway-provisioners.

@@ -21,15 +21,15 @@ from jupyter_capacity.core.policy_document import (
 )
 from jupyter_capacity.core.policy_editing import edit_text
 from jupyter_capacity.core.policy_text import MAX_FILE_BYTES, decode, encode, parse_text
-from jupyter_capacity.server.base import HttpFailure
-from jupyter_capacity.server.policy_file import read_bytes, unreadable
-from jupyter_capacity.server.policy_history import (
+from jupyter_capacity.server.admin.policy_file import read_bytes, unreadable
+from jupyter_capacity.server.admin.policy_history import (
     Version,
     encode_history,
     history_path,
     read_history,
 )
-from jupyter_capacity.server.policy_writing import exclusive_access, staged
+from jupyter_capacity.server.admin.policy_writing import exclusive_access, staged
+from jupyter_capacity.server.base import HttpFailure
 
 # A hung network file system must not hold up kernel starts.
 _PATIENCE_SECONDS = 2

@@ -10,7 +10,7 @@ from jupyter_capacity.core.errors import InvalidInput
 from jupyter_capacity.functions.report import OWN_ENVIRONMENT, CheckError, shorten
 from jupyter_capacity.functions.serializers import MODULES, provided_names, serializer_name
 from jupyter_capacity.server.base import CapacityHandler, HttpFailure, Route
-from jupyter_capacity.server.kernel_errands import run_errand
+from jupyter_capacity.server.function_check.kernel_errands import run_errand
 
 MAX_ERRANDS = 32
 MAX_EXPRESSION_CHARACTERS = 10_000

@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from jupyter_capacity.server.policy_file import read_bytes
+from jupyter_capacity.server.admin.policy_file import read_bytes
 
 MAX_VERSIONS = 50
 MAX_HISTORY_BYTES = 4 * 1024 * 1024

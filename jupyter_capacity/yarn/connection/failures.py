@@ -14,9 +14,9 @@ from collections.abc import Iterator, Sequence
 import requests
 import urllib3
 
-from ..core.errors import ClusterError
-from .address import Address
-from .transport import ReplyTooLarge
+from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.yarn.connection.address import Address
+from jupyter_capacity.yarn.connection.transport import ReplyTooLarge
 
 _CHECK_ADDRESS = "Check that the address is the ResourceManager's web address (often port 8088)."
 _MOST_HOSTS_NAMED = 3

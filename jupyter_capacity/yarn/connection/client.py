@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, overload
 
-from ..core.errors import ClusterError
-from .address import parse_address
-from .auth import Credentials
-from .deadline import Deadline, ExtensibleDeadline
-from .endpoint import Endpoint, Params
-from .failures import NotOffered, Standby, combine
+from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.yarn.connection.address import parse_address
+from jupyter_capacity.yarn.connection.auth import Credentials
+from jupyter_capacity.yarn.connection.deadline import Deadline, ExtensibleDeadline
+from jupyter_capacity.yarn.connection.endpoint import Endpoint, Params
+from jupyter_capacity.yarn.connection.failures import NotOffered, Standby, combine
 
 __all__ = ["Deadline", "MisconfiguredClient", "NotOffered", "ResourceManagerClient"]
 

@@ -20,7 +20,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from .deadline import Deadline, call_within
+from jupyter_capacity.yarn.connection.deadline import Deadline, call_within
 
 _CHUNK_BYTES = 256 * 2**10
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import base64
 from dataclasses import dataclass, field
 
-from ..core.errors import ClusterError
-from .address import Address
-from .deadline import Deadline, call_within
+from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.yarn.connection.address import Address
+from jupyter_capacity.yarn.connection.deadline import Deadline, call_within
 
 _SPNEGO = "1.3.6.1.5.5.2"
 

@@ -14,8 +14,6 @@ from jupyter_capacity.core.snapshot import (
     Snapshot,
     User,
 )
-from jupyter_capacity.yarn.capacity_json import QueueJson, QueueListJson, UserJson, UserListJson
-from jupyter_capacity.yarn.capacity_shares import capacities_of, read_shares, usages_of
 from jupyter_capacity.yarn.decoding import (
     ResourceReader,
     as_list,
@@ -23,6 +21,13 @@ from jupyter_capacity.yarn.decoding import (
     finite,
     lists_gpus,
 )
+from jupyter_capacity.yarn.schedulers.capacity_json import (
+    QueueJson,
+    QueueListJson,
+    UserJson,
+    UserListJson,
+)
+from jupyter_capacity.yarn.schedulers.capacity_shares import capacities_of, read_shares, usages_of
 from jupyter_capacity.yarn.surroundings import Surroundings, build_partition
 
 # The preemption monitor leaves a queue alone until it is this far over its guarantee.

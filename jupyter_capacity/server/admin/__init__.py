@@ -1,0 +1,1 @@
+"""The policy's store and routes, and the record of decisions and changes."""

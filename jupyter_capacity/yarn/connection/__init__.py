@@ -1,0 +1,1 @@
+"""Reaching the active ResourceManager: addresses, authentication, deadlines and failover."""

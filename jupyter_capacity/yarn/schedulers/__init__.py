@@ -1,0 +1,1 @@
+"""One parser per scheduler, from its reply to a snapshot."""
