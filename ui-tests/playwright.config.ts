@@ -1,9 +1,16 @@
 import { defineConfig } from '@playwright/test';
 
-import { findChromium } from './support/requirements';
+import { findChromium, isPresent } from './support/requirements';
+
+const chromium = findChromium();
+const hasBrowser = isPresent(
+  chromium,
+  'Chromium',
+  'Install it, or set CHROMIUM to the path of a Chrome executable, to run the browser tests.'
+);
 
 export default defineConfig({
-  testMatch: '*.spec.ts',
+  testMatch: hasBrowser ? '*.spec.ts' : [],
   outputDir: 'test-results',
   forbidOnly: process.env.CI === 'true',
   reporter: 'list',
@@ -18,7 +25,7 @@ export default defineConfig({
     screenshot: 'only-on-failure',
     video: 'off',
     launchOptions: {
-      executablePath: findChromium(),
+      executablePath: chromium,
       args: [
         '--disable-background-networking',
         '--disable-gpu',

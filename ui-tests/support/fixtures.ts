@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 
 import { Cluster, ClusterKind } from './cluster';
 import { JupyterServer, ServerConfig } from './jupyter';
-import { findChromium, findProgram, requires } from './requirements';
+import { findProgram, requires } from './requirements';
 
 export { expect } from '@jupyterlab/galata';
 
@@ -13,7 +13,6 @@ interface IWorkerFixtures {
   /** More server settings. Each distinct value starts another server. */
   serverConfig: ServerConfig;
   serverEnvironment: NodeJS.ProcessEnv;
-  chromium: void;
   sharedCluster: Cluster | null;
   jupyter: JupyterServer;
 }
@@ -35,18 +34,6 @@ export const test = galataTest.extend<ITestFixtures, IWorkerFixtures>({
   clusterKind: ['simulated', { scope: 'worker', option: true }],
   serverConfig: [{}, { scope: 'worker', option: true }],
   serverEnvironment: [{}, { scope: 'worker', option: true }],
-
-  chromium: [
-    async ({}, use) => {
-      requires(
-        findChromium(),
-        'Chromium',
-        'Install it, or set CHROMIUM to the path of a Chrome executable.'
-      );
-      await use();
-    },
-    { scope: 'worker', auto: true }
-  ],
 
   sharedCluster: [
     async ({ clusterKind }, use) => {

@@ -18,15 +18,23 @@ export function findChromium(): string | undefined {
   );
 }
 
-/** Skip with advice on a developer's machine. In CI nothing may skip. */
-export function requires(present: unknown, what: string, advice: string): void {
-  if (present) {
-    return;
+/** Gives advice on a developer's machine. In CI nothing may be missing. */
+export function isPresent(
+  found: unknown,
+  what: string,
+  advice: string
+): boolean {
+  if (!found) {
+    const message = `${what} is missing. ${advice}`;
+    if (process.env.CI === 'true') {
+      throw new Error(message);
+    }
+    console.warn(`Skipped: ${message}`);
   }
-  const message = `${what} is missing. ${advice}`;
-  if (process.env.CI === 'true') {
-    throw new Error(message);
-  }
-  console.warn(`Skipped: ${message}`);
-  test.skip(true, message);
+  return Boolean(found);
+}
+
+/** Skips the current test. In a worker's fixture it skips only the first. */
+export function requires(found: unknown, what: string, advice: string): void {
+  test.skip(!isPresent(found, what, advice), `${what} is missing.`);
 }
