@@ -67,7 +67,11 @@ def _cold(cluster: SimulatedCluster, queue: str) -> tuple[Figures, Figures]:
     for side in [*runs] * _ROUNDS:
         command = [sys.executable, "-m", "benchmarks.speed.cold", side, cluster.url, queue]
         runs[side].append(json.loads(subprocess.check_output(command, cwd=ROOT)))
-    return _medians(runs["ours"]), _medians(runs["peer"])
+    # On a shared machine the same work takes up to half as long again, and never less.
+    ours, peer = (
+        _medians(each) | {"cpu_ms": min(run["cpu_ms"] for run in each)} for each in runs.values()
+    )
+    return ours, peer
 
 
 def _refresh(cluster: SimulatedCluster) -> Figures:
