@@ -5,7 +5,6 @@ import { test as base, expect } from '@playwright/test';
 import { Cluster } from './support/cluster';
 import { Hub, HubUser } from './support/hub';
 import { PolicyPage } from './support/policy-page';
-import { findChromium, requires } from './support/requirements';
 
 const test = base.extend<object, { hub: Hub }>({
   hub: [
@@ -25,10 +24,6 @@ const test = base.extend<object, { hub: Hub }>({
     { scope: 'worker', timeout: 900_000 }
   ]
 });
-
-test.beforeAll(() =>
-  requires(findChromium(), 'Chromium', 'Install it, or set CHROMIUM.')
-);
 
 test.beforeEach(({ hub }) =>
   writeFileSync(hub.policyFile, 'wait_seconds = 0\n')

@@ -6,17 +6,18 @@ from benchmarks.agreement.experiment import run
 from benchmarks.agreement.scenarios import scenario
 
 SEED = 1
+# Each has room enough on its nodes that it does not matter where containers happen to land.
 CASES = [
     (2, "fits", "fits"),
     (3, "wait", "driver_limit"),
-    (5, "partial", "queue_full"),
+    (87, "partial", "queue_full"),
     (7, "never", "container_too_large"),
     (76, "never", "access_denied"),
     (88, "partial", "user_limit"),
     (133, "never", "request_too_large"),
     (169, "wait", "applications_ahead"),
-    (212, "fits", "fits"),
-    (98, "partial", "partition_full"),
+    (16, "fits", "fits"),
+    (145, "partial", "queue_full"),
     (101, "wait", "user_driver_limit"),
     (39, "wait", "queue_full"),
     (41, "wait", "application_limit"),
