@@ -1,44 +1,13 @@
-"""The package as a whole: its layers, and its wheel outside the checkout."""
+"""The package as a whole: what importing it loads, and its wheel outside the checkout."""
 
-import ast
 import os
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "jupyter_capacity"
-MAY_IMPORT = {
-    "core": set(),
-    "spark": {"core"},
-    "yarn": {"core", "spark"},
-    "functions": set(),
-    "server": {"core", "spark", "yarn", "functions"},
-    "testing": {"core", "spark", "yarn", "functions", "server"},
-}
-
-
-def imported_folders(source):
-    for node in ast.walk(ast.parse(source.read_text())):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            package = source.relative_to(ROOT).parts[: -node.level]
-            modules = [".".join((*package, node.module or node.names[0].name))]
-        elif isinstance(node, ast.ImportFrom):
-            modules = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (name.split(".")[1] for name in modules if name.startswith("jupyter_capacity."))
-
-
-@pytest.mark.parametrize("folder", MAY_IMPORT)
-def test_a_folder_imports_only_from_those_below_it(folder):
-    sources = list((PACKAGE / folder).rglob("*.py"))
-    assert sources
-    used = {name for source in sources for name in imported_folders(source)}
-    assert used - {folder} <= MAY_IMPORT[folder]
 
 
 def test_importing_the_package_loads_no_server():

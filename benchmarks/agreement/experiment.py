@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from yarn_api_client import ResourceManager
 
 from benchmarks.agreement.scenarios import OPERATOR, Scenario
-from jupyter_capacity.core.policy import Policy, Settings
-from jupyter_capacity.core.verdict import Verdict
-from jupyter_capacity.spark.assess import assess, demand_of
+from jupyter_capacity.admission.assess import assess, demand_of
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.testing import ApplicationStatus, Cluster
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
@@ -15,7 +15,7 @@ from jupyter_capacity.yarn.reader import ClusterReader
 STARTS = ("fits", "partial")
 _GATEWAY_THRESHOLD_PERCENT = 95
 # With no threshold, the verdict's code names the scheduler's own limit.
-_POLICY = Policy(Settings(threshold_percent=100))
+_POLICY = Policy(QueuePolicy(threshold_percent=100))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from jupyter_capacity.core.request import Request, parse_request
+from jupyter_capacity.spark.request import Request, parse_request
 from jupyter_capacity.testing import GIB, Layout, QueueSpec, Resources, Worker
 
 OPERATOR = "operator"

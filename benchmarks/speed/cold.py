@@ -32,9 +32,9 @@ def peer(url: str, queue: str) -> tuple[Check, None]:
 
 
 def ours(url: str, queue: str) -> tuple[Check, Check]:
-    from jupyter_capacity.core.policy import Policy
-    from jupyter_capacity.core.request import parse_request
-    from jupyter_capacity.spark.assess import assess
+    from jupyter_capacity.admission.assess import assess
+    from jupyter_capacity.policy.rules import Policy
+    from jupyter_capacity.spark.request import parse_request
     from jupyter_capacity.yarn.connection.client import ResourceManagerClient
     from jupyter_capacity.yarn.reader import ClusterReader
 

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from traitlets.config import Config
 
 from jupyter_capacity.cli.settings import add_url_argument, load_settings
-from jupyter_capacity.core.errors import InvalidInput
-from jupyter_capacity.core.policy import Policy
-from jupyter_capacity.core.request import Request, parse_size
-from jupyter_capacity.server.admin.policy_file import load_policy
-from jupyter_capacity.server.admin.policy_settings import configured_policy_file
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.policy.file import load_policy
+from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.policy.settings import configured_policy_file
 from jupyter_capacity.server.starts import Start
+from jupyter_capacity.spark.request import Request, parse_size
 from jupyter_capacity.yarn.reader import ClusterReader
 
 _SPARK_SPELLINGS = {"executors": ["--num-executors"]}

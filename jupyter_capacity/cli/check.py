@@ -1,20 +1,20 @@
 """`jupyter capacity check`: the verdict on a request or a spark-submit command."""
 
 import argparse
-import json
 import shutil
 import sys
 import textwrap
 from dataclasses import replace
 
+from jupyter_capacity.admission.assess import assess, assess_unknown, demand_of
 from jupyter_capacity.cli.asking import Site, add_options, open_site, request_from
 from jupyter_capacity.cli.output import print_json, printable
-from jupyter_capacity.core.errors import ClusterError, InvalidInput
-from jupyter_capacity.core.request import Request
-from jupyter_capacity.core.verdict import Advice, Verdict
-from jupyter_capacity.core.wording import count, memory, partition_name
-from jupyter_capacity.spark.assess import assess, assess_unknown, demand_of
-from jupyter_capacity.spark.submit import MAX_COMMAND_CHARACTERS, Submission, parse_spark_submit
+from jupyter_capacity.model.errors import ClusterError, InvalidInput
+from jupyter_capacity.model.text import decode_text
+from jupyter_capacity.model.verdict import Advice, Verdict
+from jupyter_capacity.model.wording import count, memory, partition_name
+from jupyter_capacity.spark.request import Request
+from jupyter_capacity.spark.submit import MAX_COMMAND_CHARACTERS, ParsedCommand, parse_spark_submit
 
 _SPARKS_DEFAULT_QUEUE = "default"
 _NO_QUEUE = Advice(
@@ -61,11 +61,11 @@ def run(args: argparse.Namespace) -> int:
     return 0 if verdict.allowed else 1
 
 
-def _submission(words: list[str]) -> Submission | None:
+def _submission(words: list[str]) -> ParsedCommand | None:
     words = words[1:] if words[:1] == ["--"] else words
     if words == ["-"]:
         script = sys.stdin.buffer.read(4 * MAX_COMMAND_CHARACTERS + 4)
-        return parse_spark_submit(script.decode(json.detect_encoding(script), errors="replace"))
+        return parse_spark_submit(decode_text(script))
     return parse_spark_submit(words) if words else None
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from jupyterlab.labapp import LabApp
 
-from jupyter_capacity.core.errors import CapacityError
+from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.testing import (
     GIB,
     Cluster,

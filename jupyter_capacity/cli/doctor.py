@@ -11,11 +11,11 @@ from traitlets import TraitError
 from traitlets.config import Config
 
 from jupyter_capacity.cli.output import print_json, printable
-from jupyter_capacity.cli.settings import Settings, add_url_argument, load_settings
-from jupyter_capacity.core.errors import CapacityError, ClusterError
+from jupyter_capacity.cli.settings import Configuration, add_url_argument, load_settings
 from jupyter_capacity.functions.report import CheckError
 from jupyter_capacity.functions.targets import probe
-from jupyter_capacity.server.admin.policy_file import load_policy
+from jupyter_capacity.model.errors import CapacityError, ClusterError
+from jupyter_capacity.policy.file import load_policy
 from jupyter_capacity.server.app import CapacityApp
 from jupyter_capacity.server.function_check.settings import FunctionSettings
 from jupyter_capacity.yarn.connection.address import parse_address
@@ -26,7 +26,7 @@ _CLUSTER_CHECKS = ("reachability", "authentication", "scheduler")
 _DENIALS = ("authentication_failed", "forbidden", "login_page")
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     check: str
     status: Literal["ok", "warning", "failed", "skipped"]
     message: str
@@ -51,11 +51,11 @@ def run(args: argparse.Namespace) -> int:
     return 0 if is_ok else 1
 
 
-def _examine(urls: list[str]) -> Iterator[Finding]:
+def _examine(urls: list[str]) -> Iterator[CheckResult]:
     try:
         settings = load_settings(urls)
     except ClusterError as error:
-        yield Finding("configuration", "failed", error.message)
+        yield CheckResult("configuration", "failed", error.message)
         return
     yield from _unknown_settings(settings)
     yield from _cluster(settings)
@@ -63,22 +63,22 @@ def _examine(urls: list[str]) -> Iterator[Finding]:
     yield from _environments(settings)
 
 
-def _unknown_settings(settings: Settings) -> Iterator[Finding]:
+def _unknown_settings(settings: Configuration) -> Iterator[CheckResult]:
     known = CapacityApp.class_trait_names(config=True)
     for name in sorted(settings.section.keys() - known):
         nearest = difflib.get_close_matches(name, known, n=1)
         fix = f"Did you mean {nearest[0]}?" if nearest else "Remove it."
-        yield Finding("configuration", "warning", f"CapacityApp.{name} is not a setting. {fix}")
+        yield CheckResult("configuration", "warning", f"CapacityApp.{name} is not a setting. {fix}")
 
 
-def _cluster(settings: Settings) -> Iterator[Finding]:
+def _cluster(settings: Configuration) -> Iterator[CheckResult]:
     try:
         client = settings.require_client()
     except ClusterError as error:
-        yield Finding("configuration", "failed", error.message)
+        yield CheckResult("configuration", "failed", error.message)
         yield from _skipped(_CLUSTER_CHECKS)
         return
-    yield Finding(
+    yield CheckResult(
         "configuration",
         "ok",
         f"{', '.join(client.urls)}, from {settings.resource_managers_source}.",
@@ -86,12 +86,12 @@ def _cluster(settings: Settings) -> Iterator[Finding]:
     for address in map(parse_address, filter(str.strip, settings.resource_managers)):
         if (address.password or settings.password_file) and not address.is_https:
             message = f"The password goes to {address.url} unencrypted. Use an https:// address."
-            yield Finding("configuration", "warning", message)
+            yield CheckResult("configuration", "warning", message)
     with closing(client):
         yield from _connection(client)
 
 
-def _connection(client: ResourceManagerClient) -> Iterator[Finding]:
+def _connection(client: ResourceManagerClient) -> Iterator[CheckResult]:
     errors = client.survey()
     codes = {error.code if error else None for error in errors.values()}
     yield from _hosts(errors, has_active=None in codes)
@@ -102,28 +102,30 @@ def _connection(client: ResourceManagerClient) -> Iterator[Finding]:
         snapshot = ClusterReader(client).read()
     except ClusterError as error:
         if error.code in _DENIALS:
-            yield Finding("authentication", "failed", error.message)
+            yield CheckResult("authentication", "failed", error.message)
             yield from _skipped(["scheduler"])
         else:
-            yield Finding("scheduler", "failed", error.message)
+            yield CheckResult("scheduler", "failed", error.message)
         return
     if client.active_url not in errors:
-        yield Finding(
+        yield CheckResult(
             "reachability",
             "warning",
             f"A standby redirects to {client.active_url}. Add it to CapacityApp.resource_managers.",
         )
-    yield Finding("authentication", "ok", f"{client.active_url} lets this account read the queues.")
+    yield CheckResult(
+        "authentication", "ok", f"{client.active_url} lets this account read the queues."
+    )
     leaves = sum(queue.is_leaf for queue in snapshot.queues.values())
     cluster = "a simulated cluster" if snapshot.simulated else f"Hadoop {snapshot.version or ''}"
-    yield Finding(
+    yield CheckResult(
         "scheduler",
         "ok",
         f"The {snapshot.scheduler} scheduler of {cluster.strip()}; "
         f"leaf queues: {leaves}, partitions: {len(snapshot.partitions)}.",
     )
     if not any(partition.node_sizes for partition in snapshot.partitions.values()):
-        yield Finding(
+        yield CheckResult(
             "scheduler",
             "warning",
             "No running workers are listed, so verdicts cannot tell whether a container fits on "
@@ -131,28 +133,30 @@ def _connection(client: ResourceManagerClient) -> Iterator[Finding]:
         )
 
 
-def _hosts(errors: Mapping[str, ClusterError | None], *, has_active: bool) -> Iterator[Finding]:
+def _hosts(errors: Mapping[str, ClusterError | None], *, has_active: bool) -> Iterator[CheckResult]:
     denials = []
     for url, error in errors.items():
         if error is None or error.code == "standby":
-            yield Finding("reachability", "ok", f"{url} is {'on standby' if error else 'active'}.")
+            yield CheckResult(
+                "reachability", "ok", f"{url} is {'on standby' if error else 'active'}."
+            )
         elif error.code in _DENIALS:
-            yield Finding("reachability", "ok", f"{url} answers.")
+            yield CheckResult("reachability", "ok", f"{url} answers.")
             denials.append(error)
         else:
-            yield Finding("reachability", "warning" if has_active else "failed", error.message)
+            yield CheckResult("reachability", "warning" if has_active else "failed", error.message)
     for error in denials:
-        yield Finding("authentication", "warning" if has_active else "failed", error.message)
+        yield CheckResult("authentication", "warning" if has_active else "failed", error.message)
 
 
-def _policy(path: str) -> Finding:
+def _policy(path: str) -> CheckResult:
     try:
         policy = load_policy(path)
     except CapacityError as error:
-        return Finding("policy", "failed", error.message)
+        return CheckResult("policy", "failed", error.message)
     if not os.path.exists(os.path.expanduser(path)):
-        return Finding("policy", "ok", f"There is no {path}, so the defaults apply.")
-    return Finding(
+        return CheckResult("policy", "ok", f"There is no {path}, so the defaults apply.")
+    return CheckResult(
         "policy",
         "ok",
         f"{path}: mode {policy.defaults.mode}, threshold {policy.defaults.threshold_percent:g}%, "
@@ -160,35 +164,35 @@ def _policy(path: str) -> Finding:
     )
 
 
-def _environments(settings: Settings) -> Iterator[Finding]:
+def _environments(settings: Configuration) -> Iterator[CheckResult]:
     section = {"target_environments": settings.section.get("target_environments", {})}
     try:
         paths = FunctionSettings(config=Config(FunctionSettings=section)).target_environments
     except TraitError as error:
-        yield Finding("environments", "failed", str(error))
+        yield CheckResult("environments", "failed", str(error))
         return
     if not paths:
         message = "None are configured, so functions are checked in the kernel's own."
-        yield Finding("environments", "ok", message)
+        yield CheckResult("environments", "ok", message)
     elif settings.has_gateway:
         message = "They are on the gateway's machine. Try `jupyter capacity function` there."
-        yield Finding("environments", "skipped", message)
+        yield CheckResult("environments", "skipped", message)
     else:
         yield from (_environment(name, path) for name, path in paths.items())
 
 
-def _environment(name: str, path: str) -> Finding:
+def _environment(name: str, path: str) -> CheckResult:
     try:
         found = probe(path)
     except CheckError as error:
-        return Finding("environments", "failed", f"{name}: {error.message}")
+        return CheckResult("environments", "failed", f"{name}: {error.message}")
     summary = f"{name}: Python {found.version} with"
     if found.serializers:
-        return Finding("environments", "ok", f"{summary} {', '.join(found.serializers)}.")
+        return CheckResult("environments", "ok", f"{summary} {', '.join(found.serializers)}.")
     message = f"{summary} no serializer. Install the one that your jobs use, such as cloudpickle."
-    return Finding("environments", "warning", message)
+    return CheckResult("environments", "warning", message)
 
 
-def _skipped(checks: Iterable[str]) -> Iterator[Finding]:
+def _skipped(checks: Iterable[str]) -> Iterator[CheckResult]:
     for check in checks:
-        yield Finding(check, "skipped", "Fix the failure above first.")
+        yield CheckResult(check, "skipped", "Fix the failure above first.")

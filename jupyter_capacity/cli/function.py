@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_capacity.cli.output import print_json, printable
-from jupyter_capacity.core.errors import CapacityError, InvalidInput
 from jupyter_capacity.functions.magic import add_options, options_from
 from jupyter_capacity.functions.report import CheckError, Report
 from jupyter_capacity.functions.serializers import serializer_name
 from jupyter_capacity.functions.targets import find_target
+from jupyter_capacity.model.errors import CapacityError, InvalidInput
 
 # The script's folder joins the path only after the check's own modules are imported.
 _RUNNER = (

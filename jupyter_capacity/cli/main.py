@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from jupyter_capacity.cli.output import print_json, printable
-from jupyter_capacity.core.errors import CapacityError, InvalidInput
+from jupyter_capacity.model.errors import CapacityError, InvalidInput
 
 # Each is a module beside this one, with `add_arguments(parser)` and `run(args) -> int`.
 _SUBCOMMANDS = {

@@ -3,11 +3,11 @@
 import argparse
 from typing import Any
 
+from jupyter_capacity.admission.queue_table import View, describe_queues
+from jupyter_capacity.admission.snapshots import Reading
 from jupyter_capacity.cli.asking import add_options, open_site, request_from
 from jupyter_capacity.cli.output import print_json, print_table, printable
-from jupyter_capacity.core.wording import memory
-from jupyter_capacity.server.queue_table import View, describe_queues
-from jupyter_capacity.server.snapshots import Reading
+from jupyter_capacity.model.wording import memory
 
 _HEADINGS = ("QUEUE", "PARTITION", "USED", "LIMIT", "FREE", "CORES", "GPUS", "WAITING", "STATUS")
 _UNKNOWN = "-"

@@ -12,10 +12,10 @@ from traitlets import TraitError
 from traitlets.config import Config
 from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
 
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.server.admin.policy_settings import PolicySettings
-from jupyter_capacity.server.connection import ConnectionSettings
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.policy.settings import PolicySettings
 from jupyter_capacity.yarn.connection.client import MisconfiguredClient, ResourceManagerClient
+from jupyter_capacity.yarn.connection.settings import ConnectionSettings
 
 # As `jupyter lab` merges them: a later name overrides an earlier one.
 _CONFIG_NAMES = (
@@ -26,7 +26,7 @@ _CONFIG_NAMES = (
 )
 
 
-class Settings(ConnectionSettings, PolicySettings):
+class Configuration(ConnectionSettings, PolicySettings):
     section: Config
     """All of `c.CapacityApp`, for the settings that this class lacks."""
     has_gateway: bool
@@ -55,9 +55,9 @@ def add_url_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_settings(urls: Sequence[str] = ()) -> Settings:
+def load_settings(urls: Sequence[str] = ()) -> Configuration:
     """`c.CapacityApp` as the server would see it, with `urls` in place of its ResourceManagers."""
-    settings, config = Settings(), _load_config()
+    settings, config = Configuration(), _load_config()
     settings.section = config.CapacityApp
     gateway_url = config.GatewayClient.get("url") or os.environ.get("JUPYTER_GATEWAY_URL")
     settings.has_gateway = bool(gateway_url)

@@ -4,25 +4,25 @@ from jupyter_server.extension.application import ExtensionApp
 from tornado.ioloop import IOLoop
 from traitlets import Float
 
+from jupyter_capacity.admission.access import QueueAccess
+from jupyter_capacity.admission.advisor import Advisor
+from jupyter_capacity.admission.queue_table import QueueTables
+from jupyter_capacity.admission.reservations import Reservations
+from jupyter_capacity.admission.snapshots import SnapshotCache
+from jupyter_capacity.policy.settings import PolicySettings
+from jupyter_capacity.policy.store import PolicyStore
 from jupyter_capacity.server import applications_handler, handlers
-from jupyter_capacity.server.access import QueueAccess
 from jupyter_capacity.server.admin import handlers as admin
 from jupyter_capacity.server.admin.activity import Activity
-from jupyter_capacity.server.admin.policy_settings import PolicySettings
-from jupyter_capacity.server.admin.policy_store import PolicyStore
-from jupyter_capacity.server.advisor import Advisor
 from jupyter_capacity.server.applications import KernelApplications
-from jupyter_capacity.server.connection import ConnectionSettings
 from jupyter_capacity.server.function_check import handlers as function_checks
 from jupyter_capacity.server.function_check.settings import FunctionSettings
 from jupyter_capacity.server.gate import Gate
 from jupyter_capacity.server.jupyter_internals import install_gate
 from jupyter_capacity.server.kernels import KernelRecords
-from jupyter_capacity.server.queue_table import QueueTables
-from jupyter_capacity.server.reservations import Reservations
-from jupyter_capacity.server.snapshots import SnapshotCache
 from jupyter_capacity.yarn.applications import tagged_applications
 from jupyter_capacity.yarn.connection.client import MisconfiguredClient
+from jupyter_capacity.yarn.connection.settings import ConnectionSettings
 from jupyter_capacity.yarn.reader import ClusterReader
 
 

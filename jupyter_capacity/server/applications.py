@@ -9,8 +9,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.server.blocking import Threads
+from jupyter_capacity.admission.blocking import Threads
+from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.yarn.applications import (
     Application,

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from jupyter_server.base.handlers import APIHandler
 from tornado import web
 
-from jupyter_capacity.core.errors import CapacityError, ClusterError, InvalidInput
+from jupyter_capacity.model.errors import CapacityError, InvalidInput
+from jupyter_capacity.web.statuses import status_of
 
 if TYPE_CHECKING:
     from jupyter_capacity.server.app import CapacityApp
@@ -35,11 +36,9 @@ def describe_error(error: CapacityError) -> tuple[int, dict[str, Any]]:
     body: dict[str, Any] = {"message": error.message, "code": error.code}
     if isinstance(error, HttpFailure):
         return error.status, body | error.details
-    if isinstance(error, ClusterError):
-        return 503, body
     if isinstance(error, InvalidInput) and error.field:
         body["field"] = error.field
-    return 400, body
+    return status_of(type(error)), body
 
 
 def _reject_constant(name: str) -> None:

@@ -8,16 +8,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from jupyter_capacity.core.errors import CapacityError, InvalidInput
-from jupyter_capacity.core.policy import Policy
-from jupyter_capacity.core.request import Request, parse_request
-from jupyter_capacity.core.verdict import Verdict
-from jupyter_capacity.server.admin.policy_store import PolicyStore
-from jupyter_capacity.server.advisor import Advisor
+from jupyter_capacity.admission.advisor import Advisor
+from jupyter_capacity.admission.lines import Inquiry, Waiter
+from jupyter_capacity.admission.reservations import Reservations
+from jupyter_capacity.model.errors import CapacityError, InvalidInput
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.policy.store import PolicyStore
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
-from jupyter_capacity.server.reservations import Reservations
 from jupyter_capacity.server.starts import Changes, Start
-from jupyter_capacity.server.waiting import Inquiry, Waiter
+from jupyter_capacity.spark.request import Request, parse_request
 
 _RECHECK_SECONDS = 1
 
@@ -143,7 +143,7 @@ class Gate:
         verdict = await self._advisor.verdict(inquiry, waiter=waiter)
         began, waited = time.monotonic(), 0.0
         if limit is None:
-            limit = policy.settings_for(verdict.queue, verdict.partition or "").wait_seconds
+            limit = policy.for_queue(verdict.queue, verdict.partition or "").wait_seconds
         while not verdict.allowed and verdict.waiting_may_help and waited < limit:
             pause = min(_RECHECK_SECONDS, limit - waited)
             await asyncio.sleep(pause)

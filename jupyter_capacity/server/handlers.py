@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import fields
 from typing import Any, ClassVar
 
-from jupyter_capacity.core.request import Request, parse_request, parse_size
+from jupyter_capacity.admission.lines import Inquiry, LineIsFull, Waiter
+from jupyter_capacity.admission.queue_table import row_of
 from jupyter_capacity.server.base import CapacityHandler, HttpFailure, Route
 from jupyter_capacity.server.gate import inquiry_of
 from jupyter_capacity.server.jupyter_internals import describe_start, start_without_kernelspec
-from jupyter_capacity.server.queue_table import row_of
-from jupyter_capacity.server.waiting import Inquiry, LineIsFull, Waiter
+from jupyter_capacity.spark.request import Request, parse_request, parse_size
 from jupyter_capacity.spark.submit import parse_spark_submit
 
 _SIZE_PARAMETERS = {each.name for each in fields(Request)} - {"queue", "partition"}

@@ -23,7 +23,7 @@ from jupyter_server.services.sessions.handlers import SessionHandler, SessionRoo
 from jupyter_server.services.sessions.sessionmanager import KernelSessionRecord
 from tornado import web
 
-from jupyter_capacity.core.errors import CapacityError
+from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.server.base import describe_error
 from jupyter_capacity.server.gate import Admission, Gate, Refused
 from jupyter_capacity.server.starts import LAUNCH_TIMEOUT, THRESHOLD, Changes, Start

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from jupyter_capacity.core.request import Request
-from jupyter_capacity.core.verdict import Verdict
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.spark.request import Request
 
 
 @dataclass(frozen=True, slots=True)

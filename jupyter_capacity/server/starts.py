@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from string import Template
 
-from jupyter_capacity.core.errors import InvalidInput
-from jupyter_capacity.core.request import Request, plain_name
-from jupyter_capacity.core.sizes import quoted
-from jupyter_capacity.core.verdict import Verdict
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.spark.launch import launch_environment
+from jupyter_capacity.spark.request import Request, plain_name
 
 LAUNCH_TIMEOUT = "KERNEL_LAUNCH_TIMEOUT"
 THRESHOLD = "YARN_PARTITION_THRESHOLD"

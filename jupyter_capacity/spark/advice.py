@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from jupyter_capacity.core.request import Request
-from jupyter_capacity.core.sizes import parse_mib, spark_size
-from jupyter_capacity.core.verdict import Advice
+from jupyter_capacity.model.verdict import Advice
 from jupyter_capacity.spark.containers import (
     executor_heap_mib,
     executor_overhead_mib,
     initial_executors,
 )
+from jupyter_capacity.spark.request import Request
+from jupyter_capacity.spark.sizes import parse_mib, spark_size
 
 # Spark's own figures.
 _SHUFFLE_SETTING = "spark.sql.shuffle.partitions"

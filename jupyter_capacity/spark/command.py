@@ -5,9 +5,9 @@ from collections import deque
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from jupyter_capacity.core.errors import InvalidInput
-from jupyter_capacity.core.sizes import quoted
-from jupyter_capacity.core.verdict import Advice
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.verdict import Advice
+from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.spark.settings import CONF_FLAGS, DEDICATED_FLAGS, FIELD_SETTINGS
 from jupyter_capacity.spark.shell import Word
 

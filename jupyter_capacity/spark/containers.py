@@ -1,8 +1,8 @@
 """The containers that Spark asks YARN for, before YARN rounds them."""
 
-from jupyter_capacity.core.request import Request
-from jupyter_capacity.core.resources import Resources
-from jupyter_capacity.core.sizes import parse_mib
+from jupyter_capacity.model.resources import Resources
+from jupyter_capacity.spark.request import Request
+from jupyter_capacity.spark.sizes import parse_mib
 
 # Spark's defaults.
 DEFAULT_EXECUTORS = 2

@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from jupyter_capacity.core.request import Request, parse_request, plain_name
-from jupyter_capacity.core.verdict import Verdict
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.spark.request import Request, parse_request, plain_name
 from jupyter_capacity.spark.settings import (
     AM_LABEL,
     CONF_FLAGS,
@@ -22,7 +22,7 @@ _PYSPARK_SHELL = "pyspark-shell"
 # A word with its quotes left on, so that what a site wrote goes back exactly as it was.
 _WORD = re.compile(r"""(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|\S""", re.DOTALL)
 
-_Settings = dict[str, str | None]
+_SparkSettings = dict[str, str | None]
 """Spark settings by name; None removes an inherited one."""
 
 
@@ -63,8 +63,8 @@ def launch_environment(
     return environment
 
 
-def _spark_settings(pick: Request) -> _Settings:
-    settings: _Settings = {
+def _spark_settings(pick: Request) -> _SparkSettings:
+    settings: _SparkSettings = {
         FIELD_SETTINGS[name]: str(value).lower() if isinstance(value, bool) else str(value)
         for name, value in pick.to_dict().items()
         if name in FIELD_SETTINGS
@@ -83,7 +83,9 @@ def _spark_settings(pick: Request) -> _Settings:
     return settings
 
 
-def _kernelspec_options(existing: Mapping[str, str], settings: _Settings, tag: str | None) -> str:
+def _kernelspec_options(
+    existing: Mapping[str, str], settings: _SparkSettings, tag: str | None
+) -> str:
     """These follow the kernelspec's SPARK_OPTS, whose dedicated flags only later ones can beat."""
     inherited = list(_options(existing.get("KERNEL_EXTRA_SPARK_OPTS", "")))
     site_tags = [each for each in _options(existing.get("SPARK_OPTS", "")) if each.setting == TAGS]
@@ -93,7 +95,9 @@ def _kernelspec_options(existing: Mapping[str, str], settings: _Settings, tag: s
     return " ".join(_merged(site_tags + inherited, settings, tag) + flags)
 
 
-def _pyspark_arguments(existing: Mapping[str, str], settings: _Settings, tag: str | None) -> str:
+def _pyspark_arguments(
+    existing: Mapping[str, str], settings: _SparkSettings, tag: str | None
+) -> str:
     """Only --conf works here: --queue is dropped when the master is set later, in code."""
     inherited = [
         option
@@ -103,7 +107,7 @@ def _pyspark_arguments(existing: Mapping[str, str], settings: _Settings, tag: st
     return " ".join([*_merged(inherited, settings, tag), _PYSPARK_SHELL])
 
 
-def _merged(inherited: list[_Option], settings: _Settings, tag: str | None) -> list[str]:
+def _merged(inherited: list[_Option], settings: _SparkSettings, tag: str | None) -> list[str]:
     replaced = {*settings, TAGS} if tag else settings.keys()
     options = [option.source for option in inherited if option.setting not in replaced]
     options += [f"--conf {key}={value}" for key, value in settings.items() if value is not None]

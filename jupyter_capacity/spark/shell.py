@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from jupyter_capacity.core.errors import InvalidInput
+from jupyter_capacity.model.errors import InvalidInput
 
 
 class Word(NamedTuple):

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from jupyter_capacity.core.errors import InvalidInput
-from jupyter_capacity.core.request import Request, Scalar, parse_size
-from jupyter_capacity.core.sizes import parse_mib, quoted, spark_size
-from jupyter_capacity.core.verdict import Advice
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.verdict import Advice
+from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.spark.command import DEPLOY_MODE, MASTER, Command, read_command
 from jupyter_capacity.spark.containers import DEFAULT_EXECUTORS, DEFAULT_HEAP, overhead_mib
 from jupyter_capacity.spark.partitions import fewest_partitions
+from jupyter_capacity.spark.request import Request, Scalar, parse_size
 from jupyter_capacity.spark.settings import (
     AM_LABEL,
     FIELD_SETTINGS,
@@ -19,6 +19,7 @@ from jupyter_capacity.spark.settings import (
     OFFHEAP_ENABLED,
 )
 from jupyter_capacity.spark.shell import Word, split_commands
+from jupyter_capacity.spark.sizes import parse_mib, spark_size
 
 MAX_COMMAND_CHARACTERS = 200_000
 _MAX_NOTES = 20
@@ -45,7 +46,7 @@ _VARIABLE = re.compile(r"\$(\w|\{\w+\})")
 
 
 @dataclass(frozen=True, slots=True)
-class Submission:
+class ParsedCommand:
     request: Request
     """Its queue is "" when the command names none."""
     notes: tuple[Advice, ...]
@@ -57,14 +58,14 @@ class Submission:
         return {"request": self.request.to_dict(), "notes": [asdict(note) for note in self.notes]}
 
 
-def parse_spark_submit(text_or_argv: object) -> Submission:
+def parse_spark_submit(text_or_argv: object) -> ParsedCommand:
     """Reads shell text, or words that a shell has already split. Raises only `InvalidInput`."""
     command = read_command(_commands(text_or_argv))
     reader = _SettingsReader(command)
     request = reader.request()
     queue = command.settings.get(FIELD_SETTINGS["queue"])
     notes = tuple(dict.fromkeys(command.notes))[:_MAX_NOTES]
-    return Submission(request, notes, command.user, bool(queue and not queue.literal))
+    return ParsedCommand(request, notes, command.user, bool(queue and not queue.literal))
 
 
 def _commands(given: object) -> list[list[Word]]:

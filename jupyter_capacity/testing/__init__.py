@@ -1,6 +1,6 @@
 """Two YARN clusters for tests, a simulated one and real Hadoop, behind one control interface."""
 
-from jupyter_capacity.core.resources import Resources
+from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.testing.application import (
     Application,
     ApplicationStatus,

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from jupyter_capacity.core.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources
 
 T = TypeVar("T")
 

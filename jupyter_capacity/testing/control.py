@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from jupyter_capacity.core.resources import Resources
+from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.testing.application import Application, ControlError, Submission
 from jupyter_capacity.testing.layout import DEFAULT_LAYOUT, GIB, Layout, Worker, lineage
 

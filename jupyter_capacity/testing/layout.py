@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from jupyter_capacity.core.resources import Resources
+from jupyter_capacity.model.resources import Resources
 
 GIB = 1024
 

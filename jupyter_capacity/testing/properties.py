@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
-from jupyter_capacity.core.resources import Resources
+from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.testing.layout import Layout, QueueSpec
 
 GPU = "yarn.io/gpu"

@@ -1,1 +1,1 @@
-"""Private. The ResourceManager client and parsers; alone knows YARN's JSON."""
+"""Private. All that is particular to YARN: reaching it, its replies and its rules."""

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.core.resources import Resources
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.yarn.connection.address import parse_address
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
-from jupyter_capacity.yarn.decoding import Reply, Whole, as_list, decode, too_large
+from jupyter_capacity.yarn.replies.decoding import Reply, Whole, as_list, decode, too_large
 
 _ID = re.compile(r"application_[0-9]{1,20}_[0-9]{1,20}")
 _FINISHED_STATES = ("FINISHED", "FAILED", "KILLED")

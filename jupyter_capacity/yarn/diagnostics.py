@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from jupyter_capacity.core.wording import count
+from jupyter_capacity.model.wording import count
 from jupyter_capacity.yarn.applications import Application
 
 # An application waits a moment even on an idle cluster.

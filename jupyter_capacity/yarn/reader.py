@@ -8,18 +8,18 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.core.resources import UNLIMITED, Resources
-from jupyter_capacity.core.snapshot import Snapshot
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.resources import UNLIMITED, Resources
+from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.yarn.connection.client import Deadline, NotOffered, ResourceManagerClient
-from jupyter_capacity.yarn.decoding import Reply, decode
-from jupyter_capacity.yarn.schedulers.reply import parse_scheduler
-from jupyter_capacity.yarn.surroundings import (
-    Surroundings,
+from jupyter_capacity.yarn.replies.decoding import Reply, decode
+from jupyter_capacity.yarn.replies.details import (
+    ClusterDetails,
     parse_container_bounds,
     parse_exclusivity,
     parse_nodes,
 )
+from jupyter_capacity.yarn.replies.scheduler import parse_scheduler
 
 # Settings change rarely, and an endpoint that has failed should not slow every read.
 _SETTINGS_KEPT_SECONDS = 60
@@ -48,10 +48,10 @@ def _parse_access(body: bytes) -> bool | None:
     return (reply.rm_queue_acl_info or reply).allowed
 
 
-class _Settings(NamedTuple):
+class _KeptDetails(NamedTuple):
     source: tuple[object, ...]
     expires: float
-    surroundings: Surroundings
+    details: ClusterDetails
 
 
 class ClusterReader:
@@ -59,7 +59,7 @@ class ClusterReader:
 
     def __init__(self, client: ResourceManagerClient) -> None:
         self._client = client
-        self._settings: _Settings | None = None
+        self._settings: _KeptDetails | None = None
         self._resting_until: dict[str, float] = {}
         self._last: Snapshot | None = None
 
@@ -73,11 +73,11 @@ class ClusterReader:
                 "/nodes", {"states": "RUNNING"}, deadline=deadline, parse=parse_nodes, optional=True
             ),
         )
-        surroundings = replace(self._read_settings(reply.kind, deadline), nodes=nodes)
+        details = replace(self._read_settings(reply.kind, deadline), nodes=nodes)
         version = self._client.info.get("hadoopVersion")
         version = version if isinstance(version, str) else None
         snapshot = replace(
-            reply.snapshot(surroundings),
+            reply.snapshot(details),
             version=version,
             takes_full_paths=reply.kind != "capacity" or not _BEFORE_PATHS.match(version or ""),
             simulated=self._client.info.get("simulated") is True,
@@ -109,11 +109,11 @@ class ClusterReader:
             self._resting_until[name] = time.monotonic() + rest
             return None
 
-    def _read_settings(self, kind: str, deadline: Deadline) -> Surroundings:
+    def _read_settings(self, kind: str, deadline: Deadline) -> ClusterDetails:
         source = (kind, self._client.active_url, self._client.info.get("startedOn"))
         kept = self._settings
         if kept and kept.source == source and time.monotonic() < kept.expires:
-            return kept.surroundings
+            return kept.details
 
         def get(path: str, parse: Callable[[bytes], T]) -> T | None:
             return self._optional(
@@ -121,7 +121,7 @@ class ClusterReader:
             )
 
         minimum, maximum = get("/scheduler-overview", parse_container_bounds) or (None, None)
-        found = Surroundings(
+        found = ClusterDetails(
             minimum_container=minimum or self._configured("minimum", deadline, Resources(0, 1)),
             maximum_container=maximum
             or self._configured("maximum", deadline, Resources(0, UNLIMITED, UNLIMITED)),
@@ -137,7 +137,7 @@ class ClusterReader:
                 fair_increment=self._fair_increment(deadline),
                 fair_preempts=self._fair_preempts(preempts, deadline),
             )
-        self._settings = _Settings(source, time.monotonic() + _SETTINGS_KEPT_SECONDS, found)
+        self._settings = _KeptDetails(source, time.monotonic() + _SETTINGS_KEPT_SECONDS, found)
         return found
 
     def _setting(self, name: str, deadline: Deadline) -> str | None:

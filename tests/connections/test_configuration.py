@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jupyter_capacity.cli.settings import load_settings
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.server.connection import ConnectionSettings
+from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.address import parse_address
+from jupyter_capacity.yarn.connection.settings import ConnectionSettings
 
 RM = "yarn.resourcemanager"
 XI = 'xmlns:xi="http://www.w3.org/2001/XInclude"'

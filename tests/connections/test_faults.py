@@ -10,7 +10,7 @@ import tracemalloc
 import psutil
 import pytest
 
-from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.client import Deadline, NotOffered
 
 from . import hosts

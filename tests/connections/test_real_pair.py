@@ -8,9 +8,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import pkcs12
 
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.server.connection import ConnectionSettings
+from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.testing import DEFAULT_LAYOUT, HadoopCluster
+from jupyter_capacity.yarn.connection.settings import ConnectionSettings
 from jupyter_capacity.yarn.reader import ClusterReader
 
 from .hosts import failure

@@ -5,7 +5,7 @@ import traceback
 
 import pytest
 
-from jupyter_capacity.server.connection import ConnectionSettings
+from jupyter_capacity.yarn.connection.settings import ConnectionSettings
 
 from . import hosts
 from .hosts import SCHEDULER, answering, failure, read_scheduler, redirecting_to, standby

@@ -20,7 +20,7 @@ def test_the_package_loads_no_server_and_a_check_leaves_pickle_alone():
         before = dict(pickle._Pickler.dispatch)
         assert jupyter_capacity.check_function(lambda: 1, serializer="dill").ok
         assert pickle._Pickler.dispatch == before
-        assert not {"tornado", "jupyter_server", "jupyter_capacity.core"} & sys.modules.keys()
+        assert not {"tornado", "jupyter_server", "jupyter_capacity.model"} & sys.modules.keys()
         """
     subprocess.run([sys.executable, "-c", source], check=True)
 

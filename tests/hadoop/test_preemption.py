@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from jupyter_capacity.core.claims import with_claims
-from jupyter_capacity.core.demand import Demand
-from jupyter_capacity.core.judge import judge
-from jupyter_capacity.core.policy import Policy
+from jupyter_capacity.admission.claims import with_claims
+from jupyter_capacity.judging.judge import judge
+from jupyter_capacity.model.demand import Demand
+from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, QueueSpec, Resources
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader

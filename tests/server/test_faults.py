@@ -8,9 +8,9 @@ import threading
 
 import psutil
 
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.server import snapshots
-from jupyter_capacity.server.snapshots import SnapshotCache
+from jupyter_capacity.admission import snapshots
+from jupyter_capacity.admission.snapshots import SnapshotCache
+from jupyter_capacity.model.errors import ClusterError
 from tests.server.harness import eventually
 
 FULL = {"queue": "sandbox"}

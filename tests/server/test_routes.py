@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from jupyter_server.auth import Authorizer
 from openapi_spec_validator import validate
 
-from jupyter_capacity.core.request import Request
+from jupyter_capacity.spark.request import Request
 from tests.server.harness import OPENAPI
 
 OPERATIONS = [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jupyter_capacity.server import waiting
+from jupyter_capacity.admission import lines
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
 from tests.server.harness import eventually
 
@@ -13,7 +13,7 @@ LARGE = {"queue": "sandbox", "executors": 1, "executor_memory": "40g"}
 
 @pytest.fixture(autouse=True)
 def _long_lease(monkeypatch):
-    monkeypatch.setattr(waiting, "LEASE_SECONDS", 600)
+    monkeypatch.setattr(lines, "LEASE_SECONDS", 600)
 
 
 async def join(server, pick):
@@ -99,13 +99,13 @@ async def test_an_outage_starts_no_waiter_and_a_stopped_queue_ends_the_wait(serv
 
 
 async def test_the_line_is_bounded_and_forgets_clients_that_have_gone(server, cluster, monkeypatch):
-    monkeypatch.setattr(waiting, "MAX_WAITERS", 2)
+    monkeypatch.setattr(lines, "MAX_WAITERS", 2)
     cluster.fill("sandbox", 50)
     gone = [await join(server, LARGE) for _ in range(2)]
     full = await server.fetch("POST", "capacity/v1/waits", LARGE)
     assert (full.status, full.body["code"]) == (429, "too_many_waiting")
     assert not (await server.verdict(SMALL))["allowed"]
 
-    monkeypatch.setattr(waiting, "LEASE_SECONDS", 0)
+    monkeypatch.setattr(lines, "LEASE_SECONDS", 0)
     assert (await server.start_kernel(SMALL)).status == 201
     assert (await poll(server, gone[0]))["code"] == "no_such_wait"

@@ -8,14 +8,14 @@ from dataclasses import fields
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from jupyter_capacity.core.errors import InvalidInput
-from jupyter_capacity.core.request import Request, parse_size
-from jupyter_capacity.core.sizes import MAX_SIZE_MIB, parse_mib, spark_size
-from jupyter_capacity.core.verdict import Verdict
+from jupyter_capacity.admission.assess import demand_of
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.spark.advice import advise
-from jupyter_capacity.spark.assess import demand_of
 from jupyter_capacity.spark.launch import launch_environment
+from jupyter_capacity.spark.request import Request, parse_size
 from jupyter_capacity.spark.settings import DEDICATED_FLAGS, FIELD_SETTINGS
+from jupyter_capacity.spark.sizes import MAX_SIZE_MIB, parse_mib, spark_size
 from jupyter_capacity.spark.submit import parse_spark_submit
 
 seeded = settings(

@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from jupyter_capacity.core.errors import InvalidInput
-from jupyter_capacity.core.request import parse_request
-from jupyter_capacity.core.verdict import Verdict
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.spark.launch import launch_environment
+from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.spark.submit import parse_spark_submit
 
 PATH = "root.analytics.adhoc"

@@ -1,7 +1,7 @@
 import pytest
 
-from jupyter_capacity.core.errors import InvalidInput
-from jupyter_capacity.core.request import parse_request, parse_size
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.spark.request import parse_request, parse_size
 
 
 @pytest.mark.parametrize(

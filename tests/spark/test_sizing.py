@@ -1,9 +1,9 @@
 import pytest
 
-from jupyter_capacity.core.request import parse_size
-from jupyter_capacity.core.resources import Resources
+from jupyter_capacity.admission.assess import demand_of
+from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.spark.advice import advise
-from jupyter_capacity.spark.assess import demand_of
+from jupyter_capacity.spark.request import parse_size
 
 
 def demand(**fields):

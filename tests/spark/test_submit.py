@@ -2,9 +2,9 @@ import shlex
 
 import pytest
 
-from jupyter_capacity.core.errors import InvalidInput
-from jupyter_capacity.core.request import parse_size
+from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.spark.advice import advise
+from jupyter_capacity.spark.request import parse_size
 from jupyter_capacity.spark.submit import MAX_COMMAND_CHARACTERS, parse_spark_submit
 from tests.spark.commands import PHOTON
 

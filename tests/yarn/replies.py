@@ -2,8 +2,8 @@
 
 import json
 
-from jupyter_capacity.yarn.schedulers.reply import parse_scheduler
-from jupyter_capacity.yarn.surroundings import Surroundings, parse_nodes
+from jupyter_capacity.yarn.replies.details import ClusterDetails, parse_nodes
+from jupyter_capacity.yarn.replies.scheduler import parse_scheduler
 
 
 def resource(memory, cores=0):
@@ -51,10 +51,10 @@ def encoded(reply):
     return reply if isinstance(reply, bytes) else json.dumps(reply).encode()
 
 
-def snapshot_of(reply, nodes=None, **surroundings):
+def snapshot_of(reply, nodes=None, **details):
     if nodes is not None:
-        surroundings["nodes"] = parse_nodes(encoded({"nodes": {"node": nodes}}))
-    return parse_scheduler(encoded(reply)).snapshot(Surroundings(**surroundings))
+        details["nodes"] = parse_nodes(encoded({"nodes": {"node": nodes}}))
+    return parse_scheduler(encoded(reply)).snapshot(ClusterDetails(**details))
 
 
 def fullness(snapshot):

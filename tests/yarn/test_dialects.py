@@ -1,12 +1,12 @@
 import pytest
 
-from jupyter_capacity.core.demand import Demand
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.core.judge import judge
-from jupyter_capacity.core.policy import Policy
-from jupyter_capacity.core.resources import Resources
-from jupyter_capacity.yarn.decoding import MAX_DEPTH, MAX_QUEUES
-from jupyter_capacity.yarn.surroundings import parse_exclusivity
+from jupyter_capacity.judging.judge import judge
+from jupyter_capacity.model.demand import Demand
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.resources import Resources
+from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.yarn.replies.decoding import MAX_DEPTH, MAX_QUEUES
+from jupyter_capacity.yarn.replies.details import parse_exclusivity
 from tests.yarn.replies import (
     capacity,
     encoded,

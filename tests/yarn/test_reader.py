@@ -1,8 +1,8 @@
 import pytest
 import requests
 
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.core.resources import Resources
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
 from tests.yarn.replies import capacity, fullness, old_leaf

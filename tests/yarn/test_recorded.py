@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from jupyter_capacity.core.claims import with_claims
-from jupyter_capacity.core.demand import Demand
-from jupyter_capacity.core.errors import ClusterError
-from jupyter_capacity.core.judge import judge
-from jupyter_capacity.core.overview import overview
-from jupyter_capacity.core.policy import Policy, Settings
-from jupyter_capacity.core.resources import Resources
+from jupyter_capacity.admission.claims import with_claims
+from jupyter_capacity.judging.judge import judge
+from jupyter_capacity.judging.rows import overview
+from jupyter_capacity.model.demand import Demand
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.resources import Resources
+from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
 from tests.yarn.replies import fullness, snapshot_of
@@ -98,7 +98,7 @@ def test_fullness(read, scene, endpoints):
     ],
 )
 def test_the_limit_that_binds(read, scene, demand, code):
-    assert judge(read(scene), demand, Policy(Settings(threshold_percent=100))).code == code
+    assert judge(read(scene), demand, Policy(QueuePolicy(threshold_percent=100))).code == code
 
 
 def test_the_surroundings(read):

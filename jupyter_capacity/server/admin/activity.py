@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from jupyter_events import EventLogger
 from prometheus_client import Counter, Gauge
 
-from jupyter_capacity.core.policy_preview import result_of
-from jupyter_capacity.server.admin.policy_store import Change
+from jupyter_capacity.judging.preview import result_of
+from jupyter_capacity.policy.store import Change
 
 if TYPE_CHECKING:
     from jupyter_capacity.server.gate import Decision

@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from jupyter_capacity.core.policy_document import Document, InvalidPolicy, check_document, policy_of
-from jupyter_capacity.core.policy_preview import preview
-from jupyter_capacity.core.policy_text import parse_text
+from jupyter_capacity.judging.preview import preview
+from jupyter_capacity.policy.document import Document, InvalidPolicy, check_document, policy_of
+from jupyter_capacity.policy.history import Version, read_history
+from jupyter_capacity.policy.store import PolicyState, Writer
+from jupyter_capacity.policy.text import parse_text
+from jupyter_capacity.policy.writing import why_unwritable
 from jupyter_capacity.server.admin.policy_access import name_of_user, why_forbidden
-from jupyter_capacity.server.admin.policy_history import Version, read_history
-from jupyter_capacity.server.admin.policy_store import PolicyState, Writer
-from jupyter_capacity.server.admin.policy_writing import why_unwritable
 from jupyter_capacity.server.base import CapacityHandler, HttpFailure, Route
 
 

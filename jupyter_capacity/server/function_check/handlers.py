@@ -6,9 +6,9 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from jupyter_capacity.core.errors import InvalidInput
 from jupyter_capacity.functions.report import OWN_ENVIRONMENT, CheckError, shorten
 from jupyter_capacity.functions.serializers import MODULES, provided_names, serializer_name
+from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.server.base import CapacityHandler, HttpFailure, Route
 from jupyter_capacity.server.function_check.kernel_errands import run_errand
 

@@ -20,18 +20,19 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jupyter_capacity.server.base import HttpFailure
+from jupyter_capacity.model.errors import Conflict, InvalidInput
 from jupyter_capacity.server.function_check.kernel_shell import Shell, is_behind_gateway, open_shell
 
 WAIT_SECONDS = 600
 WORK_SECONDS = 900
 _OLDEST_PYTHON = (3, 9)
-_STATUS_OF = {
-    "bad_environment": 409,
-    "check_failed": 409,
-    "interrupted": 409,
-    "serializer_missing": 409,
-    "unsupported_system": 409,
+# The kernel's other errors are the caller's: an expression that names no function, for example.
+_ABOUT_THE_KERNEL = {
+    "bad_environment",
+    "check_failed",
+    "interrupted",
+    "serializer_missing",
+    "unsupported_system",
 }
 
 # Any Python can evaluate this, whatever names the notebook has redefined.
@@ -83,8 +84,10 @@ async def run_errand(
             )
             text = await _within(WORK_SECONDS, _evaluate(shell, errand), "is still checking")
             reply = json.loads(bytes.fromhex(text))
+    if reply.get("code") in _ABOUT_THE_KERNEL:
+        raise Conflict(reply["code"], reply["message"])
     if "code" in reply:
-        raise HttpFailure(_STATUS_OF.get(reply["code"], 400), reply["code"], reply["message"])
+        raise InvalidInput(reply["message"], code=reply["code"])
     return dict(reply["result"])
 
 
@@ -96,13 +99,13 @@ async def _within(seconds: float, work: Any, activity: str) -> Any:
             f"The kernel {activity}, and the server has stopped waiting for it. "
             "Interrupt it or let it finish, and check again."
         )
-        raise HttpFailure(409, "kernel_busy", message) from None
+        raise Conflict("kernel_busy", message) from None
 
 
 def _require_python(language: str) -> None:
     if not re.match("i?python", language, re.IGNORECASE):
         message = f"Only Python functions can be checked, and this kernel runs {language}."
-        raise HttpFailure(400, "not_python", message)
+        raise InvalidInput(message, code="not_python")
 
 
 async def _ticket(shell: Shell) -> dict[str, Any]:
@@ -111,7 +114,7 @@ async def _ticket(shell: Shell) -> dict[str, Any]:
     ticket: dict[str, Any] = json.loads(await _evaluate(shell, _TICKET))
     if (version := tuple(ticket.pop("version"))) < _OLDEST_PYTHON:
         message = "The check needs Python {}.{} or newer, and this kernel runs {}.{}."
-        raise HttpFailure(400, "old_python", message.format(*_OLDEST_PYTHON, *version))
+        raise InvalidInput(message.format(*_OLDEST_PYTHON, *version), code="old_python")
     return ticket
 
 
@@ -134,4 +137,4 @@ async def _evaluate(shell: Shell, expression: str) -> str:
     except (KeyError, ValueError, SyntaxError):
         cause = f"{result['ename']}: {result['evalue']}" if "ename" in result else "no result"
         message = f"The kernel could not run the check ({cause[:300]})."
-        raise HttpFailure(409, "check_failed", message) from None
+        raise Conflict("check_failed", message) from None

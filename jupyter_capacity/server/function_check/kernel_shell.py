@@ -15,7 +15,7 @@ from jupyter_server.utils import url_escape, url_path_join
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import WebSocketClientConnection, WebSocketError, websocket_connect
 
-from jupyter_capacity.server.base import HttpFailure
+from jupyter_capacity.model.errors import Conflict, Unavailable
 
 _LIFE_SIGN_SECONDS = 0.5
 
@@ -25,12 +25,12 @@ class Shell(Protocol):
         """The content of the kernel's reply. Waits for as long as the kernel lives."""
 
 
-def _kernel_dead() -> HttpFailure:
+def _kernel_dead() -> Conflict:
     message = (
         "The kernel died, restarted or was shut down before it answered. Once it is running, "
         "run the cells that define the function and check again."
     )
-    return HttpFailure(409, "kernel_dead", message)
+    return Conflict("kernel_dead", message)
 
 
 def _answers(message: dict[str, Any], request: dict[str, Any]) -> bool:
@@ -101,7 +101,7 @@ class _GatewayShell:
             if getattr(error, "code", None) == 404:
                 raise _kernel_dead() from None
             message = f"The gateway gave no connection to the kernel ({error})."
-            raise HttpFailure(503, "gateway_unreachable", message) from None
+            raise Unavailable("gateway_unreachable", message) from None
 
     async def request(self, kind: str, content: dict[str, Any]) -> dict[str, Any]:
         request = self._session.msg(kind, content)

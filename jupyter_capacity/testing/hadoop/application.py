@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
-from jupyter_capacity.core.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.testing.application import (
     ENDED_STATES,
     FORGOTTEN,

@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 
 import msgspec
 
-from jupyter_capacity.core.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.testing.application import ENDED_STATES, Submission
 from jupyter_capacity.testing.layout import Worker
 from jupyter_capacity.testing.properties import scheduler_properties

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from jupyter_capacity.core.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.testing.layout import lineage
 from jupyter_capacity.testing.simulated.scheduler import Job, Scheduler, total
 

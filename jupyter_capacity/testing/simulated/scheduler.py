@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Literal, NamedTuple
 
-from jupyter_capacity.core.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.testing.application import ENDED_STATES, ControlError, Submission
 from jupyter_capacity.testing.layout import Layout, Worker, lineage
 

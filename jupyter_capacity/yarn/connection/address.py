@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.model.errors import ClusterError
 
 API_PATH = "/ws/v1/cluster"
 _KNOX_API = re.compile(r"(.*/resourcemanager)(/v1(/cluster(/info|/scheduler)?)?)?")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from dataclasses import dataclass, field
 
-from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.address import Address
 from jupyter_capacity.yarn.connection.deadline import Deadline, call_within
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, overload
 
-from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.address import parse_address
 from jupyter_capacity.yarn.connection.auth import Credentials
 from jupyter_capacity.yarn.connection.deadline import Deadline, ExtensibleDeadline

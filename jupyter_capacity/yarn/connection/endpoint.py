@@ -14,7 +14,7 @@ import requests
 import urllib3
 from yarn_api_client.base import BaseYarnAPI
 
-from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection import auth, failures
 from jupyter_capacity.yarn.connection.address import Address, parse_address
 from jupyter_capacity.yarn.connection.deadline import Deadline

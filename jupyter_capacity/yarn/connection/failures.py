@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 import requests
 import urllib3
 
-from jupyter_capacity.core.errors import ClusterError
+from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.address import Address
 from jupyter_capacity.yarn.connection.transport import ReplyTooLarge
 

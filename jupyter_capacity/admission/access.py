@@ -1,0 +1,59 @@
+"""What the ResourceManager has said about who may submit to which queue."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from jupyter_capacity.admission.blocking import Threads
+from jupyter_capacity.model.errors import ClusterError
+
+_REMEMBER_SECONDS = 60
+_PATIENCE_SECONDS = 2
+_MAX_QUESTIONS_AT_ONCE = 8
+
+
+class QueueAccess:
+    """No answer counts as allowed: what cannot be known is never a reason to refuse."""
+
+    def __init__(self, may_submit: Callable[[str, str], bool | None]) -> None:
+        self._may_submit = may_submit
+        self._threads = Threads(_MAX_QUESTIONS_AT_ONCE)
+        self._questions: dict[tuple[str, str], tuple[float, asyncio.Task[None]]] = {}
+        self._denied: set[tuple[str, str]] = set()
+
+    def denied_queues(self, user: str | None) -> frozenset[str]:
+        self._forget_old_answers()
+        return frozenset(queue for queue, denied_user in self._denied if denied_user == user)
+
+    async def learn(self, queues: Iterable[str], user: str | None) -> bool:
+        """Ask about those of `queues` that are not remembered; True if there were any."""
+        if user is None:
+            return False
+        self._forget_old_answers()
+        pending = [task for queue in queues if not (task := self._question(queue, user)).done()]
+        if pending:
+            await asyncio.wait(pending)
+        return bool(pending)
+
+    def _question(self, queue: str, user: str) -> "asyncio.Task[None]":
+        if (queue, user) not in self._questions:
+            task = asyncio.create_task(self._ask(queue, user))
+            self._questions[queue, user] = time.monotonic(), task
+        return self._questions[queue, user][1]
+
+    async def _ask(self, queue: str, user: str) -> None:
+        with suppress(ClusterError):
+            answer = await self._threads.run(
+                lambda: self._may_submit(queue, user), _PATIENCE_SECONDS
+            )
+            if answer is False:
+                self._denied.add((queue, user))
+
+    def _forget_old_answers(self) -> None:
+        while self._questions:
+            oldest, (asked_at, _) = next(iter(self._questions.items()))
+            if time.monotonic() - asked_at < _REMEMBER_SECONDS:
+                return
+            del self._questions[oldest]
+            self._denied.discard(oldest)

@@ -1,0 +1,69 @@
+"""Counts admitted starts as use, for the moments before the cluster shows them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import chain, repeat
+
+from msgspec import structs
+
+from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.snapshot import Queue, Snapshot, User
+from jupyter_capacity.model.verdict import Claim
+from jupyter_capacity.yarn.forecast.nodes import rooms_after
+
+
+def with_claims(snapshot: Snapshot, claims: Iterable[Claim]) -> Snapshot:
+    known = [
+        claim
+        for claim in claims
+        if claim.queue in snapshot.queues and claim.partition in snapshot.partitions
+    ]
+    if not known:
+        return snapshot
+    queues, partitions = dict(snapshot.queues), dict(snapshot.partitions)
+    for claim in known:
+        for level in snapshot.lineage(snapshot.queues[claim.queue]):
+            queues[level.path] = _charged(snapshot, queues[level.path], claim)
+    for name in {claim.partition for claim in known}:
+        if (rooms := partitions[name].node_rooms) is not None:
+            containers = chain.from_iterable(
+                _containers(snapshot, claim) for claim in known if claim.partition == name
+            )
+            partitions[name] = replace(partitions[name], node_rooms=rooms_after(rooms, containers))
+    return replace(snapshot, queues=queues, partitions=partitions)
+
+
+def _containers(snapshot: Snapshot, claim: Claim) -> Iterable[Resources]:
+    executors = repeat(snapshot.counted(claim.executor), claim.executors)
+    return chain([snapshot.counted(claim.driver)], executors)
+
+
+def _charged(snapshot: Snapshot, queue: Queue, claim: Claim) -> Queue:
+    shares, users = dict(queue.shares), dict(queue.users)
+    # A claim without a driver is the rest of an application that the cluster already counts.
+    added = int(claim.driver != NOTHING)
+    if share := shares.get(claim.partition):
+        used, percent = share.used.plus(claim.total), share.used_percent
+        if percent is not None and share.cap is not None:
+            percent = max(percent, round(100 * snapshot.counted(used).share_of(share.cap), 2))
+        shares[claim.partition] = structs.replace(
+            share,
+            used=used,
+            used_percent=percent,
+            drivers_used=share.drivers_used.plus(claim.driver),
+        )
+    if queue.is_leaf and claim.user:
+        user = users.get(claim.user, User())
+        users[claim.user] = structs.replace(
+            user,
+            used=_added(user.used, claim.partition, claim.total),
+            drivers_used=_added(user.drivers_used, claim.partition, claim.driver),
+            applications=user.applications + added,
+        )
+    return structs.replace(
+        queue, shares=shares, users=users, applications=queue.applications + added
+    )
+
+
+def _added(held: Mapping[str, Resources], partition: str, more: Resources) -> dict[str, Resources]:
+    return {**held, partition: held.get(partition, NOTHING).plus(more)}

@@ -1,1 +1,0 @@
-"""Private. The cluster model and the judge; no I/O."""

@@ -1,0 +1,1 @@
+"""Private. Plain data that every other folder shares; no I/O."""

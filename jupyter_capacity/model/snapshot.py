@@ -1,0 +1,171 @@
+"""A cluster at one moment, in terms that no one scheduler owns.
+
+None always means "the cluster did not say", which is never a reason to refuse.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources
+
+ROOT = "root"
+DEFAULT_PARTITION = ""
+
+Certainty = Literal["known", "inferred", "stale"]
+
+
+# Structs rather than dataclasses: a large cluster has tens of thousands, made on every read.
+class Share(Struct, gc=False):
+    """One queue's part of one partition."""
+
+    used: Resources = NOTHING
+    used_percent: float | None = None
+    """Use over the cap; None without a cap."""
+    cap: Resources | None = None
+    guarantee: Resources | None = None
+    pending: Resources = NOTHING
+    drivers_used: Resources = NOTHING
+    drivers_limit: Resources | None = None
+    drivers_fraction: float | None = None
+    """The part of the guarantee that drivers may hold; each user's limit follows from it."""
+    drivers_limit_is: Certainty = "known"
+    reclaimable: Resources = NOTHING
+    """What preemption could take from this queue's children for one of their siblings."""
+
+
+class User(Struct, gc=False):
+    """One user's part of one queue; the mappings are by partition."""
+
+    used: Mapping[str, Resources] = {}
+    drivers_used: Mapping[str, Resources] = {}
+    applications: int = 0
+    waiting_applications: int = 0
+    wants_more: bool = False
+    weight: float = 1
+
+
+class Queue(Struct, gc=False):
+    path: str
+    parent: str | None
+    is_leaf: bool
+    shares: Mapping[str, Share]
+    state: str = "RUNNING"
+    labels: frozenset[str] | None = None
+    """The labelled partitions that it may use; None is all of them."""
+    default_partition: str = DEFAULT_PARTITION
+    max_container: Resources | None = None
+    applications: int = 0
+    waiting_applications: int = 0
+    max_applications: int = UNLIMITED
+    max_applications_per_user: int = UNLIMITED
+    max_running_applications: int = UNLIMITED
+    users: Mapping[str, User] = {}
+    user_limit_factor: float | None = None
+    """One user's ceiling as a multiple of the guarantee; negative is the cap."""
+    user_minimum_percent: float = 100
+    serves_in_order: bool = False
+    preemptable: bool | None = None
+    preempts_within: bool = False
+
+    def may_use(self, partition: str) -> bool:
+        return not partition or self.labels is None or partition in self.labels
+
+
+@dataclass(frozen=True, slots=True)
+class Partition:
+    total: Resources | None = None
+    lends_idle_room: bool = False
+    node_sizes: tuple[Resources, ...] | None = None
+    node_rooms: tuple[Resources, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rounding:
+    """How the scheduler rounds a container up; the defaults are YARN's."""
+
+    minimum: Resources = Resources(1024, 1)
+    step: Resources = Resources(1024, 1)
+
+    def apply(self, container: Resources) -> Resources:
+        memory_mib, vcores = (
+            -(-max(container[i], self.minimum[i]) // self.step[i]) * self.step[i] for i in (0, 1)
+        )
+        return Resources(memory_mib, vcores, container.gpus)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    scheduler: str
+    queues: Mapping[str, Queue]
+    """By full path, parents before their children."""
+    partitions: Mapping[str, Partition]
+    rounding: Rounding = field(default_factory=Rounding)
+    enforces_cores: bool = False
+    exempts_first_driver: bool = False
+    """A queue with no driver takes one whatever its limit for drivers."""
+    names_start_below_root: bool = False
+    """`a.b` means `root.a.b`."""
+    takes_full_paths: bool = True
+    ignores_queue_names: bool = False
+    lists_partitions: bool = True
+    version: str | None = None
+    simulated: bool = False
+
+    def lineage(self, queue: Queue) -> list[Queue]:
+        """The queue, then each ancestor up to the root."""
+        queues = [queue]
+        while (parent := queues[-1].parent) is not None:
+            queues.append(self.queues[parent])
+        return queues
+
+    def places(self) -> Iterator[tuple[Queue, str]]:
+        """Each leaf queue with each partition that it may use."""
+        for queue in self.queues.values():
+            if queue.is_leaf:
+                for partition in queue.shares:
+                    if queue.may_use(partition):
+                        yield queue, partition
+
+    def counted(self, resources: Resources) -> Resources:
+        """The part of `resources` that the scheduler looks at when it fits containers."""
+        return resources if self.enforces_cores else Resources(resources[0], 0, resources[2])
+
+    @cached_property
+    def total(self) -> Resources:
+        total = NOTHING
+        for partition in self.partitions.values():
+            total = total.plus(partition.total or NOTHING)
+        return total
+
+    @cached_property
+    def paths_by_short_name(self) -> Mapping[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self.queues:
+            paths.setdefault(path.rpartition(".")[2], []).append(path)
+        return paths
+
+    @cached_property
+    def promising_places(self) -> list[tuple[str, str]]:
+        """Queue paths and partitions, the safest and roomiest first."""
+        room: dict[tuple[str | None, str], int] = {}
+        ranked = []
+        for queue in self.queues.values():
+            for partition, share in queue.shares.items():
+                used_mib = share.used[0]
+                free = room.get((queue.parent, partition), UNLIMITED)
+                if share.cap is not None:
+                    free = min(free, share.cap[0] - used_mib)
+                if not queue.is_leaf:
+                    room[queue.path, partition] = free
+                elif queue.preemptable is False:
+                    ranked.append((-UNLIMITED, -free, queue.path, partition))
+                else:
+                    unguaranteed = min(used_mib - (share.guarantee or NOTHING)[0], 0)
+                    ranked.append((unguaranteed, -free, queue.path, partition))
+        return [place[2:] for place in sorted(ranked)]

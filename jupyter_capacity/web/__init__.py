@@ -1,0 +1,1 @@
+"""Private. HTTP without Jupyter Server: statuses, schemas and the routes about the cluster."""

@@ -1,0 +1,153 @@
+"""Limits that hold a request back now, and lift as other work ends."""
+
+from collections.abc import Iterator, Mapping
+
+from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, ROOT
+from jupyter_capacity.model.wording import amount, count, scarcest, sentence, usage
+from jupyter_capacity.yarn.forecast.placement import Limit, Placement
+from jupyter_capacity.yarn.forecast.user_limits import (
+    anyone_at_limit,
+    user_driver_limit,
+    user_limit,
+)
+
+
+def tightest_limit(
+    placement: Placement, reclaimed: Mapping[str, Resources] | None = None
+) -> Limit | None:
+    """The limit that lets the fewest containers start; None when all of them do.
+
+    `reclaimed` is the room, by queue path, that preemption is counted on to free.
+    """
+    limits = [
+        _application_limit(placement),
+        *_cap_limits(placement, reclaimed or {}),
+        driver_limit(placement) if placement.share.drivers_limit_is == "known" else None,
+        user_driver_limit(placement),
+        user_limit(placement),
+        _backlog_limit(placement),
+        None if reclaimed else _node_limit(placement),
+    ]
+    return min(filter(None, limits), key=lambda limit: limit.containers, default=None)
+
+
+def lendable_executors(placement: Placement, *, idle: bool = False) -> int:
+    """Executors that other partitions would take; they lend to unlabelled requests only."""
+    executor = placement.containers.executor
+    if placement.partition != DEFAULT_PARTITION or not placement.containers.executors:
+        return 0
+    lent = 0
+    for name in placement.trial.lenders:
+        partition = placement.snapshot.partitions[name]
+        if partition.total is not None:
+            share = placement.snapshot.queues[ROOT].shares[name]
+            room = partition.total if idle else partition.total.minus(share.used)
+            on_nodes = placement.trial.packing.containers(name, NOTHING, executor, idle=idle) - 1
+            lent += max(min(executor.count_in(room), on_nodes), 0)
+    return lent
+
+
+def driver_limit(placement: Placement) -> Limit | None:
+    share = placement.share
+    used, limit = placement.snapshot.counted(share.drivers_used), share.drivers_limit
+    if placement.driver_elsewhere:
+        return None
+    if limit is None or (placement.snapshot.exempts_first_driver and not used.memory_mib):
+        return None
+    driver = placement.containers.driver
+    if used.plus(driver).fits_in(limit):
+        return None
+    dimension = scarcest(used.plus(driver), limit)
+    return Limit(
+        "driver_limit",
+        f"Drivers (ApplicationMasters) in {placement.name} hold {usage(used, limit, dimension)} "
+        f"allowed for drivers, and this one needs {amount(driver, dimension)}.",
+    )
+
+
+def _application_limit(placement: Placement) -> Limit | None:
+    queue = placement.queue
+    for level in placement.lineage:
+        most = min(level.max_applications, level.max_running_applications)
+        if level.applications >= most:
+            subject = "the cluster" if level.parent is None else f"queue {level.path}"
+            return Limit(
+                "application_limit",
+                f"{sentence(subject)} has {count(level.applications, 'application')}; "
+                f"its limit is {most:,}.",
+            )
+    user = queue.users.get(placement.user or "")
+    if user and user.applications >= queue.max_applications_per_user:
+        return Limit(
+            "application_limit",
+            f"User {placement.user} has {count(user.applications, 'application')} in queue "
+            f"{queue.path}; the limit for one user is {queue.max_applications_per_user:,}.",
+        )
+    return None
+
+
+def _cap_limits(placement: Placement, reclaimed: Mapping[str, Resources]) -> Iterator[Limit]:
+    if placement.free is not None and placement.total.fits_in(placement.free):
+        return
+    for level, share in placement.levels:
+        subject_code = "partition_full" if level.parent is None else "queue_full"
+        if share.cap is None:
+            if (share.used_percent or 0) >= 100:
+                subject, where = placement.level_name(level)
+                yield Limit(subject_code, f"{sentence(subject)} is 100% full{where}.")
+            continue
+        cap = share.cap.plus(reclaimed[level.path]) if level.path in reclaimed else share.cap
+        room = cap.minus(share.used)
+        if placement.total.fits_in(room):
+            continue
+        containers = placement.containers.count_in(room)
+        dimension, need = placement.shortfall(room, containers)
+        subject, where = placement.level_name(level)
+        yield Limit(
+            subject_code,
+            f"{sentence(subject)} has {amount(room, dimension)} free{where} "
+            f"({usage(share.used, share.cap, dimension)} in use), and {need}.",
+            containers,
+        )
+
+
+def _backlog_limit(placement: Placement) -> Limit | None:
+    """A queue that serves in order gives its room to earlier applications, or holds it for them."""
+    queue, pending = placement.queue, placement.snapshot.counted(placement.share.pending)
+    if not (pending.memory_mib and queue.serves_in_order):
+        return None
+    # The scheduler passes over applications that wait for a driver or sit at a user limit,
+    # and does not say how much of the pending demand is theirs.
+    users = queue.users.values()
+    if any(user.waiting_applications for user in users) or anyone_at_limit(placement):
+        return None
+    if not any(user.wants_more for user in users):
+        return None
+    free = placement.free
+    if free is None or placement.total.fits_in(free.minus(pending)):
+        return None
+    room = free.minus(pending)
+    containers = placement.containers.count_in(room)
+    dimension, need = placement.shortfall(room, containers)
+    return Limit(
+        "applications_ahead",
+        f"Earlier applications in {placement.name} are waiting for {amount(pending, dimension)} "
+        f"and come first; {amount(free, dimension)} is free, and {need}.",
+        containers,
+    )
+
+
+def _node_limit(placement: Placement) -> Limit | None:
+    driver, executor, executors = placement.containers
+    containers = placement.trial.packing.containers(placement.partition, driver, executor)
+    if containers > executors:
+        return None
+    role, container = ("an executor", executor) if containers else ("the driver", driver)
+    size = " and ".join(amount(container, i) for i in range(3) if container[i])
+    more = " more" if containers > 1 else ""
+    return Limit(
+        "no_node_has_room",
+        f"No{more} single node{placement.on_partition} has room for {role} of {size}.",
+        containers,
+    )

@@ -1,0 +1,66 @@
+"""Fits containers onto nodes: free room that is scattered may hold nothing."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from statistics import median_high
+
+from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources
+from jupyter_capacity.model.snapshot import Partition
+
+
+class Packing:
+    """Remembers its answers, since every queue of a partition asks the same question."""
+
+    def __init__(self, partitions: Mapping[str, Partition]) -> None:
+        self._partitions = partitions
+        self._counts: dict[tuple[str, bool, Resources, Resources], int] = {}
+
+    def containers(
+        self, partition: str, driver: Resources, executor: Resources, *, idle: bool = False
+    ) -> int:
+        """How many containers the nodes take, the driver first; `idle` empties the nodes."""
+        key = (partition, idle, driver, executor)
+        if key not in self._counts:
+            found = self._partitions[partition]
+            rooms = found.node_sizes if idle else found.node_rooms
+            self._counts[key] = UNLIMITED if rooms is None else _pack(rooms, driver, executor)
+        return self._counts[key]
+
+
+def _pack(rooms: Iterable[Resources], driver: Resources, executor: Resources) -> int:
+    executors = 0
+    displaced = []
+    for room, nodes in Counter(rooms).items():
+        here = executor.count_in(room)
+        executors += here * nodes
+        if driver.fits_in(room):
+            displaced += [here - executor.count_in(room.minus(driver))] * nodes
+    if not displaced:
+        return 0
+    # The driver goes to whichever node reports next. Expect a typical one, but do not refuse a
+    # request that a luckier choice would let start.
+    return 1 + max(executors - median_high(displaced), min(executors - min(displaced), 1))
+
+
+def rooms_after(
+    rooms: Iterable[Resources], containers: Iterable[Resources]
+) -> tuple[Resources, ...]:
+    """What the nodes have left once each container has gone to the roomiest that takes it."""
+    heap = [(-room.memory_mib, room) for room in rooms]
+    heapq.heapify(heap)
+    unplaceable = NOTHING
+    for container in containers:
+        if container == unplaceable:
+            continue
+        passed = []
+        while heap and not container.fits_in(heap[0][1]):
+            passed.append(heapq.heappop(heap))
+        if heap:
+            left = heap[0][1].minus(container)
+            heapq.heapreplace(heap, (-left.memory_mib, left))
+        else:
+            unplaceable = container
+        for entry in passed:
+            heapq.heappush(heap, entry)
+    return tuple(room for _, room in heap)

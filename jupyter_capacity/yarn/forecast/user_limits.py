@@ -1,0 +1,177 @@
+"""What one user may hold in a queue that limits its users.
+
+The scheduler reports only the limit that it computed last, for whichever user and partition,
+so the limits are worked out here from the queue's settings, by the scheduler's own rules.
+"""
+
+import math
+from bisect import bisect_left
+
+from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.snapshot import User
+from jupyter_capacity.model.wording import amount, scarcest, usage
+from jupyter_capacity.yarn.forecast.placement import Limit, Placement
+
+_NEW_USER = User()
+
+
+def user_limit(placement: Placement) -> Limit | None:
+    ceiling = _ceiling(placement)
+    if ceiling is None:
+        return None
+    name, containers = placement.user, placement.containers
+    held = _held(placement, _user(placement))
+    if placement.queue.user_minimum_percent >= 100 and held.plus(placement.total).fits_in(ceiling):
+        return None
+
+    def limit_after(started: int) -> Resources:
+        return _current_limit(placement, name, ceiling, containers.first(started))
+
+    # A container is granted while use has not yet passed the limit, so one may overshoot it.
+    def refused_after(started: int) -> bool:
+        return _exceeds(placement, held.plus(containers.first(started)), limit_after(started))
+
+    if not refused_after(containers.executors):
+        return None
+    started = bisect_left(range(containers.executors), True, key=refused_after)
+    limit = limit_after(started)
+    dimension = scarcest(held.plus(containers.first(started)), limit)
+    return Limit(
+        "user_limit",
+        f"One user may hold {amount(limit, dimension)} in {placement.name}; "
+        f"{_who(placement)} holds {amount(held, dimension)}, "
+        f"and the whole request needs {amount(placement.total, dimension)}.",
+        started,
+    )
+
+
+def user_ceiling_obstacle(placement: Placement) -> Limit | None:
+    driver, guarantee = placement.containers.driver, placement.share.guarantee
+    if guarantee and (placement.queue.user_limit_factor or 0) >= 1 and driver.fits_in(guarantee):
+        return None
+    ceiling = _ceiling(placement)
+    if ceiling is None or not _exceeds(placement, driver, ceiling):
+        return None
+    dimension = scarcest(driver, ceiling)
+    return Limit(
+        "request_too_large",
+        f"One user may hold {amount(ceiling, dimension)} in {placement.name}. The driver alone "
+        f"needs {amount(driver, dimension)}, so no executor would start. Ask for a smaller driver.",
+    )
+
+
+def user_driver_limit(placement: Placement) -> Limit | None:
+    queue, share = placement.queue, placement.share
+    factor = queue.user_limit_factor
+    if factor is None or share.drivers_fraction is None or share.guarantee is None:
+        return None
+    if placement.driver_elsewhere or not share.drivers_used.memory_mib:
+        return None
+    user = _user(placement)
+    fraction = share.drivers_fraction
+    if factor >= 0:
+        competing = sum(
+            other.wants_more or 0 < other.applications == other.waiting_applications
+            for other in queue.users.values()
+        )
+        even_part = max(queue.user_minimum_percent / 100, 1 / max(competing, 1))
+        fraction *= min(even_part * user.weight, 1) * factor
+    scale = share.guarantee.part if placement.snapshot.enforces_cores else share.guarantee.times
+    limit = _round_up(placement, scale(fraction))
+    held = placement.snapshot.counted(user.drivers_used.get(placement.partition, NOTHING))
+    driver = placement.containers.driver
+    if held.plus(driver).fits_in(limit):
+        return None
+    dimension = scarcest(held.plus(driver), limit)
+    return Limit(
+        "user_driver_limit",
+        f"The drivers (ApplicationMasters) of {_who(placement)} in {placement.name} hold "
+        f"{usage(held, limit, dimension)} allowed for one user's drivers, "
+        f"and this one needs {amount(driver, dimension)}.",
+    )
+
+
+def anyone_at_limit(placement: Placement) -> bool:
+    ceiling = _ceiling(placement)
+    return ceiling is not None and any(
+        _exceeds(
+            placement, _held(placement, user), _current_limit(placement, name, ceiling, NOTHING)
+        )
+        for name, user in placement.queue.users.items()
+        if user.wants_more
+    )
+
+
+def _user(placement: Placement) -> User:
+    return placement.queue.users.get(placement.user or "", _NEW_USER)
+
+
+def _who(placement: Placement) -> str:
+    return f"user {placement.user}" if placement.user else "a new user"
+
+
+def _held(placement: Placement, user: User) -> Resources:
+    return placement.snapshot.counted(user.used.get(placement.partition, NOTHING))
+
+
+def _ceiling(placement: Placement) -> Resources | None:
+    """The most that one user may hold, with nobody else asking."""
+    factor, share = placement.queue.user_limit_factor, placement.share
+    if factor is None or share.guarantee is None or share.cap is None:
+        return None
+    if factor < 0 or not share.guarantee.memory_mib:
+        return share.cap
+    minimum = placement.snapshot.rounding.minimum
+    base = share.guarantee if _exceeds(placement, share.guarantee, minimum) else minimum
+    return _round_up(placement, base.times(factor))
+
+
+def _current_limit(
+    placement: Placement, name: str | None, ceiling: Resources, added: Resources
+) -> Resources:
+    """The ceiling, lowered towards an even split while other users ask for more."""
+    queue, share = placement.queue, placement.share
+    if queue.user_minimum_percent >= 100:
+        return ceiling
+    competing: dict[str | None, User] = {
+        k: user for k, user in queue.users.items() if user.wants_more
+    }
+    # The request itself makes its user compete, which lowers everyone else's limit.
+    competing[placement.user] = _user(placement)
+    rivals = [user for key, user in competing.items() if key != name]
+    if not rivals:
+        return ceiling
+    user = queue.users.get(name or "", _NEW_USER)
+    minimum = placement.snapshot.rounding.minimum
+    among_competing = added.plus(minimum)
+    for competitor in (user, *rivals):
+        among_competing = among_competing.plus(_held(placement, competitor))
+    weights = user.weight + sum(rival.weight for rival in rivals)
+    even_split = among_competing.times(1 / max(weights, 1), round_up=True)
+    consumed, guarantee = share.used.plus(added), share.guarantee or NOTHING
+    current = guarantee if _exceeds(placement, guarantee, consumed) else consumed.plus(minimum)
+    floor = current.times(queue.user_minimum_percent / 100, round_up=True)
+    limit = even_split if _exceeds(placement, even_split, floor) else floor
+    limit = _round_up(placement, limit.times(user.weight))
+    return ceiling if _exceeds(placement, limit, ceiling) else limit
+
+
+def _exceeds(placement: Placement, left: Resources, right: Resources) -> bool:
+    """By memory or, where cores count, by the largest share of the cluster."""
+    if not placement.snapshot.enforces_cores:
+        return left.memory_mib > right.memory_mib
+    total = placement.snapshot.total
+
+    def shares(resources: Resources) -> list[float]:
+        return sorted((resources[i] / total[i] for i in range(3) if total[i]), reverse=True)
+
+    return shares(left) > shares(right)
+
+
+def _round_up(placement: Placement, resources: Resources) -> Resources:
+    step = placement.snapshot.rounding.step
+    return Resources(
+        math.ceil(resources[0] / step[0]) * step[0],
+        math.ceil(resources[1] / step[1]) * step[1],
+        resources[2],
+    )

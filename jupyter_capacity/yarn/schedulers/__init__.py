@@ -1,1 +1,0 @@
-"""One parser per scheduler, from its reply to a snapshot."""

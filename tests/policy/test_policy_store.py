@@ -1,0 +1,235 @@
+import asyncio
+import logging
+import os
+import signal
+import stat
+import subprocess
+import sys
+import threading
+
+import pytest
+from filelock import FileLock
+from traitlets.config import Config
+
+from jupyter_capacity.model.errors import Conflict, Unavailable
+from jupyter_capacity.policy import settings as policy_settings
+from jupyter_capacity.policy import store as policy_store
+from jupyter_capacity.policy import writing as policy_writing
+from jupyter_capacity.policy.document import InvalidPolicy, check_document
+from jupyter_capacity.policy.file import load_policy
+from jupyter_capacity.policy.history import MAX_VERSIONS, history_path, read_history
+from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.policy.store import PolicyStore, Writer
+
+OLD = "# Ours\nthreshold_percent = 90\n"
+
+OTHER_SERVER = """
+import asyncio, logging, os, resource, signal, sys
+from jupyter_capacity.model.errors import CapacityError, Outdated
+from jupyter_capacity.policy.store import PolicyStore, Writer
+
+store = PolicyStore(sys.argv[1], logging.getLogger())
+
+async def add_rule(rule):
+    while True:
+        state = await store.state()
+        document = state.document | {"rules": [*state.document["rules"], rule]}
+        try:
+            return await store.save(document, Writer("other", frozenset([state.etag])))
+        except Outdated:
+            continue
+        except CapacityError as failure:
+            sys.exit(f"{type(failure).__name__} {failure.message}")
+"""
+
+
+def other_server(path, script):
+    return subprocess.Popen(
+        [sys.executable, "-B", "-c", OTHER_SERVER + script, path],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+@pytest.fixture
+def path(tmp_path):
+    path = tmp_path / "policy.toml"
+    path.write_text(OLD)
+    return path
+
+
+def open_store(path):
+    return PolicyStore(path, logging.getLogger("policy"))
+
+
+def save(path, **values):
+    writer = Writer("admin", frozenset("*"))
+    return asyncio.run(open_store(path).save(check_document(values), writer))
+
+
+def threshold(store):
+    return asyncio.run(store.current()).defaults.threshold_percent
+
+
+def test_edits_apply_and_a_broken_file_leaves_the_last_good_policy(path, caplog):
+    store = open_store(path)
+    assert asyncio.run(store.current()) is asyncio.run(store.current())
+    path.write_text("threshold_percent = 80")
+    assert threshold(store) == 80
+    path.write_text("\nthreshold = 70")
+    assert [threshold(store), threshold(store)] == [80, 80]
+    [logged] = caplog.messages
+    assert f"{path}: Line 2: Unknown key" in logged
+    path.write_text("threshold_percent = 70")
+    assert threshold(store) == 70
+    path.unlink()
+    assert threshold(store) == 95
+
+
+def test_a_server_that_starts_with_a_broken_file_uses_the_history_or_else_the_defaults(
+    path, caplog
+):
+    path.write_text("version = 2")
+    assert asyncio.run(open_store(path).current()) == Policy()
+    assert "The default policy is in force" in caplog.text
+    path.write_text(OLD)
+    save(path, threshold_percent=60)
+    path.write_text("version = 2")
+    assert threshold(open_store(path)) == 60
+    assert "The last version in the history is in force" in caplog.text
+    assert path.read_text() == "version = 2"
+
+
+def test_a_hung_file_system_leaves_the_last_policy_in_force(path, monkeypatch):
+    store, mounted = open_store(path), threading.Event()
+    assert threshold(store) == 90
+    monkeypatch.setattr(policy_store, "_PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(policy_store, "read_bytes", lambda _: mounted.wait() and b"")
+
+    async def ask_while_hung():
+        try:
+            return await store.current()
+        finally:
+            mounted.set()
+
+    assert asyncio.run(ask_while_hung()).defaults.threshold_percent == 90
+
+
+def test_a_save_keeps_the_symlink_owner_permissions_and_line_ends(path, tmp_path):
+    path.write_bytes(OLD.replace("\n", "\r\n").encode("utf-8-sig"))
+    path.chmod(0o660)
+    if os.geteuid() == 0:
+        os.chown(path, 1234, 5678)
+    before = path.stat()
+    link = tmp_path / "link.toml"
+    link.symlink_to(path)
+    save(link, threshold_percent=80)
+    assert link.is_symlink()
+    assert path.read_bytes() == b"\xef\xbb\xbf# Ours\r\nthreshold_percent = 80\r\nversion = 1\r\n"
+    for after in (path.stat(), history_path(link).stat()):
+        assert (after.st_mode, after.st_uid) == (before.st_mode, before.st_uid)
+        assert after.st_gid == before.st_gid
+
+
+def test_a_new_policy_is_readable_by_every_user_whatever_the_umask(tmp_path):
+    path = tmp_path / "policy.toml"
+    umask = os.umask(0o077)
+    try:
+        save(path, mode="warn")
+    finally:
+        os.umask(umask)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o644
+
+
+def test_servers_saving_at_once_lose_nothing(path):
+    script = """
+print(flush=True)
+sys.stdin.read()
+for number in range(10):
+    asyncio.run(add_rule({"queue": f"q{os.getpid()}-{number}"}))
+"""
+    with other_server(path, script) as first, other_server(path, script) as second:
+        for server in (first, second):
+            server.stdout.readline()
+        for server in (first, second):
+            server.stdin.close()
+        assert [first.stderr.read(), second.stderr.read()] == ["", ""]
+    expected = [f"q{server.pid}-{number}" for server in (first, second) for number in range(10)]
+    assert sorted(rule.queue for rule in load_policy(path).rules) == sorted(expected)
+    assert [version.id for version in read_history(path)] == list(range(1, 22))
+
+
+def test_a_full_disk_leaves_the_old_policy_whole(path):
+    # The kernel fails a write past this limit part-way, as it does on a full disk.
+    script = """
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+asyncio.run(add_rule({"note": "long " * 100}))
+"""
+    _, error = other_server(path, script).communicate()
+    assert error.startswith("DiskFull The policy was not saved and is unchanged. There is no room")
+    assert path.read_text() == OLD
+    assert not list(path.parent.glob("*.new"))
+
+
+@pytest.mark.parametrize("moment", ["fsync", "replace"])
+def test_a_kill_during_the_write_leaves_the_old_policy_and_the_next_save_works(path, moment):
+    script = f"""
+os.{moment} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+asyncio.run(add_rule(dict(hidden=True)))
+"""
+    server = other_server(path, script)
+    server.communicate()
+    assert server.returncode == -signal.SIGKILL
+    assert path.read_text() == OLD
+    save(path, threshold_percent=80)
+    assert load_policy(path).defaults.threshold_percent == 80
+    assert not list(path.parent.glob("*.new"))
+
+
+@pytest.mark.parametrize("protected", ["policy.toml", "."])
+def test_a_read_only_file_or_folder_is_respected_even_by_root(path, protected):
+    (path.parent / protected).chmod(0o555)
+    with pytest.raises(Conflict, match="is read-only"):
+        save(path, mode="off")
+    assert path.read_text() == OLD
+    path.parent.chmod(0o755)
+
+
+def test_a_save_gives_up_on_a_lock_that_is_never_released(path, monkeypatch):
+    monkeypatch.setattr(policy_writing, "LOCK_TIMEOUT_SECONDS", 0.01)
+    with FileLock(path.with_name(".policy.toml.lock")), pytest.raises(Unavailable, match="Another"):
+        save(path, mode="off")
+
+
+def test_a_policy_too_large_to_read_back_is_not_saved(path):
+    with pytest.raises(InvalidPolicy, match="larger than the limit"):
+        save(path, rules=[{"note": "x" * 2000}] * 150)
+    assert path.read_text() == OLD
+
+
+def test_the_history_is_bounded_and_survives_damage(path):
+    history_path(path).write_bytes(b'\xff\n{"id": "torn\n')
+    for value in range(MAX_VERSIONS + 2):
+        save(path, wait_seconds=value + 10)
+    versions = read_history(path)
+    assert len(versions) == MAX_VERSIONS
+    assert versions[-1].text == path.read_text()
+
+
+def test_the_default_file_is_the_sites_before_the_users(tmp_path, monkeypatch):
+    monkeypatch.setattr(policy_settings, "SYSTEM_CONFIG_PATH", [str(tmp_path)])
+    monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path / "home"))
+    monkeypatch.delenv("JUPYTERHUB_SERVICE_PREFIX", raising=False)
+    site = tmp_path / "capacity_policy.toml"
+
+    def default():
+        return policy_settings.configured_policy_file(Config())
+
+    assert default() == str(tmp_path / "home" / site.name)
+    site.touch()
+    assert default() == str(site)
+    site.unlink()
+    monkeypatch.setenv("JUPYTERHUB_SERVICE_PREFIX", "/user/analyst/")
+    assert default() == str(site)
