@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
+from msgspec import structs
 
 from jupyter_capacity.admission.assess import assess, demand_of
 from jupyter_capacity.admission.lines import IN_LINE, Place, keeps_order
@@ -52,7 +53,7 @@ def describe_queues(view: View, size: Request) -> dict[str, Any]:
     footprint = None
     if snapshot and rows and size.has_size:
         # Containers are rounded alike in every queue.
-        anywhere = replace(size, queue=rows[0]["queue"], partition=rows[0]["partition"])
+        anywhere = structs.replace(size, queue=rows[0]["queue"], partition=rows[0]["partition"])
         footprint = assess(snapshot, anywhere, view.policy).footprint._asdict()
     return {
         "status": reading.status,

@@ -4,13 +4,14 @@ import argparse
 import os
 import re
 from collections.abc import Collection
-from dataclasses import Field, fields
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from msgspec.inspect import BoolType, FloatType, IntType
 from traitlets.config import Config
 
 from jupyter_capacity.cli.settings import add_url_argument, load_settings
 from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.validation import Field, fields_of
 from jupyter_capacity.policy.file import load_policy
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.policy.settings import configured_policy_file
@@ -19,7 +20,7 @@ from jupyter_capacity.spark.request import Request, parse_size
 from jupyter_capacity.yarn.reader import ClusterReader
 
 _SPARK_SPELLINGS = {"executors": ["--num-executors"]}
-_PLACEHOLDERS: dict[object, str] = {int | None: "N", float | None: "N", bool | None: "BOOL"}
+_PLACEHOLDERS: dict[object, str] = {IntType: "N", FloatType: "N", BoolType: "BOOL"}
 
 
 class Site(NamedTuple):
@@ -33,15 +34,15 @@ def add_options(parser: argparse.ArgumentParser, *, without: Collection[str] = (
     parser.add_argument("--json", action="store_true", help="print the HTTP API's reply")
     parser.add_argument("--user", help="the account that will submit (default: yours)")
     group = parser.add_argument_group("request")
-    for each in fields(Request):
+    for each in fields_of(Request).values():
         if each.name not in without:
             flags = [_flag(each.name), *_SPARK_SPELLINGS.get(each.name, [])]
-            group.add_argument(*flags, metavar=_placeholder(each), help=each.metadata["help"])
+            group.add_argument(*flags, metavar=_placeholder(each), help=each.description)
 
 
 def request_from(args: argparse.Namespace, base: Request | None = None) -> Request:
     """`base`, with the options in place of its fields."""
-    options = {each.name: getattr(args, each.name, None) for each in fields(Request)}
+    options = {name: getattr(args, name, None) for name in fields_of(Request)}
     given = {name: value for name, value in options.items() if value is not None}
     try:
         return parse_size((base.to_dict() if base else {}) | given)
@@ -61,7 +62,7 @@ def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _placeholder(field: Field[Any]) -> str:
+def _placeholder(field: Field) -> str:
     if re.search(r"(memory|overhead|size)$", field.name):
         return "SIZE"
-    return _PLACEHOLDERS.get(field.type, "NAME")
+    return _PLACEHOLDERS.get(type(field.kind), "NAME")

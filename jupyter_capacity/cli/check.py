@@ -6,6 +6,8 @@ import sys
 import textwrap
 from dataclasses import replace
 
+from msgspec import structs
+
 from jupyter_capacity.admission.assess import assess, assess_unknown, demand_of
 from jupyter_capacity.cli.asking import Site, add_options, open_site, request_from
 from jupyter_capacity.cli.output import print_json, printable
@@ -50,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
             raise InvalidInput("Pass --queue, or a spark-submit command after --.")
         if submission.queue_is_hidden:
             raise InvalidInput("The command takes its queue from a variable. Pass --queue.")
-        request, notes = replace(request, queue=_SPARKS_DEFAULT_QUEUE), (_NO_QUEUE, *notes)
+        request, notes = structs.replace(request, queue=_SPARKS_DEFAULT_QUEUE), (_NO_QUEUE, *notes)
     verdict, simulated = _ask(open_site(args, submission.user if submission else None), request)
     if args.json:
         print_json(replace(verdict, advice=verdict.advice + notes).to_dict())

@@ -1,7 +1,6 @@
 """The routes for queues, verdicts, running kernels and waits."""
 
 import asyncio
-from dataclasses import fields
 from typing import Any, ClassVar
 
 from jupyter_capacity.admission.lines import Inquiry, LineIsFull, Waiter
@@ -12,7 +11,7 @@ from jupyter_capacity.server.jupyter_internals import describe_start, start_with
 from jupyter_capacity.spark.request import Request, parse_request, parse_size
 from jupyter_capacity.spark.submit import parse_spark_submit
 
-_SIZE_PARAMETERS = {each.name for each in fields(Request)} - {"queue", "partition"}
+_SIZE_PARAMETERS = set(Request.__struct_fields__) - {"queue", "partition"}
 _HOLD_SECONDS = 1
 
 

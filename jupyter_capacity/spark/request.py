@@ -1,12 +1,15 @@
 """The user's pick, validated. Its values reach a shell, so each is a plain name, number or size."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
-from difflib import get_close_matches
-from typing import Any, Literal
+from collections.abc import Mapping
+from functools import partial
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, to_builtins
+from msgspec.structs import replace
 
 from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.validation import must_be, read_fields, reading
 from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.spark.sizes import parse_mib, spark_size
 
@@ -14,10 +17,11 @@ MAX_NAME_LENGTH = 512
 MAX_COUNT = 1_000_000
 
 Scalar = str | int | float | bool
-_Reader = Callable[[str, object], Scalar]
 
 _PLAIN_NAME = re.compile(r"\w[\w.@-]*")
+_A_PLAIN_NAME = "a plain name (letters, digits and . _ - @)"
 _NUMBER = re.compile(r" *[-+]?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([eE]-?\d{1,2})? *", re.ASCII)
+_SWITCHES = {"true": True, "false": False}
 # Whoever types a bare 8 does not mean 8 MiB.
 _SMALLEST_BARE_MIB = 128
 
@@ -27,120 +31,116 @@ def plain_name(name: str, value: object) -> str:
     if isinstance(value, str) and len(value) > MAX_NAME_LENGTH:
         raise InvalidInput(f"{name} must be at most {MAX_NAME_LENGTH} characters.", field=name)
     if not isinstance(value, str) or not _PLAIN_NAME.fullmatch(value):
-        raise _must_be(name, "a plain name (letters, digits and . _ - @)", value)
+        raise must_be(name, _A_PLAIN_NAME, quoted(value))
     return value
 
 
-def _must_be(name: str, expected: str, value: object) -> InvalidInput:
-    return InvalidInput(f"{name} must be {expected}, not {quoted(value)}.", field=name)
+def _clean_name(name: str, text: str) -> str:
+    return text and plain_name(name, text)
 
 
-def _label(name: str, value: object) -> str:
-    return "" if value == "" else plain_name(name, value)
+def _clean_size(name: str, text: str, *, may_be_zero: bool = False, bare: str | None = "m") -> str:
+    ambiguous = _NUMBER.fullmatch(text) and 0 < float(text) < _SMALLEST_BARE_MIB
+    mib = parse_mib(text, name=name, bare_unit=None if ambiguous else bare)
+    if mib == 0 and not may_be_zero:
+        raise must_be(name, "more than zero", quoted(text))
+    return spark_size(mib)
 
 
-def _number(value: object) -> float | None:
-    if isinstance(value, str):
-        return float(value) if _NUMBER.fullmatch(value) else None
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
+# Query strings, flags and Spark's settings give every value as text.
+def _as_number(value: object) -> object:
+    number = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
+    return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
-def _count(least: int, most: int = MAX_COUNT) -> _Reader:
-    def read(name: str, value: object) -> int:
-        number = _number(value)
-        if number is None or not least <= number <= most or number != int(number):
-            raise _must_be(name, f"a whole number from {least} to {most:,}", value)
-        return int(number)
-
-    return read
+def _as_lower_case(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
 
 
-def _factor(name: str, value: object) -> float:
-    number = _number(value)
-    if number is None or not 0.001 <= number <= 100:
-        raise _must_be(name, "a number from 0.001 to 100, such as 0.1", value)
-    return float(number)
+def _as_switch(value: object) -> object:
+    return _SWITCHES.get(value.lower(), value) if isinstance(value, str) else value
 
 
-def _size(*, may_be_zero: bool = False, needs_unit: bool = False) -> _Reader:
-    def read(name: str, value: object) -> str:
-        number = _number(value)
-        if not isinstance(value, str) and (number is None or not 0 <= number < 10**15):
-            raise _must_be(name, "a size such as 8g or 512m", value)
-        ambiguous = number is not None and number > 0 and number < _SMALLEST_BARE_MIB
-        mib = parse_mib(str(value), name=name, bare_unit=None if needs_unit or ambiguous else "m")
-        if mib == 0 and not may_be_zero:
-            raise _must_be(name, "more than zero", value)
-        return spark_size(mib)
-
-    return read
-
-
-def _switch(name: str, value: object) -> bool:
-    if isinstance(value, str) and value.lower() in ("true", "false"):
-        return value.lower() == "true"
-    if not isinstance(value, bool):
-        raise _must_be(name, "true or false", value)
+def _as_size(value: object) -> object:
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 10**15:
+        return str(value)
     return value
 
 
-def _deploy_mode(name: str, value: object) -> str:
-    if not isinstance(value, str) or value.lower() not in ("client", "cluster"):
-        raise _must_be(name, "client or cluster", value)
-    return value.lower()
+_Name = Annotated[
+    str, Meta(max_length=MAX_NAME_LENGTH), reading(clean=_clean_name, expected=_A_PLAIN_NAME)
+]
+_Whole = Annotated[int, reading(prepare=_as_number)]
+_Count = Annotated[_Whole, Meta(ge=0, le=MAX_COUNT)]
+_Cores = Annotated[_Whole, Meta(ge=1, le=MAX_COUNT)]
+_LargeCount = Annotated[_Whole, Meta(ge=1, le=2**31)]
+_Factor = Annotated[
+    float,
+    Meta(ge=0.001, le=100),
+    reading(prepare=_as_number, expected="a number from 0.001 to 100, such as 0.1"),
+]
+_Size = Annotated[str, reading(prepare=_as_size, expected="a size such as 8g or 512m")]
+_Heap = Annotated[_Size, reading(clean=_clean_size)]
+_ExtraMemory = Annotated[_Size, reading(clean=partial(_clean_size, may_be_zero=True))]
+_DataSize = Annotated[_Size, reading(clean=partial(_clean_size, bare=None))]
+_Switch = Annotated[bool, reading(prepare=_as_switch)]
+_DeployMode = Annotated[Literal["client", "cluster"], reading(prepare=_as_lower_case)]
 
 
-_MEMORY = _size()
-_EXTRA_MEMORY = _size(may_be_zero=True)
+def _help(text: str) -> Meta:
+    return Meta(description=text)
 
 
-def _optional(read: _Reader, meaning: str, *, sizes: bool = True) -> Any:
-    return field(default=None, metadata={"read": read, "help": meaning, "sizes": sizes})
+class Request(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A job's queue and size. What is absent is left to Spark's default."""
 
+    queue: Annotated[_Name, _help("full path or short name")] = ""
+    partition: Annotated[
+        _Name | None, _help('node label; "" is the default partition, absent the queue\'s own')
+    ] = None
+    executors: Annotated[_Count | None, _help("how many executors to start with")] = None
+    executor_memory: Annotated[_Heap | None, _help("heap of each executor, such as 8g")] = None
+    executor_cores: Annotated[_Cores | None, _help("cores of each executor")] = None
+    executor_gpus: Annotated[_Count | None, _help("GPUs of each executor")] = None
+    driver_memory: Annotated[_Heap | None, _help("heap of the driver")] = None
+    deploy_mode: Annotated[
+        _DeployMode | None, _help("client (the driver runs outside YARN) or cluster")
+    ] = None
 
-@dataclass(frozen=True, slots=True)
-class Request:
-    """None leaves a value to Spark's default. Sizes are kept in the form Spark accepts."""
-
-    queue: str = field(metadata={"read": plain_name, "help": "full path or short name"})
-    partition: str | None = _optional(
-        _label, 'node label; "" is the default partition, absent the queue\'s own', sizes=False
+    executor_memory_overhead: Annotated[_ExtraMemory | None, _help("memory beside the heap")] = None
+    executor_memory_overhead_factor: Annotated[_Factor | None, _help("overhead over heap")] = None
+    executor_pyspark_memory: Annotated[_ExtraMemory | None, _help("memory for Python workers")] = (
+        None
     )
-    executors: int | None = _optional(_count(0), "how many executors to start with")
-    executor_memory: str | None = _optional(_MEMORY, "heap of each executor, such as 8g")
-    executor_cores: int | None = _optional(_count(1), "cores of each executor")
-    executor_gpus: int | None = _optional(_count(0), "GPUs of each executor")
-    driver_memory: str | None = _optional(_MEMORY, "heap of the driver")
-    deploy_mode: Literal["client", "cluster"] | None = _optional(
-        _deploy_mode, "client (the driver runs outside YARN) or cluster", sizes=False
+    executor_offheap_memory: Annotated[_ExtraMemory | None, _help("Spark's off-heap memory")] = None
+    driver_cores: Annotated[_Cores | None, _help("cores of the driver, in cluster mode")] = None
+    driver_gpus: Annotated[_Count | None, _help("GPUs of the driver, in cluster mode")] = None
+    driver_memory_overhead: Annotated[_ExtraMemory | None, _help("memory beside the heap")] = None
+    driver_memory_overhead_factor: Annotated[_Factor | None, _help("overhead over heap")] = None
+    am_memory: Annotated[_Heap | None, _help("heap of the ApplicationMaster, in client mode")] = (
+        None
     )
+    am_memory_overhead: Annotated[_ExtraMemory | None, _help("memory beside the heap")] = None
+    am_cores: Annotated[_Cores | None, _help("cores of the ApplicationMaster, in client mode")] = (
+        None
+    )
+    dynamic_allocation: Annotated[_Switch | None, _help("true if Spark varies the executors")] = (
+        None
+    )
+    min_executors: Annotated[_Count | None, _help("fewest executors under dynamic allocation")] = (
+        None
+    )
+    max_executors: Annotated[_LargeCount | None, _help("most under dynamic allocation")] = None
+    task_cores: Annotated[_Cores | None, _help("cores that each task takes")] = None
 
-    executor_memory_overhead: str | None = _optional(_EXTRA_MEMORY, "memory beside the heap")
-    executor_memory_overhead_factor: float | None = _optional(_factor, "overhead over heap")
-    executor_pyspark_memory: str | None = _optional(_EXTRA_MEMORY, "memory for Python workers")
-    executor_offheap_memory: str | None = _optional(_EXTRA_MEMORY, "Spark's off-heap memory")
-    driver_cores: int | None = _optional(_count(1), "cores of the driver, in cluster mode")
-    driver_gpus: int | None = _optional(_count(0), "GPUs of the driver, in cluster mode")
-    driver_memory_overhead: str | None = _optional(_EXTRA_MEMORY, "memory beside the heap")
-    driver_memory_overhead_factor: float | None = _optional(_factor, "overhead over heap")
-    am_memory: str | None = _optional(_MEMORY, "heap of the ApplicationMaster, in client mode")
-    am_memory_overhead: str | None = _optional(_EXTRA_MEMORY, "memory beside the heap")
-    am_cores: int | None = _optional(_count(1), "cores of the ApplicationMaster, in client mode")
-    dynamic_allocation: bool | None = _optional(_switch, "true if Spark varies the executors")
-    min_executors: int | None = _optional(_count(0), "fewest executors under dynamic allocation")
-    max_executors: int | None = _optional(_count(1, 2**31), "most under dynamic allocation")
-    task_cores: int | None = _optional(_count(1), "cores that each task takes", sizes=False)
-
-    python: bool | None = _optional(_switch, "false if the job runs no Python", sizes=False)
-    input_size: str | None = _optional(
-        _size(needs_unit=True), "how much data the job reads, for advice", sizes=False
-    )
-    data_partitions: int | None = _optional(
-        _count(1, 2**31), "how many partitions the data is split into, for advice", sizes=False
-    )
-    data_partitions_setting: str | None = _optional(
-        plain_name, "the setting or argument that gives that count", sizes=False
-    )
+    python: Annotated[_Switch | None, _help("false if the job runs no Python")] = None
+    input_size: Annotated[_DataSize | None, _help("how much data the job reads, for advice")] = None
+    data_partitions: Annotated[
+        _LargeCount | None, _help("how many partitions the data is split into, for advice")
+    ] = None
+    data_partitions_setting: Annotated[
+        _Name | None, _help("the setting or argument that gives that count")
+    ] = None
 
     @property
     def has_size(self) -> bool:
@@ -149,14 +149,14 @@ class Request:
 
     def to_dict(self) -> dict[str, Scalar]:
         """The HTTP shape, which `parse_request` (or, without a queue, `parse_size`) reads back."""
-        shape = {name: value for name in _READERS if (value := getattr(self, name)) is not None}
-        if not self.queue:
-            del shape["queue"]
+        shape: dict[str, Scalar] = to_builtins(self)
         return shape
 
 
-_READERS: dict[str, _Reader] = {each.name: each.metadata["read"] for each in fields(Request)}
-_SIZE_FIELDS = [each.name for each in fields(Request) if each.metadata.get("sizes")]
+_SIZE_FIELDS = set(Request.__struct_fields__) - {
+    *("queue", "partition", "deploy_mode", "task_cores", "python"),
+    *("input_size", "data_partitions", "data_partitions_setting"),
+}
 
 
 def parse_request(data: object) -> Request:
@@ -172,19 +172,9 @@ def parse_size(data: object) -> Request:
         raise InvalidInput(
             f'A request must be an object such as {{"queue": "root.default"}}, not {quoted(data)}.'
         )
-    values: dict[str, Any] = {"queue": ""}
-    for name, value in data.items():
-        if name not in _READERS:
-            raise _unknown_field(name)
-        if value is not None and (value != "" or name == "partition"):
-            values[name] = _READERS[name](name, value)
-    return _consistent(Request(**values))
-
-
-def _unknown_field(name: object) -> InvalidInput:
-    nearest = get_close_matches(name[:60].lower(), _READERS, n=1) if isinstance(name, str) else []
-    hint = f"Did you mean {nearest[0]}?" if nearest else f"The fields are {', '.join(_READERS)}."
-    return InvalidInput(f"A request has no field {quoted(name)}. {hint}")
+    # A form sends "" for a box left empty. Only the default partition is really named so.
+    blanks = [name for name, value in data.items() if value == "" and name != "partition"]
+    return _consistent(read_fields({**data, **dict.fromkeys(blanks)}, Request))
 
 
 def _consistent(request: Request) -> Request:

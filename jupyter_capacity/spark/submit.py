@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from jupyter_capacity.model.errors import InvalidInput
@@ -178,7 +178,7 @@ class _SettingsReader:
 
     def _with_least_overheads(self, request: Request) -> Request:
         """A request has no field for the least overhead, so it becomes the overhead itself."""
-        overheads: dict[str, Any] = {}
+        overheads = {}
         for role in ("executor", "driver"):
             setting, name = f"spark.{role}.minMemoryOverhead", f"{role}_memory_overhead"
             if least := self._text(setting):
@@ -186,4 +186,4 @@ class _SettingsReader:
                 explicit, factor = getattr(request, name), getattr(request, f"{name}_factor")
                 mib = overhead_mib(heap_mib, explicit, factor, parse_mib(least, name=setting))
                 overheads[name] = spark_size(mib)
-        return parse_size(replace(request, **overheads).to_dict())
+        return parse_size(request.to_dict() | overheads)

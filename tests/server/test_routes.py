@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from dataclasses import fields
 from urllib.parse import quote
 
 import pytest
@@ -139,7 +138,7 @@ _VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(_TEXT, inner, max_size=2),
     max_leaves=3,
 )
-_NAMES = st.sampled_from([each.name for each in fields(Request)] + ["wait_id", "command"])
+_NAMES = st.sampled_from([*Request.__struct_fields__, "wait_id", "command"])
 
 
 def test_no_input_gives_a_500(server, jp_asyncio_loop):

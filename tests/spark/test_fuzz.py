@@ -3,7 +3,6 @@
 import json
 import shlex
 from contextlib import suppress
-from dataclasses import fields
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -27,7 +26,7 @@ sizes = st.builds("{}{}".format, numbers, st.sampled_from(["", "b", "m", "G", " 
 junk = st.text(st.characters(codec=None), max_size=12) | st.text("'\"\\$`(){}#;&|<>=- \r\n\0²a1")
 texts = sizes | junk | st.sampled_from(["true", "false", "cluster", "etl", "yarn-client"])
 values = st.recursive(numbers | texts | st.booleans() | st.none(), st.lists, max_leaves=2)
-field_names = st.sampled_from([each.name for each in fields(Request)])
+field_names = st.sampled_from(Request.__struct_fields__)
 
 other_settings = [
     "spark.dynamicAllocation.initialExecutors",

@@ -1,0 +1,168 @@
+"""Reads input into a Struct. msgspec checks each value against its annotation; we word the fault.
+
+Values are checked one at a time, because msgspec stops at the first fault and names its place only
+inside a sentence for programmers.
+"""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, inspect
+
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.wording import listing, quoted
+
+S = TypeVar("S", bound=Struct)
+
+_NOUNS: dict[type[inspect.Type], tuple[str, str]] = {
+    inspect.BoolType: ("true or false", "true or false values"),
+    inspect.IntType: ("a whole number", "whole numbers"),
+    inspect.FloatType: ("a number", "numbers"),
+    inspect.StrType: ("text", "strings"),
+    inspect.ListType: ("a list", "lists"),
+    inspect.VarTupleType: ("a list", "lists"),
+}
+_OTHER_NOUN = ("an object", "objects")
+
+
+def reading(
+    *,
+    prepare: Callable[[object], object] | None = None,
+    clean: Callable[[str, Any], object] | None = None,
+    expected: str | None = None,
+) -> Meta:
+    """For `Annotated`: what a field needs beyond its type and bounds.
+
+    `prepare` turns a looser spelling into the annotated type, before the check. `clean` gets the
+    field's name and the checked value, and returns what to keep or raises `InvalidInput`.
+    `expected` completes "x must be ...", where the type alone would say too little.
+    """
+    given = {"prepare": prepare, "clean": clean, "expected": expected}
+    return Meta(extra={key: value for key, value in given.items() if value})
+
+
+def must_be(name: str, expected: str, shown: str) -> InvalidInput:
+    return InvalidInput(f"{name} must be {expected}, not {shown}.", field=name)
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    description: str
+    required: bool
+    kind: inspect.Type
+    """The type and its bounds, without `None`."""
+    holder: type[Struct]
+    """A Struct of this field alone: msgspec would analyse a bare annotation at every call."""
+    expected: str
+    prepare: Callable[[object], object] = lambda value: value
+    clean: Callable[[str, Any], object] = lambda _, value: value
+
+    def read(self, given: object, show: Callable[[object], str] = quoted) -> Any:
+        """The value to keep. Raises `InvalidInput`, in which `show` writes the given value."""
+        try:
+            (value,) = msgspec.structs.astuple(msgspec.convert([self.prepare(given)], self.holder))
+        except (msgspec.ValidationError, UnicodeError, OverflowError, RecursionError):
+            raise self._fault(given, show) from None
+        if isinstance(value, float) and not math.isfinite(value):
+            raise self._fault(given, show)
+        value = self.clean(self.name, value)
+        try:
+            msgspec.json.encode(value)  # What we keep, we may have to send on.
+        except UnicodeError:
+            raise InvalidInput(f"{self.name} is not valid Unicode.", field=self.name) from None
+        except (ValueError, OverflowError, RecursionError):
+            message = f"{self.name} is too large or too deeply nested."
+            raise InvalidInput(message, field=self.name) from None
+        return value
+
+    def _fault(self, given: object, show: Callable[[object], str]) -> InvalidInput:
+        limit = getattr(self.kind, "max_length", None)
+        is_list = hasattr(self.kind, "item_type")
+        if limit and isinstance(given, list if is_list else str) and len(given) > limit:
+            unit = "entries" if is_list else "characters"
+            return InvalidInput(f"{self.name} must be at most {limit:,} {unit}.", field=self.name)
+        if is_list and isinstance(given, list):
+            return InvalidInput(f"{self.name} must be {self.expected}.", field=self.name)
+        return must_be(self.name, self.expected, show(given))
+
+
+@cache
+def fields_of(shape: type[Struct]) -> dict[str, Field]:
+    """By the name that input uses, in the order of the definition."""
+    fields = {}
+    for each in msgspec.structs.fields(shape):
+        kind, notes = _unwrap(inspect.type_info(each.type))
+        fields[each.encode_name] = Field(
+            name=each.encode_name,
+            description=notes.get("description", ""),
+            required=each.required,
+            kind=kind,
+            holder=msgspec.defstruct("Holder", [("value", each.type)], array_like=True),
+            expected=notes.get("expected") or _expected(kind),
+            **{hook: notes[hook] for hook in ("prepare", "clean") if hook in notes},
+        )
+    return fields
+
+
+def read_fields(data: object, shape: type[S]) -> S:
+    """Null counts as absent, and so does blank text in a required field. Raises `InvalidInput`."""
+    if not isinstance(data, Mapping):
+        raise InvalidInput(f"A request must be an object, not {quoted(data)}.")
+    fields = fields_of(shape)
+    values = {}
+    for name, given in data.items():
+        if name not in fields:
+            if shape.__struct_config__.forbid_unknown_fields:
+                hint = suggestion(name, fields) or f"The fields are {', '.join(fields)}."
+                raise InvalidInput(f"A request has no field {quoted(name)}. {hint}")
+        elif given is not None and not (fields[name].required and _is_blank(given)):
+            values[name] = fields[name].read(given)
+    for name, field in fields.items():
+        if field.required and name not in values:
+            raise InvalidInput(f"{name} is required.", field=name)
+    attributes = dict(zip(fields, shape.__struct_fields__, strict=True))
+    return shape(**{attributes[name]: value for name, value in values.items()})
+
+
+def suggestion(typed: object, known: Collection[str]) -> str | None:
+    nearest = get_close_matches(typed[:60].lower(), known, n=1) if isinstance(typed, str) else []
+    return f"Did you mean {nearest[0]}?" if nearest else None
+
+
+def _is_blank(value: object) -> bool:
+    return isinstance(value, str) and not value.strip()
+
+
+def _unwrap(kind: inspect.Type) -> tuple[inspect.Type, dict[str, Any]]:
+    """The type inside `Annotated` and `| None`, and all that its `Meta`s say."""
+    if isinstance(kind, inspect.Metadata):
+        inner, notes = _unwrap(kind.type)
+        return inner, notes | (kind.extra_json_schema or {}) | (kind.extra or {})
+    if isinstance(kind, inspect.UnionType):
+        others = [each for each in kind.types if not isinstance(each, inspect.NoneType)]
+        if len(others) == 1:
+            return _unwrap(others[0])
+    return kind, {}
+
+
+def _expected(kind: inspect.Type) -> str:
+    noun = _NOUNS.get(type(kind), _OTHER_NOUN)[0]
+    match kind:
+        case inspect.UnionType(types=kinds):
+            others = [_unwrap(each)[0] for each in kinds if not isinstance(each, inspect.NoneType)]
+            return listing([_expected(each) for each in others], "or")
+        case inspect.LiteralType(values=values):
+            return listing([str(value) for value in values], "or")
+        case inspect.ListType(item_type=item) | inspect.VarTupleType(item_type=item):
+            return f"a list of {_NOUNS.get(type(_unwrap(item)[0]), _OTHER_NOUN)[1]}"
+        case inspect.IntType(ge=least, le=most) | inspect.FloatType(ge=least, le=most):
+            lower = "" if least is None else f" from {least:,}"
+            upper = "" if most is None else f" {'to' if lower else 'up to'} {most:,}"
+            return noun + lower + upper
+    return noun
