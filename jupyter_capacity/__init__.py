@@ -8,19 +8,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jupyter_capacity.functions.check import check_function
-    from jupyter_capacity.functions.shipping import dumps, loads
+    from jupyter_capacity.kernel.function_check import check_function
+    from jupyter_capacity.kernel.shipping import dumps, loads
 
 __all__ = ["check_function", "dumps", "loads"]
 
 # Imported on first use: the server and most commands need none of them.
-_MODULE_OF = {"check_function": "check", "dumps": "shipping", "loads": "shipping"}
+_MODULE_OF = {"check_function": "function_check", "dumps": "shipping", "loads": "shipping"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.functions.{_MODULE_OF[name]}"), name)
+    return getattr(import_module(f"{__name__}.kernel.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:
@@ -29,7 +29,7 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: Any) -> None:
     """Adds `%check_function`. Importing the package in IPython does so too."""
-    from jupyter_capacity.functions.magic import register
+    from jupyter_capacity.kernel.magic import register
 
     register(shell)
 

@@ -12,8 +12,8 @@ from traitlets.config import Config
 
 from jupyter_capacity.cli.output import print_json, printable
 from jupyter_capacity.cli.settings import Configuration, add_url_argument, load_settings
+from jupyter_capacity.functions.kernel.load.targets import probe
 from jupyter_capacity.functions.report import CheckError
-from jupyter_capacity.functions.targets import probe
 from jupyter_capacity.model.errors import CapacityError, ClusterError
 from jupyter_capacity.policy.file import load_policy
 from jupyter_capacity.server.app import CapacityApp

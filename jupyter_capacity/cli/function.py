@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_capacity.cli.output import print_json, printable
-from jupyter_capacity.functions.magic import add_options, options_from
+from jupyter_capacity.functions.kernel.load.targets import find_target
+from jupyter_capacity.functions.kernel.serializers import serializer_name
 from jupyter_capacity.functions.report import CheckError, Report
-from jupyter_capacity.functions.serializers import serializer_name
-from jupyter_capacity.functions.targets import find_target
+from jupyter_capacity.kernel.magic import add_options, options_from
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 
 # The script's folder joins the path only after the check's own modules are imported.
 _RUNNER = (
     "import sys; sys.path[:] = filter(None, sys.path); "
-    "from jupyter_capacity.functions import check, script; script.main()"
+    "import jupyter_capacity.functions.kernel.check; "
+    "from jupyter_capacity.kernel.script import main; main()"
 )
 
 

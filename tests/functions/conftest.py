@@ -4,7 +4,7 @@ import types
 
 import pytest
 
-from jupyter_capacity.functions.check import Options, check_expression
+from jupyter_capacity.functions.kernel.check import CheckOptions, check_expression
 from tests.functions.environments import make_environment
 
 _IMPORTS = "import collections, dataclasses, functools, logging, os, sqlite3, sys, threading, types"
@@ -27,7 +27,7 @@ class Notebook:
 
     def check(self, source="", expression="job", **options):
         self.run(source)
-        return check_expression(expression, self.names, Options(**options))
+        return check_expression(expression, self.names, CheckOptions(**options))
 
 
 @pytest.fixture

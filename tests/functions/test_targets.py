@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from jupyter_capacity.functions.kernel.load.targets import probe
 from jupyter_capacity.functions.report import CheckError
-from jupyter_capacity.functions.targets import probe
 from tests.functions.environments import install, make_environment, site_packages
 
 _JOB = "def job(): import only_there; assert only_there.ANSWER == 42"

@@ -11,7 +11,7 @@ import pytest
 
 from jupyter_capacity import check_function
 from jupyter_capacity.cli.main import main
-from jupyter_capacity.functions.cell import functions_in
+from jupyter_capacity.functions.kernel.cell import functions_in
 
 
 def test_the_package_loads_no_server_and_a_check_leaves_pickle_alone():
@@ -26,12 +26,12 @@ def test_the_package_loads_no_server_and_a_check_leaves_pickle_alone():
 
 
 def test_the_folder_keeps_to_python_3_9_and_imports_nothing_of_ours():
-    for file in files("jupyter_capacity.functions").iterdir():
-        if file.name.endswith(".py"):
-            for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 9))):
-                if isinstance(node, ast.Import | ast.ImportFrom):
-                    assert "jupyter_capacity" not in ast.unparse(node), file
-                    assert getattr(node, "level", 0) <= 1, file
+    folder = files("jupyter_capacity.functions")
+    for file in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 9))):
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
+                assert "jupyter_capacity" not in ast.unparse(node), file
+                assert getattr(node, "level", 0) <= len(file.relative_to(folder).parts), file
 
 
 def test_the_report_reads_as_text_and_keeps_the_users_text_out_of_html():

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from jupyter_server.auth import Authorizer
 
-from jupyter_capacity.server.function_check import kernel_errands
+from jupyter_capacity.server.function_check import kernel_requests
 from tests.functions.environments import make_environment
 from tests.gateway import enterprise_gateway  # noqa: F401
 from tests.server.harness import BASE_URL, TOKEN, eventually
@@ -123,21 +123,21 @@ async def test_a_waiting_check_runs_later_unless_it_is_cancelled(server, tmp_pat
     connection.close()
     await under_way(server, "left", None)
     with monkeypatch.context() as patch:
-        patch.setattr(kernel_errands, "WAIT_SECONDS", 0.01)
+        patch.setattr(kernel_requests, "WAIT_SECONDS", 0.01)
         assert (await check(server, kernel_id, noting)).body["code"] == "kernel_busy"
 
     gate.unlink()
     assert (await cell, (await patient).body["ok"]) == ("finished\n", True)
 
     # The narrow case: a cell gets in between the kernel's go-ahead and the check.
-    real_ticket, cells = kernel_errands._ticket, []
+    real_stamp, cells = kernel_requests._stamp, []
 
-    async def ticket_then_cell(shell):
-        ticket = await real_ticket(shell)
+    async def stamp_then_cell(shell):
+        stamp = await real_stamp(shell)
         cells.append(await occupy(server, kernel_id, gate))
-        return ticket
+        return stamp
 
-    monkeypatch.setattr(kernel_errands, "_ticket", ticket_then_cell)
+    monkeypatch.setattr(kernel_requests, "_stamp", stamp_then_cell)
     overtaken = check(server, kernel_id, noting, id="overtaken")
     await under_way(server, "overtaken", "running")
     await server.fetch("DELETE", f"{CHECKS}/overtaken")

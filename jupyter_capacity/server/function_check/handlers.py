@@ -6,20 +6,24 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from jupyter_capacity.functions.kernel.serializers import (
+    SERIALIZER_MODULES,
+    provided_names,
+    serializer_name,
+)
 from jupyter_capacity.functions.report import OWN_ENVIRONMENT, CheckError, shorten
-from jupyter_capacity.functions.serializers import MODULES, provided_names, serializer_name
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.server.base import CapacityHandler, HttpFailure, Route
-from jupyter_capacity.server.function_check.kernel_errands import run_errand
+from jupyter_capacity.server.function_check.kernel_requests import ask_kernel
 
-MAX_ERRANDS = 32
+MAX_PENDING_CHECKS = 32
 MAX_EXPRESSION_CHARACTERS = 10_000
 _ID = r"[\w-]{1,64}"
 _TYPE_NAMES = {str: "text", bool: "true or false", list: "a list of names", int: "a whole number"}
 
 
 @dataclass
-class _Errand:
+class _PendingCheck:
     state: str = "waiting"
     task: asyncio.Task[dict[str, Any]] = field(init=False)
 
@@ -29,46 +33,50 @@ class _KernelHandler(CapacityHandler):
 
     auth_resource = "kernels"
     auth_actions: ClassVar[dict[str, str]] = dict.fromkeys(("GET", "POST", "DELETE"), "execute")
-    _errand: _Errand | None = None
+    _check: _PendingCheck | None = None
 
     @property
-    def errands(self) -> dict[str, _Errand]:
-        errands: dict[str, _Errand] = self.settings.setdefault("capacity_errands", {})
-        return errands
+    def pending_checks(self) -> dict[str, _PendingCheck]:
+        pending_checks: dict[str, _PendingCheck] = self.settings.setdefault(
+            "capacity_pending_checks", {}
+        )
+        return pending_checks
 
     async def reply_from_kernel(self, body: dict[str, Any], request: dict[str, Any]) -> None:
-        errand_id = self._free_id(body)
+        check_id = self._free_id(body)
         kernel_id = _required(body, "kernel_id")
         if kernel_id not in self.kernel_manager:
             message = f"There is no running kernel {shorten(kernel_id, 60)}."
             raise HttpFailure(404, "no_such_kernel", message)
         manager = self.kernel_manager.get_kernel(kernel_id)
-        errand = self._errand = self.errands[errand_id] = _Errand()
-        errand.task = asyncio.create_task(
-            run_errand(manager, request, lambda state: setattr(errand, "state", state))
+        check = self._check = self.pending_checks[check_id] = _PendingCheck()
+        check.task = asyncio.create_task(
+            ask_kernel(manager, request, lambda state: setattr(check, "state", state))
         )
         try:
-            await asyncio.wait([errand.task])
+            await asyncio.wait([check.task])
         finally:
-            del self.errands[errand_id]
-        if errand.task.cancelled():
+            del self.pending_checks[check_id]
+        if check.task.cancelled():
             raise HttpFailure(409, "cancelled", "The check was cancelled.")
-        self.reply(errand.task.result())
+        self.reply(check.task.result())
 
     def _free_id(self, body: dict[str, Any]) -> str:
-        errand_id: str = _optional(body, "id", uuid.uuid4().hex)
-        if not re.fullmatch(_ID, errand_id, re.ASCII) or errand_id in self.errands:
+        check_id: str = _optional(body, "id", uuid.uuid4().hex)
+        if not re.fullmatch(_ID, check_id, re.ASCII) or check_id in self.pending_checks:
             message = "id must be up to 64 letters, digits and hyphens that no other check uses."
             raise InvalidInput(message, field="id")
-        if len(self.errands) >= MAX_ERRANDS:
-            message = f"{MAX_ERRANDS} checks are under way already. Wait for one, or cancel it."
+        if len(self.pending_checks) >= MAX_PENDING_CHECKS:
+            message = (
+                f"{MAX_PENDING_CHECKS} checks are under way already. Wait for one, or cancel it."
+            )
             raise HttpFailure(429, "too_many_checks", message)
-        return errand_id
+        return check_id
 
     def on_connection_close(self) -> None:
         super().on_connection_close()
-        if self._errand:
-            self._errand.task.cancel()
+        if self._check:
+            self._check.task.cancel()
 
 
 class ChecksHandler(_KernelHandler):
@@ -105,18 +113,18 @@ class ChecksHandler(_KernelHandler):
 
 
 class CheckHandler(_KernelHandler):
-    def get(self, errand_id: str) -> None:
-        self.reply({"state": self._find(errand_id).state})
+    def get(self, check_id: str) -> None:
+        self.reply({"state": self._find(check_id).state})
 
-    def delete(self, errand_id: str) -> None:
-        self._find(errand_id).task.cancel()
+    def delete(self, check_id: str) -> None:
+        self._find(check_id).task.cancel()
         self.set_status(204)
         self.finish()
 
-    def _find(self, errand_id: str) -> _Errand:
-        if errand_id not in self.errands:
+    def _find(self, check_id: str) -> _PendingCheck:
+        if check_id not in self.pending_checks:
             raise HttpFailure(404, "no_such_check", "No check with that id is under way.")
-        return self.errands[errand_id]
+        return self.pending_checks[check_id]
 
 
 class CellFunctionsHandler(_KernelHandler):
@@ -131,7 +139,7 @@ class CellFunctionsHandler(_KernelHandler):
 class OptionsHandler(CapacityHandler):
     def get(self) -> None:
         environments = [OWN_ENVIRONMENT, *self.app.target_environments]
-        self.reply({"environments": environments, "serializers": list(MODULES)})
+        self.reply({"environments": environments, "serializers": list(SERIALIZER_MODULES)})
 
 
 def _optional(body: dict[str, Any], name: str, default: Any) -> Any:

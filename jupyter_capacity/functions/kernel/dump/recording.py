@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from types import FunctionType
 from typing import Any
 
+from ...report import error_text
 from .payload import Payload
-from .report import error_text
 
 ATOMS = frozenset({type(None), bool, int, float, str, bytes, bytearray, pickle.PickleBuffer})
 SEQUENCES = frozenset({tuple, list, set, frozenset})

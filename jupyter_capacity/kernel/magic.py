@@ -1,15 +1,13 @@
 """The `%check_function` magic."""
 
-from __future__ import annotations
-
 import argparse
 import re
 import shlex
 from typing import Any, NoReturn
 
-from .check import TIMEOUT_SECONDS, Options, check_expression
-from .report import Report
-from .serializers import MODULES
+from jupyter_capacity.functions.kernel.check import TIMEOUT_SECONDS, CheckOptions, check_expression
+from jupyter_capacity.functions.kernel.serializers import SERIALIZER_MODULES
+from jupyter_capacity.functions.report import Report
 
 _VALUE = r"""(?:"[^"]*"|'[^']*'|\S+)"""
 _OPTION = re.compile(
@@ -29,7 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--serializer",
         default="cloudpickle",
         metavar="NAME",
-        help=f"one of {', '.join(MODULES)} (default: %(default)s)",
+        help=f"one of {', '.join(SERIALIZER_MODULES)} (default: %(default)s)",
     )
     parser.add_argument("--run", action="store_true", help="also call it there, with no arguments")
     parser.add_argument(
@@ -48,9 +46,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def options_from(args: argparse.Namespace) -> Options:
+def options_from(args: argparse.Namespace) -> CheckOptions:
     provided = ",".join(args.provided).replace(",", " ").split()
-    return Options(args.python, args.serializer, args.run, provided, args.timeout)
+    return CheckOptions(args.python, args.serializer, args.run, provided, args.timeout)
 
 
 def register(shell: Any) -> None:

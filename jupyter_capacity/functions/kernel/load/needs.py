@@ -9,8 +9,8 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import Any
 
-from .bytecode import Use, uses
-from .origins import is_users_function
+from ...origins import is_users_function
+from ..bytecode import Use, uses
 
 _DYNAMIC = (Use("global", "globals"), Use("global", "exec"))
 

@@ -13,11 +13,15 @@ from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
 
-from . import markers
+from .. import markers
+from ..report import CheckError, shorten
 from .bytecode import global_names
-from .report import CheckError, shorten
 
-MODULES = {"cloudpickle": "cloudpickle", "pyspark": "pyspark.cloudpickle", "dill": "dill"}
+SERIALIZER_MODULES = {
+    "cloudpickle": "cloudpickle",
+    "pyspark": "pyspark.cloudpickle",
+    "dill": "dill",
+}
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,13 @@ class Serializer:
 
 
 def serializer_name(name: object) -> str:
-    for short, module in MODULES.items():
+    for short, module in SERIALIZER_MODULES.items():
         if name in (short, module):
             return short
+    choices = ", ".join(SERIALIZER_MODULES)
     raise CheckError(
         "unknown_serializer",
-        f"There is no serializer {shorten(repr(name), 60)}. Choose from {', '.join(MODULES)}.",
+        f"There is no serializer {shorten(repr(name), 60)}. Choose from {choices}.",
     )
 
 
@@ -47,7 +52,7 @@ def find_serializer(name: str) -> Serializer:
     # A Spark kernel may have no cloudpickle but PySpark's.
     for candidate in (name, "pyspark") if name == "cloudpickle" else (name,):
         try:
-            return Serializer(candidate, _import_quietly(MODULES[candidate]))
+            return Serializer(candidate, _import_quietly(SERIALIZER_MODULES[candidate]))
         except ImportError:
             continue
     raise CheckError(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any, ClassVar
 
-from .markers import Binding
+from ..markers import Binding
 from .stand_in import StandIn
 
 _MOST_FAILURES = 5000

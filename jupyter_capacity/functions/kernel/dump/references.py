@@ -17,10 +17,10 @@ from types import (
 )
 from typing import Any
 
+from ...origins import is_users_class, is_users_function
+from ...report import shorten
 from .kinds import known_kind
-from .origins import is_users_class, is_users_function
 from .recording import Recording
-from .report import shorten
 from .search import Routes
 from .steps import SELF, Step, is_object_array, steps_from
 

@@ -10,11 +10,11 @@ from itertools import zip_longest
 from types import FunctionType
 from typing import Any
 
+from ...origins import is_users_class
+from ...report import Finding
 from .kinds import known_kind, noun_for
-from .origins import is_users_class
-from .places import Locator, Place
 from .recording import Recording
-from .report import Finding
+from .references import Locator, Place
 
 _LISTED_IN_FULL = 40
 _LISTED_OF_MANY = 20

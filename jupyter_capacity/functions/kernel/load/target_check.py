@@ -9,20 +9,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from . import markers
-from .body import Body
-from .culprits import abridge
-from .origins import module_location
-from .places import Locator
-from .recording import Recording
-from .remote_findings import (
+from ... import markers
+from ...origins import module_location
+from ...report import Finding, Report, Stage, size_text
+from ..dump.problems import abridge
+from ..dump.recording import Recording
+from ..dump.references import Locator
+from .findings import (
     Explainer,
     missing_import,
     missing_serializer,
     other_python,
     undefined_global,
 )
-from .report import Finding, Report, Stage, size_text
+from .needs import Body
 from .targets import Run, launch
 from .versions import packages_used, version_warnings
 
@@ -33,7 +33,7 @@ _SPARKS_OWN = ("pyspark", "py4j")
 _WITH_REAL_VALUES = "Only a worker has the real value. Try the function there on a little data."
 
 
-class Trial:
+class TargetCheck:
     def __init__(
         self, report: Report, recording: Recording, locator: Locator, provided: frozenset[str]
     ) -> None:

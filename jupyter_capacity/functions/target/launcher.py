@@ -28,6 +28,6 @@ if __name__ == "__main__":
         file.write(json.dumps(hello) + "\n")
     if job.get("dialect") == dialect:
         sys.path.insert(0, folder)
-        loader = importlib.import_module("_function_check.loader")
+        loader = importlib.import_module("_function_check.target.loader")
         sys.path[:] = [each for each in sys.path if each != folder]
         loader.main(job, folder)

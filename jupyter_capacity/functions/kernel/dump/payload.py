@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any, BinaryIO
 
-from . import markers
+from ... import markers
 
 MAX_BYTES = 4 * 2**30
 _LARGE_ARRAY_BYTES = 2**18

@@ -18,13 +18,13 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import CoroutineType, GeneratorType, ModuleType
 from typing import Any
 
+from ..markers import BindingUnpickler
+from ..origins import module_attribute, module_location
 from .file_guard import FileGuard
-from .markers import BindingUnpickler
-from .origins import module_attribute, module_location
 from .stand_in import StandIn
-from .tolerant import TolerantUnpickler
+from .tolerant_unpickler import TolerantUnpickler
 
-_OWN_FOLDER = os.path.dirname(__file__)
+_OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 _LONGEST_TEXT = 20_000
 
 

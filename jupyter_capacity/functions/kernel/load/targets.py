@@ -15,12 +15,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .report import CheckError, shorten
-from .serializers import MODULES
+from ...report import CheckError, shorten
+from ..serializers import SERIALIZER_MODULES
 
 _START_SECONDS = 120  # A PEX file unpacks itself on its first start.
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tbz2", ".gz", ".bz2", ".xz")
-_LOADER_MODULES = ("loader", "file_guard", "markers", "origins", "stand_in", "tolerant")
+_FUNCTIONS_PACKAGE = __name__.rsplit(".", 3)[0]
+_LOADER_MODULES = (
+    *("markers", "origins", "target.file_guard", "target.loader", "target.stand_in"),
+    "target.tolerant_unpickler",
+)
 _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ")
 _INHERITED_TO_START = ("LD_LIBRARY_PATH", "XDG_CACHE_HOME", "PEX_ROOT", "PYENV_ROOT")
 
@@ -61,7 +65,7 @@ def find_target(python: str | os.PathLike[str] | None) -> Path:
 def probe(python: str) -> Probe:
     """Starts a target, of any Python version, to see what it is."""
     with scratch_folder() as folder:
-        events = launch(find_target(python), folder, {"probe": list(MODULES)}, 30).events
+        events = launch(find_target(python), folder, {"probe": list(SERIALIZER_MODULES)}, 30).events
     return Probe(events["python"], events["version"], events["modules"])
 
 
@@ -130,20 +134,28 @@ def _can_start(pex: Path) -> bool:
     return bool(words and shutil.which(words[-1] if words[0].endswith("/env") else words[0]))
 
 
-def source_of(module: str) -> str:
+def _source_of(module: str) -> str:
     """Asks the importer, since in a kernel this package may exist only in memory."""
-    name = f"{__package__}.{module}"
+    name = f"{_FUNCTIONS_PACKAGE}.{module}"
     spec: Any = importlib.util.find_spec(name)
     return str(spec.loader.get_source(name))
 
 
 def _prepare(folder: Path, job: dict[str, Any]) -> None:
-    for name in ("work", "tmp", "_function_check"):
+    for name in ("work", "tmp"):
         (folder / name).mkdir()
-    files = {f"_function_check/{name}.py": source_of(name) for name in _LOADER_MODULES}
-    files |= {f"{name}.py": source_of(name) for name in ("launcher", "supervisor")}
-    files |= {"_function_check/__init__.py": "", "events": "", "job.json": json.dumps(job)}
+    files = {
+        "supervisor.py": _source_of("kernel.load.supervisor"),
+        "launcher.py": _source_of("target.launcher"),
+        "job.json": json.dumps(job),
+        "events": "",
+    }
+    if "probe" not in job:  # The launcher answers a probe by itself.
+        files |= {"_function_check/__init__.py": "", "_function_check/target/__init__.py": ""}
+        for module in _LOADER_MODULES:
+            files[f"_function_check/{module.replace('.', '/')}.py"] = _source_of(module)
     for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
 
 

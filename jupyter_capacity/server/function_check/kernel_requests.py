@@ -4,8 +4,8 @@ The request is silent, so the kernel's history and execution count stay as they 
 is JSON: nothing is unpickled here.
 
 A kernel's queue has no way to withdraw a request. So the check is sent only once the kernel has
-answered a question that does nothing, and it carries that answer as a ticket. A check that still
-had to wait, behind a cell that came in between, finds its ticket out of date and does not run.
+answered a question that does nothing, and it carries that answer as a stamp. A check that still
+had to wait, behind a cell that came in between, finds its stamp out of date and does not run.
 """
 
 import ast
@@ -17,9 +17,10 @@ import time
 import zlib
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
+from jupyter_capacity import functions
 from jupyter_capacity.model.errors import Conflict, InvalidInput
 from jupyter_capacity.server.function_check.kernel_shell import Shell, is_behind_gateway, open_shell
 
@@ -36,7 +37,7 @@ _ABOUT_THE_KERNEL = {
 }
 
 # Any Python can evaluate this, whatever names the notebook has redefined.
-_TICKET = """(lambda sys, time, get: __import__('json').dumps({
+_STAMP = """(lambda sys, time, get: __import__('json').dumps({
     'version': sys.version_info[:2],
     'issued': get(time, 'monotonic', time.time)(),
     'cells_run': get(get(sys.modules.get('IPython'), 'get_ipython', lambda: 0)(),
@@ -44,8 +45,8 @@ _TICKET = """(lambda sys, time, get: __import__('json').dumps({
 }))(__import__('sys'), __import__('time'),
     __import__('json').__builtins__['getattr'])"""
 
-_ERRAND = """(lambda builtins, sources, scope: (
-    builtins.exec(sources['bootstrap'], scope),
+_BOOTSTRAP = """(lambda builtins, sources, scope: (
+    builtins.exec(sources['kernel.bootstrap'], scope),
     scope['serve']({request!r}, sources, builtins.globals()),
 )[1])(
     __import__('builtins'),
@@ -57,18 +58,19 @@ _ERRAND = """(lambda builtins, sources, scope: (
 
 @cache
 def _bundle() -> str:
+    """The source of every module of `functions/`, by dotted name, compressed into ASCII."""
+    folder = Path(functions.__file__).parent
     sources = {
-        file.name.removesuffix(".py"): file.read_text(encoding="utf-8")
-        for file in files("jupyter_capacity.functions").iterdir()
-        if file.name.endswith(".py")
+        ".".join(file.relative_to(folder).with_suffix("").parts): file.read_text(encoding="utf-8")
+        for file in folder.rglob("*.py")
     }
     return base64.b64encode(zlib.compress(json.dumps(sources).encode())).decode()
 
 
-async def run_errand(
+async def ask_kernel(
     manager: Any, request: dict[str, Any], on_state: Callable[[str], None]
 ) -> dict[str, Any]:
-    """What `functions.kernel.answer` makes of `request`, once the kernel is free."""
+    """What `answer`, in `functions/kernel/`, makes of `request`, once the kernel is free."""
     if not is_behind_gateway(manager) and manager.kernel_spec:
         _require_python(manager.kernel_spec.language or "python")
     bundle = await asyncio.to_thread(_bundle)
@@ -77,12 +79,10 @@ async def run_errand(
         deadline = time.monotonic() + WAIT_SECONDS
         while reply.get("late"):
             on_state("waiting")
-            ticket = await _within(deadline - time.monotonic(), _ticket(shell), "is busy")
+            stamp = await _within(deadline - time.monotonic(), _stamp(shell), "is busy")
             on_state("running")
-            errand = _ERRAND.format(
-                request=json.dumps({**request, "ticket": ticket}), bundle=bundle
-            )
-            text = await _within(WORK_SECONDS, _evaluate(shell, errand), "is still checking")
+            code = _BOOTSTRAP.format(request=json.dumps({**request, "stamp": stamp}), bundle=bundle)
+            text = await _within(WORK_SECONDS, _evaluate(shell, code), "is still checking")
             reply = json.loads(bytes.fromhex(text))
     if reply.get("code") in _ABOUT_THE_KERNEL:
         raise Conflict(reply["code"], reply["message"])
@@ -108,14 +108,14 @@ def _require_python(language: str) -> None:
         raise InvalidInput(message, code="not_python")
 
 
-async def _ticket(shell: Shell) -> dict[str, Any]:
+async def _stamp(shell: Shell) -> dict[str, Any]:
     info = await shell.request("kernel_info_request", {})
     _require_python(info.get("language_info", {}).get("name") or "another language")
-    ticket: dict[str, Any] = json.loads(await _evaluate(shell, _TICKET))
-    if (version := tuple(ticket.pop("version"))) < _OLDEST_PYTHON:
+    stamp: dict[str, Any] = json.loads(await _evaluate(shell, _STAMP))
+    if (version := tuple(stamp.pop("version"))) < _OLDEST_PYTHON:
         message = "The check needs Python {}.{} or newer, and this kernel runs {}.{}."
         raise InvalidInput(message.format(*_OLDEST_PYTHON, *version), code="old_python")
-    return ticket
+    return stamp
 
 
 async def _evaluate(shell: Shell, expression: str) -> str:

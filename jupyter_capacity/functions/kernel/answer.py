@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .report import CheckError, error_text
+from ..report import CheckError, error_text
 
 
 def answer(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def _result(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any
         from .cell import functions_in
 
         return {"functions": functions_in(request["source"], request["cursor"], namespace)}
-    from .check import Options, check_expression
+    from .check import CheckOptions, check_expression
 
-    options = Options(**request["options"])
+    options = CheckOptions(**request["options"])
     return check_expression(request["expression"], namespace, options).to_dict()

@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
-from . import markers
+from ... import markers
+from ..serializers import Serializer
 from .payload import Payload, is_large_array, lends_its_buffer
 from .recording import ATOMS, SEQUENCES, Recording
-from .serializers import Serializer
 
 _BUILT_IN = ATOMS | SEQUENCES | {dict}
 _NOTABLE = (FunctionType, type, ModuleType, logging.Logger, io.IOBase, type(threading.RLock()))

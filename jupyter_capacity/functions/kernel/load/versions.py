@@ -9,10 +9,10 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .body import Need
-from .origins import module_attribute, module_location
-from .recording import Recording
-from .report import Finding
+from ...origins import module_attribute, module_location
+from ...report import Finding
+from ..dump.recording import Recording
+from .needs import Need
 
 
 def packages_used(recording: Recording, imports: list[Need]) -> list[str]:

@@ -1,7 +1,5 @@
 """Runs a script's definitions and checks one of them, in a process that exists for that alone."""
 
-from __future__ import annotations
-
 import ast
 import json
 import os
@@ -10,8 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .kernel import answer
-from .report import error_text
+from jupyter_capacity.functions.kernel.answer import answer
+from jupyter_capacity.functions.report import error_text
 
 _MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
 

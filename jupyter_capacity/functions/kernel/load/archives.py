@@ -13,7 +13,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from .report import CheckError
+from ...report import CheckError
 
 
 def unpacked(archive: Path) -> Path:

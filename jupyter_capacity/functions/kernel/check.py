@@ -5,32 +5,30 @@ from __future__ import annotations
 import gc
 import os
 import re
-import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from types import FunctionType, MethodType
 from typing import Any
 
-from .cautions import cautions, large_payload
-from .culprits import dump_problems
-from .kinds import noun_for
-from .payload import MAX_BYTES, Payload
-from .places import Locator, variable_names
-from .recorders import record
-from .recording import Recording
-from .report import OWN_ENVIRONMENT, CheckError, Report, error_text, shorten, size_text
+from ..report import OWN_ENVIRONMENT, CheckError, Report, error_text, shorten, size_text
+from .dump.kinds import noun_for
+from .dump.payload import MAX_BYTES, Payload
+from .dump.problems import dump_problems
+from .dump.recorders import record
+from .dump.recording import Recording
+from .dump.references import Locator
+from .dump.warnings import cautions, large_payload
+from .load.target_check import TargetCheck
+from .load.targets import find_target, scratch_folder
 from .serializers import Serializer, find_serializer, provided_names
-from .targets import find_target, scratch_folder
-from .trial import Trial
 
 TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Options:
+class CheckOptions:
     python: str | os.PathLike[str] | None = None
     serializer: str = "cloudpickle"
     run: bool = False
@@ -40,45 +38,7 @@ class Options:
     """What the report calls the target."""
 
 
-def check_function(
-    fn: object,
-    *,
-    python: str | os.PathLike[str] | None = None,
-    serializer: str = "cloudpickle",
-    run: bool = False,
-    provided: Iterable[str] = (),
-    timeout_seconds: float = TIMEOUT_SECONDS,
-) -> Report:
-    """Say whether `fn` can be shipped to another Python, and name the objects at fault.
-
-    Args:
-        fn: A function, lambda, partial, bound method or callable object.
-        python: The target: an interpreter, an environment's folder, a PEX file, or a conda-pack
-            or venv-pack archive. By default, this interpreter in a fresh process.
-        serializer: "cloudpickle", "pyspark" (its own copy of cloudpickle) or "dill".
-        run: Also call `fn` in the target, without arguments.
-        provided: The names of globals that the workers supply themselves.
-        timeout_seconds: The time limit for loading, and again for the call.
-
-    Raises:
-        ValueError: The check could not be made, for example because the target does not exist.
-    """
-    caller = sys._getframe(1)
-    namespace = {**caller.f_globals, **caller.f_locals}
-    options = Options(python, serializer, run, provided, timeout_seconds)
-    return check(fn, _name_of(fn, namespace), namespace, options)
-
-
-def _name_of(fn: Any, namespace: Mapping[str, Any]) -> str:
-    names = variable_names(namespace)
-    if type(fn) is FunctionType and fn.__name__.isidentifier():
-        return fn.__name__
-    if type(fn) is MethodType and id(fn) not in names:
-        return f"{names.get(id(fn.__self__), 'self')}.{getattr(fn, '__name__', 'method')}"
-    return names.get(id(fn), "fn")
-
-
-def check_expression(expression: str, namespace: dict[str, Any], options: Options) -> Report:
+def check_expression(expression: str, namespace: dict[str, Any], options: CheckOptions) -> Report:
     expression = expression.strip()
     shown = shorten(" ".join(expression.split()), 80)
     try:
@@ -95,7 +55,7 @@ def check_expression(expression: str, namespace: dict[str, Any], options: Option
     return check(fn, shown, namespace, options)
 
 
-def check(fn: object, name: str, namespace: Mapping[str, Any], options: Options) -> Report:
+def check(fn: object, name: str, namespace: Mapping[str, Any], options: CheckOptions) -> Report:
     if not callable(fn):
         raise CheckError(
             "not_callable",
@@ -120,8 +80,8 @@ def check(fn: object, name: str, namespace: Mapping[str, Any], options: Options)
         if report.problems:
             return report
         _require_written(recording, locator)
-        trial = Trial(report, recording, locator, provided)
-        return trial.run(target, folder, options.run, options.timeout_seconds)
+        in_target = TargetCheck(report, recording, locator, provided)
+        return in_target.run(target, folder, options.run, options.timeout_seconds)
 
 
 @contextmanager

@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
-from .body import Need
-from .culprits import abridge, context
-from .kinds import SIX_MOVES, known_kind, noun_for
-from .origins import is_installed, module_attribute, module_location
-from .places import Locator, Place
-from .recording import Recording
-from .report import Finding, shorten, size_text
+from ...origins import is_installed, module_attribute, module_location
+from ...report import Finding, shorten, size_text
+from ..dump.kinds import SIX_MOVES, known_kind, noun_for
+from ..dump.problems import abridge, context
+from ..dump.recording import Recording
+from ..dump.references import Locator, Place
+from .needs import Need
 from .targets import Run
 
 _FRAME = re.compile(r'^  File "(?P<file>[^"\n]*)", line (?P<line>\d+),? in (?P<name>\S+)$', re.M)

@@ -1,14 +1,20 @@
 """Ship a function without the globals that the workers supply themselves."""
 
-from __future__ import annotations
-
 import io
 import pickle
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from . import markers
-from .serializers import find_serializer, provided_names
+from jupyter_capacity.functions import markers
+from jupyter_capacity.functions.kernel.serializers import find_serializer, provided_names
+
+# A stored function that itself uses `check_function`, `dumps` or `loads` may name these modules.
+_FORMER_MODULES = ("jupyter_capacity.functions.check", "jupyter_capacity.functions.shipping")
+
+
+class _Unpickler(markers.BindingUnpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return super().find_class("jupyter_capacity" if module in _FORMER_MODULES else module, name)
 
 
 def dumps(fn: object, provided: Iterable[str] = (), *, serializer: str = "cloudpickle") -> bytes:
@@ -31,6 +37,6 @@ def loads(data: bytes, provided: Mapping[str, object] | None = None) -> Any:
             )
         return provided[name]
 
-    unpickler = markers.BindingUnpickler(io.BytesIO(data))
+    unpickler = _Unpickler(io.BytesIO(data))
     unpickler.replacements = {(markers.__name__, "provided"): bind}
     return unpickler.load()

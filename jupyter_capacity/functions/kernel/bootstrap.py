@@ -10,19 +10,20 @@ from importlib.machinery import ModuleSpec
 from typing import Any
 
 _PACKAGE = "_jupyter_capacity_check"
-_TICKET_SECONDS = 5
+_STAMP_SECONDS = 5
 
 
 class _Importer:
     def __init__(self, package: str, sources: dict[str, str]) -> None:
-        self.sources = {f"{package}.{name}": source for name, source in sources.items()}
-        self.sources[package] = ""
+        named = {f"{package}.{name}": source for name, source in sources.items()}
+        self.sources = {name.removesuffix(".__init__"): source for name, source in named.items()}
+        self._packages = self.sources.keys() - named.keys()
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name not in self.sources:
+            return None
         loader: Any = self
-        return (
-            ModuleSpec(name, loader, is_package="." not in name) if name in self.sources else None
-        )
+        return ModuleSpec(name, loader, is_package=name in self._packages)
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -39,12 +40,12 @@ def serve(message: str, sources: dict[str, str], namespace: dict[str, Any]) -> s
     """The reply as hexadecimal JSON, which no display formatter will alter."""
     request = json.loads(message)
     reply: dict[str, Any] = {"late": True}
-    if _is_current(**request["ticket"]):
+    if _is_current(**request["stamp"]):
         package = f"{_PACKAGE}_{id(request)}"
         importer = _Importer(package, sources)
         sys.meta_path.insert(0, importer)
         try:
-            reply = import_module(f"{package}.kernel").answer(request, namespace)
+            reply = import_module(f"{package}.kernel.answer").answer(request, namespace)
         finally:
             sys.meta_path.remove(importer)
             for name in importer.sources:
@@ -56,4 +57,4 @@ def _is_current(issued: float, cells_run: int | None) -> bool:
     """False if the request had to wait behind other work, and so may have been cancelled."""
     ipython = sys.modules.get("IPython")
     count = getattr(ipython and ipython.get_ipython(), "execution_count", None)
-    return count == cells_run and 0 <= time.monotonic() - issued < _TICKET_SECONDS
+    return count == cells_run and 0 <= time.monotonic() - issued < _STAMP_SECONDS

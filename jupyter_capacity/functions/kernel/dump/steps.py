@@ -22,9 +22,9 @@ from types import (
 )
 from typing import Any, NamedTuple
 
-from .bytecode import global_names
-from .origins import is_users_class
-from .report import shorten
+from ...origins import is_users_class
+from ...report import shorten
+from ..bytecode import global_names
 
 _METHODS = (MethodType, BuiltinMethodType, MethodWrapperType)
 

@@ -10,11 +10,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from . import markers
-from .culprits import abridge
-from .places import Locator
+from ... import markers
+from ...report import Finding, size_text
+from .problems import abridge
 from .recording import ATOMS, Recording
-from .report import Finding, size_text
+from .references import Locator
 from .steps import steps_from
 
 LARGE_PAYLOAD_BYTES = 10 * 2**20

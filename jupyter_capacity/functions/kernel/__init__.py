@@ -1,0 +1,1 @@
+"""The side of the check that runs where the function is defined."""

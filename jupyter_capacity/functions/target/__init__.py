@@ -1,0 +1,1 @@
+"""The side of the check that runs in the target, which never receives `kernel/`."""

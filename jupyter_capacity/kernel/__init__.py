@@ -1,0 +1,1 @@
+"""The Python API, for kernels and scripts that have this package installed."""
