@@ -25,9 +25,9 @@ _NOUNS: dict[type[inspect.Type], tuple[str, str]] = {
     inspect.FloatType: ("a number", "numbers"),
     inspect.StrType: ("text", "strings"),
     inspect.ListType: ("a list", "lists"),
-    inspect.VarTupleType: ("a list", "lists"),
 }
 _OTHER_NOUN = ("an object", "objects")
+_REFUSED = object()
 
 
 def reading(
@@ -40,10 +40,16 @@ def reading(
 
     `prepare` turns a looser spelling into the annotated type, before the check. `clean` gets the
     field's name and the checked value, and returns what to keep or raises `InvalidInput`.
-    `expected` completes "x must be ...", where the type alone would say too little.
+    `expected` completes "x must be ...", where the type alone would say too little. Where an
+    annotation has one of these twice, the later wins.
     """
     given = {"prepare": prepare, "clean": clean, "expected": expected}
     return Meta(extra={key: value for key, value in given.items() if value})
+
+
+def about(description: str) -> Meta:
+    """For `Annotated`: what a field means, for its JSON schema and for help texts."""
+    return Meta(description=description)
 
 
 def must_be(name: str, expected: str, shown: str) -> InvalidInput:
@@ -65,11 +71,8 @@ class Field:
 
     def read(self, given: object, show: Callable[[object], str] = quoted) -> Any:
         """The value to keep. Raises `InvalidInput`, in which `show` writes the given value."""
-        try:
-            (value,) = msgspec.structs.astuple(msgspec.convert([self.prepare(given)], self.holder))
-        except (msgspec.ValidationError, UnicodeError, OverflowError, RecursionError):
-            raise self._fault(given, show) from None
-        if isinstance(value, float) and not math.isfinite(value):
+        value = self._converted(self.prepare(given))
+        if value is _REFUSED:
             raise self._fault(given, show)
         value = self.clean(self.name, value)
         try:
@@ -81,15 +84,26 @@ class Field:
             raise InvalidInput(message, field=self.name) from None
         return value
 
+    def _converted(self, given: object) -> object:
+        try:
+            (value,) = msgspec.structs.astuple(msgspec.convert([given], self.holder))
+        except (msgspec.ValidationError, UnicodeError, OverflowError, RecursionError):
+            return _REFUSED
+        return _REFUSED if isinstance(value, float) and not math.isfinite(value) else value
+
     def _fault(self, given: object, show: Callable[[object], str]) -> InvalidInput:
-        limit = getattr(self.kind, "max_length", None)
-        is_list = hasattr(self.kind, "item_type")
-        if limit and isinstance(given, list if is_list else str) and len(given) > limit:
-            unit = "entries" if is_list else "characters"
-            return InvalidInput(f"{self.name} must be at most {limit:,} {unit}.", field=self.name)
-        if is_list and isinstance(given, list):
-            return InvalidInput(f"{self.name} must be {self.expected}.", field=self.name)
-        return must_be(self.name, self.expected, show(given))
+        subject, kind, shown = self.name, self.kind, show(given)
+        if isinstance(kind, inspect.CollectionType) and isinstance(given, list) and given:
+            if kind.max_length and len(given) > kind.max_length:
+                message = f"{subject} has {len(given):,} entries; the limit is {kind.max_length:,}."
+                return InvalidInput(message, field=self.name)
+            given = next((each for each in given if self._converted([each]) is _REFUSED), given)
+            subject, kind = f"Each entry of {subject}", _unwrap(kind.item_type)[0]
+            shown = f"one that holds {show(given)}"
+        limit = kind.max_length if isinstance(kind, inspect.StrType) else None
+        if limit and isinstance(given, str) and len(given) > limit:
+            return InvalidInput(f"{subject} must be at most {limit:,} characters.", field=self.name)
+        return must_be(self.name, self.expected, shown)
 
 
 @cache
@@ -119,7 +133,7 @@ def read_fields(data: object, shape: type[S]) -> S:
     for name, given in data.items():
         if name not in fields:
             if shape.__struct_config__.forbid_unknown_fields:
-                hint = suggestion(name, fields) or f"The fields are {', '.join(fields)}."
+                hint = suggestion(name, fields, "fields")
                 raise InvalidInput(f"A request has no field {quoted(name)}. {hint}")
         elif given is not None and not (fields[name].required and _is_blank(given)):
             values[name] = fields[name].read(given)
@@ -130,9 +144,13 @@ def read_fields(data: object, shape: type[S]) -> S:
     return shape(**{attributes[name]: value for name, value in values.items()})
 
 
-def suggestion(typed: object, known: Collection[str]) -> str | None:
-    nearest = get_close_matches(typed[:60].lower(), known, n=1) if isinstance(typed, str) else []
-    return f"Did you mean {nearest[0]}?" if nearest else None
+def suggestion(unknown: object, known: Collection[str], plural: str) -> str:
+    """A sentence with the known name nearest to `unknown`, or else with them all."""
+    typed = unknown[:60].lower() if isinstance(unknown, str) else ""
+    nearest = get_close_matches(typed, known, n=1) or [name for name in known if typed in name]
+    if typed and nearest:
+        return f"Did you mean {nearest[0]}?"
+    return f"The {plural} are {', '.join(known)}."
 
 
 def _is_blank(value: object) -> bool:
@@ -159,7 +177,7 @@ def _expected(kind: inspect.Type) -> str:
             return listing([_expected(each) for each in others], "or")
         case inspect.LiteralType(values=values):
             return listing([str(value) for value in values], "or")
-        case inspect.ListType(item_type=item) | inspect.VarTupleType(item_type=item):
+        case inspect.CollectionType(item_type=item):
             return f"a list of {_NOUNS.get(type(_unwrap(item)[0]), _OTHER_NOUN)[1]}"
         case inspect.IntType(ge=least, le=most) | inspect.FloatType(ge=least, le=most):
             lower = "" if least is None else f" from {least:,}"

@@ -3,7 +3,10 @@
 import re
 from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
-from typing import Any, Literal
+from typing import Annotated, Any
+
+from jupyter_capacity.model.validation import about
+from jupyter_capacity.policy import values
 
 # Every poll asks about every queue, so answers are kept. Callers choose the names, hence a bound.
 _MAX_RESOLVED = 50_000
@@ -11,16 +14,26 @@ _MAX_RESOLVED = 50_000
 
 @dataclass(frozen=True, slots=True)
 class QueuePolicy:
-    """The keys that a rule may override."""
+    """The keys that a rule may override. The policy's file and its HTTP shape follow from these."""
 
-    mode: Literal["enforce", "warn", "off"] = "enforce"
-    threshold_percent: float = 95
-    wait_seconds: float = 6
-    when_unknown: Literal["allow", "refuse"] = "allow"
-    when_borrowed: Literal["allow", "warn", "refuse"] = "warn"
-    hidden: bool = False
-    note: str = ""
-    contact_url: str = ""
+    mode: Annotated[
+        values.Mode, about("on an objection: refuse, start and show it, or start silently")
+    ] = "enforce"
+    threshold_percent: Annotated[
+        values.Percent, about("object when the queue, an ancestor or the partition is fuller")
+    ] = 95
+    wait_seconds: Annotated[values.Seconds, about("how long a start waits for room")] = 6
+    when_unknown: Annotated[
+        values.WhenUnknown, about("when the cluster is unreachable or has no such queue")
+    ] = "allow"
+    when_borrowed: Annotated[
+        values.WhenBorrowed, about("when the job would run beyond its queue's guarantee")
+    ] = "warn"
+    hidden: Annotated[bool, about("true leaves the queue out of the picker")] = False
+    note: Annotated[values.Text, about("text shown with refusals")] = ""
+    contact_url: Annotated[values.Link, about("https, http or mailto link shown with refusals")] = (
+        ""
+    )
 
 
 SETTING_NAMES = tuple(setting.name for setting in fields(QueuePolicy))
@@ -57,7 +70,7 @@ class Rule:
         """A queue goes by its full path, that path without `root.`, and its short name."""
         path = queue.removeprefix("root.")
         names = [path, path.rpartition(".")[2]]
-        # Not always, or "r*" would match every queue by its "root".
+        # Only a glob that looks like a path gets the full one, or "r*" would match every queue.
         if "." in self.queue or self.queue.startswith("root"):
             names.append(f"root.{path}")
         return any(fnmatchcase(name, self.queue) for name in names)

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import replace
 
 from jupyter_capacity.model.errors import InvalidInput
-from jupyter_capacity.model.validation import must_be, read_fields, reading
+from jupyter_capacity.model.validation import about, must_be, read_fields, reading
 from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.spark.sizes import parse_mib, spark_size
 
@@ -87,59 +87,55 @@ _Switch = Annotated[bool, reading(prepare=_as_switch)]
 _DeployMode = Annotated[Literal["client", "cluster"], reading(prepare=_as_lower_case)]
 
 
-def _help(text: str) -> Meta:
-    return Meta(description=text)
-
-
 class Request(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A job's queue and size. What is absent is left to Spark's default."""
 
-    queue: Annotated[_Name, _help("full path or short name")] = ""
+    queue: Annotated[_Name, about("full path or short name")] = ""
     partition: Annotated[
-        _Name | None, _help('node label; "" is the default partition, absent the queue\'s own')
+        _Name | None, about('node label; "" is the default partition, absent the queue\'s own')
     ] = None
-    executors: Annotated[_Count | None, _help("how many executors to start with")] = None
-    executor_memory: Annotated[_Heap | None, _help("heap of each executor, such as 8g")] = None
-    executor_cores: Annotated[_Cores | None, _help("cores of each executor")] = None
-    executor_gpus: Annotated[_Count | None, _help("GPUs of each executor")] = None
-    driver_memory: Annotated[_Heap | None, _help("heap of the driver")] = None
+    executors: Annotated[_Count | None, about("how many executors to start with")] = None
+    executor_memory: Annotated[_Heap | None, about("heap of each executor, such as 8g")] = None
+    executor_cores: Annotated[_Cores | None, about("cores of each executor")] = None
+    executor_gpus: Annotated[_Count | None, about("GPUs of each executor")] = None
+    driver_memory: Annotated[_Heap | None, about("heap of the driver")] = None
     deploy_mode: Annotated[
-        _DeployMode | None, _help("client (the driver runs outside YARN) or cluster")
+        _DeployMode | None, about("client (the driver runs outside YARN) or cluster")
     ] = None
 
-    executor_memory_overhead: Annotated[_ExtraMemory | None, _help("memory beside the heap")] = None
-    executor_memory_overhead_factor: Annotated[_Factor | None, _help("overhead over heap")] = None
-    executor_pyspark_memory: Annotated[_ExtraMemory | None, _help("memory for Python workers")] = (
+    executor_memory_overhead: Annotated[_ExtraMemory | None, about("memory beside the heap")] = None
+    executor_memory_overhead_factor: Annotated[_Factor | None, about("overhead over heap")] = None
+    executor_pyspark_memory: Annotated[_ExtraMemory | None, about("memory for Python workers")] = (
         None
     )
-    executor_offheap_memory: Annotated[_ExtraMemory | None, _help("Spark's off-heap memory")] = None
-    driver_cores: Annotated[_Cores | None, _help("cores of the driver, in cluster mode")] = None
-    driver_gpus: Annotated[_Count | None, _help("GPUs of the driver, in cluster mode")] = None
-    driver_memory_overhead: Annotated[_ExtraMemory | None, _help("memory beside the heap")] = None
-    driver_memory_overhead_factor: Annotated[_Factor | None, _help("overhead over heap")] = None
-    am_memory: Annotated[_Heap | None, _help("heap of the ApplicationMaster, in client mode")] = (
+    executor_offheap_memory: Annotated[_ExtraMemory | None, about("Spark's off-heap memory")] = None
+    driver_cores: Annotated[_Cores | None, about("cores of the driver, in cluster mode")] = None
+    driver_gpus: Annotated[_Count | None, about("GPUs of the driver, in cluster mode")] = None
+    driver_memory_overhead: Annotated[_ExtraMemory | None, about("memory beside the heap")] = None
+    driver_memory_overhead_factor: Annotated[_Factor | None, about("overhead over heap")] = None
+    am_memory: Annotated[_Heap | None, about("heap of the ApplicationMaster, in client mode")] = (
         None
     )
-    am_memory_overhead: Annotated[_ExtraMemory | None, _help("memory beside the heap")] = None
-    am_cores: Annotated[_Cores | None, _help("cores of the ApplicationMaster, in client mode")] = (
+    am_memory_overhead: Annotated[_ExtraMemory | None, about("memory beside the heap")] = None
+    am_cores: Annotated[_Cores | None, about("cores of the ApplicationMaster, in client mode")] = (
         None
     )
-    dynamic_allocation: Annotated[_Switch | None, _help("true if Spark varies the executors")] = (
+    dynamic_allocation: Annotated[_Switch | None, about("true if Spark varies the executors")] = (
         None
     )
-    min_executors: Annotated[_Count | None, _help("fewest executors under dynamic allocation")] = (
+    min_executors: Annotated[_Count | None, about("fewest executors under dynamic allocation")] = (
         None
     )
-    max_executors: Annotated[_LargeCount | None, _help("most under dynamic allocation")] = None
-    task_cores: Annotated[_Cores | None, _help("cores that each task takes")] = None
+    max_executors: Annotated[_LargeCount | None, about("most under dynamic allocation")] = None
+    task_cores: Annotated[_Cores | None, about("cores that each task takes")] = None
 
-    python: Annotated[_Switch | None, _help("false if the job runs no Python")] = None
-    input_size: Annotated[_DataSize | None, _help("how much data the job reads, for advice")] = None
+    python: Annotated[_Switch | None, about("false if the job runs no Python")] = None
+    input_size: Annotated[_DataSize | None, about("how much data the job reads, for advice")] = None
     data_partitions: Annotated[
-        _LargeCount | None, _help("how many partitions the data is split into, for advice")
+        _LargeCount | None, about("how many partitions the data is split into, for advice")
     ] = None
     data_partitions_setting: Annotated[
-        _Name | None, _help("the setting or argument that gives that count")
+        _Name | None, about("the setting or argument that gives that count")
     ] = None
 
     @property

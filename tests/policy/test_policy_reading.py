@@ -2,12 +2,19 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import jsonschema
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jupyter_capacity.model.errors import InvalidInput
-from jupyter_capacity.policy.document import MAX_RULES, InvalidPolicy, check_document
+from jupyter_capacity.policy.document import (
+    MAX_RULES,
+    InvalidPolicy,
+    PolicyDocument,
+    check_document,
+)
 from jupyter_capacity.policy.file import load_policy
 from jupyter_capacity.policy.rules import SETTING_NAMES, Policy, QueuePolicy, Rule
 from jupyter_capacity.policy.text import MAX_FILE_BYTES, decode, parse_text
@@ -123,6 +130,10 @@ FAULTS = {
     "wait_seconds = nan": "from 0 to 3600, not nan.",
     "contact_url = 'javascript:alert(1)'": "must be an https://, http:// or mailto: address",
     "require_pick = 'spark'": 'must be a list such as ["spark_*"]',
+    "require_pick = ['a', 1]": 'a list such as ["spark_*"], not one that holds 1.',
+    f"require_pick = ['{'a' * 501}']": "Each entry of require_pick must be at most 500 characters.",
+    f"note = '{'a' * 2001}'": "note must be at most 2,000 characters.",
+    "version = true": "version must be 1, not true.",
     "default_queue = 'a.*'": "must name one queue",
     "new_key = 1\nversion = 2": "Line 2: version is 2, but this release reads version 1; upgrade",
     "[[rules]]\nhidden = true\n[[rules]]\nhidden = 1": "Line 4, rule 2: hidden must be true or",
@@ -149,6 +160,21 @@ def test_a_fault_is_named_with_its_place(load, text, expected):
         load(text)
     assert "policy.toml: " in raised.value.message
     assert expected in raised.value.message
+
+
+def test_every_fault_is_reported_with_its_path():
+    rules = [{"hidden": True}, {"mode": None, "note": "\ud800"}, 3]
+    with pytest.raises(InvalidPolicy) as raised:
+        check_document({"rules": rules, "wait_seconds": 10**400})
+    fields = [fault.field for fault in raised.value.faults]
+    assert fields == ["wait_seconds", "rules.1.mode", "rules.1.note", "rules.2"]
+
+
+def test_a_checked_document_passes_through_its_struct_and_schema_unchanged():
+    document = parse_text(TEXT)
+    sent = json.loads(msgspec.json.encode(msgspec.convert(document, PolicyDocument)))
+    jsonschema.validate(sent, msgspec.json.schema(PolicyDocument))
+    assert repr(check_document(sent)) == repr(document)
 
 
 def check_or_explain(read):
