@@ -1,18 +1,16 @@
 """Changes the policy file's text as a careful person would: only where a value differs.
 
-tomlkit files a comment above `[[rules]]` under the rule before it. So the text is cut into one
-section per rule here, and tomlkit edits each; a rule's comments then move, or go, with the rule.
+The text is cut into one section per rule, so that a rule's comments move, or go, with the rule.
 """
 
+import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
-import tomlkit
-from tomlkit.items import Item
-
 from jupyter_capacity.policy.document import Document, default_document
-from jupyter_capacity.policy.text import RULE_HEADER, comments_in, mask, parse_text
+from jupyter_capacity.policy.text import assignments_in, comments_in, mask, parse_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +28,7 @@ def edit_text(text: str, document: Document) -> str:
     if old == document:
         return text
     head, *sections = _sections(text if text.endswith("\n") or not text else text + "\n")
-    written = tomlkit.parse(head.keys)
+    written = {each.key for each in assignments_in(head.keys)}
     defaults = default_document()
     values = {
         key: value
@@ -58,14 +56,14 @@ def edit_text(text: str, document: Document) -> str:
 
 def _sections(text: str) -> list[_Section]:
     """The top-level keys, then each rule."""
-    lines = [line + "\n" for line in text.split("\n")[:-1]]
-    code = mask(text).split("\n")
+    masked, spans = mask(text), [slice(*line.span()) for line in re.finditer(r".*\n", text)]
+    lines, code = [text[span] for span in spans], [masked[span] for span in spans]
 
     def is_comment(number: int) -> bool:
         return bool(lines[number].strip()) and not code[number].strip()
 
     openings = [(0, 0)]
-    for header in (number for number, line in enumerate(code) if RULE_HEADER.match(line)):
+    for header in (number for number, line in enumerate(code) if line.lstrip().startswith("[[")):
         start = header
         while start and is_comment(start - 1):
             start -= 1
@@ -82,19 +80,22 @@ def _sections(text: str) -> list[_Section]:
 
 
 def _edit_keys(text: str, old: Document, new: Document) -> str:
-    table = tomlkit.parse(text)
-    displaced: list[str] = []
-    for key in [key for key in table if key not in new or new[key] != old[key]]:
-        item = table.item(key)
-        assert isinstance(item, Item)  # A valid policy has no scattered tables.
-        displaced += comments_in(item.as_string())
-        if key in new:
-            table[key] = new[key]
-        else:
-            displaced += filter(None, [item.trivia.comment])
-            del table[key]
-    added = {key: value for key, value in new.items() if key not in table}
-    return table.as_string() + "".join(f"{line}\n" for line in displaced) + tomlkit.dumps(added)
+    """Comments inside a changed value, or beside a removed key, move below the other keys."""
+    kept, displaced, added, position = "", [], dict(new), 0
+    for key, lines, value in assignments_in(text):
+        if key not in new:
+            kept, position = kept + text[position : lines.start], lines.stop
+            displaced += comments_in(text[lines])
+        elif added.pop(key) != old[key]:
+            kept, position = kept + text[position : value.start] + _as_toml(new[key]), value.stop
+            displaced += comments_in(text[value])
+    appended = [*displaced, *(f"{key} = {_as_toml(value)}" for key, value in added.items())]
+    return kept + text[position:] + "".join(f"{line}\n" for line in appended)
+
+
+def _as_toml(value: object) -> str:
+    """TOML writes a checked text, number, switch or list of names just as JSON does."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _origins(old: list[Document], new: list[Document]) -> dict[int, int]:

@@ -1,9 +1,16 @@
-"""Reads the policy file's bytes, however an editor saved them, and places each fault on a line."""
+"""Reads the policy file's bytes, however an editor saved them, and places each fault on a line.
+
+tomllib does all the parsing, but it reports no positions and drops comments. So `mask` hides the
+strings and comments, after which a plain search finds a key. tomlkit, which keeps comments, is no
+substitute: it has no positions either, and takes seconds over a hostile file within our size limit.
+"""
 
 import codecs
 import re
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from jupyter_capacity.model.text import decode_text
 from jupyter_capacity.policy.document import (
@@ -31,7 +38,15 @@ _STRING_OR_COMMENT = re.compile(
 )
 # tomllib needs memory that grows with the square of a dotted key's length.
 _LONG_DOTTED_KEY = re.compile(r"(?:\.[^.=,\n]*){10}")
-RULE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?rules["']?[ \t]*\]\]""", re.MULTILINE)
+_RULE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?rules["']?[ \t]*\]\]""", re.MULTILINE)
+# A valid policy has no list within a list, so the first "]" ends one.
+_ASSIGNMENT = re.compile(r"^[^=\n]+=[ \t]*(\[[^\]]*\]|.*\S).*\n", re.MULTILINE)
+
+
+class Assignment(NamedTuple):
+    key: str
+    lines: slice
+    value: slice
 
 
 def decode(data: bytes) -> str:
@@ -54,7 +69,7 @@ def parse_text(text: str) -> Document:
     """Raises `InvalidPolicy`."""
     code = mask(text)
     if deep := _LONG_DOTTED_KEY.search(code):
-        raise InvalidPolicy(Fault((), "This is not a policy key.", _line_at(code, deep.start())))
+        raise InvalidPolicy(Fault((), "This is not a policy key.", _line_at(text, deep.start())))
     try:
         data = tomllib.loads(text)
     except RecursionError:
@@ -64,7 +79,7 @@ def parse_text(text: str) -> Document:
     try:
         return check_document(data)
     except InvalidPolicy as error:
-        placed = (replace(fault, line=_line_of(code, fault.path)) for fault in error.faults)
+        placed = (replace(fault, line=_line_of(text, code, fault.path)) for fault in error.faults)
         raise InvalidPolicy(*placed) from None
 
 
@@ -82,7 +97,7 @@ def mask(text: str) -> str:
     def hide(match: re.Match[str]) -> str:
         may_be_a_key = re.fullmatch(r"""["'][\w -]+["']""", match[0])
         filler = " " if match[0].startswith("#") else "~"
-        return match[0] if may_be_a_key else re.sub(r"[^\n]", filler, match[0])
+        return match[0] if may_be_a_key else filler * len(match[0])
 
     return _STRING_OR_COMMENT.sub(hide, text)
 
@@ -91,16 +106,24 @@ def comments_in(text: str) -> list[str]:
     return [found for found in _STRING_OR_COMMENT.findall(text) if found.startswith("#")]
 
 
+def assignments_in(text: str) -> Iterator[Assignment]:
+    """Where each `key = value` stands, in whole lines from one table of a valid policy."""
+    for found in _ASSIGNMENT.finditer(mask(text)):
+        lines = slice(*found.span())
+        (key,) = tomllib.loads(text[lines])
+        yield Assignment(key, lines, slice(*found.span(1)))
+
+
 def _line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def _line_of(code: str, path: KeyPath) -> int | None:
-    """Where a key is written. No TOML library reports that."""
+def _line_of(text: str, code: str, path: KeyPath) -> int | None:
+    """Where a key is written. `code` is `mask(text)`."""
     offset = 0
     for part in path:
         if isinstance(part, int):
-            starts = [header.start() for header in RULE_HEADER.finditer(code)] or [
+            starts = [header.start() for header in _RULE_HEADER.finditer(code)] or [
                 brace.start() for brace in re.compile("{").finditer(code, offset)
             ]
             offset = starts[part] if part < len(starts) else offset
@@ -109,4 +132,4 @@ def _line_of(code: str, path: KeyPath) -> int | None:
         if not (found := key.search(code, offset)):
             return None
         offset = found.start()
-    return _line_at(code, offset)
+    return _line_at(text, offset)

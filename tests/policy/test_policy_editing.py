@@ -42,6 +42,13 @@ def test_a_new_file_holds_only_the_version_and_what_differs():
     assert edited("", threshold_percent=80) == "version = 1\nthreshold_percent = 80\n"
 
 
+def test_comments_inside_a_changed_list_or_beside_a_removed_key_stay():
+    text = 'require_pick = [\n  "a",  # first\n]  # last\n[[rules]]\n  hidden = true  # why\n'
+    assert edited(text, require_pick=["b", "é"], rules=[{"mode": "off"}]) == (
+        'require_pick = ["b", "é"]  # last\n# first\nversion = 1\n[[rules]]\n# why\nmode = "off"\n'
+    )
+
+
 AWKWARD = [
     "",
     "# only a comment",
@@ -49,6 +56,9 @@ AWKWARD = [
     'rules = [  # inline\n  {queue = "a", hidden = true},  # why\n]\nmode = "warn"\n',
     'require_pick = [\n  "a",  # first\n  "b",\n]  # last\n',
     "note = '''\n[[rules]]\n\n# not a comment\n'''\n  [[ 'rules' ]]\n  \"mode\" = 'Warn'",
+    'note = """a = [\n\n\\""" ]"""  # after\nhidden=true#tight\n',
+    '"m\\u006fde" = "warn"\n[["r\\u0075les"]]\nqueue = "a"\n',
+    'require_pick = ["a]", "#b"]  # = [\n',
     HEAD,
 ]
 prose = st.text(st.characters(exclude_categories=["Cc", "Cs"]) | st.sampled_from("\n\t\"'\\#"))
