@@ -1,11 +1,14 @@
 import asyncio
+import json
 import logging
 import os
+import shutil
 import signal
 import stat
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -22,6 +25,17 @@ from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.policy.store import PolicyStore, Writer
 
 OLD = "# Ours\nthreshold_percent = 90\n"
+# Written by the first release. Every later one must read it; do not edit it.
+HISTORY_VERSION_1 = Path(__file__).parents[1] / "fixtures/policy/version-1.history"
+SAVED_IN_HISTORY = """# Ours
+threshold_percent = 92.5
+version = 1
+note = "Écrivez à l'équipe. 联系我们"
+
+[[rules]]
+queue = "etl"
+hidden = true
+"""
 
 OTHER_SERVER = """
 import asyncio, logging, os, resource, signal, sys
@@ -216,6 +230,31 @@ def test_the_history_is_bounded_and_survives_damage(path):
     versions = read_history(path)
     assert len(versions) == MAX_VERSIONS
     assert versions[-1].text == path.read_text()
+
+
+def test_the_version_1_history_opens_whole(path):
+    shutil.copy(HISTORY_VERSION_1, history_path(path))
+    versions = read_history(path)
+    assert [(each.id, each.user, each.action, each.text) for each in versions] == [
+        (1, None, "found", OLD),
+        (2, "zoë", "saved", SAVED_IN_HISTORY),
+        (3, None, "found", 'mode = "warn\n'),
+        (4, "admin", "restored", OLD),
+    ]
+    lines = HISTORY_VERSION_1.read_bytes().splitlines()
+    assert [each.when for each in versions] == [json.loads(line)["when"] for line in lines]
+
+
+def test_a_version_restores_from_the_version_1_history_unless_it_is_broken(path):
+    shutil.copy(HISTORY_VERSION_1, history_path(path))
+    store, writer, versions = open_store(path), Writer("admin", frozenset("*")), read_history(path)
+    state = asyncio.run(store.restore(versions[1], writer))
+    assert state.policy.for_queue("root.etl", "").hidden
+    with pytest.raises(InvalidPolicy, match="Line 1: Not valid TOML"):
+        asyncio.run(store.restore(versions[2], writer))
+    assert path.read_text(encoding="utf-8") == SAVED_IN_HISTORY
+    *earlier, latest = read_history(path)
+    assert (earlier, latest.id, latest.action) == (versions, 5, "restored")
 
 
 def test_the_default_file_is_the_sites_before_the_users(tmp_path, monkeypatch):
