@@ -139,7 +139,7 @@ def _read_options(
             command.notes.append(_unknown_options(word))
             may_be_past_application = True
         elif word.text in _SWITCHES or launcher in ("shell", "sql"):
-            continue  # These two have options of their own, anywhere among Spark's.
+            continue  # spark-shell and spark-sql mix options of their own with Spark's.
         elif word.text.startswith("-") and not may_be_past_application:
             nearest = get_close_matches(flag[:60], _VALUE_FLAGS, n=1, cutoff=0.75)
             hint = f" Did you mean {nearest[0]}?" if nearest else ""

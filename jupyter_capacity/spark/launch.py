@@ -72,7 +72,7 @@ def _spark_settings(pick: Request) -> _SparkSettings:
     settings[FIELD_SETTINGS["partition"]] = settings[AM_LABEL] = pick.partition
     if pick.executors is not None:
         settings[INITIAL_EXECUTORS] = None
-    if pick.executors == 0:  # Spark refuses this count, though not a zero of anything else.
+    if pick.executors == 0:  # Spark does not start with spark.executor.instances=0.
         settings[FIELD_SETTINGS["executors"]] = None
     if pick.executor_offheap_memory is not None:
         settings[OFFHEAP_ENABLED] = "false" if pick.executor_offheap_memory == "0m" else "true"
@@ -86,7 +86,7 @@ def _spark_settings(pick: Request) -> _SparkSettings:
 def _kernelspec_options(
     existing: Mapping[str, str], settings: _SparkSettings, tag: str | None
 ) -> str:
-    """These follow the kernelspec's SPARK_OPTS, whose dedicated flags only later ones can beat."""
+    """These follow SPARK_OPTS. A --queue there beats any --conf, so we repeat such flags."""
     inherited = list(_options(existing.get("KERNEL_EXTRA_SPARK_OPTS", "")))
     site_tags = [each for each in _options(existing.get("SPARK_OPTS", "")) if each.setting == TAGS]
     flags = [
@@ -143,7 +143,7 @@ def _dask_tags(existing: Mapping[str, str]) -> list[str]:
     text = existing.get("DASK_YARN__TAGS", "")
     try:
         tags = ast.literal_eval(text) if text.startswith(("[", "(", "'", '"')) else text
-    except (ValueError, SyntaxError):
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         tags = text
     if isinstance(tags, list | tuple):
         return [str(each) for each in tags]

@@ -40,7 +40,8 @@ _EXPANSION_IN_QUOTES = re.compile(r"(?<!\\)(?:`|\$[\w@*({])")
 
 def split_commands(text: str) -> list[list[Word]]:
     text = re.sub(r"\r\n?", "\n", text.translate(_PLAIN))
-    text = _TYPOGRAPHIC_DASHES.sub("--", text) + "\n\n"  # One may be lost to a last backslash.
+    # A line break ends the last word. Two, because a final backslash would swallow the first.
+    text = _TYPOGRAPHIC_DASHES.sub("--", text) + "\n\n"
     commands: list[list[Word]] = [[]]
     parts: list[Word] = []
     position = 0

@@ -31,7 +31,8 @@ _OLDER_SETTINGS = {
     "executor_gpus": "spark.yarn.executor.resource.yarn.io/gpu.amount",
     "driver_gpus": "spark.yarn.driver.resource.yarn.io/gpu.amount",
 }
-# How Spark reads a size without a unit. A bare heap has no entry: Spark reads it both ways.
+# The unit that Spark assumes for a bare number. Executor and driver heaps have no entry, because
+# Spark reads those as bytes in one place and as MiB in another.
 _BARE_UNITS = {
     "executor_memory_overhead": "m",
     "driver_memory_overhead": "m",

@@ -2,57 +2,111 @@
 
 import json
 import shlex
-from contextlib import suppress
 
-from hypothesis import HealthCheck, given, settings
+import jsonschema
+import msgspec
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from jupyter_capacity.admission.assess import demand_of
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.spark.advice import advise
+from jupyter_capacity.spark.containers import initial_executors
 from jupyter_capacity.spark.launch import launch_environment
 from jupyter_capacity.spark.request import Request, parse_size
 from jupyter_capacity.spark.settings import DEDICATED_FLAGS, FIELD_SETTINGS
 from jupyter_capacity.spark.sizes import MAX_SIZE_MIB, parse_mib, spark_size
 from jupyter_capacity.spark.submit import parse_spark_submit
 
+LEAST_VALID_SHARE = 0.7
+SCHEMA = jsonschema.Draft202012Validator(msgspec.json.schema(Request))
+FLAGS = {setting: flag for flag, setting in DEDICATED_FLAGS.items()}
+
 seeded = settings(
     max_examples=300, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 
-numbers = st.integers(0, 9) | st.integers() | st.floats()
-sizes = st.builds("{}{}".format, numbers, st.sampled_from(["", "b", "m", "G", " GiB", "p", "x"]))
-junk = st.text(st.characters(codec=None), max_size=12) | st.text("'\"\\$`(){}#;&|<>=- \r\n\0²a1")
-texts = sizes | junk | st.sampled_from(["true", "false", "cluster", "etl", "yarn-client"])
-values = st.recursive(numbers | texts | st.booleans() | st.none(), st.lists, max_leaves=2)
-field_names = st.sampled_from(Request.__struct_fields__)
 
-other_settings = [
-    "spark.dynamicAllocation.initialExecutors",
-    "spark.executor.minMemoryOverhead",
-    "spark.memory.offHeap.enabled",
-    "spark.sql.shuffle.partitions",
-    "spark.yarn.tags",
-]
-conf = st.sampled_from([*FIELD_SETTINGS.values(), *other_settings])
-options = st.one_of(
-    st.builds("--conf {}={}".format, conf, texts),
-    st.builds("{} {}".format, st.sampled_from([*DEDICATED_FLAGS, "--master", "--conf"]), texts),
-    st.builds("a.py --partitions {}".format, texts),
-    junk,
+def one_of(*choices):
+    return st.sampled_from(choices)
+
+
+def or_as_text(values):
+    return values | values.map(str)
+
+
+# What people mean to write. Some of it is still refused, such as more executors than the maximum.
+names = one_of("etl", "root.research.vision", "gpu", "équipe-1", "a_b@c")
+sizes = st.builds(
+    "{}{}".format,
+    st.integers(1, 4096) | one_of(0.5, 1.5, 1024),
+    one_of("g", "G", "m", "mb", " GiB", "k", "t"),
+) | or_as_text(st.integers(128, 10**6))
+extra_sizes = sizes | one_of(0, "0", "0m")
+counts = or_as_text(st.integers(0, 50) | one_of(1, 2, 8, 1_000_000))
+cores = or_as_text(st.integers(1, 16))
+factors = or_as_text(one_of(0.001, 0.1, 0.4, 1, 100))
+switches = one_of(True, False, "true", "false", "TRUE")
+VALUES = {
+    **dict.fromkeys(["queue", "data_partitions_setting"], names),
+    "partition": names | one_of(""),
+    **dict.fromkeys(["executors", "min_executors", "executor_gpus", "driver_gpus"], counts),
+    **dict.fromkeys(["executor_cores", "driver_cores", "am_cores"], cores),
+    "task_cores": or_as_text(st.integers(1, 2)),
+    "max_executors": or_as_text(st.integers(40, 2**31)),
+    "data_partitions": or_as_text(st.integers(1, 2**31)),
+    **dict.fromkeys(["executor_memory", "driver_memory", "am_memory"], sizes),
+    **{f"{role}_memory_overhead": extra_sizes for role in ("executor", "driver", "am")},
+    **dict.fromkeys(["executor_pyspark_memory", "executor_offheap_memory"], extra_sizes),
+    **{f"{role}_memory_overhead_factor": factors for role in ("executor", "driver")},
+    **dict.fromkeys(["dynamic_allocation", "python"], switches),
+    "deploy_mode": one_of("client", "cluster", "Cluster"),
+    "input_size": one_of("1m", "25g", "1.5 TB", "1024p"),
+}
+SETTINGS = {setting: VALUES[name] for name, setting in FIELD_SETTINGS.items()} | {
+    "spark.submit.deployMode": VALUES["deploy_mode"],
+    "spark.dynamicAllocation.initialExecutors": counts,
+    "spark.executor.minMemoryOverhead": extra_sizes,
+    "spark.memory.offHeap.enabled": switches,
+    "spark.sql.shuffle.partitions": counts,
+    "spark.yarn.am.nodeLabelExpression": names,
+    "spark.yarn.tags": one_of("a", "a,b", "two words"),
+}
+requests = st.fixed_dictionaries({}, optional=VALUES)
+
+
+@st.composite
+def spark_options(draw):
+    words = []
+    for setting, value in draw(st.fixed_dictionaries({}, optional=SETTINGS)).items():
+        spellings = [["--conf", f"{setting}={value}"], [f"--conf={setting}={value}"]]
+        if setting in FLAGS:
+            spellings += [[FLAGS[setting], str(value)], [f"{FLAGS[setting]}={value}"]]
+        words += draw(st.sampled_from(spellings))
+    return words
+
+
+commands = st.builds(
+    lambda launcher, options, application: [*launcher.split(), *options, *application.split()],
+    one_of("spark-submit", "/opt/spark/bin/pyspark", "spark-shell", "A=1 env spark3-submit"),
+    spark_options(),
+    one_of("", "a.py", "a.jar --partitions 4", "--class A a.jar min.partitions=2000"),
 )
-option_lines = st.lists(options, max_size=4).map(" ".join)
 
-
-def use(request):
-    """Everything that the product does with an accepted request."""
-    assert parse_size(json.loads(json.dumps(request.to_dict(), allow_nan=False))) == request
-    assert min(*demand_of(request).executor, demand_of(request).executors) >= 0
-    assert all(each.message.isprintable() for each in advise(request))
-    verdict = Verdict("fits", True, "fits", "", request.queue or "default", request.partition)
-    words = launch_environment(request, verdict, {})["KERNEL_EXTRA_SPARK_OPTS"].split(" ")
-    assert all(shlex.quote(word) == word or not word.isascii() for word in words)
+junk = st.text(st.characters(codec=None), max_size=12) | st.text("'\"\\$`(){}#;&|<>=- \r\n\0²a1")
+odd_numbers = st.integers() | st.floats() | one_of(10**400)
+odd_texts = junk | st.builds("{}{}".format, odd_numbers, one_of("", "b", "m", "p", "x"))
+garbage = st.recursive(odd_numbers | odd_texts | st.booleans() | st.none(), st.lists, max_leaves=2)
+garbled_lines = st.lists(
+    st.one_of(
+        st.builds("--conf {}={}".format, one_of(*SETTINGS), odd_texts),
+        st.builds("{} {}".format, one_of(*DEDICATED_FLAGS, "--master", "--conf"), odd_texts),
+        st.builds("a.py --partitions {}".format, odd_texts),
+        junk,
+    ),
+    max_size=4,
+).map(" ".join)
 
 
 def accepted(parse, given_input):
@@ -64,36 +118,125 @@ def accepted(parse, given_input):
     return None
 
 
-@seeded
-@given(texts)
-def test_sizes(text):
-    with suppress(InvalidInput):
-        mib = parse_mib(text)
+def valid_share(inputs, check):
+    """Runs `check`, which says whether its input was accepted, on many inputs."""
+    outcomes = []
+
+    @seeded
+    @given(inputs)
+    def run(each):
+        outcomes.append(check(each))
+
+    run()
+    return sum(outcomes) / len(outcomes)
+
+
+def launch(request, inherited, tag=None):
+    verdict = Verdict("fits", True, "fits", "", request.queue or "default", request.partition)
+    return launch_environment(request, verdict, inherited, tag=tag)
+
+
+def use(request):
+    """Everything that the product does with an accepted request."""
+    sent = json.loads(json.dumps(request.to_dict(), allow_nan=False))
+    SCHEMA.validate(sent)
+    assert parse_size(sent) == request
+    assert min(*demand_of(request).executor, demand_of(request).executors) >= 0
+    assert all(each.message.isprintable() for each in advise(request))
+    words = launch(request, {})["KERNEL_EXTRA_SPARK_OPTS"].split(" ")
+    assert all(shlex.quote(word) == word or not word.isascii() for word in words)
+
+
+def check_size(text):
+    if (mib := accepted(parse_mib, text)) is not None:
         assert 0 <= mib <= MAX_SIZE_MIB
-        assert accepted(parse_mib, spark_size(mib)) == mib
+        assert parse_mib(spark_size(mib)) == mib
+    return mib is not None
 
 
-@seeded
-@given(st.dictionaries(field_names | junk, values, max_size=3) | values)
-def test_requests(data):
+def check_request(data):
     if request := accepted(parse_size, data):
         use(request)
+    return request is not None
 
 
-@seeded
-@given(st.sampled_from(["spark-submit", "pyspark", "spark-shell", "A=1 env", ""]), option_lines)
-def test_commands(launcher, line):
-    for command in (f"{launcher} {line}", [launcher, *line.split(" ")]):
+def check_command(command):
+    if submission := accepted(parse_spark_submit, command):
+        assert all(note.message.isprintable() for note in submission.notes)
+        use(submission.request)
+    return submission is not None
+
+
+def test_sizes():
+    assert valid_share(extra_sizes.map(str), check_size) >= LEAST_VALID_SHARE
+
+
+def test_requests():
+    assert set(VALUES) == set(Request.__struct_fields__)
+    assert valid_share(requests, check_request) >= LEAST_VALID_SHARE
+
+
+def test_commands_read_alike_as_text_and_as_words():
+    def check(words):
+        text = " \\\n  ".join(map(shlex.quote, words))
+        assert accepted(parse_spark_submit, text) == accepted(parse_spark_submit, words)
+        return check_command(text)
+
+    assert valid_share(commands, check) >= LEAST_VALID_SHARE
+
+
+def test_a_pick_asks_spark_for_what_was_judged():
+    def check(data):
+        request = accepted(parse_size, {"queue": "etl", "executors": 3} | data)
+        # Spark cannot be asked for no executors at all; the advice says so.
+        if not (request and initial_executors(request)):
+            return False
+        arguments = launch(request, {})["PYSPARK_SUBMIT_ARGS"]
+        command = f"pyspark --deploy-mode {request.deploy_mode or 'client'} {arguments}"
+        assert demand_of(parse_spark_submit(command).request) == demand_of(request)
+        return True
+
+    assert valid_share(requests, check) >= LEAST_VALID_SHARE
+
+
+def test_a_pick_beats_whatever_the_kernel_inherits():
+    pick = Request("root.etl", "gpu", executor_memory="3g", executor_cores=2)
+
+    def check(options):
+        environment = launch(pick, {"PYSPARK_SUBMIT_ARGS": shlex.join(options)}, tag="t")
+        command = f"pyspark {environment['PYSPARK_SUBMIT_ARGS']}"
         if submission := accepted(parse_spark_submit, command):
-            assert all(note.message.isprintable() for note in submission.notes)
-            use(submission.request)
+            assert pick.to_dict().items() <= submission.request.to_dict().items()
+        return submission is not None
+
+    assert valid_share(spark_options(), check) >= LEAST_VALID_SHARE
 
 
 @seeded
-@given(option_lines)
+@given(odd_texts)
+def test_garbage_sizes(text):
+    check_size(text)
+
+
+@seeded
+@given(st.dictionaries(one_of(*VALUES) | junk, garbage, max_size=3) | garbage)
+def test_garbage_requests(data):
+    check_request(data)
+
+
+@seeded
+@given(one_of("spark-submit", "pyspark", "spark-shell", "A=1 env", ""), garbled_lines)
+def test_garbage_commands(launcher, line):
+    check_command(f"{launcher} {line}")
+    check_command([launcher, *line.split(" ")])
+
+
+@seeded
+@given(spark_options().map(shlex.join) | garbled_lines)
+@example("[{[]}]")
+@example("[" + "-" * 10_000 + "1]")
 def test_inherited_variables(line):
     names = ("PYSPARK_SUBMIT_ARGS", "KERNEL_EXTRA_SPARK_OPTS", "SPARK_OPTS", "DASK_YARN__TAGS")
-    verdict = Verdict("fits", True, "fits", "", "root.etl", "")
-    environment = launch_environment(Request("etl"), verdict, dict.fromkeys(names, line), tag="t")
+    environment = launch(Request("root.etl", ""), dict.fromkeys(names, line), tag="t")
     assert environment["PYSPARK_SUBMIT_ARGS"].endswith("t pyspark-shell")
     assert environment["KERNEL_EXTRA_SPARK_OPTS"].endswith("--queue root.etl")
