@@ -87,7 +87,8 @@ class Field:
     def _converted(self, given: object) -> object:
         try:
             (value,) = msgspec.structs.astuple(msgspec.convert([given], self.holder))
-        except (msgspec.ValidationError, UnicodeError, OverflowError, RecursionError):
+        # msgspec 0.19 raises SystemError for a whole number too large for a float.
+        except (msgspec.ValidationError, UnicodeError, OverflowError, RecursionError, SystemError):
             return _REFUSED
         return _REFUSED if isinstance(value, float) and not math.isfinite(value) else value
 
