@@ -47,3 +47,7 @@ def _name_of(fn: Any, namespace: Mapping[str, Any]) -> str:
     if type(fn) is MethodType and id(fn) not in names:
         return f"{names.get(id(fn.__self__), 'self')}.{getattr(fn, '__name__', 'method')}"
     return names.get(id(fn), "fn")
+
+
+# Pickles then use the public name, which a worker with another release has too.
+check_function.__module__ = "jupyter_capacity"

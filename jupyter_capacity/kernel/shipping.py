@@ -40,3 +40,7 @@ def loads(data: bytes, provided: Mapping[str, object] | None = None) -> Any:
     unpickler = _Unpickler(io.BytesIO(data))
     unpickler.replacements = {(markers.__name__, "provided"): bind}
     return unpickler.load()
+
+
+# Pickles then use the public names, which a worker with another release has too.
+dumps.__module__ = loads.__module__ = "jupyter_capacity"

@@ -1,6 +1,10 @@
+import io
+import socket
+import sqlite3
 import sys
 import textwrap
 import types
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -31,13 +35,27 @@ class Notebook:
 
 
 @pytest.fixture
-def notebook(tmp_path, monkeypatch):
+def opened(monkeypatch):
+    """Closes what it is given, and each SQLite connection, however deep a test buries it."""
+    connect = sqlite3.connect
+    with ExitStack() as stack:
+        monkeypatch.setattr(
+            sqlite3, "connect", lambda name: stack.enter_context(closing(connect(name)))
+        )
+        yield stack
+
+
+@pytest.fixture
+def notebook(tmp_path, monkeypatch, opened):
     module = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", module)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     yield Notebook(module, tmp_path)
+    for value in vars(module).values():
+        if isinstance(value, (io.IOBase, socket.socket)):
+            opened.callback(value.close)
     for name, each in list(sys.modules.items()):
         if str(tmp_path) in str(vars(each).get("__file__")):
             del sys.modules[name]

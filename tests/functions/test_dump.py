@@ -257,7 +257,7 @@ Triple = namedtuple("Triple", Slotted.__slots__)
 
 
 def _with_attributes(obj, values):
-    for name, value in zip(Slotted.__slots__, values, strict=True):
+    for name, value in Triple._make(values)._asdict().items():
         setattr(obj, name, value)
     return obj
 
@@ -270,7 +270,10 @@ _HOLDERS = [
     (tuple, _INDEXES),
     (deque, _INDEXES),
     (Triple._make, _NAMES),
-    (lambda values: dict(zip(_KEYS, values, strict=True)), [f"[{key!r}]" for key in _KEYS]),
+    (
+        lambda values: {key: values[n] for n, key in enumerate(_KEYS)},
+        [f"[{key!r}]" for key in _KEYS],
+    ),
     (lambda values: OrderedDict(enumerate(values)), _INDEXES),
     (lambda values: _with_attributes(Plain(), values), _NAMES),
     (lambda values: _with_attributes(Slotted(), values), _NAMES),

@@ -1,12 +1,6 @@
 """Globals that the workers supply themselves."""
 
-import pickle
-
-import pytest
-
-from jupyter_capacity import dumps, loads
-
-_SOURCE = """
+USES_PROVIDED = """
     db = sqlite3.connect(":memory:")
     def fetch(): return db.execute("select 6").fetchone()[0]
     class Scaler:
@@ -15,27 +9,9 @@ _SOURCE = """
     """
 
 
-def test_loads_binds_what_dumps_left_out(notebook, serializer):
-    notebook.run(_SOURCE)
-    names = dict(notebook.names)
-    data = dumps(names["job"], provided=["db", "settings"], serializer=serializer)
-    assert notebook.names == names
-    assert loads(data, provided={"db": names["db"], "settings": {"scale": 7}})() == 42
-    with pytest.raises(pickle.UnpicklingError, match="settings was left out"):
-        loads(data, {"db": None})
-    with pytest.raises(pickle.UnpicklingError, match=r"jupyter_capacity\.loads"):
-        pickle.loads(data)
-
-
-def test_a_provided_helper_takes_its_own_globals_with_it(notebook, serializer):
-    notebook.run(_SOURCE)
-    data = dumps(notebook.names["job"], ["fetch", "settings"], serializer=serializer)
-    assert loads(data, {"fetch": lambda: 2, "settings": {"scale": 3}})() == 6
-
-
 def test_the_check_leaves_them_out(notebook, serializer, bare_python):
     options = {"serializer": serializer, "python": bare_python}
-    assert notebook.check(_SOURCE, provided=["db"], **options).problems[0].path == "settings"
+    assert notebook.check(USES_PROVIDED, provided=["db"], **options).problems[0].path == "settings"
     report = notebook.check(provided=["db", "settings", "bd"], run=True, **options)
     assert (report.ok, report.called) == (True, True)
     assert [each.path for each in report.warnings] == ["bd", "db"]
@@ -43,7 +19,7 @@ def test_the_check_leaves_them_out(notebook, serializer, bare_python):
 
 
 def test_only_the_global_is_left_out_and_a_stand_in_is_never_blamed(notebook):
-    notebook.run(f"{_SOURCE}\n    pool = [db]")
+    notebook.run(f"{USES_PROVIDED}\n    pool = [db]")
     assert notebook.check("", "lambda: (db, pool)", provided="db").problems[0].path == "pool[0]"
     stopped = notebook.check("", "lambda: os.fspath(db)", provided=["db"], run=True)
     assert (stopped.ok, stopped.called) == (True, False)

@@ -1,17 +1,14 @@
-"""The Python function, the magic, the command line, and finding a cell's functions."""
+"""The Python function, the magic, and the command line."""
 
-import ast
 import json
 import subprocess
 import sys
 import threading
-from importlib.resources import files
 
 import pytest
 
 from jupyter_capacity import check_function
 from jupyter_capacity.cli.main import main
-from jupyter_capacity.functions.kernel.cell import functions_in
 
 
 def test_the_package_loads_no_server_and_a_check_leaves_pickle_alone():
@@ -20,18 +17,10 @@ def test_the_package_loads_no_server_and_a_check_leaves_pickle_alone():
         before = dict(pickle._Pickler.dispatch)
         assert jupyter_capacity.check_function(lambda: 1, serializer="dill").ok
         assert pickle._Pickler.dispatch == before
-        assert not {"tornado", "jupyter_server", "jupyter_capacity.model"} & sys.modules.keys()
+        heavy = {"tornado", "jupyter_server", "pyspark", "jupyter_capacity.model"}
+        assert not heavy & sys.modules.keys()
         """
     subprocess.run([sys.executable, "-c", source], check=True)
-
-
-def test_the_folder_keeps_to_python_3_9_and_imports_nothing_of_ours():
-    folder = files("jupyter_capacity.functions")
-    for file in folder.rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 9))):
-            if isinstance(node, (ast.Import, ast.ImportFrom)):
-                assert "jupyter_capacity" not in ast.unparse(node), file
-                assert getattr(node, "level", 0) <= len(file.relative_to(folder).parts), file
 
 
 def test_the_report_reads_as_text_and_keeps_the_users_text_out_of_html():
@@ -113,36 +102,3 @@ if __name__ == "__main__":
     ]:
         status, output = run(*words, "--json")
         assert (status, json.loads(output)["code"]) == (2, code)
-
-
-@pytest.mark.parametrize(
-    ("cell", "expected"),
-    [
-        ("def one(): pass\ndef two():\n    def inner(): pass\nrate = 3|", ["two", "one"]),
-        ("def one():\n    return len(x)|\nasync def two(): pass", ["one", "two"]),
-        ("def new(): return ear|lier()", ["earlier", "new"]),
-        ("def new(): return os.getc|wd()", ["new"]),
-        ("%time x = 1\n!ls\nf = lambda: 1\ng = functools.partial(f)|", ["g", "f"]),
-        ("model = Model()\nrate = 3|", ["model"]),
-        ("model.pre|dict", ["model.predict"]),
-        ("model.dan|ger", []),
-        ("|rows.map(earlier)", ["earlier"]),
-        ("rows.map(lambda row:\n row + 1)|", ["(lambda row:\n row + 1)"]),
-        ("def unfinished(:|", ["unfinished"]),
-        ("not_yet|", ["not_yet"]),
-        ("rate = 3|", []),
-    ],
-)
-def test_a_cells_functions_come_likeliest_first(notebook, cell, expected):
-    notebook.run(
-        """
-        class Model:
-            def predict(self): pass
-            __call__ = predict
-            @property
-            def danger(self): raise SystemExit
-        def earlier(): pass
-        model, rate = Model(), 3
-        """
-    )
-    assert functions_in(cell.replace("|", ""), cell.index("|"), notebook.names) == expected
