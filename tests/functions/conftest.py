@@ -4,8 +4,10 @@ import sqlite3
 import sys
 import textwrap
 import types
+import warnings
 from contextlib import ExitStack, closing
 
+import dill
 import pytest
 
 from jupyter_capacity.functions.kernel.check import CheckOptions, check_expression
@@ -67,6 +69,18 @@ def bare_python(tmp_path_factory):
     return make_environment(tmp_path_factory.mktemp("bare"), "cloudpickle", "dill")
 
 
+@pytest.fixture
+def working_dill():
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            dill.dumps(compile("", "", "exec"))
+    except AttributeError as error:  # As dill 0.4.1 does on Python 3.15.
+        pytest.xfail(f"dill {dill.__version__} dumps no code on this Python: {error}")
+
+
 @pytest.fixture(params=["cloudpickle", "dill"])
 def serializer(request):
+    if request.param == "dill":
+        request.getfixturevalue("working_dill")
     return request.param

@@ -6,8 +6,9 @@ import sqlite3
 import sys
 import threading
 from collections import OrderedDict, deque, namedtuple
-from types import SimpleNamespace
+from types import CodeType, SimpleNamespace
 
+import dill
 import pytest
 
 
@@ -171,6 +172,12 @@ def test_faulty_reducers_do_not_end_the_pass(notebook, serializer):
     assert "RuntimeError: not now" in str(report)
 
 
+def test_a_serializer_that_dumps_no_code_is_not_the_functions_fault(notebook, monkeypatch):
+    monkeypatch.setitem(dill.Pickler.dispatch, CodeType, lambda _, code: code.co_removed)
+    with pytest.raises(ValueError, match=r"dill cannot dump the code .*co_removed.* Upgrade it"):
+        notebook.check("def job(): pass", serializer="dill")
+
+
 def test_deep_nesting_gives_a_short_report(notebook, serializer):
     report = notebook.check(
         """
@@ -203,6 +210,7 @@ def test_nor_does_it_crash_a_kernel_that_has_raised_its_recursion_limit(notebook
         sys.setrecursionlimit(limit)
 
 
+@pytest.mark.usefixtures("working_dill")
 def test_nesting_that_dill_can_just_manage_is_no_alarm(notebook):
     notebook.run(
         """

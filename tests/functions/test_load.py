@@ -92,6 +92,7 @@ def test_each_object_that_fails_to_load_is_named_without_its_holders(notebook, s
     assert "`__getattr__`" in problems["proxy"].fix
 
 
+@pytest.mark.usefixtures("working_dill")
 def test_the_serializers_disagree_as_they_would_in_a_job(notebook):
     notebook.run("main = functools.cache(lambda: 1); main.__qualname__ = 'main'")
     [problem] = notebook.check("def job(): return main()").problems

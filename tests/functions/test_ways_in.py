@@ -11,6 +11,7 @@ from jupyter_capacity import check_function
 from jupyter_capacity.cli.main import main
 
 
+@pytest.mark.usefixtures("working_dill")
 def test_the_package_loads_no_server_and_a_check_leaves_pickle_alone():
     source = """if True:
         import pickle, sys, jupyter_capacity
@@ -44,6 +45,7 @@ def test_bad_arguments_are_value_errors(arguments, words):
         check_function(**{"fn": len, **arguments})
 
 
+@pytest.mark.usefixtures("working_dill")
 def test_the_magic(tmp_path):
     cells = [
         "%load_ext jupyter_capacity",

@@ -12,6 +12,8 @@ _JUMPS = frozenset(dis.hasjrel + dis.hasjabs)
 _ALWAYS_JUMPS = ("JUMP_FORWARD", "JUMP_ABSOLUTE", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT")
 _RETURNS = ("RETURN_VALUE", "RETURN_CONST")
 _RAISES = ("RAISE_VARARGS", "RERAISE")
+_BLOCK_STARTS = ("SETUP_FINALLY", "SETUP_WITH", "SETUP_ASYNC_WITH")
+_MATCHES = ("CHECK_EXC_MATCH", "CHECK_EG_MATCH")
 
 
 class Use(NamedTuple):
@@ -32,10 +34,13 @@ def global_names(code: CodeType) -> set[str]:
 def uses(code: CodeType) -> dict[Use, bool]:
     """Each use, and whether it is certain: on every way to a return, and outside any `try`."""
     instructions = list(dis.get_instructions(code))
-    at = dict(_uses_by_index(instructions))
+    at = list(_uses_by_index(instructions))
     guarded = _guarded(code, instructions)
-    bits = {use: 1 << index for index, use in enumerate(dict.fromkeys(at.values()))}
-    unguarded = {index: bits[use] for index, use in at.items() if index not in guarded}
+    # A set of uses is an integer with one bit for each.
+    bits = {use: 1 << bit for bit, use in enumerate(dict.fromkeys(use for _, use in at))}
+    unguarded = [0] * len(instructions)
+    for index, use in at:
+        unguarded[index] |= 0 if index in guarded else bits[use]
     certain = _on_every_path(instructions, unguarded)
     found = {use: bool(certain & bit) for use, bit in bits.items()}
     for index, constant in enumerate(code.co_consts):
@@ -64,9 +69,13 @@ def _uses_by_index(listed: list[dis.Instruction]) -> Iterator[tuple[int, Use]]:
             yield index, Use("attribute", each.argval)
         elif each.opname in ("LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_FAST_CHECK", "LOAD_DEREF"):
             yield index, Use("variable", each.argval)
+        elif "_LOAD_FAST" in each.opname:  # From Python 3.13, two instructions in one.
+            for name in each.argval[1:] if each.opname.startswith("STORE") else each.argval:
+                yield index, Use("variable", name)
         elif each.opname == "LOAD_CONST" and isinstance(each.argval, CodeType):
             yield index, Use("code", str(each.arg))
         elif each.opname == "IMPORT_NAME":
+            # The two instructions before it load the number of leading dots and the members.
             before = [
                 one for one in listed[max(index - 6, 0) : index] if "EXTEND" not in one.opname
             ]
@@ -80,20 +89,19 @@ def _guarded(code: CodeType, listed: list[dis.Instruction]) -> set[int]:
     index_of = {each.offset: index for index, each in enumerate(listed)}
     suppresses = "suppress" in code.co_names
     guarded: set[int] = set()
-    for index, each in enumerate(listed):  # Up to Python 3.10.
+    for index, each in enumerate(listed):  # Up to Python 3.10, an instruction opens each block.
         if each.opname in ("SETUP_FINALLY", "SETUP_WITH"):
-            handler = index_of[each.argval]
-            is_except = listed[handler].opname in ("DUP_TOP", "POP_TOP")
+            is_except = listed[index_of[each.argval]].opname in ("DUP_TOP", "POP_TOP")
             if is_except or (suppresses and each.opname == "SETUP_WITH"):
-                guarded.update(range(index, handler))
+                guarded |= _inside_block(listed, index_of, index)
 
-    handler_of = {
+    handler_of = {  # From Python 3.11, a table gives each instruction its handler.
         index_of[offset]: index_of[entry.target]
         for entry in getattr(dis.Bytecode(code), "exception_entries", ())
         for offset in range(entry.start, entry.end, 2)
         if offset in index_of
     }
-    catching = {each for each in set(handler_of.values()) if _catches(listed, each, suppresses)}
+    catching = _catching_handlers(listed, handler_of, suppresses)
     for index in handler_of:
         passed = [index]
         while passed[-1] in handler_of and handler_of[passed[-1]] not in passed:
@@ -103,28 +111,43 @@ def _guarded(code: CodeType, listed: list[dis.Instruction]) -> set[int]:
     return guarded
 
 
-def _catches(listed: list[dis.Instruction], handler: int, suppresses: bool) -> bool:
-    if listed[handler].opname != "PUSH_EXC_INFO":
-        return False
-    following = listed[handler + 1].opname
-    if following in ("POP_TOP", "WITH_EXCEPT_START"):
-        return following == "POP_TOP" or suppresses
-    for each in listed[handler:]:
-        if each.opname in ("CHECK_EXC_MATCH", "CHECK_EG_MATCH"):
-            return True
-        if each.opcode in _JUMPS or each.opname in _RAISES:
-            break
-    return False
+def _inside_block(listed: list[dis.Instruction], index_of: dict[int, int], setup: int) -> set[int]:
+    """Follows the jumps, since Python 3.10 may put the code after a block before its handler."""
+    inside = set()
+    pending = [(setup + 1, 1)]
+    while pending:
+        index, depth = pending.pop()
+        if depth and index not in inside:
+            inside.add(index)
+            depth += (listed[index].opname in _BLOCK_STARTS) - (listed[index].opname == "POP_BLOCK")
+            pending += [(each, depth) for each in _successors(listed, index_of, index)]
+    return inside
 
 
-def _on_every_path(listed: list[dis.Instruction], bit_at: dict[int, int]) -> int:
+def _catching_handlers(
+    listed: list[dis.Instruction], handler_of: dict[int, int], suppresses: bool
+) -> set[int]:
+    """The handlers of `except` and `suppress`, as against `finally` and other `with` blocks."""
+    # The test of an `except` clause has the same clean-up handler as the clause's first step.
+    tested = {handler_of.get(index) for index, each in enumerate(listed) if each.opname in _MATCHES}
+    # A bare `except` starts by dropping the exception.
+    openings = ("POP_TOP", "WITH_EXCEPT_START") if suppresses else ("POP_TOP",)
+    return {
+        index
+        for index in set(handler_of.values())
+        if listed[index].opname == "PUSH_EXC_INFO"
+        and (listed[index + 1].opname in openings or handler_of.get(index) in tested)
+    }
+
+
+def _on_every_path(listed: list[dis.Instruction], bits_at: list[int]) -> int:
     """The bits that all ways from the start to a return pass. A `for` loop is taken to run."""
     index_of = {each.offset: index for index, each in enumerate(listed)}
     arriving = {0: 0}
     pending = [0]
     while pending:
         index = pending.pop()
-        leaving = arriving[index] | bit_at.get(index, 0)
+        leaving = arriving[index] | bits_at[index]
         for following in _successors(listed, index_of, index):
             merged = arriving.get(following, -1) & leaving
             if following < len(listed) and merged != arriving.get(following):

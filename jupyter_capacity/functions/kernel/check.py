@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from ..report import OWN_ENVIRONMENT, CheckError, Report, error_text, shorten, size_text
@@ -72,6 +73,7 @@ def check(fn: object, name: str, namespace: Mapping[str, Any], options: CheckOpt
     with scratch_folder() as folder:
         with _quietly():
             recording = _dump(fn, serializer, provided, folder)
+            _require_code_dumped(recording, serializer)
             locator = Locator(recording, name, namespace)
             problems = dump_problems(recording, locator)
             noted = cautions(recording, locator, serializer.name)
@@ -101,6 +103,17 @@ def _quietly() -> Iterator[None]:
 def _dump(fn: object, serializer: Serializer, provided: frozenset[str], folder: Path) -> Recording:
     with open(folder / "pickle", "wb", 0) as pickle, open(folder / "arrays", "wb", 0) as arrays:
         return record(fn, serializer, provided, Payload(pickle, arrays))
+
+
+def _require_code_dumped(recording: Recording, serializer: Serializer) -> None:
+    """A serializer that is older than this Python may dump no function at all."""
+    for obj, error in recording.failures.values():
+        if type(obj) is CodeType and not error.startswith("RecursionError"):
+            raise CheckError(
+                "check_failed",
+                f"{serializer.name} cannot dump the code of a function on this Python ({error}). "
+                "Upgrade it, or choose another serializer.",
+            )
 
 
 def _require_written(recording: Recording, locator: Locator) -> None:
