@@ -16,7 +16,8 @@ from jupyter_capacity.functions.report import CheckError, Report
 from jupyter_capacity.kernel.magic import add_options, options_from
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 
-# The script's folder joins the path only after the check's own modules are imported.
+# The check is imported before the script's folder joins the path, where a file of the user's
+# could hide a standard module.
 _RUNNER = (
     "import sys; sys.path[:] = filter(None, sys.path); "
     "import jupyter_capacity.functions.kernel.check; "

@@ -9,7 +9,7 @@ from typing import Any
 
 
 def provided(name: str) -> Any:
-    """Pickles name this function, so it must keep its name and its module."""
+    """Stored pickles name this function, so it must keep its name and its module."""
     raise pickle.UnpicklingError(
         f"{name} is provided remotely. Load this with jupyter_capacity.loads, which binds it."
     )
@@ -30,7 +30,7 @@ class Marker:
         return self.function, self.arguments
 
 
-class Binding:
+class Replacing:
     """Mixed into an unpickler, it loads the given objects for some `(module, name)` pairs."""
 
     replacements: Mapping[tuple[str, str], Any]
@@ -46,5 +46,5 @@ class Binding:
         return super().find_class(module, name)  # type: ignore[misc]
 
 
-class BindingUnpickler(Binding, pickle.Unpickler):
+class ReplacingUnpickler(Replacing, pickle.Unpickler):
     pass

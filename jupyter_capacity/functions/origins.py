@@ -36,7 +36,7 @@ def is_users_function(function: FunctionType) -> bool:
 
 
 def module_attribute(module: str, name: str) -> object:
-    """Without importing the module or waking a lazy one."""
+    """Reads an attribute without importing the module or making a lazy one load."""
     try:
         return object.__getattribute__(sys.modules[module], "__dict__").get(name)
     except (KeyError, AttributeError):

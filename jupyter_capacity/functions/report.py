@@ -82,7 +82,7 @@ class Report:
             lines += ["", f"{label}: {finding.message}", f"  Fix: {finding.fix}"]
             if finding.traceback:
                 lines.append(textwrap.indent(finding.traceback, "  | ", lambda _: True))
-        return "\n".join([*lines, "", self._setting()])
+        return "\n".join([*lines, "", self._footer()])
 
     def _repr_html_(self) -> str:
         parts = [_block("success" if self.ok else "error", f"<b>{_markup(self.summary)}</b>")]
@@ -91,14 +91,14 @@ class Report:
             if finding.traceback:
                 body += f"<pre>{html.escape(finding.traceback)}</pre>"
             parts.append(_block("error" if label == "Problem" else "warn", body))
-        parts.append(f"<small>{html.escape(self._setting())}</small>")
+        parts.append(f"<small>{html.escape(self._footer())}</small>")
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
     def _findings(self) -> list[tuple[str, Finding]]:
         problems = [("Problem", each) for each in self.problems]
         return problems + [("Warning", each) for each in self.warnings]
 
-    def _setting(self) -> str:
+    def _footer(self) -> str:
         own = self.environment == OWN_ENVIRONMENT
         target = "the interpreter that defined it" if own else self.environment
         if self.stage == "dump":

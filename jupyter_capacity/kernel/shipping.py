@@ -12,7 +12,7 @@ from jupyter_capacity.functions.kernel.serializers import find_serializer, provi
 _FORMER_MODULES = ("jupyter_capacity.functions.check", "jupyter_capacity.functions.shipping")
 
 
-class _Unpickler(markers.BindingUnpickler):
+class _Unpickler(markers.ReplacingUnpickler):
     def find_class(self, module: str, name: str) -> Any:
         return super().find_class("jupyter_capacity" if module in _FORMER_MODULES else module, name)
 

@@ -1,4 +1,4 @@
-"""Answers the server's requests, inside a kernel."""
+"""Answers a request of the server or the command line with plain data."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def answer(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]
 
 
 def _result(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
-    # Each module is compiled when it is imported, so import only what is asked for.
+    # Sent source is compiled anew for each request, so import only what this one needs.
     if "source" in request:
         from .cell import functions_in
 

@@ -1,4 +1,4 @@
-"""The first code that a kernel runs: imports this package from memory, and removes it again."""
+"""The first code that a kernel runs: imports `functions/` from memory, and removes it again."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def serve(message: str, sources: dict[str, str], namespace: dict[str, Any]) -> s
 
 
 def _is_current(issued: float, cells_run: int | None) -> bool:
-    """False if the request had to wait behind other work, and so may have been cancelled."""
+    """False if a cell has run or much time has passed: the request may have been cancelled."""
     ipython = sys.modules.get("IPython")
     count = getattr(ipython and ipython.get_ipython(), "execution_count", None)
     return count == cells_run and 0 <= time.monotonic() - issued < _STAMP_SECONDS

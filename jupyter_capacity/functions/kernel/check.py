@@ -20,7 +20,7 @@ from .dump.problems import dump_problems
 from .dump.recorders import record
 from .dump.recording import Recording
 from .dump.references import Locator
-from .dump.warnings import cautions, large_payload
+from .dump.warnings import dump_warnings, large_payload
 from .load.target_check import TargetCheck
 from .load.targets import find_target, scratch_folder
 from .serializers import Serializer, find_serializer, provided_names
@@ -43,7 +43,7 @@ def check_expression(expression: str, namespace: dict[str, Any], options: CheckO
     expression = expression.strip()
     shown = shorten(" ".join(expression.split()), 80)
     try:
-        # Locals of its own keep `:=` from changing a variable.
+        # With separate locals, a `:=` in the expression changes none of the user's variables.
         fn = eval(compile(expression, "<expression>", "eval"), namespace, {})
     except NameError as error:
         unknown = re.search(r"'(\w+)'", str(error))
@@ -76,7 +76,7 @@ def check(fn: object, name: str, namespace: Mapping[str, Any], options: CheckOpt
             _require_code_dumped(recording, serializer)
             locator = Locator(recording, name, namespace)
             problems = dump_problems(recording, locator)
-            noted = cautions(recording, locator, serializer.name)
+            noted = dump_warnings(recording, locator, serializer.name)
         size_bytes = recording.payload.size_bytes
         report = Report(name, "dump", problems, noted, size_bytes, serializer.name, environment)
         if report.problems:
@@ -88,7 +88,7 @@ def check(fn: object, name: str, namespace: Mapping[str, Any], options: CheckOpt
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Without the pickler's warnings, and without collections that would find no garbage."""
+    """Silences the pickler's warnings, and pauses garbage collection, which slows a large dump."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:

@@ -122,7 +122,7 @@ def _dill_pickler(base: Any, provided: frozenset[str]) -> Any:
                     if arguments and arguments[0] is empty_globals:
                         shipped = arguments[1]
                         if not provided.isdisjoint(shipped):
-                            # dill adds its helpers' globals, those of a provided helper too.
+                            # dill also ships the globals of helpers, even provided ones.
                             for name in shipped.keys() - global_names(function.__code__):
                                 del shipped[name]
                         _bind(function, shipped, provided)

@@ -1,4 +1,4 @@
-"""Runs in the target: keeps loading from emptying the user's files."""
+"""Keeps the loading of a pickle from emptying the user's files."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class FileGuard:
 
     @contextmanager
     def loading(self) -> Iterator[None]:
-        """Meanwhile, a `__setstate__` that reopens an existing file with "w" gets another."""
+        """In this block, opening an existing file with "w" opens a scratch file instead."""
         real_open = builtins.open
 
         def guarded_open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:

@@ -1,6 +1,6 @@
-"""Runs in the target: loads the function, looks for what it needs, and calls it if asked.
+"""Loads the function, looks for what it needs, and calls it if asked.
 
-It imports little, because a submodule that it imported could hide that the function lacks it.
+It imports little: if it imported `email.mime`, a function that forgot to would still pass.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import CoroutineType, GeneratorType, ModuleType
 from typing import Any
 
-from ..markers import BindingUnpickler
+from ..markers import ReplacingUnpickler
 from ..origins import module_attribute, module_location
 from .file_guard import FileGuard
 from .stand_in import StandIn
@@ -43,33 +43,33 @@ class _Lender:
 
 
 class _Loader:
-    def __init__(self, job: dict[str, Any], folder: str) -> None:
-        self._job = job
+    def __init__(self, plan: dict[str, Any], folder: str) -> None:
+        self._plan = plan
         self._folder = folder
         self._pid = os.getpid()
         self._guard = FileGuard(os.path.realpath(folder))
         self._stand_ins_used: set[str] = set()
 
     def run(self) -> None:
-        job = self._job
-        locations = {name: module_location(name) for name in job["packages"]}
-        self._tell(builtins=dir(builtins), locations=locations)
-        lender = _Lender(job["lend"])
+        plan = self._plan
+        locations = {name: module_location(name) for name in plan["packages"]}
+        self._emit(builtins=dir(builtins), locations=locations)
+        lender = _Lender(plan["lend"])
         sys.meta_path.append(lender)
         with self._guard.loading():
             function, failures = self._load()
-        borrowed = sorted(set(lender.lent) & set(job["needs_own"]))
-        self._tell(
+        borrowed = sorted(set(lender.lent) & set(plan["needs_own"]))
+        self._emit(
             load_failures=failures,
             borrowed=borrowed,
-            missing_imports=[_missing(module, members) for module, members in job["imports"]],
-            versions={name: _version(name) for name in job["packages"]},
+            missing_imports=[_missing(module, members) for module, members in plan["imports"]],
+            versions={name: _version(name) for name in plan["packages"]},
         )
-        if job["run"] and not (failures or borrowed):
+        if plan["run"] and not (failures or borrowed):
             self._stand_ins_used.clear()
-            self._tell(call=_call(function), stand_ins=sorted(self._stand_ins_used))
+            self._emit(call=_call(function), stand_ins=sorted(self._stand_ins_used))
 
-    def _tell(self, **event: Any) -> None:
+    def _emit(self, **event: Any) -> None:
         if os.getpid() == self._pid:  # The function may have forked.
             with open(os.path.join(self._folder, "events"), "a") as file:
                 file.write(json.dumps(event) + "\n")
@@ -77,7 +77,7 @@ class _Loader:
     def _load(self) -> tuple[Any, list[dict[str, Any]]]:
         with open(os.path.join(self._folder, "pickle"), "rb") as file:
             try:
-                return self._unpickler(BindingUnpickler, file).load(), []
+                return self._unpickler(ReplacingUnpickler, file).load(), []
             except BaseException as error:
                 first = {**_describe(error), "index": -1}
             file.seek(0)
@@ -86,8 +86,8 @@ class _Loader:
     def _unpickler(self, kind: Any, file: Any) -> Any:
         unpickler = kind(file)
         unpickler.replacements = {
-            (self._job["markers"], "provided"): lambda name: StandIn(name, self._stand_ins_used),
-            (self._job["markers"], "array_bytes"): self._array_bytes,
+            (self._plan["markers"], "provided"): lambda name: StandIn(name, self._stand_ins_used),
+            (self._plan["markers"], "array_bytes"): self._array_bytes,
             ("dill._dill", "_create_filehandle"): self._guard.reopen_for_dill,
         }
         return unpickler
@@ -135,7 +135,7 @@ def _call(function: Any) -> dict[str, Any]:
         return {"needs": arguments}
     try:
         result = function()
-        # Calling these runs none of their body.
+        # A coroutine or a generator has not run any of its code yet.
         if type(result) is CoroutineType:
             importlib.import_module("asyncio").run(result)
         elif type(result) is GeneratorType:
@@ -175,14 +175,14 @@ def _describe(error: BaseException) -> dict[str, Any]:
     }
 
 
-def main(job: dict[str, Any], folder: str) -> None:
+def main(plan: dict[str, Any], folder: str) -> None:
     # A pickle may name things in `__main__`, and must not find the launcher's.
     launcher, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
     sys.modules["_function_check.launcher"] = launcher
     sys.argv[1:] = []
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1, all_threads=False, chain=True)
-    _Loader(job, folder).run()
+    _Loader(plan, folder).run()
     for stream in (sys.stdout, sys.stderr):
         with suppress(Exception):
             stream.flush()

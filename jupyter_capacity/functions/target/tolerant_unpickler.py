@@ -1,4 +1,4 @@
-"""Runs in the target: loads a pickle again, past every failure, to find the objects at fault."""
+"""Loads a pickle again, past every failure, to find the objects at fault."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any, ClassVar
 
-from ..markers import Binding
+from ..markers import Replacing
 from .stand_in import StandIn
 
 _MOST_FAILURES = 5000
@@ -19,7 +19,7 @@ _FILLERS = {pickle.BUILD[0]: 2, pickle.APPEND[0]: 2, pickle.SETITEM[0]: 3}
 _BATCH_FILLERS = (pickle.APPENDS[0], pickle.SETITEMS[0], pickle.ADDITEMS[0])
 
 
-class TolerantUnpickler(Binding, pickle._Unpickler):
+class TolerantUnpickler(Replacing, pickle._Unpickler):
     """The standard library's unpickler in Python, whose instructions can be wrapped."""
 
     dispatch: ClassVar[dict[int, Any]] = dict(pickle._Unpickler.dispatch)

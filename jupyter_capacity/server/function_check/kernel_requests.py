@@ -4,8 +4,9 @@ The request is silent, so the kernel's history and execution count stay as they 
 is JSON: nothing is unpickled here.
 
 A kernel's queue has no way to withdraw a request. So the check is sent only once the kernel has
-answered a question that does nothing, and it carries that answer as a stamp. A check that still
-had to wait, behind a cell that came in between, finds its stamp out of date and does not run.
+shown that it is free, by giving a stamp: its clock and its count of cells run. The check carries
+the stamp. If a cell gets in between, the check finds the stamp out of date and does not run; it is
+then sent again, unless it has been cancelled.
 """
 
 import ast
@@ -22,12 +23,16 @@ from typing import Any
 
 from jupyter_capacity import functions
 from jupyter_capacity.model.errors import Conflict, InvalidInput
-from jupyter_capacity.server.function_check.kernel_shell import Shell, is_behind_gateway, open_shell
+from jupyter_capacity.server.function_check.kernel_shell import (
+    ShellChannel,
+    is_behind_gateway,
+    open_shell,
+)
 
 WAIT_SECONDS = 600
 WORK_SECONDS = 900
 _OLDEST_PYTHON = (3, 9)
-# The kernel's other errors are the caller's: an expression that names no function, for example.
+# Errors that a different request would not avoid. Any other code means bad input.
 _ABOUT_THE_KERNEL = {
     "bad_environment",
     "check_failed",
@@ -108,7 +113,7 @@ def _require_python(language: str) -> None:
         raise InvalidInput(message, code="not_python")
 
 
-async def _stamp(shell: Shell) -> dict[str, Any]:
+async def _stamp(shell: ShellChannel) -> dict[str, Any]:
     info = await shell.request("kernel_info_request", {})
     _require_python(info.get("language_info", {}).get("name") or "another language")
     stamp: dict[str, Any] = json.loads(await _evaluate(shell, _STAMP))
@@ -118,7 +123,7 @@ async def _stamp(shell: Shell) -> dict[str, Any]:
     return stamp
 
 
-async def _evaluate(shell: Shell, expression: str) -> str:
+async def _evaluate(shell: ShellChannel, expression: str) -> str:
     content = {
         "code": "",
         "silent": True,

@@ -17,10 +17,10 @@ from tornado.websocket import WebSocketClientConnection, WebSocketError, websock
 
 from jupyter_capacity.model.errors import Conflict, Unavailable
 
-_LIFE_SIGN_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 
 
-class Shell(Protocol):
+class ShellChannel(Protocol):
     async def request(self, kind: str, content: dict[str, Any]) -> dict[str, Any]:
         """The content of the kernel's reply. Waits for as long as the kernel lives."""
 
@@ -42,7 +42,7 @@ def is_behind_gateway(manager: Any) -> bool:
 
 
 @asynccontextmanager
-async def open_shell(manager: Any) -> AsyncIterator[Shell]:
+async def open_shell(manager: Any) -> AsyncIterator[ShellChannel]:
     shell = await (_GatewayShell if is_behind_gateway(manager) else _LocalShell).open(manager)
     try:
         yield shell
@@ -54,7 +54,7 @@ class _LocalShell:
     def __init__(self, manager: Any) -> None:
         self._manager = manager
         # Each start, restart and shutdown replaces this future.
-        self._life = manager.ready
+        self._started = manager.ready
         self._client = manager.client()
         # The session's id is the socket's address, so two checks must not share it.
         self._client.session.session = uuid.uuid4().hex
@@ -68,9 +68,9 @@ class _LocalShell:
     async def request(self, kind: str, content: dict[str, Any]) -> dict[str, Any]:
         request = self._client.session.msg(kind, content)
         self._client.shell_channel.send(request)
-        while self._manager.ready is self._life and await self._manager.is_alive():
+        while self._manager.ready is self._started and await self._manager.is_alive():
             with suppress(Empty):
-                message = await self._client.shell_channel.get_msg(timeout=_LIFE_SIGN_SECONDS)
+                message = await self._client.shell_channel.get_msg(timeout=_POLL_SECONDS)
                 if _answers(message, request):
                     return dict(message["content"])
         raise _kernel_dead()

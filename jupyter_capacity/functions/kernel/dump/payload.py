@@ -13,24 +13,24 @@ _CHUNK_BYTES = 2**20
 
 
 class Payload:
-    """A sink that always counts, and writes while the pickle may still be loaded."""
+    """The pickler's file. It counts every byte, but stores none once the dump has failed."""
 
     def __init__(self, pickle_file: BinaryIO, array_file: BinaryIO) -> None:
         self._pickle_file = pickle_file
         self._array_file = array_file
         self.size_bytes = 0
-        self.wanted = True
+        self.storing = True
         self.write_error: OSError | None = None
 
     def restart(self) -> None:
         for file in (self._pickle_file, self._array_file):
             file.seek(0)
             file.truncate()
-        self.size_bytes, self.wanted = 0, True
+        self.size_bytes, self.storing = 0, True
 
     def write(self, data: Any) -> None:
         view = data.raw() if hasattr(data, "raw") else memoryview(data)
-        if self._admit(view.nbytes):
+        if self._count(view.nbytes):
             self._write(self._pickle_file, view)
 
     def reduce_array(self, array: Any) -> tuple[Any, ...]:
@@ -39,7 +39,7 @@ class Payload:
         rebuild, (_, *arguments), (version, *_) = plain.flat[:0].__reduce__()
         fortran = plain.flags.f_contiguous and not plain.flags.c_contiguous
         data = markers.Marker(markers.array_bytes, self._array_file.tell(), plain.nbytes)
-        if self._admit(plain.nbytes):
+        if self._count(plain.nbytes):
             items = (plain.T if fortran else plain).flat
             step = max(_CHUNK_BYTES // plain.itemsize, 1)
             for start in range(0, plain.size, step):
@@ -47,9 +47,10 @@ class Payload:
         state = (version, plain.shape, plain.dtype, fortran, data)
         return rebuild, (type(array), *arguments), state
 
-    def _admit(self, size_bytes: int) -> bool:
+    def _count(self, size_bytes: int) -> bool:
+        """Adds to the size, and says whether to store these bytes."""
         self.size_bytes += size_bytes
-        return self.wanted and self.size_bytes <= MAX_BYTES
+        return self.storing and self.size_bytes <= MAX_BYTES
 
     def _write(self, file: BinaryIO, data: Any) -> None:
         # A full disk is not the fault of the object that is being saved.
@@ -58,7 +59,7 @@ class Payload:
             while view:
                 view = view[file.write(view) :]
         except OSError as error:
-            self.write_error, self.wanted = error, False
+            self.write_error, self.storing = error, False
 
 
 def is_large_array(obj: Any) -> bool:
@@ -75,8 +76,8 @@ def is_large_array(obj: Any) -> bool:
     )
 
 
-def lends_its_buffer(array: Any) -> bool:
-    """Whether protocol 5 saves this array from its own memory."""
+def saves_without_copy(array: Any) -> bool:
+    """Whether pickle protocol 5 saves this array without copying it."""
     return bool(
         type(array) is sys.modules["numpy"].ndarray
         and (array.flags.c_contiguous or array.flags.f_contiguous)

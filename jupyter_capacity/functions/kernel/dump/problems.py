@@ -1,4 +1,4 @@
-"""Words for the objects that did not dump."""
+"""Reports each object that did not dump as a problem, with its path and a fix."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ...origins import is_users_class
 from ...report import Finding
 from .kinds import known_kind, noun_for
 from .recording import Recording
-from .references import Locator, Place
+from .references import Locator, Reference
 
 _LISTED_IN_FULL = 40
 _LISTED_OF_MANY = 20
@@ -35,19 +35,22 @@ def dump_problems(recording: Recording, locator: Locator) -> list[Finding]:
     for obj in traced:
         nearest, *others = located[id(obj)]
         error = recording.failures[id(obj)][1]
-        # A lock that a queue shares with a variable makes both of them culprits.
-        for place in (nearest, *(each for each in others if each.cut and known_kind(each.cut.obj))):
-            key = id(place.shown.obj), place.shown.path
+        # If a variable's lock is also inside a queue, the queue is a problem too.
+        for reference in (
+            nearest,
+            *(each for each in others if each.enclosing and known_kind(each.enclosing.obj)),
+        ):
+            key = id(reference.shown.obj), reference.shown.path
             if key not in problems:
-                aliases = _aliases(place, others if place is nearest else [], locator)
-                problems[key] = _problem(obj, error, place, aliases)
+                aliases = _aliases(reference, others if reference is nearest else [], locator)
+                problems[key] = _problem(obj, error, reference, aliases)
 
     findings = abridge(problems.values(), untraced=len(recording.failures) - len(traced))
     return [_too_deep(recording, locator), *findings] if recording.too_deep else findings
 
 
-def _problem(obj: Any, error: str, place: Place, aliases: str) -> Finding:
-    shown = place.shown
+def _problem(obj: Any, error: str, reference: Reference, aliases: str) -> Finding:
+    shown = reference.shown
     kind = known_kind(shown.obj)
     if kind:
         message, fix = f"`{shown.path}` is {kind.noun}, which cannot be shipped.", kind.fix
@@ -55,17 +58,17 @@ def _problem(obj: Any, error: str, place: Place, aliases: str) -> Finding:
         message = f"`{shown.path}` is {noun_for(obj)}, which cannot be shipped ({error})."
         fix = _fix_for_unknown(obj, error)
     else:
-        inside = place.obj is obj and place.path.startswith(shown.path)
-        where = f" at `{place.path}`" if inside else ""
+        inside = reference.obj is obj and reference.path.startswith(shown.path)
+        where = f" at `{reference.path}`" if inside else ""
         message = (
             f"`{shown.path}` is {noun_for(shown.obj)} that holds {noun_for(obj)}{where}, "
             "which cannot be shipped."
         )
         fix = _fix_for_holder(shown, obj)
-    return Finding(shown.path, message + context(shown) + aliases, fix)
+    return Finding(shown.path, message + origin_note(shown) + aliases, fix)
 
 
-def _fix_for_holder(holder: Place, held: object) -> str:
+def _fix_for_holder(holder: Reference, held: object) -> str:
     if type(holder.obj) is cached_property:
         return "Before Python 3.12, `cached_property` has a lock of its own. Use `property`."
     kind = known_kind(held)
@@ -87,18 +90,18 @@ def _fix_for_unknown(obj: object, error: str) -> str:
     return "Create it inside the function, or ship the plain data that it is made from."
 
 
-def context(place: Place) -> str:
+def origin_note(reference: Reference) -> str:
     """How the function comes to hold the path's first name, where that is not obvious."""
-    text = f" It comes from {place.note}." if place.note else ""
-    if len(place.users) > 1:
-        text += f" It is used through {' → '.join(f'`{name}`' for name in place.users)}."
+    text = f" It comes from {reference.note}." if reference.note else ""
+    if len(reference.functions) > 1:
+        text += f" It is used through {' → '.join(f'`{name}`' for name in reference.functions)}."
     return text
 
 
-def _aliases(place: Place, others: list[Place], locator: Locator) -> str:
-    paths = [each.path for each in others if each.obj is place.obj and not each.cut]
-    paths.append(locator.variable_for(place.shown.obj) or place.shown.path)
-    names = [name for name in dict.fromkeys(paths) if name != place.shown.path]
+def _aliases(reference: Reference, others: list[Reference], locator: Locator) -> str:
+    paths = [each.path for each in others if each.obj is reference.obj and not each.enclosing]
+    paths.append(locator.variable_for(reference.shown.obj) or reference.shown.path)
+    names = [name for name in dict.fromkeys(paths) if name != reference.shown.path]
     if not names:
         return ""
     more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
@@ -106,10 +109,12 @@ def _aliases(place: Place, others: list[Place], locator: Locator) -> str:
 
 
 def _too_deep(recording: Recording, locator: Locator) -> Finding:
-    places = locator.along(recording.too_deep)
-    repeats = Counter(place.step for place in places)
-    start = next((index for index, place in enumerate(places) if repeats[place.step] > 5), 2)
-    path = places[max(min(start - 1, len(places) - 1), 0)].shown.path
+    references = locator.along(recording.too_deep)
+    repeats = Counter(reference.step for reference in references)
+    start = next(
+        (index for index, reference in enumerate(references) if repeats[reference.step] > 5), 2
+    )
+    path = references[max(min(start - 1, len(references) - 1), 0)].shown.path
     return Finding(
         path,
         f"`{path}` is nested too deeply to be shipped: the pickler reaches the recursion limit.",

@@ -14,18 +14,18 @@ from typing import Any
 
 from ... import markers
 from ..serializers import Serializer
-from .payload import Payload, is_large_array, lends_its_buffer
+from .payload import Payload, is_large_array, saves_without_copy
 from .recording import ATOMS, SEQUENCES, Recording
 
 _BUILT_IN = ATOMS | SEQUENCES | {dict}
 _NOTABLE = (FunctionType, type, ModuleType, logging.Logger, io.IOBase, type(threading.RLock()))
 _UNUSUAL_HOOKS = frozenset({"__class__", "__getstate__", "__getnewargs__", "__getnewargs_ex__"})
-_STAND_IN = (bool, ())
-# Running out of stack less deep than this is an object's own fault.
+_PLACEHOLDER = (bool, ())  # Saved for an object that failed, so that the pass goes on.
+# A RecursionError under fewer holders than this comes from an object's reducer, not from nesting.
 _SHALLOW = 40
 # Under a higher recursion limit, deep nesting would crash the kernel.
 _HIGHEST_SAFE_LIMIT = 10_000
-# Reducers can make up objects without end.
+# A reducer may return new objects for ever, so a search needs limits.
 _DEEPEST_SEARCH = 20_000
 _WIDEST_SEARCH = 1_000_000
 _MOST_OVERFLOWS = 50
@@ -43,7 +43,8 @@ def record(
         if not recording.too_deep or recording.failures or not _dumps(base, root):
             return recording
     payload.restart()
-    with _recursion_limit(limit * 3 // 2):  # Only the recorder's own frames were too many.
+    # dill alone can dump it, so it was the recorder's extra frames that reached the limit.
+    with _recursion_limit(limit * 3 // 2):
         return _record_dill(root, base, payload)
 
 
@@ -110,7 +111,7 @@ def _record_cloudpickle(root: object, base: Any, payload: Payload) -> Recording:
             try:
                 if type(obj) in plain:
                     reduction = obj.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
-                    # The class was noted with its first instance, which leaves only the state.
+                    # Only the state is new: the class was recorded with its first instance.
                     state = reduction[2]
                     shipped[id(obj)] = state.values() if type(state) is dict else (state,)
                     return reduction
@@ -119,7 +120,7 @@ def _record_cloudpickle(root: object, base: Any, payload: Payload) -> Recording:
                 raise
             except (Exception, SystemExit) as error:
                 recording.fail(obj, error)
-                return _STAND_IN
+                return _PLACEHOLDER
 
         def _reduce(self, obj: Any) -> Any:
             kind = type(obj)
@@ -135,7 +136,7 @@ def _record_cloudpickle(root: object, base: Any, payload: Payload) -> Recording:
                 return self.dispatch_table[kind](obj)
             if _is_broadcast(kind):
                 return markers.provided, ("pyspark.Broadcast",)
-            if is_large_array(obj) and not lends_its_buffer(obj):
+            if is_large_array(obj) and not saves_without_copy(obj):
                 return payload.reduce_array(obj)
             if kind not in examined:
                 examined.add(kind)
@@ -159,7 +160,7 @@ def _record_cloudpickle(root: object, base: Any, payload: Payload) -> Recording:
     try:
         recording.pickler.dump(root)
     except Exception as error:
-        payload.wanted = False
+        payload.storing = False
         if RecursionError in (type(error), type(error.__cause__)):
             _explore(recording)
         if not (recording.failures or recording.too_deep):
@@ -205,7 +206,7 @@ def _explore(recording: Recording) -> None:
                 deepest, recording.too_deep = len(chain), chain.copy()
             pending.pop()
             del chain[-1:]
-    recording.notable.append(seen)  # Keeps alive what the memo never saw.
+    recording.notable.append(seen)  # Keeps them alive, so that their ids stay valid.
 
 
 def _record_dill(root: object, base: Any, payload: Payload) -> Recording:
@@ -231,7 +232,7 @@ def _record_dill(root: object, base: Any, payload: Payload) -> Recording:
                 if isinstance(error, RecursionError) and len(chain) > _SHALLOW:
                     recording.too_deep = recording.too_deep or chain.copy()
                     self.overflows += 1
-                    payload.wanted = False
+                    payload.storing = False
                 else:
                     recording.fail(obj, error)
             finally:

@@ -23,15 +23,16 @@ class Recording:
         self.payload = payload
         self.pickler: Any = None
         self.shipped: dict[int, Any] = {}
-        """The parts that each object was reduced to. Empty or absent if it went by name."""
+        """The parts that each object was reduced to. Empty or absent if it ships by name."""
         self.notable: list[Any] = []
+        """The functions, classes, modules, loggers, files and locks that the pickler met."""
         self.failures: dict[int, tuple[Any, str]] = {}
         self.too_deep: list[Any] = []
         """The chain of objects that exhausted the stack."""
 
     def fail(self, obj: object, error: BaseException) -> None:
         self.failures.setdefault(id(obj), (obj, error_text(error)))
-        self.payload.wanted = False
+        self.payload.storing = False
 
     def children(self, obj: Any) -> Iterable[Any]:
         kind = type(obj)
@@ -43,7 +44,7 @@ class Recording:
         return [each for each in self.notable if issubclass(type(each), kind)]
 
     def functions_by_value(self) -> list[FunctionType]:
-        # dill saves the names of a function that goes by name, so ask for the code.
+        # dill records parts for a function that ships by name too, so look for its code.
         return [
             function
             for function in self.instances(FunctionType)
@@ -54,5 +55,5 @@ class Recording:
         ]
 
     def by_memo_index(self) -> dict[int, Any]:
-        """The loader knows an object only by its place in the pickle's memo."""
+        """The loader knows an object only by its index in the pickle's memo."""
         return dict(self.pickler.memo.copy().values())

@@ -1,4 +1,4 @@
-"""Turns a route through the pickler's own tuples and dicts into a path as a user writes it."""
+"""Gives an object that the pickler met the path that a user would write for it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from ...origins import is_users_class, is_users_function
 from ...report import shorten
 from .kinds import known_kind
 from .recording import Recording
-from .search import Routes
+from .search import HolderSearch
 from .steps import SELF, Step, is_object_array, steps_from
 
 _LONGEST_PATH = 600
@@ -35,28 +35,31 @@ _CONTAINERS = (
 
 
 @dataclass(frozen=True)
-class Place:
+class Reference:
+    """An object, and one path by which the function reaches it."""
+
     obj: Any
     path: str
     step: Step
-    users: tuple[str, ...] = ()
-    """The functions passed on the way, of which the last one uses the path's first name."""
+    functions: tuple[str, ...] = ()
+    """The functions on the way here. The last one uses the path's first name."""
     note: str = ""
-    cut: Place | None = None
-    """The library object that this is inside of. Its insides mean nothing to the user."""
-    instance: Place | None = None
+    enclosing: Reference | None = None
+    """The library's object that this is a part of, such as a queue around its lock."""
+    instance: Reference | None = None
     """For a class, the object that brought it along."""
 
     @property
-    def shown(self) -> Place:
-        return self.cut or self
+    def shown(self) -> Reference:
+        """What a report names: the parts of a library's object mean nothing to the user."""
+        return self.enclosing or self
 
 
 class Locator:
     def __init__(self, recording: Recording, name: str, namespace: Mapping[str, Any]) -> None:
         self.name = name
         self._recording = recording
-        self._root = Place(recording.root, name, Step(name, is_name=True))
+        self._root = Reference(recording.root, name, Step(name, is_name=True))
         self._namespace = namespace
 
     @cached_property
@@ -66,53 +69,60 @@ class Locator:
     def variable_for(self, obj: object) -> str | None:
         return self._variables.get(id(obj))
 
-    def locate(self, objects: Iterable[object]) -> dict[int, list[Place]]:
-        """For each object, its places, nearest first: its own, or the last one in plain sight."""
+    def locate(self, objects: Iterable[object]) -> dict[int, list[Reference]]:
+        """By `id`, the references to each object, nearest first.
+
+        Where a user could write no path to the object, they lead to its nearest holder.
+        """
         goals = {id(each): each for each in objects}
-        routes = Routes(self._recording, goals.values())
-        on_routes = {id(self._root.obj): self._root.obj}
-        for holders in routes.holders.values():
+        search = HolderSearch(self._recording, goals.values())
+        on_the_way = {id(self._root.obj): self._root.obj}
+        for holders in search.holders.values():
             for obj in holders:
-                while id(obj) not in on_routes:
-                    on_routes[id(obj)] = obj
-                    obj = routes.parent(obj)
-        walk = _Walk(self, self._root, routes, {*on_routes, *goals})
+                while id(obj) not in on_the_way:
+                    on_the_way[id(obj)] = obj
+                    obj = search.parent(obj)
+        walk = _Walk(self, self._root, search, {*on_the_way, *goals})
         return {
-            key: [walk.advance(walk.place(each), obj) for each in routes.holders.get(key, ())]
+            key: [walk.advance(walk.reference(each), obj) for each in search.holders.get(key, ())]
             or [self._root]
             for key, obj in goals.items()
         }
 
-    def along(self, chain: list[Any]) -> list[Place]:
-        """The places on a chain of objects that starts at the function."""
-        walk = _Walk(self, self._root, Routes(self._recording, ()), set(map(id, chain)))
-        places = [self._root]
+    def along(self, chain: list[Any]) -> list[Reference]:
+        """The references along a chain of objects that starts at the function."""
+        walk = _Walk(self, self._root, HolderSearch(self._recording, ()), set(map(id, chain)))
+        references = [self._root]
         for obj in chain[1:]:
-            if (place := walk.advance(places[-1], obj)) is not places[-1]:
-                places.append(place)
-        return places
+            if (reference := walk.advance(references[-1], obj)) is not references[-1]:
+                references.append(reference)
+        return references
 
 
 class _Walk:
-    def __init__(self, locator: Locator, root: Place, routes: Routes, wanted: set[int]) -> None:
+    """Follows chains of holders from the function, writing the path as it goes."""
+
+    def __init__(
+        self, locator: Locator, root: Reference, search: HolderSearch, wanted: set[int]
+    ) -> None:
         self._locator = locator
-        self._routes = routes
+        self._search = search
         self._wanted = wanted
-        self._places = {id(root.obj): root}
+        self._references = {id(root.obj): root}
         self._steps: dict[int, dict[int, Step]] = {}
 
-    def place(self, obj: object) -> Place:
+    def reference(self, obj: object) -> Reference:
         pending = []
-        while id(obj) not in self._places:
+        while id(obj) not in self._references:
             pending.append(obj)
-            obj = self._routes.parent(obj)
-        place = self._places[id(obj)]
+            obj = self._search.parent(obj)
+        reference = self._references[id(obj)]
         for each in reversed(pending):
-            place = self._places[id(each)] = self.advance(place, each)
-        return place
+            reference = self._references[id(each)] = self.advance(reference, each)
+        return reference
 
-    def advance(self, origin: Place, obj: object) -> Place:
-        """The place of `obj` if it is in plain sight from `origin`; otherwise still `origin`."""
+    def advance(self, origin: Reference, obj: object) -> Reference:
+        """The reference to `obj` through `origin`, or `origin` if no step leads there."""
         if id(origin.obj) not in self._steps:
             self._steps[id(origin.obj)] = steps_from(origin.obj, self._wanted)
         step = self._steps[id(origin.obj)].get(id(obj))
@@ -120,32 +130,32 @@ class _Walk:
             return origin
         if step is SELF:
             step = Step(self._name_of_self(origin, obj), is_name=True)
-        users = origin.users
+        functions = origin.functions
         if type(origin.obj) is FunctionType and step.is_name:
-            users = (*users[-4:], origin.obj.__qualname__.rpartition("<locals>.")[2])
+            functions = (*functions[-4:], origin.obj.__qualname__.rpartition("<locals>.")[2])
         path = step.text if step.is_name else shorten(origin.path + step.text, _LONGEST_PATH)
         note = step.note or ("" if step.is_name else origin.note)
         instance = origin if type(origin.obj) is obj else None
-        return Place(obj, path, step, users, note, _cut(origin, step, obj), instance)
+        return Reference(obj, path, step, functions, note, _enclosing(origin, step, obj), instance)
 
-    def _name_of_self(self, method: Place, obj: object) -> str:
+    def _name_of_self(self, method: Reference, obj: object) -> str:
         if variable := self._locator.variable_for(obj):
             return variable
         holder, dot, name = method.path.rpartition(".")
-        if dot and not method.users and name == getattr(method.obj, "__name__", None):
+        if dot and not method.functions and name == getattr(method.obj, "__name__", None):
             return holder
         return f"{method.path}.__self__"
 
 
-def _cut(origin: Place, step: Step, obj: object) -> Place | None:
-    cut = origin.cut
-    if cut is None and _hides(origin.obj, step):
-        cut = origin
+def _enclosing(origin: Reference, step: Step, obj: object) -> Reference | None:
+    enclosing = origin.enclosing
+    if enclosing is None and _is_opaque(origin.obj, step):
+        enclosing = origin
     # The user's own objects count again inside a library's, such as a pipeline's steps.
-    return None if cut and not known_kind(cut.obj) and _is_users(obj) else cut
+    return None if enclosing and not known_kind(enclosing.obj) and _is_users(obj) else enclosing
 
 
-def _hides(obj: Any, step: Step) -> bool:
+def _is_opaque(obj: Any, step: Step) -> bool:
     if _is_users(obj):
         return step.text.startswith("._") and known_kind(obj) is not None
     if known_kind(obj) is not None:

@@ -1,4 +1,4 @@
-"""Finds the shortest route from the function to an object, over what the reducers shipped.
+"""Finds the shortest chain of holders from the function to each of some objects.
 
 The search is breadth first and takes objects in batches, so that its loops run in C.
 """
@@ -17,7 +17,7 @@ _BATCH = 512
 _SMALL_GRAPH = 20_000
 
 
-class Routes:
+class HolderSearch:
     def __init__(self, recording: Recording, goals: Iterable[object]) -> None:
         self._recording = recording
         self._batch_of: dict[int, list[Any]] = {id(recording.root): []}
@@ -73,6 +73,7 @@ class Routes:
 
 
 def _batches(level: list[Any]) -> Iterator[list[Any]]:
-    # Near the function, one object may hold everything; alone in its batch it is searched once.
+    # Near the function, one object may hold everything. In a batch of its own it is known to be
+    # the parent of all that is found, without a second pass.
     size = 1 if len(level) <= 64 else _BATCH
     return (level[start : start + size] for start in range(0, len(level), size))

@@ -32,7 +32,7 @@ _METHODS = (MethodType, BuiltinMethodType, MethodWrapperType)
 class Step(NamedTuple):
     text: str
     is_name: bool = False
-    """The text is a name in its own right, so a path starts afresh with it."""
+    """The text is a variable's or a class's name, so it starts a new path."""
     note: str = ""
 
 
@@ -41,7 +41,7 @@ Steps = Iterator[tuple[Any, Step]]
 
 
 def steps_from(obj: Any, wanted: set[int]) -> dict[int, Step]:
-    """The step to each of the `wanted` objects that `obj` holds in plain sight."""
+    """The step to each of the `wanted` objects that `obj` holds, where a user could write one."""
     found: dict[int, Step] = {}
     for child, step in _steps(obj, wanted):
         if id(child) in wanted:

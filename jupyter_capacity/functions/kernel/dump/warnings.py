@@ -23,7 +23,7 @@ _BYTES_PER_ITEM = 5
 _ITEMS_AFTER_A_FAILURE = 50_000
 
 
-def cautions(recording: Recording, locator: Locator, serializer: str) -> list[Finding]:
+def dump_warnings(recording: Recording, locator: Locator, serializer: str) -> list[Finding]:
     suspects = [(each, _about_logger(each)) for each in recording.instances(logging.Logger)]
     suspects += [
         (each, _about_file(each, serializer))
@@ -33,9 +33,9 @@ def cautions(recording: Recording, locator: Locator, serializer: str) -> list[Fi
     located = locator.locate(obj for obj, _ in noted)
     findings = []
     for obj, (message, fix) in noted:
-        place = located[id(obj)][0]
-        if not place.cut:  # A library looks after its own logger.
-            findings.append(Finding(place.path, f"`{place.path}` {message}", fix))
+        reference = located[id(obj)][0]
+        if not reference.enclosing:  # A library looks after its own logger.
+            findings.append(Finding(reference.path, f"`{reference.path}` {message}", fix))
     findings = abridge(findings)
     if recording.payload.size_bytes >= LARGE_PAYLOAD_BYTES:
         findings.append(large_payload(recording, locator))
@@ -86,12 +86,12 @@ def large_payload(recording: Recording, locator: Locator) -> Finding:
     located = locator.locate(holder for holder, _, _ in heavy)
     sizes: Counter[str] = Counter()
     for holder, part, size in heavy:
-        place = located[id(holder)][0]
-        step = None if place.cut else steps_from(place.obj, {id(part)}).get(id(part))
+        reference = located[id(holder)][0]
+        step = None if reference.enclosing else steps_from(reference.obj, {id(part)}).get(id(part))
         if step and part is not holder:
-            sizes[step.text if step.is_name else place.path + step.text] += size
+            sizes[step.text if step.is_name else reference.path + step.text] += size
         else:
-            sizes[place.shown.path] += size
+            sizes[reference.shown.path] += size
     largest = sizes.most_common(_LARGEST_PARTS)
     parts = ", ".join(f"`{path}` (about {size_text(min(size, total))})" for path, size in largest)
     return Finding(
@@ -105,7 +105,7 @@ def large_payload(recording: Recording, locator: Locator) -> Finding:
 def _heavy_parts(recording: Recording, heavy_bytes: int) -> list[tuple[Any, Any, int]]:
     """`(holder, part, size)` for each part that is heavy even without its own heavy parts.
 
-    The search for paths passes over text and bytes, so those are found through their holder.
+    Text and bytes have no path of their own, so each part comes with its holder.
     """
     heavy = []
     seen = {id(recording.root)}
@@ -113,12 +113,12 @@ def _heavy_parts(recording: Recording, heavy_bytes: int) -> list[tuple[Any, Any,
         (recording.root, iter(recording.children(recording.root)))
     ]
     sizes = [0]
-    # A failed dump has more pressing news than the parts of a payload that cannot ship.
-    patience = _ITEMS_AFTER_A_FAILURE if recording.failures else sys.maxsize
+    # After a failed dump the sizes matter little, so give up on a long walk.
+    items_left = _ITEMS_AFTER_A_FAILURE if recording.failures else sys.maxsize
     while chain:
         holder, children = chain[-1]
         for child in children:
-            if not (patience := patience - 1):
+            if not (items_left := items_left - 1):
                 return []
             size = _own_bytes(child)
             if size >= heavy_bytes:

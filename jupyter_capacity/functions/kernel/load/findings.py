@@ -1,4 +1,4 @@
-"""Words for what went wrong in the target."""
+"""Reports what went wrong in the target as findings, each with a fix."""
 
 from __future__ import annotations
 
@@ -15,20 +15,20 @@ from typing import Any
 from ...origins import is_installed, module_attribute, module_location
 from ...report import Finding, shorten, size_text
 from ..dump.kinds import SIX_MOVES, known_kind, noun_for
-from ..dump.problems import abridge, context
+from ..dump.problems import abridge, origin_note
 from ..dump.recording import Recording
-from ..dump.references import Locator, Place
+from ..dump.references import Locator, Reference
 from .needs import Need
-from .targets import Run
+from .targets import TargetRun
 
 _FRAME = re.compile(r'^  File "(?P<file>[^"\n]*)", line (?P<line>\d+),? in (?P<name>\S+)$', re.M)
 _LONGEST_TRACEBACK = 4000
 _INSTALL = "Install `{}` in the target environment."
 
 
-def other_python(name: str, run: Run) -> Finding:
+def other_python(name: str, run: TargetRun) -> Finding:
     here = ".".join(map(str, sys.version_info[:3]))
-    ours, theirs = sys.implementation.name, run.events["dialect"][0]
+    ours, theirs = sys.implementation.name, run.events["bytecode"][0]
     builds = ("", "") if ours == theirs else (f" ({ours})", f" ({theirs})")
     return Finding(
         name,
@@ -95,39 +95,39 @@ class Explainer:
         known = self._recording.by_memo_index()
         objects = [known.get(each["index"], self._recording.root) for each in failures]
         located = self._locator.locate(objects)
-        by_module: dict[str, list[Place]] = {}
+        by_module: dict[str, list[Reference]] = {}
         problems: dict[str, Finding] = {}
         for obj, failure in zip(objects, failures):
-            place = located[id(obj)][0]
-            place = (place.instance or place).shown
+            reference = located[id(obj)][0]
+            reference = (reference.instance or reference).shown
             if failure["module"]:
-                by_module.setdefault(failure["module"], []).append(place)
-            elif place.path not in problems:
-                problems[place.path] = self._unloadable(place, failure)
-        missing = [self._missing(module, places) for module, places in by_module.items()]
+                by_module.setdefault(failure["module"], []).append(reference)
+            elif reference.path not in problems:
+                problems[reference.path] = self._unloadable(reference, failure)
+        missing = [self._missing(module, references) for module, references in by_module.items()]
         return missing + abridge(problems.values())
 
-    def _missing(self, module: str, places: list[Place]) -> Finding:
-        place = min(places, key=lambda each: each.obj is self._recording.root)
+    def _missing(self, module: str, references: list[Reference]) -> Finding:
+        reference = min(references, key=lambda each: each.obj is self._recording.root)
         what, fix = _absence(module)
-        if ".__annotations__" in place.path:
+        if ".__annotations__" in reference.path:
             fix += " If only an annotation needs it, put the annotation in quotes."
-        subject = self._name if place.path == module else place.path
-        return Finding(place.path, f"`{subject}` needs {what}.{context(place)}", fix)
+        subject = self._name if reference.path == module else reference.path
+        return Finding(reference.path, f"`{subject}` needs {what}.{origin_note(reference)}", fix)
 
-    def _unloadable(self, place: Place, failure: dict[str, Any]) -> Finding:
+    def _unloadable(self, reference: Reference, failure: dict[str, Any]) -> Finding:
         error = shorten(" ".join(failure["error"].split()), 400)
         if "name" in failure and error.startswith("AttributeError"):
             module, name = failure["name"]
             cause = f"ships as the name `{module}.{name}`, which the target does not have"
-            kind = known_kind(place.obj)
+            kind = known_kind(reference.obj)
             fix = kind.fix if kind else _fix_for_name(module)
         else:
-            cause = f"is {noun_for(place.obj)} that dumps, but fails to load with {error}"
-            fix = _fix_for_load(place.obj, error)
-        message = f"`{place.path}` {cause.rstrip('.')}.{context(place)}"
+            cause = f"is {noun_for(reference.obj)} that dumps, but fails to load with {error}"
+            fix = _fix_for_load(reference.obj, error)
+        message = f"`{reference.path}` {cause.rstrip('.')}.{origin_note(reference)}"
         text = self._with_source(failure["traceback"]) if failure["has_frames"] else None
-        return Finding(place.path, message, fix, text)
+        return Finding(reference.path, message, fix, text)
 
     def raised(self, call: dict[str, Any]) -> Finding:
         error = shorten(" ".join(call["error"].split()), 400)
@@ -137,7 +137,7 @@ class Explainer:
         message = f"`{self._name}` raised an error{where}: {error}"
         return Finding(path, message, fix, self._with_source(call["traceback"]))
 
-    def ended(self, run: Run, verb: str, timeout_seconds: float) -> Finding:
+    def ended(self, run: TargetRun, verb: str, timeout_seconds: float) -> Finding:
         """The process did not finish the step that `verb` names."""
         fix = "Look for native code that crashes, a call to `os._exit`, or a lack of memory."
         if run.ending == "timeout":
@@ -167,7 +167,7 @@ class Explainer:
         return None
 
     def _with_source(self, text: str) -> str:
-        """The target has no source for a notebook's functions, and the kernel has."""
+        """Adds to a traceback the lines of a notebook's functions, which only the kernel has."""
 
         def add_line(frame: re.Match[str]) -> str:
             code = self._code_at(frame)

@@ -17,13 +17,17 @@ _DYNAMIC = (Use("global", "globals"), Use("global", "exec"))
 
 @dataclass(frozen=True)
 class Need:
+    """A global or an import that a function uses."""
+
     use: Use
     function: str
     certain: bool
-    """No call can succeed without it."""
+    """No call of the checked function can succeed without it."""
 
 
-class Body:
+class ShippedCode:
+    """The functions that ship as bytecode, and not by name."""
+
     def __init__(self, root: object, functions: list[FunctionType]) -> None:
         self._uses = {function: uses(function.__code__) for function in functions}
         self._certain = self._certainly_called(root)
@@ -48,7 +52,7 @@ class Body:
         for function, found in self._uses.items():
             for use, is_certain in found.items():
                 certain = is_certain and function in self._certain
-                # A library knows which of its own imports are optional.
+                # In a library's code, what only some calls reach is taken to be optional.
                 if use.kind == kind and (certain or is_users_function(function)):
                     yield Need(use, function.__name__, certain), function
 
@@ -91,6 +95,7 @@ def _entry_point(obj: Any) -> FunctionType | None:
 
 
 def _strongest(needs: Iterator[Need]) -> list[Need]:
+    """One need for each use: a certain one, if there is any."""
     by_use: dict[Use, Need] = {}
     for need in needs:
         if need.use not in by_use or need.certain > by_use[need.use].certain:

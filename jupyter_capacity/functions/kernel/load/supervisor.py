@@ -36,10 +36,10 @@ class _Output:
         self.tail = (self.tail + data[-_KEPT_OUTPUT_BYTES:])[-_KEPT_OUTPUT_BYTES:]
 
 
-def _watch(target: subprocess.Popen[bytes], output: _Output, job: dict[str, Any]) -> str:
-    """Each step that the target reports has the time limit afresh."""
+def _watch(target: subprocess.Popen[bytes], output: _Output, plan: dict[str, Any]) -> str:
+    """Says how the target ended. The time limit starts again with each step that it reports."""
     steps_left, reported = 8, 0
-    deadline = time.monotonic() + job["start_seconds"]
+    deadline = time.monotonic() + plan["start_seconds"]
     while target.poll() is None:
         watched = [0, output.descriptor] if output.is_open else [0]
         ready = select.select(watched, [], [], 0.05 if output.is_open else 0.005)[0]
@@ -49,9 +49,9 @@ def _watch(target: subprocess.Popen[bytes], output: _Output, job: dict[str, Any]
             output.read()
         if output.size_bytes > MAX_OUTPUT_BYTES:
             return "flood"
-        if steps_left and (size := os.path.getsize(job["events"])) != reported:
+        if steps_left and (size := os.path.getsize(plan["events"])) != reported:
             steps_left, reported = steps_left - 1, size
-            deadline = time.monotonic() + job["timeout_seconds"]
+            deadline = time.monotonic() + plan["timeout_seconds"]
         if time.monotonic() > deadline:
             target.send_signal(signal.SIGUSR1)  # The loader prints its stack.
             with suppress(subprocess.TimeoutExpired):
@@ -61,7 +61,7 @@ def _watch(target: subprocess.Popen[bytes], output: _Output, job: dict[str, Any]
 
 
 def _adopt_orphans() -> None:
-    """On Linux, a process that leaves the target's session still stays below this one."""
+    """On Linux, makes orphans children of this process, so that it can find and end them."""
     with suppress(ImportError, AttributeError, OSError):
         import ctypes
 
@@ -90,13 +90,13 @@ def _end_all(target: subprocess.Popen[bytes]) -> None:
                 os.waitpid(pid, 0)
 
 
-def _supervise(job: dict[str, Any]) -> dict[str, Any]:
+def _supervise(plan: dict[str, Any]) -> dict[str, Any]:
     _adopt_orphans()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     reader, writer = os.pipe()
     try:
         target = subprocess.Popen(
-            job["command"],
+            plan["command"],
             stdin=subprocess.DEVNULL,
             stdout=writer,
             stderr=writer,
@@ -107,7 +107,7 @@ def _supervise(job: dict[str, Any]) -> dict[str, Any]:
     os.close(writer)
     output = _Output(reader)
     try:
-        ending = _watch(target, output, job)
+        ending = _watch(target, output, plan)
     finally:
         _end_all(target)
     if select.select([reader], [], [], 0)[0]:
@@ -122,11 +122,11 @@ def _supervise(job: dict[str, Any]) -> dict[str, Any]:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    _job = json.loads(sys.argv[1])
-    _outcome = _supervise(_job)
+    _plan = json.loads(sys.argv[1])
+    _outcome = _supervise(_plan)
     if _outcome["ending"] == "abandoned":
         import shutil
 
-        shutil.rmtree(os.path.dirname(_job["events"]), ignore_errors=True)
+        shutil.rmtree(os.path.dirname(_plan["events"]), ignore_errors=True)
     else:
         print(json.dumps(_outcome))

@@ -22,11 +22,12 @@ from .findings import (
     other_python,
     undefined_global,
 )
-from .needs import Body
-from .targets import Run, launch
+from .needs import ShippedCode
+from .targets import TargetRun, launch
 from .versions import packages_used, version_warnings
 
-_DIALECT = [sys.implementation.name, *sys.version_info[:2]]
+# Pythons that agree in these can run each other's bytecode.
+_BYTECODE = [sys.implementation.name, *sys.version_info[:2]]
 _MUCH_OUTPUT_BYTES = 2**20
 # Spark brings these to its workers, whatever their environment holds.
 _SPARKS_OWN = ("pyspark", "py4j")
@@ -40,24 +41,24 @@ class TargetCheck:
         self._report = report
         self._recording = recording
         self._provided = provided
-        self._body = Body(recording.root, recording.functions_by_value())
-        self._imports = self._body.imports()
+        self._code = ShippedCode(recording.root, recording.functions_by_value())
+        self._imports = self._code.imports()
         self._explainer = Explainer(report.function, recording, locator)
         self._warnings = [*report.warnings, *self._unused_provided()]
 
     def run(self, target: Path, folder: Path, call: bool, timeout_seconds: float) -> Report:
-        run = launch(target, folder, self._job(call), timeout_seconds)
+        run = launch(target, folder, self._plan(call), timeout_seconds)
         self._warnings += version_warnings(run.events)
         stage: Stage = "load"
         problems = self._load_problems(run, timeout_seconds)
-        certain, possible = self._foreseen(run)
+        certain, possible = self._missing_names(run)
         called = call and not problems and "needs" not in run.events.get("call", {})
         if not problems:
             stage = "call"
             problems = self._call_problems(run, timeout_seconds) if call else []
         if called and "error" in run.events.get("call", {}) and not problems:
-            called = False  # It stopped at a stand-in, which proves nothing.
-        elif called and not problems:  # The call outranks what the bytecode suggests.
+            called = False  # It failed only for want of a provided name's real value.
+        elif called and not problems:  # The call succeeded, so the bytecode only warns.
             certain, possible = [], certain + possible
         named = {each.path for each in problems}
         problems += [each for each in certain if each.path not in named]
@@ -71,13 +72,14 @@ class TargetCheck:
             called=called,
         )
 
-    def _job(self, call: bool) -> dict[str, Any]:
+    def _plan(self, call: bool) -> dict[str, Any]:
+        """What the launcher and the loader are to do."""
         serializer = self._report.serializer
-        # A serializer that the target lacks is lent too, so that other faults still show.
+        # A target without the serializer borrows the kernel's, so that other faults still show.
         lendable = _SPARKS_OWN if serializer == "pyspark" else (serializer,)
         locations = {name: module_location(name) for name in lendable}
         return {
-            "dialect": _DIALECT,
+            "bytecode": _BYTECODE,
             "markers": markers.__name__,
             "lend": {name: os.path.dirname(path) for name, path in locations.items() if path},
             "needs_own": [] if serializer == "pyspark" else [serializer],
@@ -93,11 +95,11 @@ class TargetCheck:
                 f"`{name}` is named as provided remotely, but no shipped function has that global.",
                 "Check its spelling. Attributes and closure variables cannot be provided.",
             )
-            for name in sorted(self._provided - self._body.global_names())
+            for name in sorted(self._provided - self._code.global_names())
         ]
 
-    def _load_problems(self, run: Run, timeout_seconds: float) -> list[Finding]:
-        if run.events["dialect"] != _DIALECT:
+    def _load_problems(self, run: TargetRun, timeout_seconds: float) -> list[Finding]:
+        if run.events["bytecode"] != _BYTECODE:
             return [other_python(self._report.function, run)]
         if "load_failures" not in run.events:
             return [self._explainer.ended(run, "Loading", timeout_seconds)]
@@ -106,14 +108,14 @@ class TargetCheck:
             *self._explainer.load_problems(run.events["load_failures"]),
         ]
 
-    def _foreseen(self, run: Run) -> tuple[list[Finding], list[Finding]]:
-        """What a call will lack, and what it may lack."""
+    def _missing_names(self, run: TargetRun) -> tuple[list[Finding], list[Finding]]:
+        """The globals and imports that a call will lack, and those that it may lack."""
         if "missing_imports" not in run.events:
             return [], []
         defined = {*run.events["builtins"], *self._provided}
         if self._report.serializer == "dill":  # It ships the built-in names too.
             defined.update(vars(builtins))
-        found = [(need, undefined_global(need)) for need in self._body.undefined_globals(defined)]
+        found = [(need, undefined_global(need)) for need in self._code.undefined_globals(defined)]
         for need, missing in zip(self._imports, run.events["missing_imports"]):
             if missing:
                 found.append((need, missing_import(need, missing)))
@@ -121,7 +123,7 @@ class TargetCheck:
         possible = {finding.path: finding for _, finding in found if finding.path not in certain}
         return list(certain.values()), list(possible.values())
 
-    def _call_problems(self, run: Run, timeout_seconds: float) -> list[Finding]:
+    def _call_problems(self, run: TargetRun, timeout_seconds: float) -> list[Finding]:
         name = self._report.function
         if "call" not in run.events:
             return [self._explainer.ended(run, "Calling", timeout_seconds)]

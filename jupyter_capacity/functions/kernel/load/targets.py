@@ -30,7 +30,7 @@ _INHERITED_TO_START = ("LD_LIBRARY_PATH", "XDG_CACHE_HOME", "PEX_ROOT", "PYENV_R
 
 
 @dataclass(frozen=True)
-class Run:
+class TargetRun:
     """What the target reported, and how its process ended."""
 
     events: dict[str, Any]
@@ -78,9 +78,9 @@ def scratch_folder() -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def launch(target: Path, folder: Path, job: dict[str, Any], timeout_seconds: float) -> Run:
+def launch(target: Path, folder: Path, plan: dict[str, Any], timeout_seconds: float) -> TargetRun:
     command = [*_command(target), str(folder / "launcher.py")]
-    _prepare(folder, job)
+    _prepare(folder, plan)
     limits = {"start_seconds": _START_SECONDS, "timeout_seconds": timeout_seconds}
     outcome = _supervise(folder, {"command": command, "events": str(folder / "events"), **limits})
     events: dict[str, Any] = {}
@@ -93,7 +93,7 @@ def launch(target: Path, folder: Path, job: dict[str, Any], timeout_seconds: flo
             "bad_environment",
             f"The target environment {target} does not start as Python: {reason}",
         )
-    return Run(events, **outcome)
+    return TargetRun(events, **outcome)
 
 
 def _command(target: Path) -> list[str]:
@@ -141,16 +141,16 @@ def _source_of(module: str) -> str:
     return str(spec.loader.get_source(name))
 
 
-def _prepare(folder: Path, job: dict[str, Any]) -> None:
+def _prepare(folder: Path, plan: dict[str, Any]) -> None:
     for name in ("work", "tmp"):
         (folder / name).mkdir()
     files = {
         "supervisor.py": _source_of("kernel.load.supervisor"),
         "launcher.py": _source_of("target.launcher"),
-        "job.json": json.dumps(job),
+        "plan.json": json.dumps(plan),
         "events": "",
     }
-    if "probe" not in job:  # The launcher answers a probe by itself.
+    if "probe" not in plan:  # The launcher answers a probe by itself.
         files |= {"_function_check/__init__.py": "", "_function_check/target/__init__.py": ""}
         for module in _LOADER_MODULES:
             files[f"_function_check/{module.replace('.', '/')}.py"] = _source_of(module)
@@ -159,12 +159,12 @@ def _prepare(folder: Path, job: dict[str, Any]) -> None:
         (folder / name).write_text(text, encoding="utf-8")
 
 
-def _supervise(folder: Path, job: dict[str, Any]) -> dict[str, Any]:
+def _supervise(folder: Path, plan: dict[str, Any]) -> dict[str, Any]:
     inherited = os.environ.keys() & {*_INHERITED, *_INHERITED_TO_START}
     environment = {name: os.environ[name] for name in inherited}
     environment |= {"TMPDIR": str(folder / "tmp"), "PEX_INTERPRETER": "1"}
     with subprocess.Popen(
-        [sys.executable, "-I", "-S", str(folder / "supervisor.py"), json.dumps(job)],
+        [sys.executable, "-I", "-S", str(folder / "supervisor.py"), json.dumps(plan)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
