@@ -4,7 +4,6 @@ import sqlite3
 import sys
 import textwrap
 import types
-import warnings
 from contextlib import ExitStack, closing
 
 import dill
@@ -72,9 +71,7 @@ def bare_python(tmp_path_factory):
 @pytest.fixture
 def working_dill():
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            dill.dumps(compile("", "", "exec"))
+        dill.dumps(compile("", "", "exec"))
     except AttributeError as error:  # As dill 0.4.1 does on Python 3.15.
         pytest.xfail(f"dill {dill.__version__} dumps no code on this Python: {error}")
 

@@ -1,0 +1,118 @@
+"""The function tests again, on the oldest and the newest Pythons that we support.
+
+It installs packages, so it runs only by name: `pytest tests/functions/other_pythons.py`.
+"""
+
+import asyncio
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+
+from jupyter_capacity.server.function_check.kernel_requests import ask_kernel
+from tests.requirements import require
+
+pytestmark = pytest.mark.timeout(900)
+
+ROOT = Path(__file__).parents[2]
+# The oldest kernel, the oldest for the package, the newest that dill works on, and the newest.
+VERSIONS = ["3.9", "3.10", "3.14", "3.15"]
+_WITHOUT_THE_PACKAGE = "3.9"
+_NEED_THE_PACKAGE = ["test_clean_up.py", "test_shipping.py", "test_ways_in.py"]
+_TOOLS = [
+    *("pytest", "pytest-timeout", "cloudpickle", "dill", "ipykernel", "numpy", "pex", "psutil"),
+    *("pyyaml", "requests", "six", "venv-pack2"),
+]
+
+
+def _run(*command, **variables):
+    subprocess.run(command, cwd=ROOT, env={**os.environ, **variables}, check=True)
+
+
+def _interpreter(version, folder):
+    for each in os.get_exec_path():
+        python = shutil.which(f"python{version}", path=each)
+        # A version manager's shim may not start, and Debian ships ensurepip separately.
+        if python and not subprocess.run([python, "-c", "import ensurepip"]).returncode:
+            return python
+    require(
+        shutil.which("micromamba"),
+        f"Python {version}",
+        f"put python{version} on the PATH (`uv python install {version}`), or install micromamba",
+    )
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    _run("micromamba", "create", "--yes", "--quiet", "-p", folder, *channel, f"python={version}")
+    return folder / "bin" / "python"
+
+
+@pytest.fixture(scope="module", params=VERSIONS)
+def version(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def python(version, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(f"python{version}-")
+    _run(_interpreter(version, folder / "base"), "-m", "venv", folder / "venv")
+    python = str(folder / "venv" / "bin" / "python")
+    package = [] if version == _WITHOUT_THE_PACKAGE else [ROOT]
+    install = [python, "-m", "pip", "install", "--quiet", "--no-compile"]
+    _run(*install, *_TOOLS, *package, SKIP_JUPYTER_BUILDER="1")
+    yield python
+    shutil.rmtree(folder)
+
+
+def test_the_function_tests_pass(version, python, tmp_path):
+    left_out = ["test_pyspark.py", *(_NEED_THE_PACKAGE if version == _WITHOUT_THE_PACKAGE else ())]
+    # The conftest.py above this folder loads the whole package.
+    options = ["--confcutdir=tests/functions", f"--basetemp={tmp_path}", "-pno:cacheprovider"]
+    options += ["-ofilterwarnings=error"]  # The suite's exceptions may name what is not installed.
+    options += [f"--ignore=tests/functions/{name}" for name in left_out]
+    done = subprocess.run([python, "-m", "pytest", "-q", "tests/functions", *options], cwd=ROOT)
+    assert done.returncode == 0
+
+
+_CELL = """
+import sys, threading
+sys.modules["jupyter_capacity"] = None  # Importing it now fails.
+state = {"guard": threading.Lock()}
+def locked(): return state
+def good(): return 1
+def lacking():
+    try: import optional
+    except ImportError: pass
+    return undefined
+"""
+
+
+async def _ask_a_new_kernel(python, folder, requests):
+    command = [python, "-m", "ipykernel", "-f", "{connection_file}", "-c", _CELL]
+    (folder / "other").mkdir()
+    (folder / "other" / "kernel.json").write_text(json.dumps({"argv": command}))
+    specs = KernelSpecManager(kernel_dirs=[str(folder)])
+    manager = AsyncKernelManager(kernel_name="other", kernel_spec_manager=specs)
+    await manager.start_kernel(cwd=folder, env={**os.environ, "IPYTHONDIR": str(folder)})
+    try:
+        return [await ask_kernel(manager, each, lambda state: None) for each in requests]
+    finally:
+        await manager.shutdown_kernel(now=True)
+
+
+def test_a_kernel_runs_the_source_that_the_server_sends(version, python, tmp_path):
+    requests = [
+        {"source": "good()", "cursor": 0},
+        {"expression": "good", "options": {"run": True}},
+        {"expression": "locked", "options": {}},
+        {"expression": "lacking", "options": {}},
+    ]
+    cell, good, locked, lacking = asyncio.run(_ask_a_new_kernel(python, tmp_path, requests))
+    assert cell == {"functions": ["good"]}
+    assert (good["called"], good["python_version"].rpartition(".")[0]) == (True, version)
+    assert [each["path"] for each in locked["problems"]] == ["state['guard']"]
+    assert [each["path"] for each in lacking["problems"]] == ["undefined"]
+    assert [each["path"] for each in lacking["warnings"]] == ["optional"]
