@@ -7,6 +7,7 @@ from typing import Any
 
 from jupyter_capacity.spark.request import Request, parse_request
 from jupyter_capacity.testing import GIB, Layout, QueueSpec, Resources, Worker
+from jupyter_capacity.testing.application import Submission
 
 OPERATOR = "operator"
 USERS = ("analyst", "engineer", "batch")
@@ -39,21 +40,11 @@ _GROUPS = (
 
 
 @dataclass(frozen=True)
-class Load:
-    queue: str
-    user: str
-    partition: str | None
-    driver: Resources
-    executor: Resources
-    executors: int
-
-
-@dataclass(frozen=True)
 class Scenario:
     number: int
     cluster: str
     layout: Layout
-    loads: tuple[Load, ...]
+    loads: tuple[Submission, ...]
     user: str
     request: Request
 
@@ -143,13 +134,13 @@ def _partition(rng: Random, layout: Layout, path: str) -> str | None:
 
 def _loads(
     rng: Random, layout: Layout, leaves: list[str], target: str, partition: str | None
-) -> Iterator[Load]:
+) -> Iterator[Submission]:
     for _ in range(rng.choice([0, 1, 2, 2, 3, 3, 4])):
         path = target if rng.random() < 0.45 else rng.choice(leaves)
         beside_request = layout.by_path[path].may_use(partition or "") and rng.random() < 0.8
         where = partition if beside_request else ""
         gpus = int(where == "gpu" and rng.random() < 0.4)
-        yield Load(
+        yield Submission(
             path,
             rng.choice(USERS),
             where,

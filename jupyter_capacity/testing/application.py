@@ -39,8 +39,8 @@ class Submission:
     driver: Resources
     executor: Resources
     executors: int
-    tags: tuple[str, ...]
-    name: str
+    tags: tuple[str, ...] = ()
+    name: str = "test application"
 
 
 @dataclass(frozen=True)

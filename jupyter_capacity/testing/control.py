@@ -99,7 +99,7 @@ class Cluster(ABC):
         executor: Resources | None = None,
         executors: int = 0,
         tags: Iterable[str] = (),
-        name: str = "test application",
+        name: str = Submission.name,
     ) -> Application:
         """Submit a driver that then asks for executors. A rejection shows in its status.
 
