@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from jupyter_capacity.cli.settings import load_settings
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.address import parse_address
+from jupyter_capacity.yarn.connection.hadoop_conf import HadoopConf
 from jupyter_capacity.yarn.connection.settings import ConnectionSettings
 
 RM = "yarn.resourcemanager"
@@ -87,21 +88,75 @@ def test_addresses_come_from_yarn_site(client_from, monkeypatch, settings, urls)
     assert client_from(site(settings)).urls == urls
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
-@pytest.mark.parametrize("start", ["", "\n  "])
-def test_files_read_alike_however_they_were_saved(client_from, encoding, start):
-    text = (start + site(PAIR)).replace("\n", "\r\n")
-    assert client_from(text.encode(encoding)).urls == PAIR_URLS
+def saved(encoding, declared, word="café", start=""):
+    text = start + site(PAIR | {"word": "café"}).replace("UTF-8", declared or "")
+    return text.replace(' encoding=""', "").replace("café", word).encode(encoding)
+
+
+# The two groups are those of the Configuration class in Hadoop 3.4.2.
+READ_BY_HADOOP = {
+    "UTF-8 with a mark": ("utf-8-sig", "UTF-8", "café"),
+    "UTF-8 by another name": ("utf-8", "utf8", "café"),
+    "UTF-16": ("utf-16", "UTF-16", "café"),
+    "UTF-16 with only a mark": ("utf-16", None, "café"),
+    "UTF-16 with no mark": ("utf-16-be", "UTF-16", "café"),
+    "UTF-32": ("utf-32", "UTF-32", "café"),
+    "UTF-32 with no mark": ("utf-32-be", "UTF-32BE", "café"),
+    "Latin-1": ("latin-1", "ISO-8859-1", "café"),
+    "Windows-1252": ("cp1252", "windows-1252", "café€"),
+    "GBK": ("gbk", "GBK", "集群"),
+    "Shift JIS": ("shift_jis", "Shift_JIS", "設定"),
+}
+REFUSED_BY_HADOOP = {
+    "Windows-1252 declared as UTF-8": (saved("cp1252", "UTF-8"), "line 3", "that it declares"),
+    "Windows-1252 undeclared": (saved("cp1252", None), "line 3", "UTF-8 if none"),
+    "UTF-16 declared as UTF-8": (saved("utf-16", "UTF-8"), "is incorrect", "Save it as UTF-8"),
+    "UTF-8 declared as UTF-16": (saved("utf-8", "UTF-16"), "is incorrect", "Save it as UTF-8"),
+    "UTF-16 declared as GBK": (saved("utf-16", "GBK"), "its encoding", "Save it as UTF-8"),
+    "unknown": (saved("utf-8", "klingon"), "unknown encoding: klingon", "Save it as UTF-8"),
+    "blank line first": (saved("utf-8", "UTF-8", start="\n  "), "not at start", "blank lines"),
+}
+
+
+@pytest.mark.parametrize("saving", READ_BY_HADOOP)
+def test_files_that_hadoop_reads_are_read_alike(client_from, tmp_path, saving):
+    encoding, declared, word = READ_BY_HADOOP[saving]
+    assert client_from(saved(encoding, declared, word)).urls == PAIR_URLS
+    assert HadoopConf(tmp_path).get("word") == word
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        site(PAIR).replace("\n", "\r\n"),
+        "\n  " + site(PAIR).partition("\n")[2],
+        saved("utf-8-sig", "GBK", "集群的"),
+        saved("utf-8", "windows-1252", "Á"),
+    ],
+    ids=["CRLF", "blank line and no declaration", "UTF-8 as GBK", "UTF-8 as Windows-1252"],
+)
+def test_slips_that_hadoop_forgives_are_forgiven(client_from, content):
+    assert client_from(content).urls == PAIR_URLS
+
+
+@pytest.mark.parametrize("saving", REFUSED_BY_HADOOP)
+def test_files_that_hadoop_refuses_get_the_cause_and_the_fix(client_from, saving):
+    content, cause, fix = REFUSED_BY_HADOOP[saving]
+    message = complaint(client_from(content))
+    assert cause in message
+    assert fix in message
 
 
 def test_includes_core_site_and_final_values(client_from, tmp_path):
     (tmp_path / "core-site.xml").write_text(site({"first": "one"}), encoding="utf-8")
     (tmp_path / "parts").mkdir()
-    (tmp_path / "parts/ha.xml").write_text(site(HA, '<xi:include href="rm1.xml"/>'), "utf-16")
+    (tmp_path / "parts/ha.xml").write_text(
+        site(HA, '<xi:include href="rm1.xml"/>').replace("UTF-8", "UTF-16"), "utf-16"
+    )
     (tmp_path / "parts/rm1.xml").write_text(
         f'<property name="{RM}.hostname.rm1" value="${{first}}" final="true"/>'
     )
-    extra = f"""<xi:include href="parts/ha.xml"/>
+    extra = f"""<xi:include href="{tmp_path.as_uri()}/parts/ha.xml"/>
         <xi:include href="absent.xml"><xi:fallback>
           <property><name>{RM}.webapp.address.rm2</name><value>two:9000</value></property>
         </xi:fallback></xi:include>
@@ -121,6 +176,7 @@ BROKEN = {
     "deep": ("<a>" * 5000 + "</a>" * 5000, "nested too deeply"),
     "includes itself": (site({}, '<xi:include href="yarn-site.xml"/>'), "includes itself"),
     "remote include": (site({}, '<xi:include href="http://rm.invalid/a"/>'), "not a local file"),
+    "bad include": (site({}, '<xi:include href="file://[oops"/>'), "not a local file"),
     "circular": (site({f"{RM}.hostname": "${a}", "a": "${a}${a}"}), "circle"),
     "unset reference": (site({f"{RM}.hostname": "${master}"}), "${master}, which is not set"),
     "ids only": (site(HA), f"Set {RM}.hostname.rm1"),

@@ -5,13 +5,14 @@ yarn-api-client's reader fixes its directory at import and knows neither referen
 
 from __future__ import annotations
 
-import json
+import codecs
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError
+from xml.parsers.expat import ErrorString, errors
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
@@ -25,6 +26,16 @@ _MAX_SUBSTITUTIONS = 20  # Hadoop's own limit.
 _XINCLUDE = "{http://www.w3.org/2001/XInclude}"
 _REFERENCE = re.compile(r"\$\{([^${} ]+)\}")
 _ENVIRONMENT_REFERENCE = re.compile(r"env\.([^:-]+)(?:(:?-)(.*))?")
+_LEGACY_ENCODING = re.compile(rb"""<\?xml\s[^>]*encoding\s*=\s*["'](?!utf-)([\w.-]+)""", re.I)
+_SAVE_AS_UTF_8 = 'Save it as UTF-8 and declare encoding="UTF-8",'
+_CORRECT_THE_FILE = "Correct the file"
+_FIX_BY_XML_ERROR = {
+    errors.XML_ERROR_INCORRECT_ENCODING: _SAVE_AS_UTF_8,
+    errors.XML_ERROR_MISPLACED_XML_PI: "Remove everything before <?xml, blank lines too,",
+    errors.XML_ERROR_INVALID_TOKEN: (
+        "Correct that character, save the file in the encoding that it declares (UTF-8 if none),"
+    ),
+}
 
 
 class HadoopConf:
@@ -80,8 +91,8 @@ class HadoopConf:
 
     def _include(self, element: Element, path: Path, depth: int) -> None:
         href = element.get("href", "")
-        is_file_url = href.startswith("file:")
-        target = path.parent / (unquote(urlsplit(href).path) if is_file_url else href)
+        file_url = re.match(r"file:(?://[^/]*)?([^?#]*)", href)
+        target = path.parent / (unquote(file_url[1]) if file_url else href)
         fallback = element.find(f"{_XINCLUDE}fallback")
         if os.path.isfile(target):
             self._load(target, depth)
@@ -113,21 +124,30 @@ def _parse(path: Path) -> Element:
         raise _unusable(path, error.strerror or "it cannot be read") from None
     if len(data) > _MAX_FILE_BYTES:
         raise _unusable(path, f"it is larger than {_MAX_FILE_BYTES >> 20} MiB")
-    # Editors change the encoding and leave the declaration, so trust the bytes. Hadoop's values
-    # that matter here are ASCII, so a stray Latin-1 byte in a comment can be replaced.
-    encoding = json.detect_encoding(data)
-    text = re.sub(r"\A(\s*)<\?xml\s[^>]*\?>", r"\1", data.decode(encoding, errors="replace"))
     try:
-        root: Element = fromstring(text)
+        root: Element = fromstring(_decode_if_unsupported(data))
     except DefusedXmlException:
         raise _unusable(path, "it declares XML entities, which are not expanded") from None
     except ParseError as error:
-        raise _unusable(path, f"it is not well-formed XML ({error})") from None
+        fix = _FIX_BY_XML_ERROR.get(ErrorString(error.code), _CORRECT_THE_FILE)
+        raise _unusable(path, f"it is not well-formed XML ({error})", fix) from None
+    except (LookupError, ValueError) as error:
+        raise _unusable(path, f"its encoding cannot be read ({error})", _SAVE_AS_UTF_8) from None
     return root
 
 
-def _unusable(path: Path, reason: str) -> ClusterError:
+def _decode_if_unsupported(data: bytes) -> bytes | str:
+    """Hadoop reads UTF-32 and encodings such as GBK, which Python's XML parser does not."""
+    for encoding in ("utf-32-le", "utf-32-be"):
+        if data[:4] in ("\N{BYTE ORDER MARK}".encode(encoding), "<".encode(encoding)):
+            return data.decode(encoding)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    declared = _LEGACY_ENCODING.match(data)
+    return data.decode(declared[1].decode(), errors="replace") if declared else data
+
+
+def _unusable(path: Path, reason: str, fix: str = _CORRECT_THE_FILE) -> ClusterError:
     return ClusterError(
         "bad_configuration",
-        f"Cannot use {path}: {reason}. Correct the file or set CapacityApp.resource_managers.",
+        f"Cannot use {path}: {reason}. {fix} or set CapacityApp.resource_managers.",
     )
