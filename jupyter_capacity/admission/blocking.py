@@ -3,20 +3,16 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import TypeVar
 
 from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.yarn.connection.threads import start_in_daemon_thread
 
 _Result = TypeVar("_Result")
 
 
 class Threads:
-    """A bounded number of daemon threads.
-
-    An executor will not do: a call stuck in a name lookup cannot be interrupted, and Python
-    would wait for it at exit.
-    """
+    """Runs at most `limit` calls at once, counting those that were given up on."""
 
     def __init__(self, limit: int) -> None:
         self._slots = threading.BoundedSemaphore(limit)
@@ -25,11 +21,8 @@ class Threads:
         if not self._slots.acquire(blocking=False):
             message = "Earlier requests to the ResourceManager still hang. Check the network."
             raise ClusterError("timed_out", message)
-        outcome: Future[_Result] = Future()
-        outcome.set_running_or_notify_cancel()
-        threading.Thread(
-            target=self._work, args=(call, outcome), name="jupyter-capacity", daemon=True
-        ).start()
+        outcome = start_in_daemon_thread(call)
+        outcome.add_done_callback(lambda _: self._slots.release())
         try:
             return await asyncio.wait_for(asyncio.wrap_future(outcome), timeout_seconds)
         except asyncio.TimeoutError:
@@ -38,11 +31,3 @@ class Threads:
                 "Check that it is running and can be reached from this server."
             )
             raise ClusterError("timed_out", message) from None
-
-    def _work(self, call: Callable[[], _Result], outcome: "Future[_Result]") -> None:
-        try:
-            outcome.set_result(call())
-        except Exception as error:
-            outcome.set_exception(error)
-        finally:
-            self._slots.release()

@@ -61,6 +61,10 @@ def eventually(condition):
         time.sleep(0.02)
 
 
+def our_threads():
+    return sum(thread.name == "jupyter-capacity" for thread in threading.enumerate())
+
+
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -128,7 +132,7 @@ class Exchange(BaseHTTPRequestHandler):
         self.server.seen.append(self.seen)
         self.server.behaviour(self)
 
-    do_PUT = do_GET
+    do_PUT = do_CONNECT = do_GET
 
     def reply(self, status, body=b"", headers=None):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()

@@ -4,6 +4,8 @@ import gc
 import gzip
 import itertools
 import socket
+import subprocess
+import sys
 import threading
 import tracemalloc
 
@@ -14,7 +16,16 @@ from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.client import Deadline, NotOffered
 
 from . import hosts
-from .hosts import SCHEDULER, answering, eventually, failure, only_at, read_scheduler, sending
+from .hosts import (
+    SCHEDULER,
+    answering,
+    eventually,
+    failure,
+    only_at,
+    our_threads,
+    read_scheduler,
+    sending,
+)
 
 OK = b"HTTP/1.1 200 OK\r\n"
 MEGABYTE = b" " * 2**20
@@ -80,6 +91,29 @@ def test_a_stall_ends_at_the_deadline(host, connect, stall):
     assert failure(client, deadline=Deadline(0.3)).code == "timed_out"
 
 
+@pytest.mark.parametrize("stall", STALLS)
+def test_a_stalled_host_is_hung_up_on_and_read_again_once_healed(host, connect, stall):
+    """Fails if urllib3 or http.client stops using the hooks in transport.py."""
+    sick = host(only_at("/scheduler", STALLS[stall]))
+    client = connect(sick)
+    eventually(
+        lambda: failure(client, deadline=Deadline(0.1)) and sick.paths.count("/scheduler") > 2
+    )
+    eventually(lambda: not our_threads())
+    sick.behaviour = hosts.active
+    assert read_scheduler(client) == SCHEDULER
+
+
+def test_a_proxy_that_drips_instead_of_tunnelling_is_hung_up_on(host, connect, monkeypatch):
+    proxy = host(STALLS["dripping header"])
+    monkeypatch.setenv("no_proxy", "unrelated.invalid")
+    monkeypatch.setenv("https_proxy", proxy.url)
+    client = connect("https://rm.invalid:8090")
+    eventually(lambda: failure(client, deadline=Deadline(0.3)) and proxy.seen)
+    eventually(lambda: not our_threads())
+    assert proxy.seen[0].method == "CONNECT"
+
+
 def test_a_silent_tls_handshake_ends_at_the_deadline(connect):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         client = connect(f"https://127.0.0.1:{listener.getsockname()[1]}", deadline_seconds=0.3)
@@ -107,6 +141,47 @@ def test_a_stuck_name_lookup_ends_at_the_deadline_and_holds_one_thread(connect, 
     error = failure(client)
     assert error.code == "unreachable"
     assert "check the host name rm.invalid" in error.message
+
+
+def test_a_stuck_name_lookup_spares_the_peer_and_sends_nothing_late(host, connect, monkeypatch):
+    released, resolve = threading.Event(), socket.getaddrinfo
+
+    def stuck_on_localhost(name, *args):
+        if name == "localhost":
+            released.wait()
+        return resolve(name, *args)
+
+    stuck, healthy = host(name="localhost"), host()
+    monkeypatch.setattr(socket, "getaddrinfo", stuck_on_localhost)
+    try:
+        assert read_scheduler(connect(stuck, healthy, deadline_seconds=4)) == SCHEDULER
+    finally:
+        released.set()
+    assert read_scheduler(connect(stuck)) == SCHEDULER
+    assert stuck.paths == ["/info", "/scheduler"]
+
+
+def test_a_stuck_name_lookup_does_not_delay_exit(dead_url):
+    code = f"""
+import socket, threading
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+socket.getaddrinfo = lambda *args: threading.Event().wait()
+ResourceManagerClient([{dead_url!r}], deadline_seconds=0.3).get("/scheduler")
+"""
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "did not answer in time" in ended.stderr
+
+
+def test_a_silent_address_leaves_time_for_the_hosts_next(host, connect, cleanup, monkeypatch):
+    silent = cleanup.enter_context(socket.create_server(("127.0.0.1", 0), backlog=0))
+    cleanup.enter_context(socket.create_connection(silent.getsockname()))  # Fills the backlog.
+    rm = host(name="localhost")
+    addresses = [
+        (socket.AF_INET, socket.SOCK_STREAM, 0, "", address)
+        for address in (silent.getsockname(), rm.server_address)
+    ]
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *args: addresses)
+    assert read_scheduler(connect(rm, deadline_seconds=4)) == SCHEDULER
 
 
 @pytest.mark.parametrize(("path", "limit_mib"), [("/info", 1), ("/scheduler", 256)])

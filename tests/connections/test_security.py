@@ -94,6 +94,7 @@ def test_a_drip_over_tls_ends_at_the_deadline(host, connect, authority):
     secure = host(hosts.dripping(b"HTTP/1.1 200 OK\r\nX:"), tls=certified(authority))
     client = connect(secure, ca_bundle=authority.path, deadline_seconds=0.5)
     assert failure(client).code == "timed_out"
+    hosts.eventually(lambda: not hosts.our_threads())
 
 
 def test_the_gateways_bundle_outranks_that_of_requests(host, authority, monkeypatch, cleanup):

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import base64
+import threading
 from dataclasses import dataclass, field
 
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.address import Address
-from jupyter_capacity.yarn.connection.deadline import Deadline, call_within
+from jupyter_capacity.yarn.connection.deadline import Deadline
+from jupyter_capacity.yarn.connection.threads import call_within
 
 _SPNEGO = "1.3.6.1.5.5.2"
+_ticket_cache_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ def negotiate_header(address: Address, deadline: Deadline) -> str:
         context = gssapi.SecurityContext(
             name=service, mech=gssapi.OID.from_int_seq(_SPNEGO), usage="initiate"
         )
-        return context.step() or b""
+        with _ticket_cache_lock:  # One thread fetches a ticket, and the others find it cached.
+            return context.step() or b""
 
     try:
         token = call_within(deadline, "kerberos", first_token)

@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 import time
-from collections.abc import Callable, Hashable
-from concurrent import futures
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from collections.abc import Callable
 
 
 class Deadline:
@@ -43,33 +38,3 @@ class ExtensibleDeadline(Deadline):
             if keep_waiting():
                 self._expires_at = self._whole._expires_at
         return super().timeout()
-
-
-_calls: dict[Hashable, futures.Future[Any]] = {}
-_calls_lock = threading.Lock()
-
-
-def call_within(deadline: Deadline, key: Hashable, function: Callable[[], T]) -> T:
-    """Stop waiting at the deadline for a call that takes no timeout, such as a DNS lookup.
-
-    Calls with one key run one at a time, so a stuck service holds one thread however often it
-    is asked.
-    """
-    call: futures.Future[T] = futures.Future()
-
-    def run() -> None:
-        try:
-            call.set_result(function())
-        except Exception as error:
-            call.set_exception(error)
-
-    while True:
-        seconds = deadline.timeout()
-        with _calls_lock:
-            if key not in _calls or _calls[key].done():
-                threading.Thread(target=run, name="capacity-lookup", daemon=True).start()
-                _calls[key] = call
-            running = _calls[key]
-        futures.wait([running], seconds)
-        if call.done():
-            return call.result()

@@ -6,7 +6,6 @@ import ipaddress
 import json
 from collections.abc import Mapping
 from functools import partial
-from operator import attrgetter
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -19,11 +18,9 @@ from jupyter_capacity.yarn.connection import auth, failures
 from jupyter_capacity.yarn.connection.address import Address, parse_address
 from jupyter_capacity.yarn.connection.deadline import Deadline
 from jupyter_capacity.yarn.connection.transport import (
-    BoundedSession,
+    InterruptibleAdapter,
     ReplyTooLarge,
-    is_ip_address,
-    read_body,
-    within,
+    read_reply,
 )
 
 Params = Mapping[str, str | int]
@@ -40,21 +37,25 @@ class _Challenge(Exception):
 class Endpoint(BaseYarnAPI):  # type: ignore[misc]
     """Adds path prefixes, a deadline and undecoded replies. Without credentials it is anonymous."""
 
-    response_class = attrgetter("content")
-
     def __init__(
         self, address: Address, credentials: auth.Credentials | None, ca_bundle: str = ""
     ) -> None:
         super().__init__()
         self.address = address
         self.service_uri = self  # The library's own Uri drops path prefixes and IPv6 brackets.
-        self.session = BoundedSession()
+        self.session.headers.update({"Accept": "application/json", "Accept-Encoding": "gzip"})
+        for scheme in ("http://", "https://"):
+            self.session.mount(scheme, InterruptibleAdapter())
         self._credentials = credentials and credentials.at(address)
         self._verify = ca_bundle or True
 
     def to_url(self, path: str) -> str:
         is_outside_api = path == "/conf" or path.startswith("/proxy/")
         return (self.address.url if is_outside_api else self.address.api_url) + path
+
+    def response_class(self, response: requests.Response) -> requests.Response:
+        """The library's own would read and decode the whole body."""
+        return response
 
     def fetch(
         self, path: str, params: Params | None, deadline: Deadline, *, put: object = None
@@ -106,30 +107,33 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
     ) -> bytes:
         # Hadoop 3.5.0 fails to write this one reply as JSON.
         as_xml = path.endswith("/access")
+        send = partial(
+            self.request,
+            path,
+            "GET" if put is None else "PUT",
+            params=query,
+            json=put,
+            auth=partial(_set_headers, authorization, as_xml),
+            verify=self._verify,
+            proxies={"no_proxy": self.address.host} if self._is_local() else {},
+            hooks={"response": partial(self._check_status, path)},
+            allow_redirects=False,
+            stream=True,
+        )
+        limit_mib = _MAX_REPLY_MIB_BY_PATH.get(path, _MAX_REPLY_MIB)
         try:
-            with within(deadline):
-                body: bytes = self.request(
-                    path,
-                    "GET" if put is None else "PUT",
-                    params=query,
-                    json=put,
-                    auth=partial(_set_headers, authorization, as_xml),
-                    verify=self._verify,
-                    proxies={"no_proxy": self.address.host} if self._is_local() else {},
-                    hooks={"response": partial(self._receive, path)},
-                )
+            body = read_reply(send, self.address.url, deadline, limit_mib)
         except _TRANSPORT_ERRORS as error:
             raise failures.from_exception(self.address, error) from None
         if put is None and not as_xml and (failure := failures.from_body(self.address, body)):
             raise failure
         return body
 
-    def _receive(self, path: str, response: requests.Response, **_: object) -> None:
+    def _check_status(self, path: str, response: requests.Response, **_: object) -> None:
         """A hook that runs once the headers are in. An error page is never read."""
-        with response:
-            if response.status_code in (200, 202):
-                read_body(response, _MAX_REPLY_MIB_BY_PATH.get(path, _MAX_REPLY_MIB))
-                return
+        if response.status_code in (200, 202):
+            return
+        response.close()
         if response.status_code == 401:
             sent = str(response.request.headers.get("Authorization", ""))
             offered = response.headers.get("WWW-Authenticate", "").lower()
@@ -159,10 +163,10 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
         return failures.Standby(self.address, peer)
 
     def _is_local(self) -> bool:
-        host = self.address.host
-        return (
-            ipaddress.ip_address(host).is_loopback if is_ip_address(host) else host == "localhost"
-        )
+        try:
+            return ipaddress.ip_address(self.address.host).is_loopback
+        except ValueError:
+            return self.address.host == "localhost"
 
 
 def _set_headers(

@@ -1,30 +1,28 @@
-"""A `requests` session that keeps a total deadline and a limit on the size of a reply.
+"""HTTP requests with a total deadline and a limit on the size of the reply.
 
-A timeout in `requests` restarts with every byte received and leaves out DNS, so a host that drips
-can hold a caller for ever. This is the one file that reaches into `requests` and `urllib3`.
+A timeout in `requests` restarts with every byte received and leaves out the name lookup. So each
+request runs in a thread, which its caller ends at the deadline by hanging up on the host.
 """
 
 from __future__ import annotations
 
 import http.client
 import io
-import ipaddress
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
+from types import SimpleNamespace
 from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
-from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from jupyter_capacity.yarn.connection.deadline import Deadline, call_within
+from jupyter_capacity.yarn.connection.deadline import Deadline
+from jupyter_capacity.yarn.connection.threads import call_within
 
 _CHUNK_BYTES = 256 * 2**10
-
-_deadline: ContextVar[Deadline] = ContextVar("deadline")
 
 
 class ReplyTooLarge(Exception):
@@ -32,108 +30,87 @@ class ReplyTooLarge(Exception):
         self.limit_mib = limit_mib
 
 
-@contextmanager
-def within(deadline: Deadline) -> Iterator[None]:
-    """Bind this thread's requests to the deadline."""
-    token = _deadline.set(deadline)
-    try:
-        yield
-    finally:
-        _deadline.reset(token)
+def read_reply(
+    send: Callable[[], requests.Response], url: str, deadline: Deadline, limit_mib: int
+) -> bytes:
+    """The body that `send` streams from `url` through an `InterruptibleAdapter`.
 
+    Raises TimeoutError, or ReplyTooLarge. The limit applies after decompression.
+    """
+    # The other half is left for the host's next address, if it has one.
+    exchange = _Exchange(connect_seconds=deadline.timeout() / 2)
 
-class BoundedSession(requests.Session):
-    """Use inside `within`, with a response hook that rejects the reply or calls `read_body`."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.headers.update({"Accept": "application/json", "Accept-Encoding": "gzip"})
-        for scheme in ("http://", "https://"):
-            self.mount(scheme, _Adapter())
-
-    def send(self, request: requests.PreparedRequest, **kwargs: Any) -> requests.Response:
-        kwargs.update(allow_redirects=False, timeout=_deadline.get().timeout())
-        return super().send(request, **kwargs)
-
-
-def read_body(response: requests.Response, limit_mib: int) -> None:
-    """Fill `response.content`, or raise ReplyTooLarge. The limit applies after decompression."""
-    limit = limit_mib * 2**20
-    if (getattr(response.raw, "length_remaining", None) or 0) > limit:
-        raise ReplyTooLarge(limit_mib)
-    # BytesIO grows in place and gives its buffer away, where joining chunks would hold two copies.
-    with io.BytesIO() as body:
-        for chunk in response.iter_content(_CHUNK_BYTES):
-            if body.tell() + len(chunk) > limit:
+    def read() -> bytes:
+        _exchange.set(exchange)
+        limit = limit_mib * 2**20
+        # BytesIO grows in place and gives its buffer away; joining chunks would hold two copies.
+        with send() as response, io.BytesIO() as body:
+            if (response.raw.length_remaining or 0) > limit:
                 raise ReplyTooLarge(limit_mib)
-            body.write(chunk)
-            _deadline.get().timeout()
-        response._content = body.getvalue()
+            for chunk in response.iter_content(_CHUNK_BYTES):
+                if body.tell() + len(chunk) > limit:
+                    raise ReplyTooLarge(limit_mib)
+                body.write(chunk)
+            return body.getvalue()
 
-
-def is_ip_address(host: str) -> bool:
     try:
-        ipaddress.ip_address(host)
-    except ValueError:
-        return False
-    return True
+        return call_within(deadline, url, read)
+    except (TimeoutError, KeyboardInterrupt):
+        exchange.hang_up()
+        raise
 
 
-class _DeadlineReader(io.RawIOBase):
-    def __init__(self, sock: socket.socket, holder: io.BufferedIOBase) -> None:
+class _Exchange:
+    """What a request's thread shares with its caller."""
+
+    def __init__(self, connect_seconds: float) -> None:
+        self.connect_seconds = connect_seconds
+        self._socket: socket.socket | None = None
+        self._is_abandoned = False
+
+    def continue_on(self, sock: socket.socket) -> None:
         self._socket = sock
-        self._holder = holder  # A socket stays open for as long as a file made from it does.
+        if self._is_abandoned:
+            raise TimeoutError
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while True:
-            self._socket.settimeout(_deadline.get().timeout())
-            with suppress(TimeoutError):  # The deadline decides: it may have been extended.
-                return self._socket.recv_into(buffer)
-
-    def close(self) -> None:
-        self._holder.close()
-        super().close()
+    def hang_up(self) -> None:
+        self._is_abandoned = True
+        if self._socket:
+            # Through a plain copy, because a TLS socket's own shutdown turns its encryption off.
+            with suppress(OSError), socket.socket(fileno=socket.dup(self._socket.fileno())) as copy:
+                copy.shutdown(socket.SHUT_RDWR)
 
 
-class _Response(http.client.HTTPResponse):
-    def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
-        super().__init__(sock, *args, **kwargs)
-        self.fp = io.BufferedReader(_DeadlineReader(sock, self.fp), _CHUNK_BYTES)
+_exchange: ContextVar[_Exchange] = ContextVar("exchange")
 
 
-class _Connection(HTTPConnection):
-    response_class = _Response
+@cache
+def _interruptible(connection_class: Any) -> type:
+    class Connection(connection_class):  # type: ignore[misc]
+        def connect(self) -> None:
+            self.timeout = _exchange.get().connect_seconds
+            super().connect()
+            _exchange.get().continue_on(self.sock)  # An abandoned request must not be sent late.
 
-    def _new_conn(self) -> socket.socket:
-        deadline, host = _deadline.get(), self._dns_host
-        resolve = partial(socket.getaddrinfo, host, self.port, type=socket.SOCK_STREAM)
-        found = resolve() if is_ip_address(host) else call_within(deadline, host, resolve)
-        *earlier, last = [(str(entry[4][0]), self.port) for entry in found]
-        for address in earlier:
-            with suppress(OSError):
-                return _connect(address, deadline.timeout() / 2)
-        return _connect(last, deadline.timeout())
+        def response_class(self, sock: socket.socket, *args: Any, **kwargs: Any) -> Any:
+            """Called by http.client before it reads any reply, a proxy's included."""
+            _exchange.get().continue_on(sock)
+            # The default buffer costs several system calls for each chunk of a chunked reply.
+            source: Any = SimpleNamespace(makefile=partial(sock.makefile, buffering=_CHUNK_BYTES))
+            return http.client.HTTPResponse(source, *args, **kwargs)
 
-
-def _connect(address: tuple[str, int], seconds: float) -> socket.socket:
-    sock = socket.create_connection(address, seconds)
-    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    sock.settimeout(max(_deadline.get().remaining(), 0.001))  # For the whole TLS handshake.
-    return sock
+    return Connection
 
 
-class _SecureConnection(_Connection, HTTPSConnection):
-    pass
+class InterruptibleAdapter(HTTPAdapter):
+    """Lets `read_reply` hang up. Use it for no other request."""
 
-
-class _Adapter(HTTPAdapter):
     def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
+        # urllib3's HTTPResponse.shutdown() exists only once the headers are in, so nothing but a
+        # connection class of our own can end a request whose headers drip. The stalls in
+        # tests/connections/test_faults.py fail if urllib3 or http.client stops using these hooks.
         pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
-        bounded = {HTTPConnection: _Connection, HTTPSConnection: _SecureConnection}
-        pool.ConnectionCls = bounded.get(pool.ConnectionCls, pool.ConnectionCls)
+        pool.ConnectionCls = _interruptible(type(pool).ConnectionCls)
         return pool
 
     def close(self) -> None:

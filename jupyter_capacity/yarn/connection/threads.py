@@ -1,0 +1,50 @@
+"""Blocking calls in threads that their callers can give up on."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any, TypeVar
+
+from jupyter_capacity.yarn.connection.deadline import Deadline
+
+T = TypeVar("T")
+
+_abandoned: dict[Future[Any], str] = {}
+"""The calls that outlasted their deadline and still run, each with the service that it uses."""
+
+
+def start_in_daemon_thread(call: Callable[[], T]) -> Future[T]:
+    """An executor will not do: at exit, Python would wait for a call stuck in a name lookup."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="jupyter-capacity", daemon=True).start()
+    return outcome
+
+
+def call_within(deadline: Deadline, service: str, call: Callable[[], T]) -> T:
+    """The call's result, or TimeoutError at the deadline.
+
+    The call starts only once the abandoned calls to the same service have ended, so a stuck
+    service gathers no more threads however often it is asked.
+    """
+    earlier = [outcome for outcome, used in _abandoned.copy().items() if used == service]
+    while wait(earlier, deadline.timeout()).not_done:
+        pass
+    outcome = start_in_daemon_thread(call)
+    try:
+        while not outcome.done():  # A deadline may be extended when it runs out.
+            wait([outcome], deadline.timeout())
+    except TimeoutError:
+        _abandoned[outcome] = service
+        outcome.add_done_callback(_abandoned.pop)
+        raise
+    return outcome.result()
