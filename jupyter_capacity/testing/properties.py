@@ -84,7 +84,7 @@ def _capacity_queue(path: str, layout: Layout) -> dict[str, object]:
         "acl_submit_applications": queue.submit_acl,
         "acl_administer_queue": queue.admin_acl,
     }
-    if path == "root":  # Its access is fixed.
+    if path == "root":  # Hadoop always lets root use every label.
         del settings["accessible-node-labels"]
     for name, shares in (("capacity", queue.capacities), ("maximum-capacity", queue.maxima)):
         for partition, share in shares.items():

@@ -44,7 +44,7 @@ class HadoopCluster(Cluster):
     ) -> None:
         super().__init__(layout)
         self.java_options = list(java_options)
-        """For the daemons started from now on."""
+        """A change applies only to the daemons that start after it."""
         self._version, self._standby, self._progress = version, standby, progress
         self._active: int | None = 0
         self._managers: list[Daemon] = []

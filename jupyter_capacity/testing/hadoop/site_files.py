@@ -169,7 +169,7 @@ class SiteFiles:
         }
 
     def _free_port(self) -> int:
-        """Below the ephemeral range, so no connection takes it while its daemon is down."""
+        """A port below the ephemeral range, so no connection takes it while its daemon is down."""
         while True:
             port = random.SystemRandom().randrange(15_000, 32_000)
             with socket.socket() as probe:
@@ -192,7 +192,7 @@ def _xml(properties: Mapping[str, str]) -> ElementTree.Element:
 
 
 def _write(path: Path, root: ElementTree.Element) -> None:
-    """In one step, because a daemon may be reading the file."""
+    """Replace the file in one step, because a daemon may be reading it."""
     ElementTree.indent(root)
     partial = path.with_suffix(".partial")
     partial.write_bytes(ElementTree.tostring(root))

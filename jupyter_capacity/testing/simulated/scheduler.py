@@ -49,7 +49,7 @@ class Job:
     active: bool = False
     """Whether it has passed the ApplicationMaster limit."""
     containers: list[Container] = field(default_factory=list)
-    """The driver's comes first."""
+    """The driver's container comes first."""
     preempted: int = 0
     started_ms: int = field(default_factory=now_ms)
 
@@ -131,7 +131,7 @@ class Scheduler:
 
     def am_limit(self, path: str, partition: str) -> Resources:
         guarantee, cap = (self.part_of(partition, each) for each in self.fractions(path, partition))
-        if not partition:  # Here the limit grows into whatever the other queues leave idle.
+        if not partition:  # In the default partition, the limit grows into what others leave idle.
             others = self.used("root", "").minus(self.used(path, ""))
             idle = cap.least(self.totals[""].minus(others))
             guarantee = max(guarantee, idle)

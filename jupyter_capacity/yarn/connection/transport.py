@@ -37,7 +37,7 @@ def read_reply(
 
     Raises TimeoutError, or ReplyTooLarge. The limit applies after decompression.
     """
-    # The other half is left for the host's next address, if it has one.
+    # Connecting may take half the time, which leaves some for a host's second address.
     exchange = _Exchange(connect_seconds=deadline.timeout() / 2)
 
     def read() -> bytes:
