@@ -20,7 +20,7 @@ _RESERVED_HEAP_MIB = 300
 _SMALLEST_HEAP_MIB = 450
 _WORKING_SHARE_OF_HEAP = 0.6
 
-# Rules of thumb, explained in docs/spark.md.
+# Rules of thumb, explained in docs/users/spark.md.
 _GROWTH_IN_MEMORY = 2
 _LARGEST_PARTITION_MIB = 2048
 _LARGEST_HEAP_MIB = 24 * 1024
