@@ -6,27 +6,38 @@ FRONTEND := jupyter_capacity/labextension/package.json
 FRONTEND_LINK := $(VENV)/share/jupyter/labextensions/jupyter-capacity
 FRONTEND_SOURCES := $(shell find src schema style -type f -not -path '*/__tests__/*')
 
-.PHONY: demo test lint test-python test-frontend test-browser install install-tests dist clean
+.PHONY: demo test lint test-python test-other-pythons test-frontend test-browser generate \
+	install install-tests dist clean
 
 demo: install
 	$(VENV)/bin/jupyter capacity demo $(ARGS)
 
-test: lint test-python test-browser test-frontend
+test: lint test-python test-browser test-frontend test-other-pythons
 
 lint: install-tests
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
 	$(VENV)/bin/jlpm lint
 
 test-python: install-tests
 	$(VENV)/bin/pytest $(ARGS)
+
+test-other-pythons: install-tests
+	$(VENV)/bin/pytest tests/functions/other_pythons.py $(ARGS)
 
 test-frontend: install
 	$(VENV)/bin/jlpm test
 
 test-browser: install-tests
 	$(VENV)/bin/jlpm test:ui $(ARGS)
+
+# It does not build the frontend first, since that needs the types that this writes.
+generate: $(VENV)/.tests node_modules/.installed
+	$(VENV)/bin/python scripts/generate_settings.py > docs/reference/settings.md
+	$(VENV)/bin/python scripts/generate_openapi.py > jupyter_capacity/server/openapi.yaml
+	$(VENV)/bin/jlpm generate
 
 install: $(FRONTEND)
 

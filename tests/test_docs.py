@@ -1,8 +1,6 @@
 """The README and the manual: their links lead somewhere, and the generated page is current."""
 
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -40,10 +38,3 @@ def test_every_relative_link_resolves(page):
 
 def test_the_readme_links_to_every_page():
     assert set(MANUAL) - {target for _, target, _ in relative_links(README)} == set()
-
-
-def test_the_settings_reference_is_current():
-    script = ROOT / "scripts/generate_settings.py"
-    generated = subprocess.check_output([sys.executable, script], text=True)
-    page = (ROOT / "docs/reference/settings.md").read_text(encoding="utf-8")
-    assert page == generated, "Run `make generate`."

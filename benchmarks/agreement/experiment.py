@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from yarn_api_client import ResourceManager
 
 from benchmarks.agreement.scenarios import OPERATOR, Scenario
-from jupyter_capacity.admission.assess import assess, demand_of
+from jupyter_capacity.admission.assess import assess
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
+from jupyter_capacity.spark.containers import demand_of
 from jupyter_capacity.testing import ApplicationStatus, Cluster
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
@@ -53,7 +54,10 @@ def _verdict(cluster: Cluster, scenario: Scenario) -> Verdict:
     denied = frozenset([queue] if reader.may_submit(queue, scenario.user) is False else [])
     snapshot = reader.read()
     client.close()
-    return assess(snapshot, scenario.request, _POLICY, user=scenario.user, denied_queues=denied)
+    judgement = assess(
+        snapshot, scenario.request, _POLICY, user=scenario.user, denied_queues=denied
+    )
+    return judgement.verdict
 
 
 def _gateway_allows(cluster: Cluster, verdict: Verdict) -> bool:

@@ -43,7 +43,7 @@ def ours(url: str, queue: str) -> tuple[Check, Check]:
 
     def judge() -> bool:
         request = parse_request({"queue": queue, "partition": PARTITION, "executors": 4})
-        return assess(snapshots[0], request, policy, user="analyst").outcome == "fits"
+        return assess(snapshots[0], request, policy, user="analyst").verdict.outcome == "fits"
 
     def check() -> bool:
         snapshots.append(reader.read())

@@ -1,5 +1,6 @@
 """Counts admitted starts as use, for the moments before the cluster shows them."""
 
+import heapq
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain, repeat
@@ -9,7 +10,6 @@ from msgspec import structs
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import Queue, Snapshot, User
 from jupyter_capacity.model.verdict import Claim
-from jupyter_capacity.yarn.forecast.nodes import rooms_after
 
 
 def with_claims(snapshot: Snapshot, claims: Iterable[Claim]) -> Snapshot:
@@ -29,7 +29,7 @@ def with_claims(snapshot: Snapshot, claims: Iterable[Claim]) -> Snapshot:
             containers = chain.from_iterable(
                 _containers(snapshot, claim) for claim in known if claim.partition == name
             )
-            partitions[name] = replace(partitions[name], node_rooms=rooms_after(rooms, containers))
+            partitions[name] = replace(partitions[name], node_rooms=_rooms_after(rooms, containers))
     return replace(snapshot, queues=queues, partitions=partitions)
 
 
@@ -67,3 +67,26 @@ def _charged(snapshot: Snapshot, queue: Queue, claim: Claim) -> Queue:
 
 def _added(held: Mapping[str, Resources], partition: str, more: Resources) -> dict[str, Resources]:
     return {**held, partition: held.get(partition, NOTHING).plus(more)}
+
+
+def _rooms_after(
+    rooms: Iterable[Resources], containers: Iterable[Resources]
+) -> tuple[Resources, ...]:
+    """What the nodes have left once each container has gone to the roomiest that takes it."""
+    heap = [(-room.memory_mib, room) for room in rooms]
+    heapq.heapify(heap)
+    unplaceable = NOTHING
+    for container in containers:
+        if container == unplaceable:
+            continue
+        passed = []
+        while heap and not container.fits_in(heap[0][1]):
+            passed.append(heapq.heappop(heap))
+        if heap:
+            left = heap[0][1].minus(container)
+            heapq.heapreplace(heap, (-left.memory_mib, left))
+        else:
+            unplaceable = container
+        for entry in passed:
+            heapq.heappush(heap, entry)
+    return tuple(room for _, room in heap)

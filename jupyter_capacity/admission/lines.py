@@ -1,110 +1,166 @@
-"""The lines for "Start when free": one per queue and partition, served in order."""
+"""Starts that wait for room. Only `WaitingLines` changes a waiter, and it never awaits.
+
+"Start when free" waits in a line, one per queue and partition, served in order. A start that only
+has the policy's time stands in no line, and holds nobody up.
+"""
 
 import time
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
 
-from jupyter_capacity.model.errors import CapacityError
-from jupyter_capacity.model.verdict import Claim, Verdict
-from jupyter_capacity.policy.rules import Policy
-from jupyter_capacity.spark.request import Request
+from msgspec import structs
 
-IN_LINE = "waiting_in_line"
+from jupyter_capacity.admission.decisions import DecisionLog
+from jupyter_capacity.admission.interface import Caller, Inquiry, Wait, WaitState
+from jupyter_capacity.model.errors import TooMany
+from jupyter_capacity.model.snapshot import Place
+from jupyter_capacity.model.verdict import Claim, Judgement
+
 MAX_WAITERS = 100
 LEASE_SECONDS = 20
-
-Place = tuple[str, str | None]
-"""A queue's full path and a partition."""
-
-
-class LineIsFull(CapacityError):
-    pass
-
-
-@dataclass(frozen=True, slots=True)
-class Inquiry:
-    """A request, with what the kernel's environment adds to it."""
-
-    request: Request
-    user: str | None
-    threshold_percent: float | None = None
 
 
 @dataclass(eq=False, slots=True)
 class Waiter:
+    caller: Caller
     inquiry: Inquiry
-    verdict: Verdict
-    state: Literal["waiting", "ready", "refused"] = "waiting"
+    judgement: Judgement
+    limit_seconds: float | None
+    """None in a line."""
+    state: WaitState = "waiting"
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     joined_at: float = field(default_factory=time.monotonic)
     seen_at: float = field(default_factory=time.monotonic)
+    """When its lease began. It is renewed only while waiting, so held room cannot be hoarded."""
 
     @property
     def place(self) -> Place:
-        return place_of(self.verdict)
+        return self.judgement.verdict.place
+
+    @property
+    def is_in_line(self) -> bool:
+        return self.state == "waiting" and self.limit_seconds is None
 
     @property
     def waited_seconds(self) -> float:
-        return time.monotonic() - self.joined_at
-
-
-def place_of(verdict: Verdict) -> Place:
-    return verdict.queue, verdict.partition
-
-
-def keeps_order(policy: Policy, place: Place) -> bool:
-    queue, partition = place
-    return policy.for_queue(queue, partition or "").mode == "enforce"
+        return self.seen_at - self.joined_at
 
 
 class WaitingLines:
-    """Keeps order and leases. The waiters' own polls move the lines, so none runs unwatched."""
+    """There is no timer: the lines move whenever someone asks about the cluster."""
 
-    def __init__(self) -> None:
+    def __init__(self, decisions: DecisionLog) -> None:
+        self._decisions = decisions
         self._waiters: dict[str, Waiter] = {}
 
-    def __iter__(self) -> Iterator[Waiter]:
-        """In order of arrival, without those whose client has gone."""
-        cutoff = time.monotonic() - LEASE_SECONDS
-        self._waiters = {key: each for key, each in self._waiters.items() if each.seen_at > cutoff}
-        return iter(list(self._waiters.values()))
-
-    def join(self, inquiry: Inquiry, verdict: Verdict) -> Waiter:
-        if len(list(self)) >= MAX_WAITERS:
+    def join(
+        self, caller: Caller, inquiry: Inquiry, judgement: Judgement, limit_seconds: float | None
+    ) -> Waiter:
+        if len(self._present()) >= MAX_WAITERS:
             message = f"{MAX_WAITERS} kernels already wait on this server. Cancel one first."
-            raise LineIsFull("too_many_waiting", message)
-        waiter = Waiter(inquiry, verdict)
+            raise TooMany("too_many_waiting", message)
+        waiter = Waiter(caller, inquiry, judgement, limit_seconds)
         self._waiters[waiter.id] = waiter
         return waiter
 
-    def renew(self, waiter_id: str) -> Waiter | None:
-        """A waiter whose turn has come gets one lease to start in, so it cannot hoard the room."""
-        waiter = next((each for each in self if each.id == waiter_id), None)
-        if waiter and waiter.state != "ready":
+    def renew(self, caller: Caller, wait_id: str | None) -> Waiter | None:
+        """The caller's own waiter, if it is still there."""
+        self.drop_unwatched()
+        waiter = self._waiters.get(wait_id or "")
+        if waiter is None or waiter.caller.name != caller.name:
+            return None
+        if waiter.state == "waiting":
             waiter.seen_at = time.monotonic()
         return waiter
 
-    def leave(self, waiter_id: str) -> None:
-        self._waiters.pop(waiter_id, None)
+    def leave(self, waiter: Waiter) -> None:
+        """A start that gives up for lack of room counts as refused. One in a line already was."""
+        if waiter.state == "waiting" and not waiter.is_in_line:
+            self._end(waiter, "refused")
+        self.remove(waiter)
+
+    def remove(self, waiter: Waiter) -> None:
+        self._waiters.pop(waiter.id, None)
+
+    def drop_unwatched(self) -> None:
+        cutoff = time.monotonic() - LEASE_SECONDS
+        for waiter in [each for each in self._waiters.values() if each.seen_at <= cutoff]:
+            self.leave(waiter)
+
+    def advance(self, judge: Callable[[Waiter], Judgement]) -> None:
+        """Hold room for the first of each line as soon as there is some."""
+        blocked: set[Place] = set()
+        for waiter in self._present():
+            if not waiter.is_in_line or waiter.place in blocked:
+                continue
+            waiter.judgement = judge(waiter)
+            # One that joined by a short name during an outage has only now found its line.
+            if waiter.place not in blocked:
+                self._end_if_decided(waiter)
+                if waiter.is_in_line:
+                    blocked.add(waiter.place)
+
+    def update(self, waiter: Waiter, judgement: Judgement) -> None:
+        """Give a waiter its latest judgement, which decides for one that is in no line."""
+        if waiter.state != "waiting":
+            return
+        verdict, before = judgement.verdict, waiter.judgement.verdict
+        if waiter.is_in_line and verdict.outcome == "unknown":
+            # An outage leaves the queue's name as it was typed, which would be another line.
+            verdict = structs.replace(verdict, queue=before.queue, partition=before.partition)
+        waiter.judgement = judgement._replace(verdict=verdict)
+        if not waiter.is_in_line:
+            self._end_if_decided(waiter)
+
+    def lose_turn(self, waiter: Waiter) -> None:
+        """Its start was refused after all. In a line it keeps its place."""
+        if waiter.limit_seconds is None:
+            waiter.state, waiter.seen_at = "waiting", time.monotonic()
+        else:
+            self.remove(waiter)
 
     def lengths(self, before: Waiter | None = None) -> Counter[Place]:
         lengths: Counter[Place] = Counter()
-        for waiter in self:
+        for waiter in self._present():
             if waiter is before:
                 break
-            if waiter.state == "waiting":
+            if waiter.is_in_line:
                 lengths[waiter.place] += 1
         return lengths
 
-    def position(self, waiter: Waiter) -> int:
-        return self.lengths(waiter)[waiter.place] + 1 if waiter.state == "waiting" else 0
-
     def held_claims(self, without: Waiter | None = None) -> tuple[Claim, ...]:
         return tuple(
-            waiter.verdict.claim
-            for waiter in self
-            if waiter.state == "ready" and waiter is not without and waiter.verdict.claim
+            waiter.judgement.claim
+            for waiter in self._present()
+            if waiter.state == "ready" and waiter is not without and waiter.judgement.claim
         )
+
+    def describe(self, waiter: Waiter) -> Wait:
+        position = self.lengths(waiter)[waiter.place] + 1 if waiter.is_in_line else 0
+        waited, verdict = round(waiter.waited_seconds, 1), waiter.judgement.verdict
+        return Wait(waiter.id, waiter.state, position, waited, waiter.limit_seconds, verdict)
+
+    def _present(self) -> list[Waiter]:
+        """In order of arrival."""
+        self.drop_unwatched()
+        return list(self._waiters.values())
+
+    def _end_if_decided(self, waiter: Waiter) -> None:
+        verdict, limit = waiter.judgement.verdict, waiter.limit_seconds
+        is_late = limit is not None and waiter.waited_seconds >= limit
+        if verdict.allowed or is_late or not verdict.waiting_may_help:
+            waiter.seen_at = time.monotonic()
+            self._end(waiter, "ready" if verdict.allowed else "refused")
+
+    def _end(self, waiter: Waiter, state: WaitState) -> None:
+        """A ready waiter is recorded later, when its kernel starts."""
+        waiter.state = state
+        if state == "refused":
+            self._decisions.record(
+                waiter.caller.account,
+                waiter.inquiry.kernel_name,
+                waiter.judgement.verdict,
+                waiter.waited_seconds,
+            )

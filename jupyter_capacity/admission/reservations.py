@@ -20,6 +20,7 @@ _MAX_HUNG_LISTINGS = 2
 
 @dataclass(slots=True)
 class _Reservation:
+    owner: str
     tag: str
     claim: Claim
     expires_at: float
@@ -50,14 +51,18 @@ class Reservations:
         self._reading = Reading()
         self._settling: asyncio.Task[None] | None = None
 
-    def add(self, tag: str, claim: Claim) -> None:
-        self._held[tag] = _Reservation(tag, claim, time.monotonic() + self._seconds)
+    def add(self, owner: str, tag: str, claim: Claim) -> None:
+        self._held[tag] = _Reservation(owner, tag, claim, time.monotonic() + self._seconds)
 
-    def release(self, tag: str) -> None:
-        self._held.pop(tag, None)
+    def release(self, owner: str, tag: str | None) -> None:
+        if tag in self._held and self._held[tag].owner == owner:
+            del self._held[tag]
 
-    def claims(self) -> tuple[Claim, ...]:
-        return tuple(reservation.unshown() for reservation in self._current())
+    def claims(self, without: tuple[str, str | None] | None = None) -> tuple[Claim, ...]:
+        """`without` is an owner and a tag."""
+        return tuple(
+            each.unshown() for each in self._current() if (each.owner, each.tag) != without
+        )
 
     async def settle(self, reading: Reading) -> None:
         """Take off the reservations whatever a new reading already shows."""
@@ -93,8 +98,8 @@ class Reservations:
 def _credit(
     reservations: list[_Reservation], growth_mib: int, applications: list[Application]
 ) -> None:
-    """A tagged application shows for itself. Not every job keeps its tag, so the rest of the
-    queue's growth is credited to the other starts, oldest first."""
+    """A start with a tagged application is credited with what that holds. Not every job keeps its
+    tag, so the rest of the queue's growth is credited to the other starts, oldest first."""
     untagged = []
     for reservation in reservations:
         own = [each for each in applications if reservation.tag in each.tags]

@@ -1,15 +1,15 @@
 """One snapshot of the cluster for all callers, read only when one of them asks."""
 
 import asyncio
-import logging
 import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from jupyter_capacity.admission.blocking import Threads
 from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.snapshot import Snapshot
 
 Status = Literal["fresh", "stale", "unavailable", "not_configured"]
@@ -29,10 +29,15 @@ _MAX_HUNG_READS = 3
 @dataclass(frozen=True, slots=True)
 class Reading:
     snapshot: Snapshot | None = None
-    """The last good one. While there is an `error` it may be shown, but never judged."""
+    """The last good one. While there is an `error`, it is only for showing."""
     error: ClusterError | None = None
     read_at: float | None = None
     """When `snapshot` was read, in seconds since the epoch."""
+
+    @property
+    def current(self) -> Snapshot | None:
+        """The snapshot, if it may be judged."""
+        return None if self.error else self.snapshot
 
     @property
     def status(self) -> Status:
@@ -54,7 +59,7 @@ class SnapshotCache:
         *,
         refresh_seconds: float,
         deadline_seconds: float,
-        log: "logging.Logger | logging.LoggerAdapter[Any]",
+        log: Log,
     ) -> None:
         self.latest = Reading() if read else Reading(error=_NOT_CONFIGURED)
         self.last_error: ClusterError | None = None
@@ -75,7 +80,7 @@ class SnapshotCache:
             return self.latest
         if self._refreshing is None or self._refreshing.done():
             self._refreshing = asyncio.create_task(self._refresh(self._read))
-        # Once the cluster is known to be sick, nobody sits through another whole deadline.
+        # After a failed read, callers wait only briefly for the next try.
         patience = _RETRY_PATIENCE_SECONDS if self.latest.error else None
         await asyncio.wait([self._refreshing], timeout=patience)
         return self.latest

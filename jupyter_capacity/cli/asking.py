@@ -1,14 +1,20 @@
 """What `queues` and `check` share: the options of a request, and the server's own set-up."""
 
 import argparse
+import logging
+import math
 import os
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 from msgspec.inspect import BoolType, FloatType, IntType
 from traitlets.config import Config
 
+from jupyter_capacity.admission.assembly import assemble
+from jupyter_capacity.admission.interface import Admissions, Caller
+from jupyter_capacity.admission.snapshots import SnapshotCache
 from jupyter_capacity.cli.settings import add_url_argument, load_settings
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.validation import Field, fields_of
@@ -17,16 +23,17 @@ from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.policy.settings import configured_policy_file
 from jupyter_capacity.server.starts import Start
 from jupyter_capacity.spark.request import Request, parse_size
-from jupyter_capacity.yarn.reader import ClusterReader
 
+# A command prints its own errors, so the log would only repeat them.
+_UNHEARD = logging.Logger(__name__, logging.CRITICAL)
 _SPARK_SPELLINGS = {"executors": ["--num-executors"]}
 _PLACEHOLDERS: dict[object, str] = {IntType: "N", FloatType: "N", BoolType: "BOOL"}
 
 
 class Site(NamedTuple):
-    reader: ClusterReader
-    policy: Policy
-    user: str | None
+    admissions: Admissions
+    snapshots: SnapshotCache
+    caller: Caller
 
 
 def add_options(parser: argparse.ArgumentParser, *, without: Collection[str] = ()) -> None:
@@ -54,8 +61,20 @@ def request_from(args: argparse.Namespace, base: Request | None = None) -> Reque
 def open_site(args: argparse.Namespace, user: str | None = None) -> Site:
     settings = load_settings(args.url)
     policy = load_policy(configured_policy_file(Config(CapacityApp=settings.section)))
-    reader = ClusterReader(settings.require_client())
-    return Site(reader, policy, args.user or user or Start("", os.environ).user())
+
+    async def current_policy() -> Policy:
+        return policy
+
+    admissions, snapshots, _ = assemble(
+        settings.require_client(),
+        current_policy,
+        _UNHEARD,
+        deadline_seconds=settings.deadline_seconds,
+        refresh_seconds=math.inf,
+        reservation_seconds=0,
+    )
+    caller = Start("", os.environ).caller()
+    return Site(admissions, snapshots, replace(caller, account=args.user or user or caller.account))
 
 
 def _flag(name: str) -> str:

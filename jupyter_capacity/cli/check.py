@@ -1,20 +1,21 @@
 """`jupyter capacity check`: the verdict on a request or a spark-submit command."""
 
 import argparse
+import asyncio
 import shutil
 import sys
 import textwrap
-from dataclasses import replace
 
-from msgspec import structs
+from msgspec.structs import astuple, replace
 
-from jupyter_capacity.admission.assess import assess, assess_unknown, demand_of
+from jupyter_capacity.admission.interface import Inquiry
 from jupyter_capacity.cli.asking import Site, add_options, open_site, request_from
 from jupyter_capacity.cli.output import print_json, printable
-from jupyter_capacity.model.errors import ClusterError, InvalidInput
+from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.text import decode_text
 from jupyter_capacity.model.verdict import Advice, Verdict
 from jupyter_capacity.model.wording import count, memory, partition_name
+from jupyter_capacity.spark.containers import demand_of
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.spark.submit import MAX_COMMAND_CHARACTERS, ParsedCommand, parse_spark_submit
 
@@ -52,10 +53,10 @@ def run(args: argparse.Namespace) -> int:
             raise InvalidInput("Pass --queue, or a spark-submit command after --.")
         if submission.queue_is_hidden:
             raise InvalidInput("The command takes its queue from a variable. Pass --queue.")
-        request, notes = structs.replace(request, queue=_SPARKS_DEFAULT_QUEUE), (_NO_QUEUE, *notes)
+        request, notes = replace(request, queue=_SPARKS_DEFAULT_QUEUE), (_NO_QUEUE, *notes)
     verdict, simulated = _ask(open_site(args, submission.user if submission else None), request)
     if args.json:
-        print_json(replace(verdict, advice=verdict.advice + notes).to_dict())
+        print_json(replace(verdict, advice=verdict.advice + notes))
     else:
         _print_verdict(verdict, request, simulated)
         for note in notes:
@@ -73,20 +74,11 @@ def _submission(words: list[str]) -> ParsedCommand | None:
 
 def _ask(site: Site, request: Request) -> tuple[Verdict, bool]:
     """The verdict, and whether the cluster is simulated."""
-    try:
-        snapshot = site.reader.read()
-    except ClusterError as error:
-        if error.code == "bad_configuration":
-            raise
-        return assess_unknown(request, site.policy, error), False
-    verdict = assess(snapshot, request, site.policy, user=site.user)
-    named = {verdict.queue, *(each.queue for each in verdict.alternatives)} & snapshot.queues.keys()
-    denied = frozenset(
-        path for path in named if site.user and site.reader.may_submit(path, site.user) is False
-    )
-    if denied:
-        verdict = assess(snapshot, request, site.policy, user=site.user, denied_queues=denied)
-    return verdict, snapshot.simulated
+    verdict = asyncio.run(site.admissions.verdict(site.caller, Inquiry(request)))
+    reading = site.snapshots.latest
+    if reading.error and reading.error.code == "bad_configuration":
+        raise reading.error
+    return verdict, bool(reading.snapshot and reading.snapshot.simulated)
 
 
 def _print_verdict(verdict: Verdict, request: Request, simulated: bool) -> None:
@@ -114,7 +106,7 @@ def _print_verdict(verdict: Verdict, request: Request, simulated: bool) -> None:
 
 
 def _footprint(verdict: Verdict) -> str:
-    memory_mib, vcores, gpus = verdict.footprint
+    memory_mib, vcores, gpus = astuple(verdict.footprint)
     text = f"{memory_mib:,} MiB ({memory_mib / 1024:,.1f} GiB), {count(vcores, 'core')}"
     return f"{text}, {count(gpus, 'GPU')}" if gpus else text
 

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Collection, Sequence
 
+import msgspec
+
 
 def printable(text: str) -> str:
     """Control and invisible characters, line breaks included, as visible escapes."""
@@ -12,7 +14,7 @@ def printable(text: str) -> str:
 
 
 def print_json(body: object) -> None:
-    print(json.dumps(body, indent=2))
+    print(json.dumps(msgspec.to_builtins(body), indent=2))
 
 
 def print_table(rows: Sequence[Sequence[str]], *, right_aligned: Collection[int] = ()) -> None:

@@ -1,12 +1,12 @@
 """`jupyter capacity queues`: the picker's table."""
 
 import argparse
-from typing import Any
+import asyncio
 
-from jupyter_capacity.admission.queue_table import View, describe_queues
-from jupyter_capacity.admission.snapshots import Reading
+from jupyter_capacity.admission.queues import describe_queues
 from jupyter_capacity.cli.asking import add_options, open_site, request_from
 from jupyter_capacity.cli.output import print_json, print_table, printable
+from jupyter_capacity.judging.rows import Row
 from jupyter_capacity.model.wording import memory
 
 _HEADINGS = ("QUEUE", "PARTITION", "USED", "LIMIT", "FREE", "CORES", "GPUS", "WAITING", "STATUS")
@@ -20,30 +20,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     size = request_from(args)
     site = open_site(args)
-    body = describe_queues(View(Reading(site.reader.read()), site.policy, site.user), size)
+    view = asyncio.run(site.admissions.view(site.caller, check_access=True))
+    if view.reading.error:
+        raise view.reading.error
+    body = describe_queues(view, size)
     if args.json:
-        print_json({"age_seconds": 0, **body})
+        print_json(body)
         return 0
-    if body["simulated"]:
+    if body.simulated:
         print("This cluster is simulated.\n")
-    print_table([_HEADINGS, *map(_cells, body["queues"])], right_aligned=range(2, 8))
-    if body["footprint"]:
-        print(f"\nEach row is judged for a request of {memory(body['footprint']['memory_mib'])}.")
-    for advice in body["advice"]:
-        print(f"Advice: {printable(advice['message'])}")
+    print_table([_HEADINGS, *map(_cells, body.queues)], right_aligned=range(2, 8))
+    if body.footprint:
+        print(f"\nEach row is judged for a request of {memory(body.footprint.memory_mib)}.")
+    for advice in body.advice:
+        print(f"Advice: {printable(advice.message)}")
     return 0
 
 
-def _cells(row: dict[str, Any]) -> list[str]:
-    free, used = row["free"], row["used_percent"]
+def _cells(row: Row) -> list[str]:
+    free, used = row.free, row.used_percent
     return [
-        row["queue"],
-        row["partition"] or "(default)",
+        row.queue,
+        row.partition or "(default)",
         _UNKNOWN if used is None else f"{used:.1f}%",
-        f"{row['threshold_percent']:g}%",
-        f"{free['memory_mib'] / 1024:,.1f} GiB" if free else _UNKNOWN,
-        f"{free['vcores']:,}" if free else _UNKNOWN,
-        f"{free['gpus']:,}" if free else _UNKNOWN,
-        f"{row['waiting_applications']:,}",
-        row["status"],
+        f"{row.threshold_percent:g}%",
+        f"{free.memory_mib / 1024:,.1f} GiB" if free else _UNKNOWN,
+        f"{free.vcores:,}" if free else _UNKNOWN,
+        f"{free.gpus:,}" if free else _UNKNOWN,
+        f"{row.waiting_applications:,}",
+        row.status,
     ]

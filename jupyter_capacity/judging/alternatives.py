@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from jupyter_capacity.judging.ruling import rule_on
-from jupyter_capacity.model.snapshot import ROOT, Queue, Snapshot
-from jupyter_capacity.model.verdict import Alternative
+from jupyter_capacity.model.forecast import Forecaster
+from jupyter_capacity.model.snapshot import ROOT, Place, Queue, Snapshot
+from jupyter_capacity.model.verdict import Alternative, Preemption
 from jupyter_capacity.model.wording import memory
-from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from jupyter_capacity.yarn.forecast.placement import Placement, Trial
-from jupyter_capacity.yarn.forecast.preemption import SAFEST_FIRST
+from jupyter_capacity.policy.rules import Policy
 
+_SAFEST_FIRST: tuple[Preemption, ...] = ("protected", "guaranteed", "unknown", "borrowed")
 _OFFERED = 5
 # The search stops early, so that a refusal costs much the same on a cluster of any size.
 _COMPARED = 6
@@ -19,17 +19,17 @@ _Ranked = tuple[tuple[bool, int, bool, int], Alternative]
 
 
 def find_alternatives(
-    trial: Trial, policy: Policy, asked: tuple[str, str]
+    forecaster: Forecaster, policy: Policy, asked: Place
 ) -> tuple[Alternative, ...]:
     """Best first: starts whole and at once, safer from preemption, same partition, roomier."""
-    places = trial.snapshot.promising_places
+    places = forecaster.snapshot.promising_places
     partition = asked[1]
     same = (place for place in places if place[1] == partition and place != asked)
     other = (place for place in places if place[1] != partition)
     found = [
         ranked
         for candidates in (same, other)
-        for ranked in islice(_open_places(trial, policy, candidates, partition), _COMPARED)
+        for ranked in islice(_open_places(forecaster, policy, candidates, partition), _COMPARED)
     ]
     found.sort(key=lambda ranked: ranked[0])
     return tuple(alternative for _, alternative in found[:_OFFERED])
@@ -44,35 +44,36 @@ def describe_alternative(snapshot: Snapshot, alternative: Alternative) -> str:
     return f"{alternative.queue}{where} {room}."
 
 
-def _plainly_closed(trial: Trial, queue: Queue, partition: str, settings: QueuePolicy) -> bool:
-    """Spares a full ruling on each of thousands of queues when none can take the request."""
-    if queue.max_container and not trial.demand.executor.fits_in(queue.max_container):
-        return True
-    root = trial.snapshot.queues[ROOT].shares[partition]
-    fullest = queue.shares[partition].used_percent or 0
-    if not root.reclaimable.memory_mib:
-        fullest = max(fullest, root.used_percent or 0)
-    return fullest > settings.threshold_percent
+def _percent_full(snapshot: Snapshot, queue: Queue, partition: str) -> float:
+    """Of the queue, or of its partition if that is fuller and preemption can free none of it."""
+    root = snapshot.queues[ROOT].shares[partition]
+    percent = queue.shares[partition].used_percent or 0
+    return percent if root.reclaimable.memory_mib else max(percent, root.used_percent or 0)
 
 
 def _open_places(
-    trial: Trial, policy: Policy, places: Iterable[tuple[str, str]], asked_partition: str
+    forecaster: Forecaster, policy: Policy, places: Iterable[Place], asked_partition: str
 ) -> Iterator[_Ranked]:
+    snapshot = forecaster.snapshot
     for path, partition in places:
-        settings = policy.for_queue(path, partition)
-        queue = trial.snapshot.queues[path]
-        if settings.hidden or _plainly_closed(trial, queue, partition, settings):
+        queue, queue_policy = snapshot.queues[path], policy.for_queue(path, partition)
+        # Cheap tests first: on a full cluster, thousands of queues are passed over.
+        if (
+            queue_policy.hidden
+            or forecaster.rules_out(queue)
+            or _percent_full(snapshot, queue, partition) > queue_policy.threshold_percent
+        ):
             continue
-        placement = Placement(trial, queue, partition)
-        ruling = rule_on(placement, settings)
-        if ruling.objects or ruling.outcome not in ("fits", "partial"):
+        forecast = forecaster.forecast(queue, partition)
+        ruling = rule_on(forecast, queue_policy)
+        if ruling.refuses_if_enforced or ruling.prediction.outcome not in ("fits", "partial"):
             continue
-        free = placement.free
+        free = forecast.destination.free
         free_mib = free.memory_mib if free else None
         rank = (
-            ruling.code != "fits",
-            SAFEST_FIRST.index(ruling.preemption),
+            ruling.prediction.code != "fits",
+            _SAFEST_FIRST.index(forecast.preemption),
             partition != asked_partition,
             -(free_mib or 0),
         )
-        yield rank, Alternative(path, partition, free_mib, ruling.preemption)
+        yield rank, Alternative(path, partition, free_mib, forecast.preemption)

@@ -1,71 +1,64 @@
-"""What a draft policy would do to the cluster as it is now, beside today's policy."""
+"""What a draft policy would do to the cluster as it is now, beside the policy in force."""
 
-from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
-from jupyter_capacity.judging.rows import overview
-from jupyter_capacity.model.demand import Demand
-from jupyter_capacity.model.errors import CapacityError
-from jupyter_capacity.model.snapshot import Snapshot
+from msgspec import Struct
+
+from jupyter_capacity.judging.rows import Row, all_rows
+from jupyter_capacity.model.forecast import Forecaster, QueueNotFound
+from jupyter_capacity.model.verdict import Result, result_of
 from jupyter_capacity.policy.rules import Policy
-from jupyter_capacity.yarn.forecast.lookup import find_queue
 
 
-def preview(snapshot: Snapshot, today: Policy, draft: Policy) -> dict[str, Any]:
-    """For a start without a size, as the picker first shows it."""
+class PolicyEffect(Struct):
+    result: Result
+    status: str
+    hidden: bool
+
+
+class PreviewRow(Struct):
+    queue: str
+    partition: str
+    used_percent: float | None
+    today: PolicyEffect
+    draft: PolicyEffect
+
+
+class Comparison(NamedTuple):
+    rows: list[PreviewRow]
+    unmatched_rules: list[int]
+    default_queue_problem: str | None
+
+
+def compare_policies(forecaster: Forecaster, today: Policy, draft: Policy) -> Comparison:
+    """Hidden queues count too: they can still be asked for by name, and so be refused."""
     if unchanged := draft == today:
-        draft = today  # Which has its rules resolved already.
-    rows_today = _every_row(snapshot, today)
-    rows_draft = rows_today if unchanged else _every_row(snapshot, draft)
+        draft = today  # It has already matched its rules to every queue.
+    rows_today = all_rows(forecaster, today, with_hidden=True)
+    rows_draft = rows_today if unchanged else all_rows(forecaster, draft, with_hidden=True)
     rows = [
-        {
-            "queue": before["queue"],
-            "partition": before["partition"],
-            "used_percent": before["used_percent"],
-            "today": _effect(before, today),
-            "draft": _effect(after, draft),
-        }
-        for before, after in zip(rows_today, rows_draft, strict=True)
+        PreviewRow(
+            row.queue, row.partition, row.used_percent, _effect(row, today), _effect(after, draft)
+        )
+        for row, after in zip(rows_today, rows_draft, strict=True)
     ]
-    return {
-        "rows": rows,
-        "unmatched_rules": [
-            index
-            for index, rule in enumerate(draft.rules)
-            if not any(rule.matches(row["queue"], row["partition"]) for row in rows)
-        ],
-        "default_queue_problem": _lookup_problem(snapshot, draft.default_queue),
-    }
+    unmatched = [
+        index
+        for index, rule in enumerate(draft.rules)
+        if not any(rule.matches(row.queue, row.partition) for row in rows)
+    ]
+    return Comparison(rows, unmatched, _lookup_problem(forecaster, draft.default_queue))
 
 
-def _every_row(snapshot: Snapshot, policy: Policy) -> list[dict[str, Any]]:
-    """Hidden queues too: they can still be asked for by name, and so be refused."""
-    if policy.defaults.hidden or any(rule.overrides.get("hidden") for rule in policy.rules):
-        rules = (
-            replace(rule, overrides=rule.overrides | {"hidden": False}) for rule in policy.rules
-        )
-        policy = replace(
-            policy, defaults=replace(policy.defaults, hidden=False), rules=tuple(rules)
-        )
-    return overview(snapshot, Demand(""), policy)
+def _effect(row: Row, policy: Policy) -> PolicyEffect:
+    result = result_of(allowed=row.allowed, warning=row.warning)
+    return PolicyEffect(result, row.status, policy.for_queue(row.queue, row.partition).hidden)
 
 
-def _effect(row: dict[str, Any], policy: Policy) -> dict[str, Any]:
-    return {
-        "result": result_of(allowed=row["allowed"], warning=row["warning"]),
-        "status": row["status"],
-        "hidden": policy.for_queue(row["queue"], row["partition"]).hidden,
-    }
-
-
-def result_of(*, allowed: bool, warning: bool) -> str:
-    return "refused" if not allowed else "warned" if warning else "allowed"
-
-
-def _lookup_problem(snapshot: Snapshot, name: str) -> str | None:
+def _lookup_problem(forecaster: Forecaster, name: str) -> str | None:
     try:
         if name:
-            find_queue(snapshot, name)
-    except CapacityError as error:
+            forecaster.find_queue(name)
+    except QueueNotFound as error:
         return error.message
     return None

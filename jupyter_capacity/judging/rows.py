@@ -1,69 +1,74 @@
 """Every queue and partition, each judged with the same request."""
 
-from typing import Any
+from msgspec import Struct
 
-from jupyter_capacity.judging.ruling import Ruling, rule_on
-from jupyter_capacity.model.demand import Demand
-from jupyter_capacity.model.errors import CapacityError
-from jupyter_capacity.model.snapshot import Snapshot
-from jupyter_capacity.model.wording import STATUS_BY_CODE, count
+from jupyter_capacity.judging.ruling import rule_on
+from jupyter_capacity.model.forecast import Forecast, Forecaster, QueueNotFound
+from jupyter_capacity.model.verdict import Amount, Outcome, Preemption
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from jupyter_capacity.yarn.forecast.lookup import find_queue
-from jupyter_capacity.yarn.forecast.placement import Placement, Trial
 
 
-def overview(snapshot: Snapshot, demand: Demand, policy: Policy) -> list[dict[str, Any]]:
-    """The picker's rows. The demand's own queue and partition play no part."""
-    trial = Trial(snapshot, demand)
+class Row(Struct, gc=False):
+    """One leaf queue on one partition that it can use."""
+
+    queue: str
+    partition: str
+    default_partition: bool
+    """A request without a partition lands on this row."""
+    state: str
+    used_percent: float | None
+    """Use over the queue's cap there."""
+    threshold_percent: float
+    free: Amount | None
+    waiting_applications: int
+    outcome: Outcome
+    allowed: bool
+    warning: bool
+    code: str
+    status: str
+    """A few words for a person."""
+    executors_now: int
+    preemption: Preemption
+
+
+def all_rows(forecaster: Forecaster, policy: Policy, *, with_hidden: bool = False) -> list[Row]:
+    """The demand's own queue and partition play no part."""
+    places = sorted(forecaster.snapshot.places(), key=lambda place: (place[0].path, place[1]))
     rows = []
-    for queue, partition in sorted(snapshot.places(), key=lambda place: (place[0].path, place[1])):
-        settings = policy.for_queue(queue.path, partition)
-        if not settings.hidden:
-            rows.append(_row(Placement(trial, queue, partition), settings))
+    for queue, partition in places:
+        queue_policy = policy.for_queue(queue.path, partition)
+        if with_hidden or not queue_policy.hidden:
+            rows.append(_row(forecaster.forecast(queue, partition), queue_policy))
     return rows
 
 
-def row_for(snapshot: Snapshot, demand: Demand, policy: Policy) -> dict[str, Any] | None:
+def own_row(forecaster: Forecaster, policy: Policy) -> Row | None:
     """The row of the demand's own queue and partition, hidden or not."""
     try:
-        queue = find_queue(snapshot, demand.queue)
-    except CapacityError:
+        queue = forecaster.find_queue(forecaster.demand.queue)
+    except QueueNotFound:
         return None
-    placement = Placement(Trial(snapshot, demand), queue, demand.partition)
-    return _row(placement, policy.for_queue(queue.path, placement.partition))
+    forecast = forecaster.forecast(queue, forecaster.demand.partition)
+    return _row(forecast, policy.for_queue(queue.path, forecast.destination.partition))
 
 
-def _row(placement: Placement, settings: QueuePolicy) -> dict[str, Any]:
-    queue, free = placement.queue, placement.free
-    ruling = rule_on(placement, settings)
-    return {
-        "queue": queue.path,
-        "partition": placement.partition,
-        "default_partition": placement.partition == queue.default_partition,
-        "state": queue.state,
-        "used_percent": placement.share.used_percent,
-        "threshold_percent": settings.threshold_percent,
-        "free": free and free._asdict(),
-        "waiting_applications": queue.waiting_applications,
-        "outcome": ruling.outcome,
-        "allowed": ruling.allowed(settings),
-        "warning": ruling.warning(settings),
-        "code": ruling.code,
-        "status": _status(placement, ruling, settings),
-        "executors_now": ruling.executors_now,
-        "preemption": ruling.preemption,
-    }
-
-
-def _status(placement: Placement, ruling: Ruling, settings: QueuePolicy) -> str:
-    if ruling.code == "over_threshold":
-        threshold = settings.threshold_percent
-        level = next(q for q, share in placement.levels if (share.used_percent or 0) > threshold)
-        if level is placement.queue:
-            return f"Over the {threshold:g}% limit"
-        return f"{'Partition' if level.parent is None else 'Parent'} over the {threshold:g}% limit"
-    if ruling.outcome == "partial" and not ruling.objects:
-        return f"{ruling.executors_now:,} of {count(placement.containers.executors, 'executor')}"
-    if ruling.outcome == "unknown" and placement.driver_elsewhere:
-        return STATUS_BY_CODE["driver_limit_uncertain"]
-    return STATUS_BY_CODE[ruling.code]
+def _row(forecast: Forecast, policy: QueuePolicy) -> Row:
+    destination, ruling = forecast.destination, rule_on(forecast, policy)
+    queue, prediction = destination.queue, ruling.prediction
+    return Row(
+        queue=queue.path,
+        partition=destination.partition,
+        default_partition=destination.partition == queue.default_partition,
+        state=queue.state,
+        used_percent=destination.share.used_percent,
+        threshold_percent=policy.threshold_percent,
+        free=Amount(*destination.free) if destination.free else None,
+        waiting_applications=queue.waiting_applications,
+        outcome=prediction.outcome,
+        allowed=ruling.allowed(policy),
+        warning=ruling.warning(policy),
+        code=prediction.code,
+        status=prediction.status,
+        executors_now=prediction.executors_now,
+        preemption=forecast.preemption,
+    )

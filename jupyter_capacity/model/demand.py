@@ -1,6 +1,7 @@
 """A request as the scheduler sees it: containers, for a user, on a queue."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from jupyter_capacity.model.resources import NOTHING, Resources
 
@@ -18,3 +19,30 @@ class Demand:
     executors: int = 0
     denied_queues: frozenset[str] = frozenset()
     """Full paths of queues whose access list is known to exclude the user."""
+
+
+class Containers(NamedTuple):
+    """A demand's containers, in the sizes that the scheduler would grant."""
+
+    driver: Resources
+    executor: Resources
+    executors: int
+
+    @property
+    def total(self) -> Resources:
+        return self.first(1 + self.executors)
+
+    @property
+    def needed(self) -> int:
+        """A job does nothing without its driver and, if it has executors, one of them."""
+        return 2 if self.executors else 1
+
+    def first(self, containers: int) -> Resources:
+        if containers < 1:
+            return NOTHING
+        return self.driver.plus(self.executor.times(containers - 1))
+
+    def count_in(self, room: Resources) -> int:
+        if not self.driver.fits_in(room):
+            return 0
+        return 1 + min(self.executor.count_in(room.minus(self.driver)), self.executors)

@@ -26,13 +26,13 @@ class Resources(NamedTuple):
         return _new(Resources, (a if a > 0 else 0, b if b > 0 else 0, c if c > 0 else 0))
 
     def times(self, factor: float, *, round_up: bool = False) -> Resources:
-        # The nudge keeps float noise, as in 0.1 * 30, from crossing a whole number.
+        # 0.1 * 30 is 3.0000000000000004, which would round up to 4 without the nudge.
         nudge = 1 - 1e-6 if round_up else 1e-6
         a, b, c = self[0] * factor + nudge, self[1] * factor + nudge, self[2] * factor + nudge
         return _new(Resources, (int(a), int(b), int(c)))
 
     def part(self, fraction: float) -> Resources:
-        """As the scheduler takes it, in single precision and rounded up: a tenth of 20 is 3."""
+        """Rounded up, with `fraction` as a 32-bit float, which puts 0.1 of 20 just over 2."""
         single = c_float(fraction).value
         return Resources(*(math.ceil(amount * single) for amount in self))
 

@@ -1,12 +1,13 @@
 """A cluster at one moment, in terms that no one scheduler owns.
 
-None always means "the cluster did not say", which is never a reason to refuse.
+None always means "the cluster did not say", which is never a reason to refuse. "Driver" is an
+application's first container: YARN's ApplicationMaster.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -18,6 +19,8 @@ ROOT = "root"
 DEFAULT_PARTITION = ""
 
 Certainty = Literal["known", "inferred", "stale"]
+Place = tuple[str, str]
+"""A queue's full path and a partition."""
 
 
 # Structs rather than dataclasses: a large cluster has tens of thousands, made on every read.
@@ -87,16 +90,10 @@ class Partition:
 
 @dataclass(frozen=True, slots=True)
 class Rounding:
-    """How the scheduler rounds a container up; the defaults are YARN's."""
+    """The smallest container, and the steps in which larger ones come."""
 
-    minimum: Resources = Resources(1024, 1)
-    step: Resources = Resources(1024, 1)
-
-    def apply(self, container: Resources) -> Resources:
-        memory_mib, vcores = (
-            -(-max(container[i], self.minimum[i]) // self.step[i]) * self.step[i] for i in (0, 1)
-        )
-        return Resources(memory_mib, vcores, container.gpus)
+    minimum: Resources
+    step: Resources
 
 
 @dataclass(frozen=True)
@@ -105,7 +102,7 @@ class Snapshot:
     queues: Mapping[str, Queue]
     """By full path, parents before their children."""
     partitions: Mapping[str, Partition]
-    rounding: Rounding = field(default_factory=Rounding)
+    rounding: Rounding
     enforces_cores: bool = False
     exempts_first_driver: bool = False
     """A queue with no driver takes one whatever its limit for drivers."""
@@ -151,8 +148,8 @@ class Snapshot:
         return paths
 
     @cached_property
-    def promising_places(self) -> list[tuple[str, str]]:
-        """Queue paths and partitions, the safest and roomiest first."""
+    def promising_places(self) -> list[Place]:
+        """The safest and roomiest first."""
         room: dict[tuple[str | None, str], int] = {}
         ranked = []
         for queue in self.queues.values():

@@ -74,15 +74,7 @@ class Field:
         value = self._converted(self.prepare(given))
         if value is _REFUSED:
             raise self._fault(given, show)
-        value = self.clean(self.name, value)
-        try:
-            msgspec.json.encode(value)  # What we keep, we may have to send on.
-        except UnicodeError:
-            raise InvalidInput(f"{self.name} is not valid Unicode.", field=self.name) from None
-        except (ValueError, OverflowError, RecursionError):
-            message = f"{self.name} is too large or too deeply nested."
-            raise InvalidInput(message, field=self.name) from None
-        return value
+        return self.clean(self.name, value)
 
     def _converted(self, given: object) -> object:
         try:

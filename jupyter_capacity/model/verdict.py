@@ -1,26 +1,63 @@
-"""The answer to "will this start?"."""
+"""The answer to "will this start?". The Structs are sent over HTTP as they are."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-from jupyter_capacity.model.resources import NOTHING, Resources
+from msgspec import Struct
+
+from jupyter_capacity.model.resources import Resources
+from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Place
 
 Outcome = Literal["fits", "partial", "wait", "never", "unknown"]
 Preemption = Literal["protected", "guaranteed", "borrowed", "unknown"]
+Result = Literal["allowed", "warned", "refused"]
 
 
-@dataclass(frozen=True, slots=True)
-class Advice:
+class Amount(Struct, frozen=True, gc=False):
+    """Memory, cores and GPUs."""
+
+    memory_mib: int = 0
+    vcores: int = 0
+    gpus: int = 0
+
+
+class Advice(Struct, frozen=True):
     code: str
     message: str
 
 
-@dataclass(frozen=True, slots=True)
-class Alternative:
+class Alternative(Struct, frozen=True):
+    """A place where the same request would start now."""
+
     queue: str
     partition: str
     free_memory_mib: int | None
     preemption: Preemption
+
+
+class Verdict(Struct, frozen=True):
+    outcome: Outcome
+    allowed: bool
+    code: str
+    message: str
+    queue: str
+    """The full path where the queue was found, else the name as it was asked for."""
+    partition: str | None
+    warning: bool = False
+    """The start goes ahead, but the user should be shown `message`."""
+    waiting_may_help: bool = False
+    alternatives: tuple[Alternative, ...] = ()
+    footprint: Amount = Amount()
+    executors_now: int = 0
+    applications_ahead: int = 0
+    preemption: Preemption = "unknown"
+    advice: tuple[Advice, ...] = ()
+    note: str = ""
+    contact_url: str = ""
+
+    @property
+    def place(self) -> Place:
+        return self.queue, self.partition or DEFAULT_PARTITION
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,35 +76,14 @@ class Claim:
         return self.driver.plus(self.executor.times(self.executors))
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    outcome: Outcome
-    allowed: bool
-    code: str
-    message: str
-    queue: str
-    """The full path where the queue was found, else the name as it was asked for."""
-    partition: str | None
-    warning: bool = False
-    """The start goes ahead, but the user should be shown `message`."""
-    waiting_may_help: bool = False
-    alternatives: tuple[Alternative, ...] = ()
-    footprint: Resources = NOTHING
-    executors_now: int = 0
-    applications_ahead: int = 0
-    preemption: Preemption = "unknown"
-    advice: tuple[Advice, ...] = ()
-    note: str = ""
-    contact_url: str = ""
-    claim: Claim | None = None
-    """For the gate alone, like `submit_name`; not part of the HTTP shape."""
-    submit_name: str = ""
-    """What to call the queue on submission, where that is not `queue`."""
+class Judgement(NamedTuple):
+    """A verdict, with what it takes to act on it."""
 
-    def to_dict(self) -> dict[str, Any]:
-        shape = asdict(self)
-        del shape["claim"], shape["submit_name"]
-        shape["footprint"] = self.footprint._asdict()
-        shape["alternatives"] = list(shape["alternatives"])
-        shape["advice"] = list(shape["advice"])
-        return shape
+    verdict: Verdict
+    claim: Claim | None = None
+    submit_name: str = ""
+    """What to call the queue on submission, where that is not the verdict's `queue`."""
+
+
+def result_of(*, allowed: bool, warning: bool) -> Result:
+    return "refused" if not allowed else "warned" if warning else "allowed"

@@ -6,34 +6,6 @@ from jupyter_capacity.model.resources import Resources
 
 _NAMES_LISTED = 8
 
-STATUS_BY_CODE = {
-    "fits": "Starts now",
-    "within_guarantee": "Starts, by its guarantee",
-    "after_preemption": "Starts after preemption",
-    "over_threshold": "Over the limit",
-    "borrowed_capacity": "Would borrow capacity",
-    "queue_full": "Queue is full",
-    "partition_full": "Partition is full",
-    "no_node_has_room": "No node has room",
-    "applications_ahead": "Others are waiting first",
-    "driver_limit": "Too many drivers running",
-    "user_driver_limit": "Too many of your drivers",
-    "user_limit": "At your user limit",
-    "application_limit": "Too many applications",
-    "queue_stopped": "Stopped",
-    "parent_queue": "Not a leaf queue",
-    "access_denied": "No access",
-    "unknown_partition": "No such partition",
-    "partition_not_allowed": "Partition not allowed",
-    "no_nodes": "No nodes",
-    "no_capacity": "No capacity here",
-    "no_gpus": "No GPUs",
-    "container_too_large": "Container too large",
-    "request_too_large": "Request too large",
-    "figures_missing": "Unknown",
-    "driver_limit_uncertain": "May wait for a driver",
-}
-
 
 def memory(mib: int) -> str:
     """Exact where a short form exists, so that two different sizes never read alike."""

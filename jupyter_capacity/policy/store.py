@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import logging
 import os
 import threading
 import time
@@ -10,9 +9,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from jupyter_capacity.model.errors import Conflict, Outdated
+from jupyter_capacity.model.log import Log
 from jupyter_capacity.policy.document import (
     Document,
     InvalidPolicy,
@@ -86,7 +86,7 @@ def _etag_of(data: bytes) -> str:
 
 
 class PolicyStore:
-    def __init__(self, path: str | Path, log: "logging.Logger | logging.LoggerAdapter[Any]"):
+    def __init__(self, path: str | Path, log: Log):
         self.path = Path(path).expanduser().absolute()
         self.observers: list[Callable[[Change], None]] = []
         """Called on the event loop."""

@@ -4,26 +4,23 @@ from jupyter_server.extension.application import ExtensionApp
 from tornado.ioloop import IOLoop
 from traitlets import Float
 
-from jupyter_capacity.admission.access import QueueAccess
-from jupyter_capacity.admission.advisor import Advisor
-from jupyter_capacity.admission.queue_table import QueueTables
-from jupyter_capacity.admission.reservations import Reservations
-from jupyter_capacity.admission.snapshots import SnapshotCache
+from jupyter_capacity.admission.assembly import assemble
+from jupyter_capacity.functions.report import OWN_ENVIRONMENT
 from jupyter_capacity.policy.settings import PolicySettings
 from jupyter_capacity.policy.store import PolicyStore
-from jupyter_capacity.server import applications_handler, handlers
-from jupyter_capacity.server.admin import handlers as admin
-from jupyter_capacity.server.admin.activity import Activity
+from jupyter_capacity.server import kernel_routes
+from jupyter_capacity.server.administrators import ServerAdministrators
 from jupyter_capacity.server.applications import KernelApplications
-from jupyter_capacity.server.function_check import handlers as function_checks
+from jupyter_capacity.server.function_check import handlers as checks
 from jupyter_capacity.server.function_check.settings import FunctionSettings
 from jupyter_capacity.server.gate import Gate
+from jupyter_capacity.server.handler import route
 from jupyter_capacity.server.jupyter_internals import install_gate
 from jupyter_capacity.server.kernels import KernelRecords
-from jupyter_capacity.yarn.applications import tagged_applications
+from jupyter_capacity.server.monitoring import Monitoring
+from jupyter_capacity.web.routes import admissions, cluster, policy, queues, spark_submit
 from jupyter_capacity.yarn.connection.client import MisconfiguredClient
 from jupyter_capacity.yarn.connection.settings import ConnectionSettings
-from jupyter_capacity.yarn.reader import ClusterReader
 
 
 class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, ExtensionApp):
@@ -46,31 +43,32 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
         # JupyterLab gives the server jupyter_lab_config.py only after this extension has linked.
         self.update_config(self.serverapp.config)
         self.client = self.make_client()
-        reader = ClusterReader(self.client) if self.client else None
         self.policies = PolicyStore(self.policy_file, self.log)
-        self.snapshots = SnapshotCache(
-            reader.read if reader else None,
+        self.admissions, self.snapshots, self.decisions = assemble(
+            self.client,
+            self.policies.current,
+            self.log,
+            deadline_seconds=self.deadline_seconds,
+            refresh_seconds=self.refresh_seconds,
+            reservation_seconds=self.reservation_seconds,
+        )
+        self.kernels = KernelRecords(self.log)
+        self.gate = Gate(self.admissions, self.kernels)
+        self.applications = KernelApplications(
+            self.client,
+            self.serverapp.event_logger,
+            self.log,
+            server_account=self.user,
             refresh_seconds=self.refresh_seconds,
             deadline_seconds=self.deadline_seconds,
-            log=self.log,
         )
-        access = QueueAccess(lambda queue, user: reader.may_submit(queue, user) if reader else None)
-        reservations = Reservations(
-            self.reservation_seconds,
-            lambda tags: tagged_applications(self.client, tags) if self.client else [],
-        )
-        self.advisor = Advisor(self.snapshots, self.policies, access, reservations)
-        self.tables = QueueTables()
-        self.kernels = KernelRecords(self.log)
-        self.gate = Gate(self.advisor, self.policies, reservations, self.kernels, self.log)
-        self.applications = KernelApplications(self)
-        self.activity = Activity(self.serverapp.event_logger)
-        self.gate.observers.append(self.activity.record_decision)
-        self.policies.observers.append(self.activity.record_change)
+        self.kernels.on_end.append(self.applications.end_with_kernel)
+        monitoring = Monitoring(self.serverapp.event_logger)
+        self.decisions.observers.append(monitoring.record_decision)
+        self.policies.observers.append(monitoring.record_change)
         # So that a broken file is in the log at start-up.
         IOLoop.current().add_callback(self.policies.current)
 
-        self.settings["capacity_app"] = self
         page_config = self.serverapp.web_app.settings.setdefault("page_config_data", {})
         page_config["capacityConfigured"] = self.client is not None
         if self.client is None:
@@ -83,13 +81,35 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
         install_gate(self.gate, self.serverapp.kernel_manager, self.serverapp.session_manager)
 
     def initialize_handlers(self) -> None:
-        routes = [
-            *handlers.ROUTES,
-            *applications_handler.ROUTES,
-            *admin.ROUTES,
-            *function_checks.ROUTES,
+        admitting, records = {"admissions": self.admissions}, self.kernels
+        admins = ServerAdministrators(self.policy_locked, self.admin_groups, self.admin_scope)
+        editing = {"policies": self.policies, "administrators": admins}
+        paths = {OWN_ENVIRONMENT: None, **self.target_environments}
+        targets = checks.Targets(paths, self.function_timeout_seconds)
+        pending: dict[str, checks.PendingCheck] = {}
+        self.handlers += [
+            route(queues.QueuesHandler, **admitting, tables=queues.QueueTables()),
+            route(admissions.VerdictsHandler, **admitting),
+            route(admissions.WaitsHandler, **admitting),
+            route(admissions.WaitHandler, **admitting),
+            route(admissions.DecisionsHandler, **admitting),
+            route(spark_submit.SparkSubmitHandler),
+            route(kernel_routes.StartsHandler, gate=self.gate if self.client else None),
+            route(kernel_routes.KernelPickHandler, **admitting, records=records),
+            route(
+                kernel_routes.ApplicationsHandler, applications=self.applications, records=records
+            ),
+            route(policy.PolicyHandler, **editing),
+            route(policy.PolicyStatusHandler, **editing),
+            route(policy.HistoryHandler, policies=self.policies),
+            route(policy.RestoreHandler, **editing),
+            route(cluster.PreviewHandler, snapshots=self.snapshots, policies=self.policies),
+            route(cluster.ConnectionHandler, snapshots=self.snapshots, client=self.client),
+            route(checks.ChecksHandler, pending=pending, targets=targets),
+            route(checks.CheckHandler, pending=pending),
+            route(checks.CellFunctionsHandler, pending=pending),
+            route(checks.OptionsHandler, targets=targets),
         ]
-        self.handlers.extend((f"/capacity/v1/{pattern}", handler) for pattern, handler in routes)
 
     async def stop_extension(self) -> None:
         # Jupyter shuts the kernels down next, but would not wait for our hooks then.

@@ -1,17 +1,21 @@
 """The applications that a kernel submitted: what became of them, and ending them with it."""
 
-from __future__ import annotations
-
 import asyncio
 import re
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
+
+from jupyter_events import EventLogger
+from msgspec import Struct
 
 from jupyter_capacity.admission.blocking import Threads
 from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.log import Log
+from jupyter_capacity.model.verdict import Advice
 from jupyter_capacity.server.kernels import KernelRecord
+from jupyter_capacity.web.errors import Failure
 from jupyter_capacity.yarn.applications import (
     Application,
     kill_application,
@@ -19,10 +23,7 @@ from jupyter_capacity.yarn.applications import (
     tagged_applications,
 )
 from jupyter_capacity.yarn.connection.client import NotOffered, ResourceManagerClient
-from jupyter_capacity.yarn.diagnostics import Problem, problems_of, status_of
-
-if TYPE_CHECKING:
-    from jupyter_capacity.server.app import CapacityApp
+from jupyter_capacity.yarn.diagnostics import ApplicationStatus, problems_of, status_of
 
 T = TypeVar("T")
 
@@ -33,39 +34,68 @@ _MAX_CALLS_AT_ONCE = 64
 _SECONDS_TO_END_BY_ITSELF = 5
 
 
-class KernelApplications:
-    def __init__(self, app: CapacityApp) -> None:
-        assert app.serverapp is not None
-        assert app.serverapp.event_logger is not None
-        self._app = app
-        self._threads = Threads(_MAX_CALLS_AT_ONCE)
-        self._reports: dict[str, asyncio.Task[tuple[float, dict[str, Any]]]] = {}
-        self._events = app.serverapp.event_logger
-        app.kernels.on_end.append(self._end_with_kernel)
+class KernelApplication(Struct):
+    id: str
+    name: str
+    queue: str
+    state: str
+    """YARN's own."""
+    url: str | None
+    """http or https, without credentials."""
+    status: ApplicationStatus
+    problems: list[Advice]
 
-    async def report(self, record: KernelRecord) -> dict[str, Any]:
+
+class Applications(Struct):
+    applications: list[KernelApplication] = []
+    """Empty for a kernel without a pick, and when `error` is set."""
+    error: Failure | None = None
+
+
+class KernelApplications:
+    def __init__(
+        self,
+        client: ResourceManagerClient | None,
+        events: EventLogger,
+        log: Log,
+        *,
+        server_account: str,
+        refresh_seconds: float,
+        deadline_seconds: float,
+    ) -> None:
+        self._client = client
+        self._events = events
+        self._log = log
+        self._server_account = server_account
+        self._refresh_seconds = refresh_seconds
+        self._deadline_seconds = deadline_seconds
+        self._threads = Threads(_MAX_CALLS_AT_ONCE)
+        self._reports: dict[str, asyncio.Task[tuple[float, Applications]]] = {}
+
+    async def report(self, record: KernelRecord) -> Applications:
         """One read serves every tab that asks at about the same time."""
         task = self._reports.get(record.tag)
         if task is None or (task.done() and task.result()[0] <= time.monotonic()):
             task = self._reports[record.tag] = asyncio.create_task(self._read_report(record))
         return (await asyncio.shield(task))[1]
 
-    async def _read_report(self, record: KernelRecord) -> tuple[float, dict[str, Any]]:
-        report: dict[str, Any] = {"applications": [], "error": None}
+    async def _read_report(self, record: KernelRecord) -> tuple[float, Applications]:
+        """When the report goes out of date, and the report."""
+        report = Applications()
         try:
             own = [each for each in await self._tagged(record) if self._owns(record, each)]
-            report["applications"] = [
+            report.applications = [
                 _describe(each, record, await self._lost_executors(each))
                 for each in own[:_MOST_SHOWN]
             ]
         except ClusterError as error:
-            report["error"] = {"code": error.code, "message": error.message}
-        return time.monotonic() + self._app.refresh_seconds, report
+            report.error = Failure(error.message, error.code)
+        return time.monotonic() + self._refresh_seconds, report
 
     async def _lost_executors(self, application: Application) -> list[str]:
         return await self._call(partial(lost_executor_reasons, application=application))
 
-    async def _end_with_kernel(self, record: KernelRecord) -> None:
+    async def end_with_kernel(self, record: KernelRecord) -> None:
         self._reports.pop(record.tag, None)
         try:
             live = await self._unfinished(record)
@@ -104,13 +134,13 @@ class KernelApplications:
             return "the ResourceManager does not let this server kill it."
         except ClusterError as error:
             return f"it could not be killed. {error.message}"
-        self._app.log.info("Killed %s, whose kernel has ended.", application.id)
+        self._log.info("Killed %s, whose kernel has ended.", application.id)
         return None
 
     def _owns(self, record: KernelRecord, application: Application) -> bool:
         """Tags are visible to every user, so the tag alone proves nothing."""
         # Without impersonation, a kernel submits as the server's own account.
-        accounts = [account for account in (record.user, self._app.user) if account]
+        accounts = [account for account in (record.caller.account, self._server_account) if account]
         short_names = [re.split("[/@]", account)[0] for account in accounts]  # Kerberos
         return application.user in (*accounts, *short_names)
 
@@ -118,19 +148,19 @@ class KernelApplications:
         return await self._call(partial(tagged_applications, tags=[record.tag]))
 
     async def _call(self, call: Callable[[ResourceManagerClient], T]) -> T:
-        assert self._app.client is not None  # Without a cluster, no kernel has a record.
+        assert self._client is not None  # Without a cluster, no kernel has a record.
         # The client's own timeout should come first, because its message names the host.
-        timeout_seconds = self._app.deadline_seconds + 1
-        return await self._threads.run(partial(call, self._app.client), timeout_seconds)
+        timeout_seconds = self._deadline_seconds + 1
+        return await self._threads.run(partial(call, self._client), timeout_seconds)
 
     def _say(self, message: str) -> None:
-        self._app.log.warning("%s", message if message.isprintable() else ascii(message))
+        self._log.warning("%s", message if message.isprintable() else ascii(message))
         self._events.emit(schema_id=LEFT_BEHIND_EVENT, data={"message": message})
 
 
 def _describe(
     application: Application, record: KernelRecord, lost_executors: list[str]
-) -> dict[str, Any]:
+) -> KernelApplication:
     problems = list(problems_of(application, lost_executors))
     picked = record.verdict.queue
     if not application.finished and not _same_queue(picked, application.queue):
@@ -138,16 +168,16 @@ def _describe(
             f"The application is in queue {application.queue}, not {picked} as picked. A setting "
             "in the notebook's code, or one of the cluster's placement rules, overrides the pick."
         )
-        problems.append(Problem("other_queue", message))
-    return {
-        "id": application.id,
-        "name": application.name,
-        "queue": application.queue,
-        "state": application.state,
-        "url": application.url,
-        "status": status_of(application),
-        "problems": [problem._asdict() for problem in problems],
-    }
+        problems.append(Advice("other_queue", message))
+    return KernelApplication(
+        id=application.id,
+        name=application.name,
+        queue=application.queue,
+        state=application.state,
+        url=application.url,
+        status=status_of(application),
+        problems=problems,
+    )
 
 
 def _same_queue(one: str, other: str) -> bool:

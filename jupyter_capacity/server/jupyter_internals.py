@@ -6,7 +6,6 @@ tests/server/test_jupyter_internals.py fails when one of the reasons no longer h
 
 import asyncio
 import copy
-import json
 import os
 from collections.abc import Mapping
 from contextvars import ContextVar
@@ -23,10 +22,12 @@ from jupyter_server.services.sessions.handlers import SessionHandler, SessionRoo
 from jupyter_server.services.sessions.sessionmanager import KernelSessionRecord
 from tornado import web
 
+from jupyter_capacity.admission.interface import Refused
 from jupyter_capacity.model.errors import CapacityError
-from jupyter_capacity.server.base import describe_error
-from jupyter_capacity.server.gate import Admission, Gate, Refused
+from jupyter_capacity.server.gate import Gate, Launch
 from jupyter_capacity.server.starts import LAUNCH_TIMEOUT, THRESHOLD, Changes, Start
+from jupyter_capacity.web.errors import reply_to, status_of
+from jupyter_capacity.web.handler import encode
 
 _RETRY_AFTER_SECONDS = 5
 # The gateway client later puts a default of its own here, which is not the site's choice.
@@ -98,23 +99,23 @@ def _gate_starts(gate: Gate, kernels: Any) -> None:
         start = None if attaches else await describe_start(kernels, kwargs.get("kernel_name"), env)
         # A kernel that a gateway culled is dropped without a call to `remove_kernel`.
         gate.end_all_but(running=lambda each: each in kernels)
-        admission = await _admit(gate, start) if start else None
-        if admission is None:
+        launch = await _admit(gate, start) if start else None
+        if launch is None:
             return await ensure_async(stock_start(*args, **kwargs))
 
         if env is None:
             env = {} if behind_gateway else os.environ
-        changed = {**env, **admission.changes}
+        changed = {**env, **launch.changes}
         kwargs["env"] = {name: value for name, value in changed.items() if value is not None}
-        launch = _launching.set(admission.changes)
+        token = _launching.set(launch.changes)
         try:
             kernel_id = await ensure_async(stock_start(*args, **kwargs))
         except BaseException:
-            gate.launch_failed(admission)
+            gate.launch_failed(launch)
             raise
         finally:
-            _launching.reset(launch)
-        gate.started(kernel_id, admission)
+            _launching.reset(token)
+        gate.started(kernel_id, launch)
         if getattr(kernels, "use_pending_kernels", False) and not behind_gateway:
             _report_late_failure(gate, kernel_id, kernels.get_kernel(kernel_id).ready)
         return kernel_id
@@ -122,7 +123,7 @@ def _gate_starts(gate: Gate, kernels: Any) -> None:
     kernels.start_kernel = start_kernel
 
 
-async def _admit(gate: Gate, start: Start) -> Admission | None:
+async def _admit(gate: Gate, start: Start) -> Launch | None:
     handler = _take_start_request()
     try:
         if handler is None:
@@ -132,12 +133,9 @@ async def _admit(gate: Gate, start: Start) -> Admission | None:
         stream = handler.request.connection.stream
         return await gate.admit(start, kernel.get("capacity"), client_has_gone=stream.closed)
     except CapacityError as error:
-        status, reply = describe_error(error)
-        if isinstance(error, Refused):
-            status, reply["verdict"] = 409, error.verdict.to_dict()
         if handler is not None:
-            _replace_reply(handler, status, reply)
-        raise web.HTTPError(status, "%s", error.message) from error
+            _replace_reply(handler, error)
+        raise web.HTTPError(status_of(type(error)), "%s", error.message) from error
 
 
 def _take_start_request() -> Any:
@@ -157,15 +155,15 @@ def _take_start_request() -> Any:
     return handler
 
 
-def _replace_reply(handler: Any, status: int, reply: dict[str, Any]) -> None:
+def _replace_reply(handler: Any, error: CapacityError) -> None:
     """The session routes turn any failed start into a 500 or 501, and log it as a crash."""
 
     def finish(*_: Any, **__: Any) -> Any:
         del handler.finish, handler.write_error
-        handler.set_status(status)
-        if reply.get("verdict", {}).get("waiting_may_help"):
+        handler.set_status(status_of(type(error)))
+        if isinstance(error, Refused) and error.verdict.waiting_may_help:
             handler.set_header("Retry-After", _RETRY_AFTER_SECONDS)
-        return handler.finish(json.dumps(reply))
+        return handler.finish(encode(reply_to(error)))
 
     handler.finish = handler.write_error = finish
     handler.log_exception = lambda *_: None

@@ -1,11 +1,11 @@
 """What each running kernel was started with."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
 
+from jupyter_capacity.admission.interface import Caller
+from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.spark.request import Request
 
@@ -16,14 +16,14 @@ class KernelRecord:
     verdict: Verdict
     tag: str
     """On every application that the kernel submits."""
-    user: str | None
+    caller: Caller
 
 
 EndHook = Callable[[KernelRecord], Awaitable[None]]
 
 
 class KernelRecords:
-    def __init__(self, log: "logging.Logger | logging.LoggerAdapter[Any]") -> None:
+    def __init__(self, log: Log) -> None:
         self.on_end: list[EndHook] = []
         """Run once per record, after a shutdown, a final death or a failed launch."""
         self._log = log

@@ -1,981 +1,2611 @@
+# Written by `make generate`. To change it, edit the handlers and their Structs.
 openapi: 3.1.0
 info:
   title: jupyter-capacity
   version: '1'
-  description: >-
-    Every route is under the Jupyter server's base URL and needs its authentication.
-    Later releases may add fields to any reply.
+  description: Every route is under the Jupyter server's base URL and needs its authentication. Later
+    releases may add fields to any reply.
 security:
-  - token: []
-
+- token: []
 paths:
-  /capacity/v1/queues:
-    get:
-      summary: A row per leaf queue and partition that it can use
-      description: >-
-        Replies 200 whatever the state of the cluster; see `status`. With size parameters, every
-        row is judged with that size. Parameters that are not size fields are ignored.
-      parameters:
-        - name: size
-          in: query
-          style: form
-          explode: true
-          schema: { $ref: '#/components/schemas/Size' }
-        - name: If-None-Match
-          in: header
-          schema: { type: string }
+  /capacity/v1/cell-functions:
+    post:
+      summary: Find the functions in a cell's source, which is not run.
+      description: Is authorized, waits and is cancelled like a function check.
       responses:
         '200':
-          description: The queues
-          headers:
-            ETag: { schema: { type: string } }
-            Capacity-Age: { $ref: '#/components/headers/CapacityAge' }
+          description: OK
           content:
             application/json:
-              schema: { $ref: '#/components/schemas/Queues' }
-        '304':
-          description: Nothing but the age has changed
-          headers:
-            Capacity-Age: { $ref: '#/components/headers/CapacityAge' }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/verdicts:
-    post:
-      summary: Judge a request. Reserves nothing and never waits for room
-      parameters:
-        - $ref: '#/components/parameters/KernelName'
-      requestBody: { $ref: '#/components/requestBodies/Request' }
-      responses:
-        '200':
-          description: The verdict
+              schema:
+                $ref: '#/components/schemas/CellFunctions'
+        '400':
+          description: Bad Request
           content:
             application/json:
-              schema: { $ref: '#/components/schemas/Verdict' }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/spark-submit:
-    post:
-      summary: Read a pasted spark-submit command, which is never run
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: Conflict
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              type: object
-              required: [command]
-              properties:
-                command: { type: string }
-      responses:
-        '200':
-          description: The request's fields that the command sets; `queue` may be absent
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [request, notes]
-                properties:
-                  notes:
-                    $ref: '#/components/schemas/Advice'
-                    description: What could not be learnt from the command
-                  request: { $ref: '#/components/schemas/Size' }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/kernels/{kernel_id}:
-    get:
-      summary: The pick that a running kernel was started with, and how full its queue is now
-      parameters:
-        - $ref: '#/components/parameters/KernelId'
-      responses:
-        '200':
-          description: For a kernel without a pick, all but `kernel_id` are null
-          content:
-            application/json:
-              schema: { $ref: '#/components/schemas/KernelPick' }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-        '404': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/kernels/{kernel_id}/applications:
-    get:
-      summary: The ten newest YARN applications that a running kernel submitted
-      parameters:
-        - $ref: '#/components/parameters/KernelId'
-      responses:
-        '200':
-          description: Empty for a kernel without a pick, and when `error` is set
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [applications, error]
-                properties:
-                  error:
-                    oneOf:
-                      [{ type: 'null' }, { $ref: '#/components/schemas/Error' }]
-                  applications:
-                    type: array
-                    items: { $ref: '#/components/schemas/Application' }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-        '404': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/waits:
-    post:
-      summary: Join the line for a queue and partition ("Start when free")
-      description: >-
-        Poll the wait until it is `ready`, then start the kernel with the same request plus
-        `wait_id`. A wait that is not polled for 20 seconds is dropped.
-      parameters:
-        - $ref: '#/components/parameters/KernelName'
-      requestBody: { $ref: '#/components/requestBodies/Request' }
-      responses:
-        '201': { $ref: '#/components/responses/Wait' }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-        '429': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/waits/{wait_id}:
-    parameters:
-      - { name: wait_id, in: path, required: true, schema: { type: string } }
-    get:
-      summary: Poll a wait, which keeps it alive
-      parameters:
-        - name: hold
-          in: query
-          description: >-
-            While the wait lasts, delay the reply by about a second. A page can then poll in a
-            loop without timers, which browsers slow down in hidden tabs.
-          schema: { type: boolean }
-      responses:
-        '200': { $ref: '#/components/responses/Wait' }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-        '404': { $ref: '#/components/responses/Error' }
-    delete:
-      summary: Leave the line
-      responses:
-        '204': { description: 'The wait is over, or already was' }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/policy:
-    get:
-      summary: The policy in force, with the file's keys. The last good one if the file is broken
-      responses:
-        '200': { $ref: '#/components/responses/Policy' }
-        '403': { $ref: '#/components/responses/Error' }
-    put:
-      summary: Replace the policy. A key that is left out takes its default. Administrators only
-      parameters:
-        - $ref: '#/components/parameters/IfMatch'
-        - $ref: '#/components/parameters/Overwrite'
-      requestBody: { $ref: '#/components/requestBodies/Policy' }
-      responses:
-        '200': { $ref: '#/components/responses/Policy' }
-        '400': { $ref: '#/components/responses/InvalidPolicy' }
-        '403': { $ref: '#/components/responses/Error' }
-        '409': { $ref: '#/components/responses/NotSaved' }
-        '412': { $ref: '#/components/responses/NotSaved' }
-        '428': { $ref: '#/components/responses/NotSaved' }
-        '503': { $ref: '#/components/responses/NotSaved' }
-        '507': { $ref: '#/components/responses/NotSaved' }
-
-  /capacity/v1/policy/status:
-    get:
-      summary: Whether the caller can change the policy, and whether the file is broken
-      responses:
-        '200':
-          description: The status
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [file, may_change, read_only_reason, problem]
-                properties:
-                  file: { type: string }
-                  may_change:
-                    {
-                      type: boolean,
-                      description: The caller is an administrator
-                    }
-                  read_only_reason:
-                    type: [string, 'null']
-                    description: Why a save would fail, for lack of rights or of file permissions
-                  problem:
-                    type: [string, 'null']
-                    description: What is wrong with the file, where, and what is in force instead
-        '403': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/policy/preview:
-    post:
-      summary: What a draft would do to a start without a size, beside today's policy
-      requestBody: { $ref: '#/components/requestBodies/Policy' }
-      responses:
-        '200':
-          description: A row per leaf queue and partition, hidden ones included
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [status, rows, unmatched_rules, default_queue_problem]
-                properties:
-                  status: { $ref: '#/components/schemas/Status' }
-                  rows:
-                    type: array
-                    items:
-                      type: object
-                      required: [queue, partition, used_percent, today, draft]
-                      properties:
-                        queue: { type: string }
-                        partition: { type: string }
-                        used_percent: { type: [number, 'null'] }
-                        today: { $ref: '#/components/schemas/PolicyEffect' }
-                        draft: { $ref: '#/components/schemas/PolicyEffect' }
-                  unmatched_rules:
-                    type: array
-                    items: { type: integer }
-                    description: Indexes of the rules that match no row
-                  default_queue_problem: { type: [string, 'null'] }
-        '400': { $ref: '#/components/responses/InvalidPolicy' }
-        '403': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/policy/history:
-    get:
-      summary: Versions of the policy, newest first
-      responses:
-        '200':
-          description: The versions
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [versions]
-                properties:
-                  versions:
-                    type: array
-                    items:
-                      type: object
-                      required: [id, when, user, action, text, policy]
-                      properties:
-                        id: { type: integer }
-                        when:
-                          { type: number, description: Seconds since the epoch }
-                        user: { type: [string, 'null'] }
-                        action:
-                          enum: [saved, restored, found]
-                          description: '`found`: what a save replaced, if no server wrote it'
-                        text: { type: string }
-                        policy:
-                          description: Null if the text is broken
-                          oneOf:
-                            [
-                              { type: 'null' },
-                              { $ref: '#/components/schemas/Policy' }
-                            ]
-        '403': { $ref: '#/components/responses/Error' }
-        '503': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/policy/history/{version_id}/restore:
-    post:
-      summary: Put a version's text back. Administrators only
-      parameters:
-        - {
-            name: version_id,
-            in: path,
-            required: true,
-            schema: { type: integer }
-          }
-        - $ref: '#/components/parameters/IfMatch'
-        - $ref: '#/components/parameters/Overwrite'
-      responses:
-        '200': { $ref: '#/components/responses/Policy' }
-        '400': { $ref: '#/components/responses/InvalidPolicy' }
-        '403': { $ref: '#/components/responses/Error' }
-        '404': { $ref: '#/components/responses/Error' }
-        '409': { $ref: '#/components/responses/NotSaved' }
-        '412': { $ref: '#/components/responses/NotSaved' }
-        '428': { $ref: '#/components/responses/NotSaved' }
-        '503': { $ref: '#/components/responses/NotSaved' }
-        '507': { $ref: '#/components/responses/NotSaved' }
-
+              $ref: '#/components/schemas/CellTextInput'
   /capacity/v1/connection:
     get:
-      summary: The state of this server's connection to the cluster
+      summary: The state of this server's connection to the cluster.
       responses:
         '200':
-          description: Times are seconds since the epoch
+          description: OK
           content:
             application/json:
               schema:
-                type: object
-                required:
-                  [
-                    status,
-                    resource_manager,
-                    version,
-                    scheduler,
-                    simulated,
-                    last_read_at,
-                    last_error,
-                    last_error_at
-                  ]
-                properties:
-                  status: { $ref: '#/components/schemas/Status' }
-                  resource_manager: { type: [string, 'null'] }
-                  version: { type: [string, 'null'] }
-                  scheduler: { type: [string, 'null'] }
-                  simulated: { type: boolean }
-                  last_read_at: { type: [number, 'null'] }
-                  last_error: { type: [string, 'null'] }
-                  last_error_at: { type: [number, 'null'] }
-        '403': { $ref: '#/components/responses/Error' }
-
+                $ref: '#/components/schemas/Connection'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
   /capacity/v1/decisions:
     get:
-      summary: This server's latest decisions, newest first
+      summary: This server's latest decisions, newest first.
       responses:
         '200':
-          description: The decisions
+          description: OK
           content:
             application/json:
               schema:
-                type: object
-                required: [decisions]
-                properties:
-                  decisions:
-                    type: array
-                    items:
-                      type: object
-                      required:
-                        [
-                          when,
-                          user,
-                          kernel_name,
-                          queue,
-                          partition,
-                          result,
-                          outcome,
-                          code,
-                          message,
-                          waited_seconds
-                        ]
-                      properties:
-                        when:
-                          { type: number, description: Seconds since the epoch }
-                        user: { type: [string, 'null'] }
-                        kernel_name: { type: string }
-                        queue: { type: string }
-                        partition: { type: [string, 'null'] }
-                        result: { $ref: '#/components/schemas/Result' }
-                        outcome: { $ref: '#/components/schemas/Outcome' }
-                        code: { type: string }
-                        message: { type: string }
-                        waited_seconds: { type: number }
-        '403': { $ref: '#/components/responses/Error' }
-
-  /api/kernels:
-    post:
-      summary: Jupyter's own route, with the request in `capacity`
-      requestBody:
-        content:
-          application/json:
-            schema: { $ref: '#/components/schemas/KernelStart' }
+                $ref: '#/components/schemas/Decisions'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /capacity/v1/function-check-options:
+    get:
+      summary: The environments and serializers that a check can name.
       responses:
-        '201': { description: "Jupyter's kernel model" }
-        '400': { $ref: '#/components/responses/Error' }
-        '409': { $ref: '#/components/responses/Refusal' }
-
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CheckOptions'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
   /capacity/v1/function-checks:
     post:
-      summary: Check whether a function in a kernel can be shipped
-      description: >-
-        Needs the right to execute on `kernels`. Waits up to ten minutes for a busy kernel.
+      summary: Check whether a function in a kernel can be shipped.
+      description: Needs the right to execute on `kernels`. Waits up to ten minutes for a busy kernel.
         Closing the connection cancels the check.
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FunctionReport'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: Conflict
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              type: object
-              required: [kernel_id, expression]
-              properties:
-                kernel_id: { type: string }
-                expression: { type: string, maxLength: 10000 }
-                environment:
-                  type: string
-                  default: kernel
-                  description: A configured name, never a path
-                serializer:
-                  { enum: [cloudpickle, pyspark, dill], default: cloudpickle }
-                run: { type: boolean, default: false }
-                provided: { type: array, items: { type: string } }
-                id: { $ref: '#/components/schemas/CheckId' }
-      responses:
-        '200':
-          description: The report, whether or not the function ships
-          content:
-            application/json:
-              schema: { $ref: '#/components/schemas/FunctionReport' }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-        '404': { $ref: '#/components/responses/Error' }
-        '409': { $ref: '#/components/responses/Error' }
-        '429': { $ref: '#/components/responses/Error' }
-        '503': { $ref: '#/components/responses/Error' }
-
+              $ref: '#/components/schemas/FunctionCheckInput'
   /capacity/v1/function-checks/{id}:
-    parameters:
+    get:
+      summary: Whether a check is still waiting for its kernel.
+      parameters:
       - name: id
         in: path
         required: true
-        schema: { $ref: '#/components/schemas/CheckId' }
-    get:
-      summary: Whether a check is still waiting for its kernel
+        schema:
+          type: string
       responses:
         '200':
-          description: The check is under way
+          description: OK
           content:
             application/json:
               schema:
-                type: object
-                required: [state]
-                properties:
-                  state: { enum: [waiting, running] }
-        '403': { $ref: '#/components/responses/Error' }
-        '404': { $ref: '#/components/responses/Error' }
+                $ref: '#/components/schemas/CheckProgress'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
     delete:
-      summary: Cancel a check. One that was waiting never runs; the kernel is not interrupted
+      summary: Cancel a check, whose POST then replies 409.
+      description: One that was waiting never runs. The kernel is not interrupted.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
       responses:
-        '204': { description: Cancelled; its POST replies 409 }
-        '403': { $ref: '#/components/responses/Error' }
-        '404': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/function-check-options:
-    get:
-      summary: The environments and serializers that a check can name
-      responses:
-        '200':
-          description: The first of each is the default
+        '204':
+          description: No Content
+        '400':
+          description: Bad Request
           content:
             application/json:
               schema:
-                type: object
-                required: [environments, serializers]
-                properties:
-                  environments: { type: array, items: { type: string } }
-                  serializers: { type: array, items: { type: string } }
-        '403': { $ref: '#/components/responses/Error' }
-
-  /capacity/v1/cell-functions:
-    post:
-      summary: Find the functions in a cell's source, which is not run
-      description: Is authorized, waits and is cancelled like a function check.
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /capacity/v1/kernels/{kernel_id}:
+    get:
+      summary: The pick that a running kernel was started with, and how full its queue is now.
+      parameters:
+      - name: kernel_id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/KernelPick'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /capacity/v1/kernels/{kernel_id}/applications:
+    get:
+      summary: The ten newest YARN applications that a running kernel submitted.
+      parameters:
+      - name: kernel_id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Applications'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /capacity/v1/policy:
+    get:
+      summary: The policy in force, with the file's keys. The last good one if the file is broken.
+      responses:
+        '200':
+          description: OK
+          headers:
+            ETag:
+              description: To send back in If-Match.
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyDocument'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    put:
+      summary: Replace the policy. A key that is left out takes its default. Administrators only.
+      description: 'After any error the policy is unchanged. The codes are: 409 `policy_file_broken`,
+        `policy_read_only` or `policy_not_saved`; 412 `policy_changed`; 428 `if_match_required`; 503 `policy_busy`;
+        507 `disk_full`.'
+      parameters:
+      - name: If-Match
+        in: header
+        description: The ETag that was read, or `*` for any.
+        required: true
+        schema:
+          type: string
+      - name: overwrite
+        in: query
+        description: Replace the file even though it is broken.
+        required: false
+        schema:
+          type: boolean
+      responses:
+        '200':
+          description: OK
+          headers:
+            ETag:
+              description: To send back in If-Match.
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyDocument'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyFailure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: Conflict
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '412':
+          description: Precondition Failed
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '428':
+          description: Precondition Required
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '507':
+          description: Insufficient Storage
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              type: object
-              required: [kernel_id]
-              properties:
-                kernel_id: { type: string }
-                source: { type: string }
-                cursor: { type: integer, description: An offset in code points }
-                id: { $ref: '#/components/schemas/CheckId' }
+              $ref: '#/components/schemas/PolicyDocumentInput'
+  /capacity/v1/policy/history:
+    get:
+      summary: Versions of the policy, newest first.
       responses:
         '200':
-          description: Expressions to check, the likeliest first
+          description: OK
           content:
             application/json:
               schema:
-                type: object
-                required: [functions]
-                properties:
-                  functions: { type: array, items: { type: string } }
-        '400': { $ref: '#/components/responses/Error' }
-        '403': { $ref: '#/components/responses/Error' }
-        '404': { $ref: '#/components/responses/Error' }
-        '409': { $ref: '#/components/responses/Error' }
-        '429': { $ref: '#/components/responses/Error' }
-        '503': { $ref: '#/components/responses/Error' }
-
+                $ref: '#/components/schemas/History'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /capacity/v1/policy/history/{version_id}/restore:
+    post:
+      summary: Put a version's text back. Administrators only, and it fails as a save does.
+      parameters:
+      - name: version_id
+        in: path
+        description: An id from the history.
+        required: true
+        schema:
+          type: integer
+      - name: If-Match
+        in: header
+        description: The ETag that was read, or `*` for any.
+        required: true
+        schema:
+          type: string
+      - name: overwrite
+        in: query
+        description: Replace the file even though it is broken.
+        required: false
+        schema:
+          type: boolean
+      responses:
+        '200':
+          description: OK
+          headers:
+            ETag:
+              description: To send back in If-Match.
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyDocument'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyFailure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: Conflict
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '412':
+          description: Precondition Failed
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '428':
+          description: Precondition Required
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '507':
+          description: Insufficient Storage
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /capacity/v1/policy/preview:
+    post:
+      summary: What a draft would do to a start without a size, beside the policy in force.
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Preview'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyFailure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PolicyDocumentInput'
+  /capacity/v1/policy/status:
+    get:
+      summary: Whether the caller can change the policy, and whether the file is broken.
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyStatus'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /capacity/v1/queues:
+    get:
+      summary: A row per leaf queue and partition that it can use.
+      description: Replies 200 whatever the state of the cluster; see `status`. With size parameters,
+        every row is judged with that size. Other parameters are ignored.
+      parameters:
+      - name: size
+        in: query
+        description: All but `queue` and `partition` count.
+        required: false
+        schema:
+          $ref: '#/components/schemas/RequestInput'
+      - name: If-None-Match
+        in: header
+        description: Gives a 304 if only the age has changed.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: OK
+          headers:
+            ETag:
+              description: Of all but the age.
+              schema:
+                type: string
+            Capacity-Age:
+              description: As `age_seconds`; absent if that is null.
+              schema:
+                type: number
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Queues'
+        '304':
+          description: Not Modified
+          headers:
+            ETag:
+              description: Of all but the age.
+              schema:
+                type: string
+            Capacity-Age:
+              description: As `age_seconds`; absent if that is null.
+              schema:
+                type: number
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /capacity/v1/spark-submit:
+    post:
+      summary: Read a pasted spark-submit command, which is never run.
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CommandReading'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PastedCommandInput'
+  /capacity/v1/starts:
+    post:
+      summary: Ask the gate about a kernel start, before making a notebook or a session for it.
+      description: The wait lasts as long as the start itself would wait. Poll it until it is `ready`,
+        and then start the kernel with its `wait_id`. One that is `refused`, or is ended while still `waiting`,
+        is recorded as a refusal. A start without a pick gets a 204, or a 409.
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Wait'
+        '204':
+          description: No Content
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: Conflict
+          headers:
+            Retry-After:
+              description: From Jupyter's routes, if waiting may help.
+              schema:
+                type: integer
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Refusal'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PlannedStartInput'
+  /capacity/v1/verdicts:
+    post:
+      summary: Judge a request. Reserves nothing, records nothing and never waits for room.
+      parameters:
+      - name: kernel_name
+        in: query
+        description: Judge as for this kernelspec, whose environment may name a user or a threshold.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Verdict'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required:
+              - queue
+              $ref: '#/components/schemas/RequestInput'
+  /capacity/v1/waits:
+    post:
+      summary: Join the line for a queue and partition ("Start when free").
+      description: Poll the wait until it is `ready`, then start the kernel with the same request plus
+        `wait_id`. A wait that is not polled for 20 seconds is dropped.
+      parameters:
+      - name: kernel_name
+        in: query
+        description: Judge as for this kernelspec, whose environment may name a user or a threshold.
+        required: false
+        schema:
+          type: string
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Wait'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required:
+              - queue
+              $ref: '#/components/schemas/RequestInput'
+  /capacity/v1/waits/{wait_id}:
+    get:
+      summary: Poll a wait, which keeps it alive.
+      parameters:
+      - name: wait_id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: hold
+        in: query
+        description: While the wait lasts, delay the reply by about a second. A page can then poll in
+          a loop without timers, which browsers slow down in hidden tabs.
+        required: false
+        schema:
+          type: boolean
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Wait'
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    delete:
+      summary: End a wait, if it has not ended, and give back any room that it holds.
+      parameters:
+      - name: wait_id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/kernels:
+    post:
+      summary: Jupyter's own route, with the request in `capacity`.
+      responses:
+        '201':
+          description: Created
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: Conflict
+          headers:
+            Retry-After:
+              description: From Jupyter's routes, if waiting may help.
+              schema:
+                type: integer
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Refusal'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/KernelStartInput'
   /api/sessions:
     post:
-      summary: Jupyter's own route, with the request in `kernel.capacity`
-      requestBody: { $ref: '#/components/requestBodies/Session' }
+      summary: Jupyter's own route, with the request in `kernel.capacity`.
       responses:
-        '201': { description: "Jupyter's session model" }
-        '400': { $ref: '#/components/responses/Error' }
-        '409': { $ref: '#/components/responses/Refusal' }
-
+        '201':
+          description: Created
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: Conflict
+          headers:
+            Retry-After:
+              description: From Jupyter's routes, if waiting may help.
+              schema:
+                type: integer
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Refusal'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SessionInput'
   /api/sessions/{session_id}:
     patch:
-      summary: Jupyter's own route. A refused change keeps the old kernel
+      summary: Jupyter's own route, where a refusal keeps the old kernel.
       parameters:
-        - {
-            name: session_id,
-            in: path,
-            required: true,
-            schema: { type: string }
-          }
-      requestBody: { $ref: '#/components/requestBodies/Session' }
+      - name: session_id
+        in: path
+        required: true
+        schema:
+          type: string
       responses:
-        '200': { description: "Jupyter's session model" }
-        '400': { $ref: '#/components/responses/Error' }
-        '409': { $ref: '#/components/responses/Refusal' }
-
+        '200':
+          description: OK
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: Conflict
+          headers:
+            Retry-After:
+              description: From Jupyter's routes, if waiting may help.
+              schema:
+                type: integer
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Refusal'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SessionInput'
 components:
   securitySchemes:
-    token: { type: apiKey, in: header, name: Authorization }
-
-  parameters:
-    IfMatch:
-      name: If-Match
+    token:
+      type: apiKey
       in: header
-      required: true
-      description: The ETag of the policy that was read, or `*` for whatever is there
-      schema: { type: string }
-    Overwrite:
-      name: overwrite
-      in: query
-      description: Replace the file even though it is broken
-      schema: { type: boolean }
-    KernelId:
-      { name: kernel_id, in: path, required: true, schema: { type: string } }
-    KernelName:
-      name: kernel_name
-      in: query
-      description: Judge as for this kernelspec, whose environment may name a user or a threshold
-      schema: { type: string }
-
-  headers:
-    CapacityAge:
-      description: Seconds since the figures were read; absent when there are none
-      schema: { type: number }
-
-  requestBodies:
-    Policy:
-      required: true
-      content:
-        application/json:
-          schema: { $ref: '#/components/schemas/Policy' }
-    Request:
-      required: true
-      content:
-        application/json:
-          schema: { $ref: '#/components/schemas/Request' }
-    Session:
-      content:
-        application/json:
-          schema:
-            type: object
-            properties:
-              kernel: { $ref: '#/components/schemas/KernelStart' }
-
-  responses:
-    Policy:
-      description: The policy, with every top-level key
-      headers:
-        ETag: { schema: { type: string } }
-      content:
-        application/json:
-          schema: { $ref: '#/components/schemas/Policy' }
-    InvalidPolicy:
-      description: The policy is not valid
-      content:
-        application/json:
-          schema:
-            type: object
-            required: [message, code]
-            properties:
-              message: { type: string }
-              code: { type: string }
-              field: { type: [string, 'null'], examples: [rules.0.mode] }
-              faults:
-                type: object
-                description: A message for each field at fault
-                additionalProperties: { type: string }
-    NotSaved:
-      description: >-
-        The policy is unchanged. 409 `policy_file_broken`, `policy_read_only` or
-        `policy_not_saved`; 412 `policy_changed`; 428 `if_match_required`; 503 `policy_busy`;
-        507 `disk_full`.
-      content:
-        application/json:
-          schema: { $ref: '#/components/schemas/Error' }
-    Error:
-      description: An error
-      content:
-        application/json:
-          schema: { $ref: '#/components/schemas/Error' }
-    Refusal:
-      description: >-
-        The start was refused. `code` is the verdict's; `pick_required` means that this kernelspec
-        may not start without a queue.
-      headers:
-        Retry-After:
-          description: Present when waiting may help
-          schema: { type: integer }
-      content:
-        application/json:
-          schema:
-            type: object
-            required: [message, code, verdict]
-            properties:
-              message: { type: string }
-              code: { type: string }
-              verdict: { $ref: '#/components/schemas/Verdict' }
-    Wait:
-      description: The wait
-      content:
-        application/json:
-          schema: { $ref: '#/components/schemas/Wait' }
-
+      name: Authorization
   schemas:
-    Error:
-      type: object
-      required: [message, code]
-      properties:
-        message: { type: string }
-        code: { type: string }
-        field: { type: string, description: The field at fault }
-
-    Size:
-      type: object
-      description: The common fields. The manual's page on Spark jobs lists the others
-      properties:
-        executors: { type: integer }
-        executor_memory: { type: string, examples: [8g] }
-        executor_cores: { type: integer }
-        executor_gpus: { type: integer }
-        driver_memory: { type: string }
-        deploy_mode: { enum: [client, cluster] }
-
-    Request:
-      allOf:
-        - $ref: '#/components/schemas/Size'
-        - type: object
-          required: [queue]
-          properties:
-            queue: { type: string, description: A full path or a short name }
-            partition:
-              type: [string, 'null']
-              description: Absent means the queue's default label; "" is the default partition
-
-    KernelStart:
-      type: object
-      properties:
-        name: { type: string }
-        capacity:
-          oneOf:
-            - type: 'null'
-            - allOf:
-                - $ref: '#/components/schemas/Request'
-                - properties:
-                    wait_id:
-                      {
-                        type: string,
-                        description: The wait whose turn this start takes
-                      }
-
-    Resources:
-      type: object
-      required: [memory_mib, vcores, gpus]
-      properties:
-        memory_mib: { type: integer }
-        vcores: { type: integer }
-        gpus: { type: integer }
-
-    Outcome: { enum: [fits, partial, wait, never, unknown] }
-    Preemption: { enum: [protected, guaranteed, borrowed, unknown] }
-
     Advice:
-      type: array
-      items:
-        type: object
-        required: [code, message]
-        properties:
-          code: { type: string }
-          message: { type: string }
-
+      type: object
+      properties:
+        code:
+          type: string
+        message:
+          type: string
+      required:
+      - code
+      - message
+    Alternative:
+      description: A place where the same request would start now.
+      type: object
+      properties:
+        queue:
+          type: string
+        partition:
+          type: string
+        free_memory_mib:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        preemption:
+          enum:
+          - borrowed
+          - guaranteed
+          - protected
+          - unknown
+      required:
+      - queue
+      - partition
+      - free_memory_mib
+      - preemption
+    Amount:
+      description: Memory, cores and GPUs.
+      type: object
+      properties:
+        memory_mib:
+          type: integer
+        vcores:
+          type: integer
+        gpus:
+          type: integer
+      required:
+      - memory_mib
+      - vcores
+      - gpus
+    Applications:
+      type: object
+      properties:
+        applications:
+          type: array
+          items:
+            $ref: '#/components/schemas/KernelApplication'
+          description: Empty for a kernel without a pick, and when `error` is set.
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Failure'
+          - type: 'null'
+      required:
+      - applications
+      - error
+    CapacityInput:
+      description: A pick. It needs `queue`, unless it has only `wait_id` and the kernelspec names a queue.
+      type: object
+      properties:
+        queue:
+          description: full path or short name
+          type: string
+          maxLength: 512
+          default: ''
+        partition:
+          description: node label; "" is the default partition, absent the queue's own
+          anyOf:
+          - type: string
+            maxLength: 512
+          - type: 'null'
+          default: null
+        executors:
+          description: how many executors to start with
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        executor_memory:
+          description: heap of each executor, such as 8g
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        executor_cores:
+          description: cores of each executor
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        executor_gpus:
+          description: GPUs of each executor
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        driver_memory:
+          description: heap of the driver
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        deploy_mode:
+          description: client (the driver runs outside YARN) or cluster
+          anyOf:
+          - enum:
+            - client
+            - cluster
+          - type: 'null'
+          default: null
+        executor_memory_overhead:
+          description: memory beside the heap
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        executor_memory_overhead_factor:
+          description: overhead over heap
+          anyOf:
+          - type: number
+            minimum: 0.001
+            maximum: 100
+          - type: 'null'
+          default: null
+        executor_pyspark_memory:
+          description: memory for Python workers
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        executor_offheap_memory:
+          description: Spark's off-heap memory
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        driver_cores:
+          description: cores of the driver, in cluster mode
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        driver_gpus:
+          description: GPUs of the driver, in cluster mode
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        driver_memory_overhead:
+          description: memory beside the heap
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        driver_memory_overhead_factor:
+          description: overhead over heap
+          anyOf:
+          - type: number
+            minimum: 0.001
+            maximum: 100
+          - type: 'null'
+          default: null
+        am_memory:
+          description: heap of the ApplicationMaster, in client mode
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        am_memory_overhead:
+          description: memory beside the heap
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        am_cores:
+          description: cores of the ApplicationMaster, in client mode
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        dynamic_allocation:
+          description: true if Spark varies the executors
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+        min_executors:
+          description: fewest executors under dynamic allocation
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        max_executors:
+          description: most under dynamic allocation
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 2147483648
+          - type: 'null'
+          default: null
+        task_cores:
+          description: cores that each task takes
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        python:
+          description: false if the job runs no Python
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+        input_size:
+          description: how much data the job reads, for advice
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        data_partitions:
+          description: how many partitions the data is split into, for advice
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 2147483648
+          - type: 'null'
+          default: null
+        data_partitions_setting:
+          description: the setting or argument that gives that count
+          anyOf:
+          - type: string
+            maxLength: 512
+          - type: 'null'
+          default: null
+        wait_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+          description: The wait whose turn this start takes.
+      required: []
+      additionalProperties: false
+    CellFunctions:
+      type: object
+      properties:
+        functions:
+          type: array
+          items:
+            type: string
+          description: Expressions to check, the likeliest first.
+      required:
+      - functions
+    CellTextInput:
+      type: object
+      properties:
+        source:
+          type: string
+          default: ''
+        cursor:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+          description: An offset in code points.
+        kernel_id:
+          type: string
+        id:
+          anyOf:
+          - type: string
+            pattern: ^[A-Za-z0-9_-]{1,64}$
+          - type: 'null'
+          default: null
+          description: Chosen by the client, to follow or cancel the request while it is under way.
+      required:
+      - kernel_id
+    CheckOptions:
+      description: The first of each is the default.
+      type: object
+      properties:
+        environments:
+          type: array
+          items:
+            type: string
+        serializers:
+          type: array
+          items:
+            type: string
+      required:
+      - environments
+      - serializers
+    CheckProgress:
+      type: object
+      properties:
+        state:
+          enum:
+          - running
+          - waiting
+      required:
+      - state
+    CommandReading:
+      type: object
+      properties:
+        request:
+          $ref: '#/components/schemas/Request'
+          description: The fields that the command sets; `queue` may be absent.
+        notes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Advice'
+          description: What could not be learnt from the command.
+      required:
+      - request
+      - notes
+    Connection:
+      description: Times are seconds since the epoch.
+      type: object
+      properties:
+        status:
+          enum:
+          - fresh
+          - not_configured
+          - stale
+          - unavailable
+        resource_manager:
+          anyOf:
+          - type: string
+          - type: 'null'
+        version:
+          anyOf:
+          - type: string
+          - type: 'null'
+        scheduler:
+          anyOf:
+          - type: string
+          - type: 'null'
+        simulated:
+          type: boolean
+        last_read_at:
+          anyOf:
+          - type: number
+          - type: 'null'
+        last_error:
+          anyOf:
+          - type: string
+          - type: 'null'
+        last_error_at:
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - status
+      - resource_manager
+      - version
+      - scheduler
+      - simulated
+      - last_read_at
+      - last_error
+      - last_error_at
+    Decision:
+      type: object
+      properties:
+        when:
+          type: number
+          description: Seconds since the epoch.
+        user:
+          anyOf:
+          - type: string
+          - type: 'null'
+        kernel_name:
+          type: string
+        queue:
+          type: string
+        partition:
+          anyOf:
+          - type: string
+          - type: 'null'
+        result:
+          enum:
+          - allowed
+          - refused
+          - warned
+        outcome:
+          enum:
+          - fits
+          - never
+          - partial
+          - unknown
+          - wait
+        code:
+          type: string
+        message:
+          type: string
+        waited_seconds:
+          type: number
+      required:
+      - when
+      - user
+      - kernel_name
+      - queue
+      - partition
+      - result
+      - outcome
+      - code
+      - message
+      - waited_seconds
+    Decisions:
+      type: object
+      properties:
+        decisions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Decision'
+      required:
+      - decisions
+    Failure:
+      type: object
+      properties:
+        message:
+          type: string
+        code:
+          type: string
+        field:
+          type: string
+          description: The field at fault.
+      required:
+      - message
+      - code
+    FunctionCheckInput:
+      type: object
+      properties:
+        expression:
+          type: string
+          maxLength: 10000
+        environment:
+          type: string
+          default: kernel
+          description: A configured name, never a path.
+        serializer:
+          enum:
+          - cloudpickle
+          - pyspark
+          - dill
+          type: string
+          default: cloudpickle
+        run:
+          type: boolean
+          default: false
+        provided:
+          type: array
+          items:
+            type: string
+          default: []
+        kernel_id:
+          type: string
+        id:
+          anyOf:
+          - type: string
+            pattern: ^[A-Za-z0-9_-]{1,64}$
+          - type: 'null'
+          default: null
+          description: Chosen by the client, to follow or cancel the request while it is under way.
+      required:
+      - expression
+      - kernel_id
+    FunctionFinding:
+      type: object
+      properties:
+        path:
+          type: string
+        message:
+          type: string
+          description: Code stands between backticks.
+        fix:
+          type: string
+        traceback:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - path
+      - message
+      - fix
+      - traceback
+    FunctionReport:
+      type: object
+      properties:
+        ok:
+          type: boolean
+        summary:
+          type: string
+        function:
+          type: string
+        stage:
+          enum:
+          - call
+          - dump
+          - load
+          - ok
+        problems:
+          type: array
+          items:
+            $ref: '#/components/schemas/FunctionFinding'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/FunctionFinding'
+        size_bytes:
+          type: integer
+        serializer:
+          enum:
+          - cloudpickle
+          - pyspark
+          - dill
+          type: string
+        environment:
+          type: string
+        python:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The target's interpreter; null when the dump failed.
+        python_version:
+          anyOf:
+          - type: string
+          - type: 'null'
+        called:
+          type: boolean
+      required:
+      - ok
+      - summary
+      - function
+      - stage
+      - problems
+      - warnings
+      - size_bytes
+      - serializer
+      - environment
+      - python
+      - python_version
+      - called
+    History:
+      type: object
+      properties:
+        versions:
+          type: array
+          items:
+            $ref: '#/components/schemas/PolicyVersion'
+      required:
+      - versions
+    KernelApplication:
+      type: object
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        queue:
+          type: string
+        state:
+          type: string
+          description: YARN's own.
+        url:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: http or https, without credentials.
+        status:
+          enum:
+          - Failed
+          - Finished
+          - Killed
+          - Running
+          - Starting
+          - Waiting
+        problems:
+          type: array
+          items:
+            $ref: '#/components/schemas/Advice'
+      required:
+      - id
+      - name
+      - queue
+      - state
+      - url
+      - status
+      - problems
+    KernelPick:
+      description: For a kernel without a pick, all but `kernel_id` are null.
+      type: object
+      properties:
+        kernel_id:
+          type: string
+        request:
+          required:
+          - queue
+          anyOf:
+          - $ref: '#/components/schemas/Request'
+          - type: 'null'
+        verdict:
+          anyOf:
+          - $ref: '#/components/schemas/Verdict'
+          - type: 'null'
+          description: As it was at the start. Show its `message` if `warning` is set.
+        tag:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The tag on this kernel's YARN applications.
+        status:
+          anyOf:
+          - enum:
+            - fresh
+            - not_configured
+            - stale
+            - unavailable
+          - type: 'null'
+        row:
+          anyOf:
+          - $ref: '#/components/schemas/Row'
+          - type: 'null'
+          description: The kernel's queue now; null when there are no figures for it.
+      required:
+      - kernel_id
+      - request
+      - verdict
+      - tag
+      - status
+      - row
+    KernelStartInput:
+      type: object
+      properties:
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        capacity:
+          anyOf:
+          - $ref: '#/components/schemas/CapacityInput'
+          - type: 'null'
+          default: null
+      required: []
+    PastedCommandInput:
+      type: object
+      properties:
+        command:
+          anyOf:
+          - type: string
+          - type: array
+            items:
+              type: string
+          description: Shell text, or words that a shell has already split.
+      required:
+      - command
+    PlannedStartInput:
+      type: object
+      properties:
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+          description: The kernelspec; by default the server's.
+        capacity:
+          required:
+          - queue
+          anyOf:
+          - $ref: '#/components/schemas/RequestInput'
+          - type: 'null'
+          default: null
+      required: []
+    PolicyDocument:
+      description: The site's policy, with the keys of its file.
+      type: object
+      properties:
+        version:
+          description: the file's format
+          enum:
+          - 1
+        mode:
+          description: 'on an objection: refuse, start and show it, or start silently'
+          enum:
+          - enforce
+          - 'off'
+          - warn
+        threshold_percent:
+          description: object when the queue, an ancestor or the partition is fuller
+          type: number
+          minimum: 0
+          maximum: 100
+        wait_seconds:
+          description: how long a start waits for room
+          type: number
+          minimum: 0
+          maximum: 3600
+        when_unknown:
+          description: when the cluster is unreachable or has no such queue
+          enum:
+          - allow
+          - refuse
+        when_borrowed:
+          description: when the job would run beyond its queue's guarantee
+          enum:
+          - allow
+          - refuse
+          - warn
+        hidden:
+          description: true leaves the queue out of the picker
+          type: boolean
+        note:
+          description: text shown with refusals
+          type: string
+          maxLength: 2000
+        contact_url:
+          description: https, http or mailto link shown with refusals
+          type: string
+          maxLength: 2000
+        default_queue:
+          description: selected until a user picks another
+          type: string
+          maxLength: 500
+        require_pick:
+          description: globs of kernelspec names that may not start without a pick
+          type: array
+          items:
+            type: string
+            maxLength: 500
+          maxItems: 500
+        rules:
+          description: for each key, the last matching rule that sets it wins
+          type: array
+          items:
+            $ref: '#/components/schemas/RuleDocument'
+          maxItems: 500
+      required:
+      - version
+      - mode
+      - threshold_percent
+      - wait_seconds
+      - when_unknown
+      - when_borrowed
+      - hidden
+      - note
+      - contact_url
+      - default_queue
+      - require_pick
+      - rules
+    PolicyDocumentInput:
+      description: The site's policy, with the keys of its file.
+      type: object
+      properties:
+        version:
+          description: the file's format
+          enum:
+          - 1
+          default: 1
+        mode:
+          description: 'on an objection: refuse, start and show it, or start silently'
+          enum:
+          - enforce
+          - 'off'
+          - warn
+          default: enforce
+        threshold_percent:
+          description: object when the queue, an ancestor or the partition is fuller
+          type: number
+          minimum: 0
+          maximum: 100
+          default: 95
+        wait_seconds:
+          description: how long a start waits for room
+          type: number
+          minimum: 0
+          maximum: 3600
+          default: 6
+        when_unknown:
+          description: when the cluster is unreachable or has no such queue
+          enum:
+          - allow
+          - refuse
+          default: allow
+        when_borrowed:
+          description: when the job would run beyond its queue's guarantee
+          enum:
+          - allow
+          - refuse
+          - warn
+          default: warn
+        hidden:
+          description: true leaves the queue out of the picker
+          type: boolean
+          default: false
+        note:
+          description: text shown with refusals
+          type: string
+          maxLength: 2000
+          default: ''
+        contact_url:
+          description: https, http or mailto link shown with refusals
+          type: string
+          maxLength: 2000
+          default: ''
+        default_queue:
+          description: selected until a user picks another
+          type: string
+          maxLength: 500
+          default: ''
+        require_pick:
+          description: globs of kernelspec names that may not start without a pick
+          type: array
+          items:
+            type: string
+            maxLength: 500
+          maxItems: 500
+          default: []
+        rules:
+          description: for each key, the last matching rule that sets it wins
+          type: array
+          items:
+            $ref: '#/components/schemas/RuleDocumentInput'
+          maxItems: 500
+          default: []
+      required: []
+      additionalProperties: false
+    PolicyEffect:
+      type: object
+      properties:
+        result:
+          enum:
+          - allowed
+          - refused
+          - warned
+        status:
+          type: string
+        hidden:
+          type: boolean
+      required:
+      - result
+      - status
+      - hidden
+    PolicyFailure:
+      type: object
+      properties:
+        message:
+          type: string
+        code:
+          type: string
+        field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Such as `rules.0.mode`.
+        faults:
+          type: object
+          additionalProperties:
+            type: string
+          description: A message for each field at fault.
+      required:
+      - message
+      - code
+    PolicyStatus:
+      type: object
+      properties:
+        file:
+          type: string
+        may_change:
+          type: boolean
+          description: The caller is an administrator.
+        read_only_reason:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Why a save would fail, for lack of rights or of file permissions.
+        problem:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: What is wrong with the file, where, and what is in force instead.
+      required:
+      - file
+      - may_change
+      - read_only_reason
+      - problem
+    PolicyVersion:
+      type: object
+      properties:
+        id:
+          type: integer
+        when:
+          type: number
+        user:
+          anyOf:
+          - type: string
+          - type: 'null'
+        action:
+          enum:
+          - found
+          - restored
+          - saved
+          description: '`found`: what the file held before a save, when it was not written through a server.'
+        text:
+          type: string
+        policy:
+          anyOf:
+          - $ref: '#/components/schemas/PolicyDocument'
+          - type: 'null'
+          description: Null if the text is broken.
+      required:
+      - id
+      - when
+      - user
+      - action
+      - text
+      - policy
+    Preview:
+      type: object
+      properties:
+        status:
+          enum:
+          - fresh
+          - not_configured
+          - stale
+          - unavailable
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/PreviewRow'
+          description: One per leaf queue and partition, hidden ones included.
+        unmatched_rules:
+          type: array
+          items:
+            type: integer
+          description: Indexes of the rules that match no row.
+        default_queue_problem:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - status
+      - rows
+      - unmatched_rules
+      - default_queue_problem
+    PreviewRow:
+      type: object
+      properties:
+        queue:
+          type: string
+        partition:
+          type: string
+        used_percent:
+          anyOf:
+          - type: number
+          - type: 'null'
+        today:
+          $ref: '#/components/schemas/PolicyEffect'
+        draft:
+          $ref: '#/components/schemas/PolicyEffect'
+      required:
+      - queue
+      - partition
+      - used_percent
+      - today
+      - draft
+    Queues:
+      type: object
+      properties:
+        age_seconds:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: Since the figures were read. It is not part of the ETag.
+        status:
+          enum:
+          - fresh
+          - not_configured
+          - stale
+          - unavailable
+          description: '`stale`: the last read failed, and these are earlier figures. `unavailable`: none
+            yet.'
+        message:
+          type: string
+          description: What is wrong and what to do; empty when fresh.
+        simulated:
+          type: boolean
+        scheduler:
+          anyOf:
+          - type: string
+          - type: 'null'
+        default_queue:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The policy's default queue, as a full path where it was found.
+        require_pick:
+          type: array
+          items:
+            type: string
+          description: Globs of the kernelspecs that may not start without a pick.
+        note:
+          type: string
+        contact_url:
+          type: string
+        footprint:
+          anyOf:
+          - $ref: '#/components/schemas/Amount'
+          - type: 'null'
+          description: Null without a size.
+        advice:
+          type: array
+          items:
+            $ref: '#/components/schemas/Advice'
+        queues:
+          type: array
+          items:
+            $ref: '#/components/schemas/Row'
+      required:
+      - age_seconds
+      - status
+      - message
+      - simulated
+      - scheduler
+      - default_queue
+      - require_pick
+      - note
+      - contact_url
+      - footprint
+      - advice
+      - queues
+    Refusal:
+      type: object
+      properties:
+        message:
+          type: string
+        code:
+          type: string
+          description: The verdict's; `pick_required` means that this kernelspec may not start without
+            a queue.
+        verdict:
+          $ref: '#/components/schemas/Verdict'
+      required:
+      - message
+      - code
+      - verdict
+    Request:
+      description: A job's queue and size. What is absent is left to Spark's default.
+      type: object
+      properties:
+        queue:
+          description: full path or short name
+          type: string
+          maxLength: 512
+        partition:
+          type: string
+          maxLength: 512
+          description: node label; "" is the default partition, absent the queue's own
+        executors:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: how many executors to start with
+        executor_memory:
+          type: string
+          description: heap of each executor, such as 8g
+        executor_cores:
+          type: integer
+          minimum: 1
+          maximum: 1000000
+          description: cores of each executor
+        executor_gpus:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: GPUs of each executor
+        driver_memory:
+          type: string
+          description: heap of the driver
+        deploy_mode:
+          enum:
+          - client
+          - cluster
+          description: client (the driver runs outside YARN) or cluster
+        executor_memory_overhead:
+          type: string
+          description: memory beside the heap
+        executor_memory_overhead_factor:
+          type: number
+          minimum: 0.001
+          maximum: 100
+          description: overhead over heap
+        executor_pyspark_memory:
+          type: string
+          description: memory for Python workers
+        executor_offheap_memory:
+          type: string
+          description: Spark's off-heap memory
+        driver_cores:
+          type: integer
+          minimum: 1
+          maximum: 1000000
+          description: cores of the driver, in cluster mode
+        driver_gpus:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: GPUs of the driver, in cluster mode
+        driver_memory_overhead:
+          type: string
+          description: memory beside the heap
+        driver_memory_overhead_factor:
+          type: number
+          minimum: 0.001
+          maximum: 100
+          description: overhead over heap
+        am_memory:
+          type: string
+          description: heap of the ApplicationMaster, in client mode
+        am_memory_overhead:
+          type: string
+          description: memory beside the heap
+        am_cores:
+          type: integer
+          minimum: 1
+          maximum: 1000000
+          description: cores of the ApplicationMaster, in client mode
+        dynamic_allocation:
+          type: boolean
+          description: true if Spark varies the executors
+        min_executors:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: fewest executors under dynamic allocation
+        max_executors:
+          type: integer
+          minimum: 1
+          maximum: 2147483648
+          description: most under dynamic allocation
+        task_cores:
+          type: integer
+          minimum: 1
+          maximum: 1000000
+          description: cores that each task takes
+        python:
+          type: boolean
+          description: false if the job runs no Python
+        input_size:
+          type: string
+          description: how much data the job reads, for advice
+        data_partitions:
+          type: integer
+          minimum: 1
+          maximum: 2147483648
+          description: how many partitions the data is split into, for advice
+        data_partitions_setting:
+          type: string
+          maxLength: 512
+          description: the setting or argument that gives that count
+      required: []
+    RequestInput:
+      description: A job's queue and size. What is absent is left to Spark's default.
+      type: object
+      properties:
+        queue:
+          description: full path or short name
+          type: string
+          maxLength: 512
+          default: ''
+        partition:
+          description: node label; "" is the default partition, absent the queue's own
+          anyOf:
+          - type: string
+            maxLength: 512
+          - type: 'null'
+          default: null
+        executors:
+          description: how many executors to start with
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        executor_memory:
+          description: heap of each executor, such as 8g
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        executor_cores:
+          description: cores of each executor
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        executor_gpus:
+          description: GPUs of each executor
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        driver_memory:
+          description: heap of the driver
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        deploy_mode:
+          description: client (the driver runs outside YARN) or cluster
+          anyOf:
+          - enum:
+            - client
+            - cluster
+          - type: 'null'
+          default: null
+        executor_memory_overhead:
+          description: memory beside the heap
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        executor_memory_overhead_factor:
+          description: overhead over heap
+          anyOf:
+          - type: number
+            minimum: 0.001
+            maximum: 100
+          - type: 'null'
+          default: null
+        executor_pyspark_memory:
+          description: memory for Python workers
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        executor_offheap_memory:
+          description: Spark's off-heap memory
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        driver_cores:
+          description: cores of the driver, in cluster mode
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        driver_gpus:
+          description: GPUs of the driver, in cluster mode
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        driver_memory_overhead:
+          description: memory beside the heap
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        driver_memory_overhead_factor:
+          description: overhead over heap
+          anyOf:
+          - type: number
+            minimum: 0.001
+            maximum: 100
+          - type: 'null'
+          default: null
+        am_memory:
+          description: heap of the ApplicationMaster, in client mode
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        am_memory_overhead:
+          description: memory beside the heap
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        am_cores:
+          description: cores of the ApplicationMaster, in client mode
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        dynamic_allocation:
+          description: true if Spark varies the executors
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+        min_executors:
+          description: fewest executors under dynamic allocation
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        max_executors:
+          description: most under dynamic allocation
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 2147483648
+          - type: 'null'
+          default: null
+        task_cores:
+          description: cores that each task takes
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        python:
+          description: false if the job runs no Python
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+        input_size:
+          description: how much data the job reads, for advice
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        data_partitions:
+          description: how many partitions the data is split into, for advice
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 2147483648
+          - type: 'null'
+          default: null
+        data_partitions_setting:
+          description: the setting or argument that gives that count
+          anyOf:
+          - type: string
+            maxLength: 512
+          - type: 'null'
+          default: null
+      required: []
+      additionalProperties: false
+    Row:
+      description: One leaf queue on one partition that it can use.
+      type: object
+      properties:
+        queue:
+          type: string
+        partition:
+          type: string
+        default_partition:
+          type: boolean
+          description: A request without a partition lands on this row.
+        state:
+          type: string
+        used_percent:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: Use over the queue's cap there.
+        threshold_percent:
+          type: number
+        free:
+          anyOf:
+          - $ref: '#/components/schemas/Amount'
+          - type: 'null'
+        waiting_applications:
+          type: integer
+        outcome:
+          enum:
+          - fits
+          - never
+          - partial
+          - unknown
+          - wait
+        allowed:
+          type: boolean
+        warning:
+          type: boolean
+        code:
+          type: string
+        status:
+          type: string
+          description: A few words for a person.
+        executors_now:
+          type: integer
+        preemption:
+          enum:
+          - borrowed
+          - guaranteed
+          - protected
+          - unknown
+      required:
+      - queue
+      - partition
+      - default_partition
+      - state
+      - used_percent
+      - threshold_percent
+      - free
+      - waiting_applications
+      - outcome
+      - allowed
+      - warning
+      - code
+      - status
+      - executors_now
+      - preemption
+    RuleDocument:
+      description: Overrides the keys that it sets, for the queues and partitions that it matches.
+      type: object
+      properties:
+        queue:
+          description: glob of queues; absent is all
+          type: string
+          maxLength: 500
+        partition:
+          description: glob of labels; absent is all
+          type: string
+          maxLength: 500
+        mode:
+          description: 'on an objection: refuse, start and show it, or start silently'
+          enum:
+          - enforce
+          - 'off'
+          - warn
+        threshold_percent:
+          description: object when the queue, an ancestor or the partition is fuller
+          type: number
+          minimum: 0
+          maximum: 100
+        wait_seconds:
+          description: how long a start waits for room
+          type: number
+          minimum: 0
+          maximum: 3600
+        when_unknown:
+          description: when the cluster is unreachable or has no such queue
+          enum:
+          - allow
+          - refuse
+        when_borrowed:
+          description: when the job would run beyond its queue's guarantee
+          enum:
+          - allow
+          - refuse
+          - warn
+        hidden:
+          description: true leaves the queue out of the picker
+          type: boolean
+        note:
+          description: text shown with refusals
+          type: string
+          maxLength: 2000
+        contact_url:
+          description: https, http or mailto link shown with refusals
+          type: string
+          maxLength: 2000
+      required: []
+    RuleDocumentInput:
+      description: Overrides the keys that it sets, for the queues and partitions that it matches.
+      type: object
+      properties:
+        queue:
+          description: glob of queues; absent is all
+          type: string
+          maxLength: 500
+        partition:
+          description: glob of labels; absent is all
+          type: string
+          maxLength: 500
+        mode:
+          description: 'on an objection: refuse, start and show it, or start silently'
+          enum:
+          - enforce
+          - 'off'
+          - warn
+        threshold_percent:
+          description: object when the queue, an ancestor or the partition is fuller
+          type: number
+          minimum: 0
+          maximum: 100
+        wait_seconds:
+          description: how long a start waits for room
+          type: number
+          minimum: 0
+          maximum: 3600
+        when_unknown:
+          description: when the cluster is unreachable or has no such queue
+          enum:
+          - allow
+          - refuse
+        when_borrowed:
+          description: when the job would run beyond its queue's guarantee
+          enum:
+          - allow
+          - refuse
+          - warn
+        hidden:
+          description: true leaves the queue out of the picker
+          type: boolean
+        note:
+          description: text shown with refusals
+          type: string
+          maxLength: 2000
+        contact_url:
+          description: https, http or mailto link shown with refusals
+          type: string
+          maxLength: 2000
+      required: []
+      additionalProperties: false
+    SessionInput:
+      type: object
+      properties:
+        kernel:
+          anyOf:
+          - $ref: '#/components/schemas/KernelStartInput'
+          - type: 'null'
+          default: null
+      required: []
     Verdict:
       type: object
-      required:
-        - outcome
-        - allowed
-        - code
-        - message
-        - queue
-        - partition
-        - warning
-        - waiting_may_help
-        - alternatives
-        - footprint
-        - executors_now
-        - applications_ahead
-        - preemption
-        - advice
-        - note
-        - contact_url
       properties:
-        outcome: { $ref: '#/components/schemas/Outcome' }
-        allowed: { type: boolean }
-        code: { type: string }
-        message: { type: string }
+        outcome:
+          enum:
+          - fits
+          - never
+          - partial
+          - unknown
+          - wait
+        allowed:
+          type: boolean
+        code:
+          type: string
+        message:
+          type: string
         queue:
-          {
-            type: string,
-            description: 'The full path, where the queue was found'
-          }
-        partition: { type: [string, 'null'] }
+          type: string
+          description: The full path where the queue was found, else the name as it was asked for.
+        partition:
+          anyOf:
+          - type: string
+          - type: 'null'
         warning:
-          {
-            type: boolean,
-            description: 'The start goes ahead, but show `message`'
-          }
-        waiting_may_help: { type: boolean }
+          type: boolean
+          description: The start goes ahead, but the user should be shown `message`.
+        waiting_may_help:
+          type: boolean
         alternatives:
           type: array
           items:
-            type: object
-            required: [queue, partition, free_memory_mib, preemption]
-            properties:
-              queue: { type: string }
-              partition: { type: string }
-              free_memory_mib: { type: [integer, 'null'] }
-              preemption: { $ref: '#/components/schemas/Preemption' }
-        footprint: { $ref: '#/components/schemas/Resources' }
-        executors_now: { type: integer }
-        applications_ahead: { type: integer }
-        preemption: { $ref: '#/components/schemas/Preemption' }
-        advice: { $ref: '#/components/schemas/Advice' }
-        note: { type: string }
-        contact_url: { type: string }
-
-    Row:
-      type: object
-      required:
-        - queue
-        - partition
-        - state
-        - used_percent
-        - threshold_percent
-        - free
-        - waiting_applications
-        - default_partition
-        - outcome
-        - allowed
-        - warning
-        - code
-        - status
-        - executors_now
-        - preemption
-      properties:
-        queue: { type: string }
-        partition: { type: string }
-        state: { type: string }
-        used_percent:
-          {
-            type: [number, 'null'],
-            description: "Use over the queue's cap there"
-          }
-        threshold_percent: { type: number }
-        free:
-          oneOf: [{ type: 'null' }, { $ref: '#/components/schemas/Resources' }]
-        waiting_applications: { type: integer }
-        default_partition:
-          {
-            type: boolean,
-            description: A request without a partition lands on this row
-          }
-        outcome: { $ref: '#/components/schemas/Outcome' }
-        allowed: { type: boolean }
-        warning: { type: boolean }
-        code: { type: string }
-        status: { type: string, description: A few words for a person }
-        executors_now: { type: integer }
-        preemption: { $ref: '#/components/schemas/Preemption' }
-
-    Status:
-      description: >-
-        `stale`: the last read failed, and the figures are those of an earlier one.
-        `unavailable`: there are no figures.
-      enum: [fresh, stale, unavailable, not_configured]
-
-    Queues:
-      type: object
-      required:
-        - status
-        - message
-        - age_seconds
-        - simulated
-        - scheduler
-        - default_queue
-        - require_pick
-        - note
-        - contact_url
-        - footprint
-        - advice
-        - queues
-      properties:
-        status: { $ref: '#/components/schemas/Status' }
-        message:
-          {
-            type: string,
-            description: What is wrong and what to do; empty when fresh
-          }
-        age_seconds:
-          {
-            type: [number, 'null'],
-            description: As `Capacity-Age`; outside the ETag
-          }
-        simulated: { type: boolean }
-        scheduler: { type: [string, 'null'] }
-        default_queue:
-          type: [string, 'null']
-          description: The policy's default queue, as a full path where it was found
-        require_pick:
-          type: array
-          items: { type: string }
-          description: Globs of the kernelspecs that may not start without a pick
-        note: { type: string }
-        contact_url: { type: string }
+            $ref: '#/components/schemas/Alternative'
         footprint:
-          description: Null without size parameters
-          oneOf: [{ type: 'null' }, { $ref: '#/components/schemas/Resources' }]
-        advice: { $ref: '#/components/schemas/Advice' }
-        queues: { type: array, items: { $ref: '#/components/schemas/Row' } }
-
-    KernelPick:
-      type: object
-      required: [kernel_id, request, verdict, tag, status, row]
-      properties:
-        kernel_id: { type: string }
-        request:
-          oneOf: [{ type: 'null' }, { $ref: '#/components/schemas/Request' }]
-        verdict:
-          description: As it was at the start. Show its `message` if `warning` is set
-          oneOf: [{ type: 'null' }, { $ref: '#/components/schemas/Verdict' }]
-        tag:
-          {
-            type: [string, 'null'],
-            description: "The tag on this kernel's YARN applications"
-          }
-        status:
-          oneOf: [{ type: 'null' }, { $ref: '#/components/schemas/Status' }]
-        row:
-          description: The kernel's queue now; null when there are no figures for it
-          oneOf: [{ type: 'null' }, { $ref: '#/components/schemas/Row' }]
-
-    Application:
-      type: object
-      required: [id, name, queue, state, url, status, problems]
-      properties:
-        id: { type: string }
-        name: { type: string }
-        queue: { type: string }
-        state: { type: string, description: YARN's own }
-        url:
-          {
-            type: [string, 'null'],
-            description: 'http or https, without credentials'
-          }
-        status: { enum: [Starting, Waiting, Running, Finished, Failed, Killed] }
-        problems: { $ref: '#/components/schemas/Advice' }
-
+          $ref: '#/components/schemas/Amount'
+        executors_now:
+          type: integer
+        applications_ahead:
+          type: integer
+        preemption:
+          enum:
+          - borrowed
+          - guaranteed
+          - protected
+          - unknown
+        advice:
+          type: array
+          items:
+            $ref: '#/components/schemas/Advice'
+        note:
+          type: string
+        contact_url:
+          type: string
+      required:
+      - outcome
+      - allowed
+      - code
+      - message
+      - queue
+      - partition
+      - warning
+      - waiting_may_help
+      - alternatives
+      - footprint
+      - executors_now
+      - applications_ahead
+      - preemption
+      - advice
+      - note
+      - contact_url
     Wait:
       type: object
-      required: [id, state, position, waited_seconds, verdict]
       properties:
-        id: { type: string }
+        id:
+          type: string
         state:
-          description: '`ready`: room is held for the start. `refused`: waiting cannot help'
-          enum: [waiting, ready, refused]
+          enum:
+          - ready
+          - refused
+          - waiting
+          description: '`ready`: room is held for the start. `refused`: waiting cannot help, or the time
+            is up.'
         position:
-          {
-            type: integer,
-            description: 'Place in line from 1; 0 when not waiting'
-          }
-        waited_seconds: { type: number }
+          type: integer
+          description: Place in line from 1; 0 when not in a line.
+        waited_seconds:
+          type: number
+        limit_seconds:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: When the start will be refused; null in a line, which has no limit.
         verdict:
           $ref: '#/components/schemas/Verdict'
-          description: '`message` names the binding limit; see also `applications_ahead`'
-
-    Result: { enum: [allowed, warned, refused] }
-
-    PolicyEffect:
-      type: object
-      required: [result, status, hidden]
-      properties:
-        result: { $ref: '#/components/schemas/Result' }
-        status: { type: string }
-        hidden: { type: boolean }
-
-    PolicySettings:
-      type: object
-      properties:
-        mode: { enum: [enforce, warn, 'off'] }
-        threshold_percent: { type: number, minimum: 0, maximum: 100 }
-        wait_seconds: { type: number, minimum: 0, maximum: 3600 }
-        when_unknown: { enum: [allow, refuse] }
-        when_borrowed: { enum: [allow, warn, refuse] }
-        hidden: { type: boolean }
-        note: { type: string }
-        contact_url: { type: string }
-
-    Policy:
-      allOf:
-        - $ref: '#/components/schemas/PolicySettings'
-        - type: object
-          properties:
-            version: { const: 1 }
-            default_queue: { type: string }
-            require_pick: { type: array, items: { type: string } }
-            rules:
-              type: array
-              maxItems: 500
-              items:
-                allOf:
-                  - $ref: '#/components/schemas/PolicySettings'
-                  - type: object
-                    properties:
-                      queue: { type: string }
-                      partition: { type: string }
-
-    CheckId:
-      type: string
-      pattern: '^[A-Za-z0-9_-]{1,64}$'
-      description: Chosen by the client, to follow or cancel the request while it is under way
-
-    FunctionFindings:
-      type: array
-      items:
-        type: object
-        required: [path, message, fix]
-        properties:
-          path: { type: string }
-          message: { type: string, description: Code stands between backticks }
-          fix: { type: string }
-          traceback: { type: [string, 'null'] }
-
-    FunctionReport:
-      type: object
-      required: [ok, stage, problems, warnings, size_bytes]
-      properties:
-        ok: { type: boolean }
-        stage: { enum: [dump, load, call, ok] }
-        problems: { $ref: '#/components/schemas/FunctionFindings' }
-        warnings: { $ref: '#/components/schemas/FunctionFindings' }
-        size_bytes: { type: integer }
-        summary: { type: string }
-        function: { type: string }
-        serializer: { enum: [cloudpickle, pyspark, dill] }
-        environment: { type: string }
-        python:
-          type: [string, 'null']
-          description: The target's interpreter; null when the dump failed
-        python_version: { type: [string, 'null'] }
-        called: { type: boolean }
+          description: '`message` names the binding limit; see also `applications_ahead`.'
+      required:
+      - id
+      - state
+      - position
+      - waited_seconds
+      - limit_seconds
+      - verdict

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from string import Template
 
+from jupyter_capacity.admission.interface import Admission, Caller
 from jupyter_capacity.model.errors import InvalidInput
-from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.spark.launch import launch_environment
 from jupyter_capacity.spark.request import Request, plain_name
@@ -40,8 +40,12 @@ class Start:
             return None
         return Request(plain_name(_QUEUE, queue), label and plain_name(_LABEL, label))
 
-    def user(self) -> str | None:
-        """The account that will submit. Jupyter's own user may be a random name, so is no guide."""
+    def caller(self) -> Caller:
+        # Whoever may use this server may end any of its kernels, so they all count as one caller.
+        return Caller("server", self._account())
+
+    def _account(self) -> str | None:
+        """Who will submit. Jupyter's own user may be a random name, so is no guide."""
         names = ["HADOOP_USER_NAME", "KERNEL_USERNAME"]
         if self.behind_gateway or self._has_yarn_provisioner:
             names.reverse()
@@ -62,12 +66,17 @@ class Start:
         timeout = self._number(LAUNCH_TIMEOUT)
         return None if timeout is None else timeout * _SHARE_OF_TIMEOUT_TO_WAIT
 
-    def routed(self, request: Request, verdict: Verdict, tag: str, waited: float) -> Changes:
+    def routed(self, request: Request, admission: Admission) -> Changes:
         """What to change, in the start and the kernelspec alike, for the job to get the pick."""
 
         def merged_with(existing: Mapping[str, str]) -> dict[str, str]:
             return launch_environment(
-                request, verdict, existing, tag=tag, label_as_conf_only=self._has_yarn_provisioner
+                request,
+                admission.verdict,
+                existing,
+                tag=admission.tag,
+                submit_name=admission.submit_name,
+                label_as_conf_only=self._has_yarn_provisioner,
             )
 
         ours = merged_with({})
@@ -79,8 +88,8 @@ class Start:
         changes: Changes = {name: merged.get(name) for name in (*ours, _LABEL)}
         if self.behind_gateway and changes[_LABEL] is None and _LABEL in self._variables:
             changes[_LABEL] = ""  # A gateway's variables can be overridden, but not removed.
-        if waited and (timeout := self._number(LAUNCH_TIMEOUT)):
-            changes[LAUNCH_TIMEOUT] = str(max(int(timeout - waited), 1))
+        if admission.waited_seconds and (timeout := self._number(LAUNCH_TIMEOUT)):
+            changes[LAUNCH_TIMEOUT] = str(max(int(timeout - admission.waited_seconds), 1))
         return changes
 
     @property

@@ -1,6 +1,7 @@
 """The containers that Spark asks YARN for, before YARN rounds them."""
 
-from jupyter_capacity.model.resources import Resources
+from jupyter_capacity.model.demand import Demand
+from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.spark.sizes import parse_mib
 
@@ -56,3 +57,14 @@ def initial_executors(request: Request) -> int:
     if request.dynamic_allocation:
         return max(request.executors or 0, request.min_executors or 0)
     return DEFAULT_EXECUTORS if request.executors is None else request.executors
+
+
+def demand_of(request: Request, user: str | None = None) -> Demand:
+    if not request.has_size:
+        return Demand(request.queue, request.partition, user)
+    executors = initial_executors(request)
+    # Dynamic allocation may start with none, yet Spark still refuses an executor that is too big.
+    executor = executor_container(request) if executors or request.dynamic_allocation else NOTHING
+    return Demand(
+        request.queue, request.partition, user, master_container(request), executor, executors
+    )

@@ -37,6 +37,7 @@ def launch_environment(
     existing: Mapping[str, str],
     *,
     tag: str | None = None,
+    submit_name: str = "",
     label_as_conf_only: bool = False,
 ) -> dict[str, str]:
     """All of `existing`, with the pick merged in so that it wins.
@@ -46,7 +47,7 @@ def launch_environment(
     """
     # The full path and a default label come from the cluster, so they are validated too.
     label = request.partition if request.partition is not None else verdict.partition or None
-    queue = verdict.submit_name or verdict.queue
+    queue = submit_name or verdict.queue
     pick = parse_request({**request.to_dict(), "queue": queue, "partition": label})
     tag = tag and plain_name("tag", tag)
     settings = _spark_settings(pick)

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.verdict import Advice
@@ -54,9 +53,6 @@ class ParsedCommand:
     user: str | None
     queue_is_hidden: bool
     """The command names a queue, but through a variable."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"request": self.request.to_dict(), "notes": [asdict(note) for note in self.notes]}
 
 
 def parse_spark_submit(text_or_argv: object) -> ParsedCommand:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal
 
+from jupyter_capacity.model.verdict import Advice
 from jupyter_capacity.model.wording import count
 from jupyter_capacity.yarn.applications import Application
 
@@ -48,28 +49,29 @@ _MEMORY_KILL = re.compile(
     r"|exceeding (physical |virtual )?memory limits|exitCode: -10[34]\b",
     re.IGNORECASE,
 )
-_STATUS = {"RUNNING": "Running", "FINISHED": "Finished", "FAILED": "Failed", "KILLED": "Killed"}
+ApplicationStatus = Literal["Starting", "Waiting", "Running", "Finished", "Failed", "Killed"]
+_STATUS: dict[str, ApplicationStatus] = {
+    "RUNNING": "Running",
+    "FINISHED": "Finished",
+    "FAILED": "Failed",
+    "KILLED": "Killed",
+}
 
 
-class Problem(NamedTuple):
-    code: str
-    message: str
-
-
-def status_of(application: Application) -> str:
+def status_of(application: Application) -> ApplicationStatus:
     if application.state == "FINISHED" and application.final_status in _STATUS:
         return _STATUS[application.final_status]
     return _STATUS.get(application.state) or ("Waiting" if _waits(application) else "Starting")
 
 
-def problems_of(application: Application, lost_executors: Sequence[str] = ()) -> Iterator[Problem]:
+def problems_of(application: Application, lost_executors: Sequence[str] = ()) -> Iterator[Advice]:
     """`lost_executors` holds Spark's reason for each executor that it lost."""
     if _waits(application):
-        yield Problem("waiting", _why_waiting(application))
+        yield Advice("waiting", _why_waiting(application))
     if application.preempted_drivers or application.preempted_executors:
-        yield Problem("preempted", _preempted(application))
+        yield Advice("preempted", _preempted(application))
     if killed := sum(bool(_MEMORY_KILL.search(reason)) for reason in lost_executors):
-        yield Problem(
+        yield Advice(
             "killed_for_memory",
             f"YARN killed {count(killed, 'executor')} for using more memory than was asked for. "
             "Raise spark.executor.memoryOverhead, or split the data into more partitions.",
@@ -107,14 +109,14 @@ def _preempted(application: Application) -> str:
     )
 
 
-def _failure(application: Application) -> Problem:
+def _failure(application: Application) -> Advice:
     if _MEMORY_KILL.search(application.diagnostics):
-        return Problem(
+        return Advice(
             "killed_for_memory",
             "The application failed because YARN killed one of its containers for using more "
             f"memory than was asked for. Raise {_overhead_setting(application)}.",
         )
-    return Problem("failed", f"The application failed. {_quote(application)}")
+    return Advice("failed", f"The application failed. {_quote(application)}")
 
 
 def _overhead_setting(application: Application) -> str:

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.admission.claims import with_claims
-from jupyter_capacity.judging.judge import judge
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, QueueSpec, Resources
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
+from tests.judging.builders import judgement
 
 CONTAINER = Resources(10 * GIB, 1)
 # The default partition holds twenty containers.
@@ -35,9 +35,13 @@ def snapshot_of(cluster):
         client.close()
 
 
-def verdict_for(snapshot, queue, containers):
+def judgement_for(snapshot, queue, containers):
     demand = Demand(queue, driver=CONTAINER, executor=CONTAINER, executors=containers - 1)
-    return judge(snapshot, demand, Policy())
+    return judgement(snapshot, demand, Policy())
+
+
+def verdict_for(snapshot, queue, containers):
+    return judgement_for(snapshot, queue, containers).verdict
 
 
 def start(cluster, queue, containers):
@@ -63,10 +67,10 @@ def test_only_borrowed_containers_are_taken_back(shared_hadoop_cluster, schedule
 
     if scheduler == "capacity":
         full = snapshot_of(shared_hadoop_cluster)
-        first = verdict_for(full, "owner", 4)
+        first, claim, _ = judgement_for(full, "owner", 4)
         assert (first.allowed, first.code) == (True, "after_preemption")
         assert verdict_for(full, "second_owner", 4).allowed
-        assert not verdict_for(with_claims(full, [first.claim]), "second_owner", 4).allowed
+        assert not verdict_for(with_claims(full, [claim]), "second_owner", 4).allowed
     start(shared_hadoop_cluster, "owner", 4)
 
     held["borrower"][1].wait_for(lambda status: status.preempted)

@@ -1,8 +1,12 @@
-"""Small snapshots, written in GiB."""
+"""Small snapshots, written in GiB, and the judge with YARN's rules."""
 
+from jupyter_capacity.judging import judge as judging
+from jupyter_capacity.judging.rows import all_rows
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import Partition, Queue, Share, Snapshot
+from jupyter_capacity.yarn.forecast.forecaster import YarnForecaster
+from jupyter_capacity.yarn.forecast.rounding import DEFAULT_ROUNDING
 
 
 def gib(memory, vcores=0, gpus=0):
@@ -25,7 +29,7 @@ def queue(path, shares=None, *, is_leaf=True, **more):
     return Queue(path, path.rpartition(".")[0], is_leaf, shares, **more)
 
 
-def cluster(*queues, partitions=None, reclaimable=NOTHING, **more):
+def cluster(*queues, partitions=None, reclaimable=NOTHING, rounding=DEFAULT_ROUNDING, **more):
     """The root is added, with the use of its children."""
     partitions = partitions or {"": Partition(gib(100, 1000))}
     shares = {}
@@ -37,9 +41,21 @@ def cluster(*queues, partitions=None, reclaimable=NOTHING, **more):
         shares[name] = share(used, partition.total, reclaimable=reclaimable)
     root = Queue("root", None, False, shares)
     by_path = {each.path: each for each in (root, *queues)}
-    return Snapshot("capacity", by_path, partitions, exempts_first_driver=True, **more)
+    return Snapshot("capacity", by_path, partitions, rounding, exempts_first_driver=True, **more)
 
 
 def job(name, executors=0, executor=2, driver=1, **more):
     sizes = [each if isinstance(each, Resources) else gib(each, 1) for each in (driver, executor)]
     return Demand(name, driver=sizes[0], executor=sizes[1], executors=executors, **more)
+
+
+def judgement(snapshot, demand, policy):
+    return judging.judge(YarnForecaster(snapshot, demand), policy)
+
+
+def judge(snapshot, demand, policy):
+    return judgement(snapshot, demand, policy).verdict
+
+
+def rows_of(snapshot, demand, policy):
+    return all_rows(YarnForecaster(snapshot, demand), policy)

@@ -1,9 +1,8 @@
 import pytest
 
-from jupyter_capacity.judging.judge import judge
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from tests.judging.builders import cluster, queue
+from tests.judging.builders import cluster, judge, judgement, queue
 
 QUEUES = (
     queue("root.analytics", is_leaf=False),
@@ -69,6 +68,9 @@ def test_fair_takes_a_path_without_the_root():
 
 
 def test_an_older_scheduler_is_given_the_short_name():
-    assert ask("root.etl", takes_full_paths=False).submit_name == "etl"
-    assert ask("root.research.adhoc", takes_full_paths=False).submit_name == ""
-    assert ask("root.etl").submit_name == ""
+    def submit_name(name, **kinds):
+        return judgement(cluster(*QUEUES, **kinds), Demand(name), Policy()).submit_name
+
+    assert submit_name("root.etl", takes_full_paths=False) == "etl"
+    assert submit_name("root.research.adhoc", takes_full_paths=False) == ""
+    assert submit_name("root.etl") == ""

@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.admission.claims import with_claims
-from jupyter_capacity.judging.judge import judge
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import Partition, Share, User
+from jupyter_capacity.model.verdict import Amount
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from tests.judging.builders import cluster, gib, job, queue, share
+from tests.judging.builders import cluster, gib, job, judge, judgement, queue, share
 
 NO_THRESHOLD = Policy(QueuePolicy(threshold_percent=100))
 
@@ -88,14 +88,14 @@ def test_containers_are_rounded_up_but_not_past_the_maximum():
     demand = job("a", 3, Resources(1408, 2), Resources(896, 1))
     verdict = judge(cluster(queue("root.a", share(0, 6))), demand, Policy())
     assert (verdict.outcome, verdict.executors_now) == ("partial", 2)
-    assert verdict.footprint == Resources(7168, 7)
+    assert verdict.footprint == Amount(7168, 7)
     assert "2 of 3 executors" in verdict.message
     capped = cluster(queue("root.a", max_container=Resources(1500, 4)))
     assert judge(capped, demand, Policy()).footprint.memory_mib == 1024 + 3 * 1500
 
 
 def test_a_request_without_a_size_is_one_smallest_container():
-    assert judge(cluster(queue("root.a")), Demand("a"), Policy()).footprint == Resources(1024, 1)
+    assert judge(cluster(queue("root.a")), Demand("a"), Policy()).footprint == Amount(1024, 1)
     assert ruling(cluster(queue("root.a", share(9.5, 10))), Demand("a"))[:2] == (
         "wait",
         "queue_full",
@@ -268,8 +268,9 @@ def test_without_sizes_a_sized_request_is_unknown_and_never_refused():
 def test_claims_count_against_every_kind_of_limit(snapshot):
     claims = []
     for _ in range(20):
-        verdict = judge(with_claims(snapshot, claims), job("a", 1, 8, user="analyst"), Policy())
+        demand = job("a", 1, 8, user="analyst")
+        verdict, claim, _ = judgement(with_claims(snapshot, claims), demand, Policy())
         if verdict.allowed:
-            claims.append(verdict.claim)
+            claims.append(claim)
     assert len(claims) == 3
     assert snapshot.queues["root.a"].applications == 0

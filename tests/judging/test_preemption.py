@@ -1,9 +1,8 @@
 import pytest
 
 from jupyter_capacity.admission.claims import with_claims
-from jupyter_capacity.judging.judge import judge
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from tests.judging.builders import cluster, gib, job, queue, share
+from tests.judging.builders import cluster, gib, job, judge, judgement, queue, share
 
 
 @pytest.mark.parametrize(
@@ -77,6 +76,6 @@ def test_borrowed_capacity_does_not_count_towards_the_threshold_of_a_guaranteed_
 
 def test_two_starts_never_count_on_the_same_room():
     snapshot = full_cluster(30)
-    first = judge(snapshot, job("a", 9), Policy())
+    first = judgement(snapshot, job("a", 9), Policy())
     assert judge(snapshot, job("b", 9), Policy()).allowed
     assert not judge(with_claims(snapshot, [first.claim]), job("b", 9), Policy()).allowed

@@ -6,12 +6,11 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.admission.claims import with_claims
-from jupyter_capacity.judging.judge import judge
 from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.model.snapshot import Partition
 from jupyter_capacity.model.verdict import Claim
 from jupyter_capacity.policy.rules import Policy, QueuePolicy, Rule
-from tests.judging.builders import cluster, gib, job, queue, share
+from tests.judging.builders import cluster, gib, job, judge, queue, share
 
 WORST_FIRST = ["never", "wait", "partial", "fits"]
 USERS = ["analyst", "batch"]

@@ -1,11 +1,9 @@
 import pytest
 
-from jupyter_capacity.judging.judge import judge
-from jupyter_capacity.judging.rows import overview
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.snapshot import Partition
 from jupyter_capacity.policy.rules import Policy, QueuePolicy, Rule
-from tests.judging.builders import cluster, gib, queue, share
+from tests.judging.builders import cluster, gib, judge, queue, rows_of, share
 
 LABELLED = {"": Partition(gib(100, 100)), "gpu": Partition(gib(256, 100))}
 
@@ -53,7 +51,7 @@ def test_a_full_ancestor_refuses_an_empty_queue():
     verdict = judge(snapshot, Demand("idle"), Policy())
     assert verdict.message.startswith("Queue root.p, the parent of root.p.idle, is 98% full")
     assert not verdict.alternatives
-    assert overview(snapshot, Demand(""), Policy())[1]["status"] == "Parent over the 95% limit"
+    assert rows_of(snapshot, Demand(""), Policy())[1].status == "Parent over the 95% limit"
 
 
 def test_a_full_partition_refuses_an_empty_queue():
@@ -83,8 +81,8 @@ def test_rules_apply_to_alternatives_and_hidden_queues_are_not_offered():
 
 def test_rows_and_verdicts_agree():
     snapshot = labelled()
-    rows = overview(snapshot, Demand(""), Policy())
-    assert [row["used_percent"] for row in rows] == [10, 96.88, 50, 25]
+    rows = rows_of(snapshot, Demand(""), Policy())
+    assert [row.used_percent for row in rows] == [10, 96.88, 50, 25]
     for row in rows:
-        verdict = judge(snapshot, Demand(row["queue"], row["partition"]), Policy())
-        assert (row["allowed"], row["code"]) == (verdict.allowed, verdict.code)
+        verdict = judge(snapshot, Demand(row.queue, row.partition), Policy())
+        assert (row.allowed, row.code) == (verdict.allowed, verdict.code)

@@ -1,5 +1,5 @@
 from functools import reduce
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import pytest
 from msgspec import Meta, Struct, field
@@ -19,7 +19,6 @@ class Body(Struct):
     seconds: float = 1
     speed: Literal["fast", "slow"] = "fast"
     either: int | str = 0
-    extra: dict[str, Any] = {}
     source: str = field(default="", name="from")
 
 
@@ -39,22 +38,18 @@ def test_null_is_absent_and_unknown_keys_are_ignored():
         ("expression", " \n", "is required."),
         ("expression", 3, "must be text, not 3."),
         ("expression", "x" * 1001, "must be at most 1,000 characters."),
-        ("expression", "\ud800", "is not valid Unicode."),
         ("run", "true", "must be true or false, not 'true'."),
         ("run", DEEP, "must be true or false, not a list."),
         ("provided", "a", "must be a list of strings, not 'a'."),
         ("provided", DEEP, "must be a list of strings, not one that holds a list."),
         ("provided", ["a"] * 4, "has 4 entries; the limit is 3."),
         ("provided", ["a", 2], "must be a list of strings, not one that holds 2."),
-        ("provided", ["\udfff"], "is not valid Unicode."),
         ("cursor", True, "must be a whole number, not true."),
-        ("cursor", 10**5000, "is too large or too deeply nested."),
         ("retries", 10**30, "must be a whole number from 0 to 1,000, not a number that large."),
         ("seconds", float("nan"), "must be a number, not nan."),
         ("seconds", 10**400, "must be a number, not a number that large."),
         ("speed", "\ud800", "must be fast or slow, not '\\ud800'."),
         ("either", [], "must be a whole number or text, not a list."),
-        ("extra", {"a": DEEP}, "is too large or too deeply nested."),
         ("from", {}, "must be text, not an object."),
     ],
     ids=lambda _: "",

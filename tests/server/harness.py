@@ -97,7 +97,7 @@ class Harness:
         self.port = socket.getsockname()[1]
         self.jupyter = make_serverapp(config=config, base_url=BASE_URL, http_port=self.port)
         self.jupyter.log.setLevel("INFO")
-        self.app = self.jupyter.web_app.settings["capacity_app"]
+        [self.app] = self.jupyter.extension_manager.extension_apps["jupyter_capacity"]
         self.kernels = self.jupyter.kernel_manager
         self._http = HTTPServer(self.jupyter.web_app)
         self._http.add_socket(socket)

@@ -4,7 +4,7 @@ import pytest
 from jupyter_server.auth import Authorizer, IdentityProvider, User
 from prometheus_client import REGISTRY
 
-from jupyter_capacity.server.admin.activity import DECISION_EVENT, POLICY_EVENT
+from jupyter_capacity.server.monitoring import DECISION_EVENT, POLICY_EVENT
 from tests.server.harness import eventually
 
 POLICY = "capacity/v1/policy"

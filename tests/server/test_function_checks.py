@@ -172,7 +172,8 @@ async def test_bad_requests_never_reach_a_kernel(server):
         ({"serializer": "marshal"}, 400, "Choose from"),
         ({"run": "false"}, 400, "true or false"),
         ({"provided": "log"}, 400, "a list of names"),
-        ({"provided": [["log"]]}, 400, "is not one"),
+        ({"provided": [["log"]]}, 400, "a list of names"),
+        ({"provided": ["a b"]}, 400, "is not one"),
         ({"id": "a/b"}, 400, "id must be"),
     ]:
         body = {"kernel_id": kernel_id, "expression": "f", **fields}

@@ -32,9 +32,9 @@ def test_the_openapi_file_is_valid_and_lists_every_route(server):
     validate(OPENAPI)
     served = {
         (method.upper(), re.sub(r"\(.+?\)", "0", pattern)[1:])
-        for pattern, handler in server.app.handlers
+        for pattern, handler, _ in server.app.handlers
         for method in ("get", "post", "put", "patch", "delete")
-        if method in vars(handler)
+        if hasattr(getattr(handler, method), "operation")
     }
     assert served == set(OPERATIONS)
 
@@ -112,7 +112,7 @@ async def test_a_pasted_command_becomes_a_request(server):
     assert (await server.verdict(request))["executors_now"] == 3
 
 
-@pytest.mark.parametrize("route", ["verdicts", "spark-submit", "waits"])
+@pytest.mark.parametrize("route", ["verdicts", "spark-submit", "waits", "starts"])
 async def test_a_bad_body_is_400_and_says_why(server, route):
     for body, reason in [
         (b"", "not valid JSON"),
@@ -158,6 +158,7 @@ def test_no_input_gives_a_500(server, jp_asyncio_loop):
             ),
             await server.fetch("POST", "capacity/v1/waits", {"queue": "retired"} | fields_),
             await server.fetch("POST", "capacity/v1/spark-submit", {"command": text} | fields_),
+            await server.fetch("POST", "capacity/v1/starts", {"name": text, "capacity": fields_}),
             await server.start_session(fields_ | {"queue": "retired"}),
         ]
         assert max(reply.status for reply in replies) < 500, replies

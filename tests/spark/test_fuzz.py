@@ -8,11 +8,10 @@ import msgspec
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from jupyter_capacity.admission.assess import demand_of
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.spark.advice import advise
-from jupyter_capacity.spark.containers import initial_executors
+from jupyter_capacity.spark.containers import demand_of, initial_executors
 from jupyter_capacity.spark.launch import launch_environment
 from jupyter_capacity.spark.request import Request, parse_size
 from jupyter_capacity.spark.settings import DEDICATED_FLAGS, FIELD_SETTINGS

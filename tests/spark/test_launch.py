@@ -108,10 +108,9 @@ def test_no_gpus_is_stated():
 
 
 def test_an_old_scheduler_gets_the_short_name_that_it_needs():
-    verdict = Verdict("fits", True, "fits", "", PATH, "", submit_name="adhoc")
-    assert launch_environment(parse_request({"queue": PATH}), verdict, {}) == launch(
-        {}, path="adhoc"
-    )
+    verdict = Verdict("fits", True, "fits", "", PATH, "")
+    launched = launch_environment(parse_request({"queue": PATH}), verdict, {}, submit_name="adhoc")
+    assert launched == launch({}, path="adhoc")
 
 
 def test_a_name_from_the_cluster_is_not_trusted_either():

@@ -1,8 +1,8 @@
 import pytest
 
-from jupyter_capacity.admission.assess import demand_of
 from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.spark.advice import advise
+from jupyter_capacity.spark.containers import demand_of
 from jupyter_capacity.spark.request import parse_size
 
 

@@ -73,36 +73,34 @@ def test_everything_said_about_size_survives_the_flat_request():
     """
     confs = " ".join(f"--conf spark.{each}" for each in settings.split())
     submission = parse_spark_submit(f"spark-submit --master yarn-cluster {confs} job.py")
-    assert submission.to_dict() == {
-        "request": {
-            "partition": "gpu",
-            "executors": 6,
-            "executor_memory": "10g",
-            "executor_cores": 4,
-            "executor_gpus": 2,
-            "executor_memory_overhead": "2g",
-            "executor_pyspark_memory": "100m",
-            "executor_offheap_memory": "1g",
-            "deploy_mode": "cluster",
-            "driver_memory": "4g",
-            "driver_cores": 2,
-            "driver_gpus": 1,
-            "driver_memory_overhead": "2g",
-            "driver_memory_overhead_factor": 0.25,
-            "am_memory": "1g",
-            "am_memory_overhead": "500m",
-            "am_cores": 2,
-            "dynamic_allocation": True,
-            "min_executors": 2,
-            "max_executors": 2147483647,
-            "task_cores": 2,
-            "python": True,
-            "data_partitions": 64,
-            "data_partitions_setting": "spark.sql.shuffle.partitions",
-        },
-        "notes": [],
+    assert submission.notes == ()
+    assert submission.request.to_dict() == {
+        "partition": "gpu",
+        "executors": 6,
+        "executor_memory": "10g",
+        "executor_cores": 4,
+        "executor_gpus": 2,
+        "executor_memory_overhead": "2g",
+        "executor_pyspark_memory": "100m",
+        "executor_offheap_memory": "1g",
+        "deploy_mode": "cluster",
+        "driver_memory": "4g",
+        "driver_cores": 2,
+        "driver_gpus": 1,
+        "driver_memory_overhead": "2g",
+        "driver_memory_overhead_factor": 0.25,
+        "am_memory": "1g",
+        "am_memory_overhead": "500m",
+        "am_cores": 2,
+        "dynamic_allocation": True,
+        "min_executors": 2,
+        "max_executors": 2147483647,
+        "task_cores": 2,
+        "python": True,
+        "data_partitions": 64,
+        "data_partitions_setting": "spark.sql.shuffle.partitions",
     }
-    assert parse_size(submission.to_dict()["request"]) == submission.request
+    assert parse_size(submission.request.to_dict()) == submission.request
 
 
 @pytest.mark.parametrize(

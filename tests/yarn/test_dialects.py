@@ -1,12 +1,12 @@
 import pytest
 
-from jupyter_capacity.judging.judge import judge
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.yarn.replies.decoding import MAX_DEPTH, MAX_QUEUES
 from jupyter_capacity.yarn.replies.details import parse_exclusivity
+from tests.judging.builders import judge
 from tests.yarn.replies import (
     capacity,
     encoded,

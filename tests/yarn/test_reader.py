@@ -4,6 +4,7 @@ import requests
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.yarn.forecast.rounding import round_up
 from jupyter_capacity.yarn.reader import ClusterReader
 from tests.yarn.replies import capacity, fullness, old_leaf
 
@@ -52,7 +53,7 @@ def test_allocation_bounds_come_from_the_settings_without_an_overview(reader, re
             f"{HOST}/conf?name={key}", json={"property": {"key": key, "value": value}}
         )
     snapshot = reader.read()
-    assert snapshot.rounding.apply(Resources(1025, 1)) == Resources(1536, 1)
+    assert round_up(Resources(1025, 1), snapshot.rounding) == Resources(1536, 1)
     assert snapshot.queues["root.a"].max_container.memory_mib == 4096
 
 

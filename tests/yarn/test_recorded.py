@@ -5,17 +5,17 @@ import json
 import random
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from jupyter_capacity.admission.claims import with_claims
-from jupyter_capacity.judging.judge import judge
-from jupyter_capacity.judging.rows import overview
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
+from tests.judging.builders import judge, judgement, rows_of
 from tests.yarn.replies import fullness, snapshot_of
 
 HOST = "http://127.0.0.1:1"
@@ -139,9 +139,11 @@ def test_a_damaged_reply_is_judged_or_refused_but_never_crashes(folder):
             for container, key, original in damaged:
                 container[key] = original
         demand = Demand("default", None, "analyst", Resources(900, 1), Resources(3000, 2), 4)
-        claim = judge(snapshot, demand, Policy()).claim
+        claim = judgement(snapshot, demand, Policy()).claim
         json.dumps(
-            overview(with_claims(snapshot, filter(None, [claim])), demand, Policy()),
+            msgspec.to_builtins(
+                rows_of(with_claims(snapshot, filter(None, [claim])), demand, Policy())
+            ),
             allow_nan=False,
         )
         judged += 1

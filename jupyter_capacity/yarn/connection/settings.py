@@ -35,7 +35,8 @@ class ConnectionSettings(LoggingConfigurable):
         help="""URLs of the cluster's ResourceManagers, such as http://rm.example.com:8088.
 
         By default they come from Enterprise Gateway's or gateway-provisioners' endpoint variables,
-        or else from yarn-site.xml in HADOOP_CONF_DIR or YARN_CONF_DIR.""",
+        or else from yarn-site.xml in HADOOP_CONF_DIR or YARN_CONF_DIR. An empty list turns the
+        checks off.""",
     ).tag(config=True)
 
     user = Unicode(
@@ -51,14 +52,15 @@ class ConnectionSettings(LoggingConfigurable):
     ca_bundle = Unicode(
         help="""A PEM file or hashed directory of the certificate authorities to trust.
 
-        By default EG_YARN_CERT_BUNDLE or GP_YARN_CERT_BUNDLE, or else what requests trusts."""
+        By default EG_YARN_CERT_BUNDLE, GP_YARN_CERT_BUNDLE or REQUESTS_CA_BUNDLE, or else
+        certifi's."""
     ).tag(config=True)
 
     deadline_seconds = Float(
         DEFAULT_DEADLINE_SECONDS,
         min=0.01,
         max=3600,
-        help="The longest that one read of the cluster may take, failover included.",
+        help="The longest that a read may take, with name lookups, Kerberos and failover.",
     ).tag(config=True)
 
     resource_managers_source = "CapacityApp.resource_managers"

@@ -4,13 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, ROOT
-from jupyter_capacity.model.wording import amount, count, scarcest, sentence, usage
+from jupyter_capacity.model.wording import amount, count, sentence, usage
+from jupyter_capacity.yarn.forecast.driver_limits import driver_limit, user_driver_limit
 from jupyter_capacity.yarn.forecast.placement import Limit, Placement
-from jupyter_capacity.yarn.forecast.user_limits import (
-    anyone_at_limit,
-    user_driver_limit,
-    user_limit,
-)
+from jupyter_capacity.yarn.forecast.user_limits import anyone_at_limit, user_limit
 
 
 def tightest_limit(
@@ -38,32 +35,14 @@ def lendable_executors(placement: Placement, *, idle: bool = False) -> int:
     if placement.partition != DEFAULT_PARTITION or not placement.containers.executors:
         return 0
     lent = 0
-    for name in placement.trial.lenders:
+    for name in placement.sized.lenders:
         partition = placement.snapshot.partitions[name]
         if partition.total is not None:
             share = placement.snapshot.queues[ROOT].shares[name]
             room = partition.total if idle else partition.total.minus(share.used)
-            on_nodes = placement.trial.packing.containers(name, NOTHING, executor, idle=idle) - 1
+            on_nodes = placement.sized.packing.containers(name, NOTHING, executor, idle=idle) - 1
             lent += max(min(executor.count_in(room), on_nodes), 0)
     return lent
-
-
-def driver_limit(placement: Placement) -> Limit | None:
-    share = placement.share
-    used, limit = placement.snapshot.counted(share.drivers_used), share.drivers_limit
-    if placement.driver_elsewhere:
-        return None
-    if limit is None or (placement.snapshot.exempts_first_driver and not used.memory_mib):
-        return None
-    driver = placement.containers.driver
-    if used.plus(driver).fits_in(limit):
-        return None
-    dimension = scarcest(used.plus(driver), limit)
-    return Limit(
-        "driver_limit",
-        f"Drivers (ApplicationMasters) in {placement.name} hold {usage(used, limit, dimension)} "
-        f"allowed for drivers, and this one needs {amount(driver, dimension)}.",
-    )
 
 
 def _application_limit(placement: Placement) -> Limit | None:
@@ -140,7 +119,7 @@ def _backlog_limit(placement: Placement) -> Limit | None:
 
 def _node_limit(placement: Placement) -> Limit | None:
     driver, executor, executors = placement.containers
-    containers = placement.trial.packing.containers(placement.partition, driver, executor)
+    containers = placement.sized.packing.containers(placement.partition, driver, executor)
     if containers > executors:
         return None
     role, container = ("an executor", executor) if containers else ("the driver", driver)

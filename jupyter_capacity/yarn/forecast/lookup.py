@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from jupyter_capacity.model.errors import CapacityError
+from jupyter_capacity.model.forecast import QueueNotFound
 from jupyter_capacity.model.snapshot import ROOT, Queue, Snapshot
 from jupyter_capacity.model.wording import listing
 
@@ -22,13 +22,15 @@ def find_queue(snapshot: Snapshot, name: str) -> Queue:
     if len(paths) == 1:
         return snapshot.queues[paths[0]]
     if paths:
-        raise CapacityError(
+        raise QueueNotFound(
             "ambiguous_queue",
             f"More than one queue is named {name}. Give the full path: {listing(paths, 'or')}.",
+            # Where a bare name means a child of the root, the scheduler may create it instead.
+            is_rejected=not snapshot.names_start_below_root,
         )
     nearest = _nearest_paths(snapshot, name)
     hint = f"Did you mean {listing(nearest, 'or')}?" if nearest else "Pick one that it lists."
-    raise CapacityError("unknown_queue", f"The cluster has no queue named {name}. {hint}")
+    raise QueueNotFound("unknown_queue", f"The cluster has no queue named {name}. {hint}")
 
 
 def submit_name(snapshot: Snapshot, queue: Queue) -> str:

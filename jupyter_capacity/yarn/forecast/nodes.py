@@ -1,11 +1,10 @@
 """Fits containers onto nodes: free room that is scattered may hold nothing."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from statistics import median_high
 
-from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources
+from jupyter_capacity.model.resources import UNLIMITED, Resources
 from jupyter_capacity.model.snapshot import Partition
 
 
@@ -38,29 +37,6 @@ def _pack(rooms: Iterable[Resources], driver: Resources, executor: Resources) ->
             displaced += [here - executor.count_in(room.minus(driver))] * nodes
     if not displaced:
         return 0
-    # The driver goes to whichever node reports next. Expect a typical one, but do not refuse a
-    # request that a luckier choice would let start.
+    # The driver goes to whichever node reports next, and displaces executors there. Assume the
+    # median node, but count one executor if the best node would leave room for one.
     return 1 + max(executors - median_high(displaced), min(executors - min(displaced), 1))
-
-
-def rooms_after(
-    rooms: Iterable[Resources], containers: Iterable[Resources]
-) -> tuple[Resources, ...]:
-    """What the nodes have left once each container has gone to the roomiest that takes it."""
-    heap = [(-room.memory_mib, room) for room in rooms]
-    heapq.heapify(heap)
-    unplaceable = NOTHING
-    for container in containers:
-        if container == unplaceable:
-            continue
-        passed = []
-        while heap and not container.fits_in(heap[0][1]):
-            passed.append(heapq.heappop(heap))
-        if heap:
-            left = heap[0][1].minus(container)
-            heapq.heapreplace(heap, (-left.memory_mib, left))
-        else:
-            unplaceable = container
-        for entry in passed:
-            heapq.heappush(heap, entry)
-    return tuple(room for _, room in heap)

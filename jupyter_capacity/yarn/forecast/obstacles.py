@@ -44,7 +44,7 @@ def _queue_obstacle(placement: Placement) -> Limit | None:
                 f"Queue {level.path}{above} is {level.state.lower()} "
                 "and takes no new applications.",
             )
-    if queue.path in placement.trial.demand.denied_queues:
+    if queue.path in placement.demand.denied_queues:
         return Limit(
             "access_denied",
             f"User {placement.user} may not submit to queue {queue.path}. "
@@ -91,7 +91,7 @@ def _capacity_obstacle(placement: Placement) -> Limit | None:
 
 
 def _container_obstacle(placement: Placement) -> Limit | None:
-    demand, maximum = placement.trial.demand, placement.queue.max_container
+    demand, maximum = placement.demand, placement.queue.max_container
     if maximum is None:
         return None
     # The maximum binds in cores too, even where the scheduler ignores cores when fitting.
@@ -135,7 +135,7 @@ def _size_obstacle(placement: Placement) -> Limit | None:
 def _node_size_obstacle(placement: Placement, needed: int) -> Limit | None:
     driver, executor, _ = placement.containers
     partition = placement.partition
-    if placement.trial.packing.containers(partition, driver, executor, idle=True) >= needed:
+    if placement.sized.packing.containers(partition, driver, executor, idle=True) >= needed:
         return None
     sizes = placement.snapshot.partitions[partition].node_sizes or (NOTHING,)
     for role, container in (("The driver", driver), ("An executor", executor)):

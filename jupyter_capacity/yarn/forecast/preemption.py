@@ -7,8 +7,6 @@ from jupyter_capacity.model.snapshot import Share
 from jupyter_capacity.model.verdict import Preemption
 from jupyter_capacity.yarn.forecast.placement import Placement
 
-SAFEST_FIRST: tuple[Preemption, ...] = ("protected", "guaranteed", "unknown", "borrowed")
-
 
 def preemption_risk(placement: Placement) -> Preemption:
     queue = placement.queue

@@ -4,15 +4,13 @@ The scheduler reports only the limit that it computed last, for whichever user a
 so the limits are worked out here from the queue's settings, by the scheduler's own rules.
 """
 
-import math
 from bisect import bisect_left
 
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import User
-from jupyter_capacity.model.wording import amount, scarcest, usage
-from jupyter_capacity.yarn.forecast.placement import Limit, Placement
-
-_NEW_USER = User()
+from jupyter_capacity.model.wording import amount, scarcest
+from jupyter_capacity.yarn.forecast.placement import NEW_USER, Limit, Placement
+from jupyter_capacity.yarn.forecast.rounding import round_up
 
 
 def user_limit(placement: Placement) -> Limit | None:
@@ -20,7 +18,7 @@ def user_limit(placement: Placement) -> Limit | None:
     if ceiling is None:
         return None
     name, containers = placement.user, placement.containers
-    held = _held(placement, _user(placement))
+    held = _held(placement, placement.user_figures)
     if placement.queue.user_minimum_percent >= 100 and held.plus(placement.total).fits_in(ceiling):
         return None
 
@@ -39,7 +37,7 @@ def user_limit(placement: Placement) -> Limit | None:
     return Limit(
         "user_limit",
         f"One user may hold {amount(limit, dimension)} in {placement.name}; "
-        f"{_who(placement)} holds {amount(held, dimension)}, "
+        f"{placement.who} holds {amount(held, dimension)}, "
         f"and the whole request needs {amount(placement.total, dimension)}.",
         started,
     )
@@ -60,37 +58,6 @@ def user_ceiling_obstacle(placement: Placement) -> Limit | None:
     )
 
 
-def user_driver_limit(placement: Placement) -> Limit | None:
-    queue, share = placement.queue, placement.share
-    factor = queue.user_limit_factor
-    if factor is None or share.drivers_fraction is None or share.guarantee is None:
-        return None
-    if placement.driver_elsewhere or not share.drivers_used.memory_mib:
-        return None
-    user = _user(placement)
-    fraction = share.drivers_fraction
-    if factor >= 0:
-        competing = sum(
-            other.wants_more or 0 < other.applications == other.waiting_applications
-            for other in queue.users.values()
-        )
-        even_part = max(queue.user_minimum_percent / 100, 1 / max(competing, 1))
-        fraction *= min(even_part * user.weight, 1) * factor
-    scale = share.guarantee.part if placement.snapshot.enforces_cores else share.guarantee.times
-    limit = _round_up(placement, scale(fraction))
-    held = placement.snapshot.counted(user.drivers_used.get(placement.partition, NOTHING))
-    driver = placement.containers.driver
-    if held.plus(driver).fits_in(limit):
-        return None
-    dimension = scarcest(held.plus(driver), limit)
-    return Limit(
-        "user_driver_limit",
-        f"The drivers (ApplicationMasters) of {_who(placement)} in {placement.name} hold "
-        f"{usage(held, limit, dimension)} allowed for one user's drivers, "
-        f"and this one needs {amount(driver, dimension)}.",
-    )
-
-
 def anyone_at_limit(placement: Placement) -> bool:
     ceiling = _ceiling(placement)
     return ceiling is not None and any(
@@ -100,14 +67,6 @@ def anyone_at_limit(placement: Placement) -> bool:
         for name, user in placement.queue.users.items()
         if user.wants_more
     )
-
-
-def _user(placement: Placement) -> User:
-    return placement.queue.users.get(placement.user or "", _NEW_USER)
-
-
-def _who(placement: Placement) -> str:
-    return f"user {placement.user}" if placement.user else "a new user"
 
 
 def _held(placement: Placement, user: User) -> Resources:
@@ -123,7 +82,7 @@ def _ceiling(placement: Placement) -> Resources | None:
         return share.cap
     minimum = placement.snapshot.rounding.minimum
     base = share.guarantee if _exceeds(placement, share.guarantee, minimum) else minimum
-    return _round_up(placement, base.times(factor))
+    return round_up(base.times(factor), placement.snapshot.rounding)
 
 
 def _current_limit(
@@ -137,11 +96,11 @@ def _current_limit(
         k: user for k, user in queue.users.items() if user.wants_more
     }
     # The request itself makes its user compete, which lowers everyone else's limit.
-    competing[placement.user] = _user(placement)
+    competing[placement.user] = placement.user_figures
     rivals = [user for key, user in competing.items() if key != name]
     if not rivals:
         return ceiling
-    user = queue.users.get(name or "", _NEW_USER)
+    user = queue.users.get(name or "", NEW_USER)
     minimum = placement.snapshot.rounding.minimum
     among_competing = added.plus(minimum)
     for competitor in (user, *rivals):
@@ -152,7 +111,7 @@ def _current_limit(
     current = guarantee if _exceeds(placement, guarantee, consumed) else consumed.plus(minimum)
     floor = current.times(queue.user_minimum_percent / 100, round_up=True)
     limit = even_split if _exceeds(placement, even_split, floor) else floor
-    limit = _round_up(placement, limit.times(user.weight))
+    limit = round_up(limit.times(user.weight), placement.snapshot.rounding)
     return ceiling if _exceeds(placement, limit, ceiling) else limit
 
 
@@ -166,12 +125,3 @@ def _exceeds(placement: Placement, left: Resources, right: Resources) -> bool:
         return sorted((resources[i] / total[i] for i in range(3) if total[i]), reverse=True)
 
     return shares(left) > shares(right)
-
-
-def _round_up(placement: Placement, resources: Resources) -> Resources:
-    step = placement.snapshot.rounding.step
-    return Resources(
-        math.ceil(resources[0] / step[0]) * step[0],
-        math.ceil(resources[1] / step[1]) * step[1],
-        resources[2],
-    )

@@ -14,6 +14,7 @@ from jupyter_capacity.model.snapshot import (
     Snapshot,
     User,
 )
+from jupyter_capacity.yarn.forecast.rounding import DEFAULT_ROUNDING
 from jupyter_capacity.yarn.replies.capacity_json import (
     QueueJson,
     QueueListJson,
@@ -243,7 +244,7 @@ def _mark_reclaimable(queues: Mapping[str, Queue]) -> None:
 
 def _guess_minimum(queues: Iterable[Queue]) -> Resources:
     """YARN's default, unless running drivers show that the step is finer."""
-    stock = Rounding().minimum
+    stock = DEFAULT_ROUNDING.minimum
     drivers = (share.drivers_used[0] for queue in queues for share in queue.shares.values())
     step_mib = math.gcd(stock.memory_mib, *drivers)
     return Resources(step_mib, 1) if step_mib >= 128 else stock

@@ -15,6 +15,7 @@ from jupyter_capacity.model.snapshot import (
     Share,
     Snapshot,
 )
+from jupyter_capacity.yarn.forecast.rounding import DEFAULT_ROUNDING
 from jupyter_capacity.yarn.replies.decoding import (
     Reply,
     ResourceJson,
@@ -65,14 +66,13 @@ def fair_snapshot(root: FairQueueJson, details: ClusterDetails) -> Snapshot:
     read = ResourceReader(lists_gpus(root.cluster_resources))
     tree = _Tree(details, read, read(root.cluster_resources).minus(read(root.used_resources)))
     tree.add(root, ROOT, None, 1)
-    stock = Rounding()
-    step = details.fair_increment or stock.step
+    step = details.fair_increment or DEFAULT_ROUNDING.step
     partition = build_partition(read.optional(root.cluster_resources), details.nodes)
     return Snapshot(
         "fair",
         tree.queues,
         {DEFAULT_PARTITION: partition},
-        Rounding(details.minimum_container or stock.minimum, step),
+        Rounding(details.minimum_container or DEFAULT_ROUNDING.minimum, step),
         enforces_cores=True,
         names_start_below_root=True,
     )
@@ -145,11 +145,12 @@ class _Tree:
         whole = Resources(
             *(shared or spare for shared, spare in zip(fair_share, free, strict=True))
         )
-        return whole.part(fraction), "known" if fraction == _DEFAULT_DRIVER_SHARE else "inferred"
+        is_default = fraction == _DEFAULT_DRIVER_SHARE
+        return whole.part(fraction), "known" if is_default else "inferred"
 
 
 def _driver_fraction(limit_mib: int, wholes: Iterable[Resources]) -> float | None:
-    """The queue's setting, if the limit is a round part of something that it may stem from."""
+    """The queue's unreported maxAMShare, guessed as the multiple of 5% that gives the limit."""
     candidates = [
         fraction
         for whole in wholes

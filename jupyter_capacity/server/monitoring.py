@@ -1,21 +1,14 @@
-"""Decisions and policy changes, for the admin page, Jupyter events and Prometheus."""
+"""Decisions and policy changes, as Jupyter events and Prometheus metrics."""
 
-from __future__ import annotations
-
-from collections import deque
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+import msgspec
 from jupyter_events import EventLogger
 from prometheus_client import Counter, Gauge
 
-from jupyter_capacity.judging.preview import result_of
+from jupyter_capacity.admission.decisions import Decision
 from jupyter_capacity.policy.store import Change
 
-if TYPE_CHECKING:
-    from jupyter_capacity.server.gate import Decision
-
-MAX_DECISIONS = 200
 DECISION_EVENT = "https://events.jupyter.org/jupyter_capacity/decision/v1"
 POLICY_EVENT = "https://events.jupyter.org/jupyter_capacity/policy/v1"
 
@@ -29,30 +22,16 @@ _CHANGES = Counter(
 _BROKEN = Gauge("jupyter_capacity_policy_broken", "1 if the policy file was broken when last read")
 
 
-class Activity:
+class Monitoring:
     def __init__(self, events: EventLogger) -> None:
-        self.decisions: deque[dict[str, Any]] = deque(maxlen=MAX_DECISIONS)
-        """Newest first."""
         self._events = events
-        for schema in (Path(__file__).parents[1] / "event_schemas").glob("*.yaml"):
+        for schema in Path(__file__).with_name("event_schemas").glob("*.yaml"):
             events.register_event_schema(schema)
 
     def record_decision(self, decision: Decision) -> None:
-        verdict = decision.verdict
-        result = result_of(allowed=verdict.allowed, warning=verdict.warning)
-        data = {
-            "user": decision.user,
-            "kernel_name": decision.kernel_name,
-            "queue": verdict.queue,
-            "partition": verdict.partition,
-            "result": result,
-            "outcome": verdict.outcome,
-            "code": verdict.code,
-            "message": verdict.message,
-            "waited_seconds": round(decision.waited_seconds, 1),
-        }
-        self.decisions.appendleft({"when": decision.when, **data})
-        _DECISIONS.labels(result, verdict.code).inc()
+        _DECISIONS.labels(decision.result, decision.code).inc()
+        data = msgspec.structs.asdict(decision)
+        del data["when"]  # An event has a time of its own.
         self._events.emit(schema_id=DECISION_EVENT, data=data)
 
     def record_change(self, change: Change) -> None:

@@ -1,0 +1,109 @@
+"""What the gate, the routes and the command line may ask of admission."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from jupyter_capacity.admission.decisions import Decision
+from jupyter_capacity.admission.queues import View
+from jupyter_capacity.model.errors import Conflict
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.spark.request import Request
+
+WaitState = Literal["waiting", "ready", "refused"]
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Who is asking, as the server has authenticated them."""
+
+    name: str
+    """Owns the waits and claims that it makes. Nobody else can see or end them."""
+    account: str | None
+    """Who will submit to YARN; None when that cannot be known."""
+
+
+@dataclass(frozen=True, slots=True)
+class Inquiry:
+    """A request, with what the kernel's environment adds to it."""
+
+    request: Request
+    kernel_name: str = ""
+    threshold_percent: float | None = None
+    """Can only tighten the policy's."""
+    wait_seconds: float | None = None
+    """Replaces the policy's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    tag: str
+    """Names the claim, and marks the YARN applications that use it up."""
+    verdict: Verdict
+    submit_name: str
+    waited_seconds: float
+
+
+class Wait(Struct):
+    id: str
+    state: WaitState
+    """`ready`: room is held for the start. `refused`: waiting cannot help, or the time is up."""
+    position: int
+    """Place in line from 1; 0 when not in a line."""
+    waited_seconds: float
+    limit_seconds: float | None
+    """When the start will be refused; null in a line, which has no limit."""
+    verdict: Verdict
+    """`message` names the binding limit; see also `applications_ahead`."""
+
+
+class Refused(Conflict):
+    def __init__(self, verdict: Verdict) -> None:
+        # Jupyter's own dialogs and other clients show only this message.
+        parts = (verdict.message, verdict.note, verdict.contact_url)
+        super().__init__(verdict.code, " ".join(filter(None, parts)))
+        self.verdict = verdict
+
+
+class Admissions(Protocol):
+    """The one place that judges a start and reserves its room. It records each decision once."""
+
+    async def admit(
+        self,
+        caller: Caller,
+        inquiry: Inquiry,
+        *,
+        replaces: str | None = None,
+        has_gone: Callable[[], bool] = ...,
+    ) -> Admission:
+        """Judge and reserve in one step, trying for the policy's time. Raises `Refused`.
+
+        `replaces` is the id of the caller's own wait, or the tag of their own admission. Its room
+        counts as free, and is given up if this start is admitted.
+        """
+
+    async def admit_without_pick(self, caller: Caller, kernel_name: str) -> None:
+        """Raises `Refused` if the policy wants a queue for this kernel."""
+
+    async def release(self, caller: Caller, tag: str) -> None:
+        """Give back an admission's room, if it is still held."""
+
+    async def join(self, caller: Caller, inquiry: Inquiry, *, in_line: bool) -> Wait:
+        """Wait for room: in a line and for as long as it takes, or else as `admit` would."""
+
+    async def poll(self, caller: Caller, wait_id: str, *, hold: bool = False) -> Wait:
+        """Keep a wait alive, or raise `NotFound`. `hold` pauses first, while it still waits."""
+
+    async def leave(self, caller: Caller, wait_id: str) -> None:
+        """End a wait, if it has not ended."""
+
+    async def verdict(self, caller: Caller, inquiry: Inquiry) -> Verdict:
+        """What `admit` would find now. Reserves nothing, and is not a decision."""
+
+    async def view(self, caller: Caller, *, check_access: bool = False) -> View:
+        """`check_access` asks about every queue's access list, instead of using what is known."""
+
+    async def decisions(self) -> Sequence[Decision]:
+        """Newest first."""

@@ -1,0 +1,187 @@
+"""`Admissions` in this process. It awaits fresh facts, then has the ledger act in one step."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+
+from jupyter_capacity.admission.access import QueueAccess
+from jupyter_capacity.admission.decisions import Decision, DecisionLog
+from jupyter_capacity.admission.interface import Admission, Caller, Inquiry, Refused, Wait
+from jupyter_capacity.admission.ledger import Ledger
+from jupyter_capacity.admission.lines import Waiter, WaitingLines
+from jupyter_capacity.admission.queues import View
+from jupyter_capacity.admission.reservations import Reservations
+from jupyter_capacity.admission.snapshots import SnapshotCache
+from jupyter_capacity.model.errors import NotFound
+from jupyter_capacity.model.forecast import QueueNotFound
+from jupyter_capacity.model.verdict import Judgement, Verdict
+from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.yarn.forecast.lookup import find_queue
+
+_RECHECK_SECONDS = 1
+
+
+class LocalAdmissions:
+    def __init__(
+        self,
+        current_policy: Callable[[], Awaitable[Policy]],
+        snapshots: SnapshotCache,
+        access: QueueAccess,
+        reservations: Reservations,
+        decisions: DecisionLog,
+    ) -> None:
+        self._current_policy = current_policy
+        self._snapshots = snapshots
+        self._access = access
+        self._reservations = reservations
+        self._decisions = decisions
+        self._lines = WaitingLines(decisions)
+        self._ledger = Ledger(snapshots, access, reservations, self._lines)
+
+    async def admit(
+        self,
+        caller: Caller,
+        inquiry: Inquiry,
+        *,
+        replaces: str | None = None,
+        has_gone: Callable[[], bool] = lambda: False,
+    ) -> Admission:
+        policy, _ = await self._consult_for_start(caller, inquiry, replaces)
+        turn = self._ledger.turn_of(caller, inquiry, replaces)
+        earlier = turn.waited_seconds if turn else 0
+        began, waited = time.monotonic(), 0.0
+        judgement, tag = self._ledger.reserve(caller, inquiry, policy, replaces)
+        limit = _limit_seconds(inquiry, policy, judgement.verdict)
+        if turn and turn.limit_seconds is not None:
+            limit -= earlier
+        while not tag and judgement.verdict.waiting_may_help and waited < limit:
+            pause = min(_RECHECK_SECONDS, limit - waited)
+            await asyncio.sleep(pause)
+            policy, _ = await self._consult(caller, inquiry, replaces, pause)
+            if has_gone():
+                break
+            judgement, tag = self._ledger.reserve(caller, inquiry, policy, replaces)
+            waited = time.monotonic() - began
+
+        verdict = judgement.verdict
+        self._decisions.record(caller.account, inquiry.kernel_name, verdict, earlier + waited)
+        if tag:
+            return Admission(tag, verdict, judgement.submit_name, waited)
+        if turn:
+            self._lines.lose_turn(turn)
+        raise Refused(verdict)
+
+    async def admit_without_pick(self, caller: Caller, kernel_name: str) -> None:
+        policy = await self._current_policy()
+        if policy.needs_pick(kernel_name) and policy.defaults.mode != "off":
+            verdict = _pick_required(kernel_name, policy)
+            self._decisions.record(caller.account, kernel_name, verdict, 0)
+            raise Refused(verdict)
+
+    async def release(self, caller: Caller, tag: str) -> None:
+        self._reservations.release(caller.name, tag)
+
+    async def join(self, caller: Caller, inquiry: Inquiry, *, in_line: bool) -> Wait:
+        consult = self._consult if in_line else self._consult_for_start
+        policy, judgement = await consult(caller, inquiry, None)
+        limit = None if in_line else _limit_seconds(inquiry, policy, judgement.verdict)
+        waiter = self._lines.join(caller, inquiry, judgement, limit)
+        self._ledger.review(waiter, policy)
+        return self._lines.describe(waiter)
+
+    async def poll(self, caller: Caller, wait_id: str, *, hold: bool = False) -> Wait:
+        waiter = self._waiter(caller, wait_id)
+        if waiter.state == "waiting":
+            left = (waiter.limit_seconds or math.inf) - waiter.waited_seconds
+            pause = max(min(_RECHECK_SECONDS, left), 0)
+            await asyncio.sleep(pause if hold else 0)
+            # A line may last for hours, so it causes no more reads than a picker does.
+            max_age_seconds = math.inf if waiter.is_in_line else pause
+            policy, _ = await self._consult(waiter.caller, waiter.inquiry, wait_id, max_age_seconds)
+            self._ledger.review(self._waiter(caller, wait_id), policy)
+        return self._lines.describe(waiter)
+
+    async def leave(self, caller: Caller, wait_id: str) -> None:
+        if waiter := self._lines.renew(caller, wait_id):
+            self._lines.leave(waiter)
+
+    async def verdict(self, caller: Caller, inquiry: Inquiry) -> Verdict:
+        return (await self._consult(caller, inquiry, None))[1].verdict
+
+    async def view(self, caller: Caller, *, check_access: bool = False) -> View:
+        policy = await self._refresh()
+        if check_access and (snapshot := self._snapshots.latest.current):
+            leaves = [path for path, queue in snapshot.queues.items() if queue.is_leaf]
+            await self._access.learn(leaves, caller.account)
+        return self._ledger.view(caller.account, policy)
+
+    async def decisions(self) -> Sequence[Decision]:
+        self._lines.drop_unwatched()
+        return list(self._decisions.latest)
+
+    def _waiter(self, caller: Caller, wait_id: str) -> Waiter:
+        if waiter := self._lines.renew(caller, wait_id):
+            return waiter
+        message = "This wait is over: it was used, cancelled or left unwatched. Wait again."
+        raise NotFound("no_such_wait", message)
+
+    async def _consult_for_start(
+        self, caller: Caller, inquiry: Inquiry, replaces: str | None
+    ) -> tuple[Policy, Judgement]:
+        """With the gate off, a start never waits for the cluster. Old figures name its queue."""
+        policy = await self._current_policy()
+        if _is_off_everywhere(policy):
+            return policy, self._ledger.judge(caller, inquiry, policy, replaces)
+        return await self._consult(caller, inquiry, replaces)
+
+    async def _consult(
+        self,
+        caller: Caller,
+        inquiry: Inquiry,
+        replaces: str | None,
+        max_age_seconds: float = math.inf,
+    ) -> tuple[Policy, Judgement]:
+        """Read the cluster, and the access lists of the queues that the verdict names."""
+        policy = await self._refresh(max_age_seconds)
+        if snapshot := self._snapshots.latest.current:
+            with suppress(QueueNotFound):
+                asked = find_queue(snapshot, inquiry.request.queue)
+                await self._access.learn([asked.path], caller.account)
+        judgement = self._ledger.judge(caller, inquiry, policy, replaces)
+        offered = [alternative.queue for alternative in judgement.verdict.alternatives]
+        if await self._access.learn(offered, caller.account):
+            judgement = self._ledger.judge(caller, inquiry, policy, replaces)
+        return policy, judgement
+
+    async def _refresh(self, max_age_seconds: float = math.inf) -> Policy:
+        policy = await self._current_policy()
+        reading = await self._snapshots.get(max_age_seconds)
+        if reading.current:
+            await self._reservations.settle(reading)
+        return policy
+
+
+def _limit_seconds(inquiry: Inquiry, policy: Policy, verdict: Verdict) -> float:
+    if inquiry.wait_seconds is not None:
+        return inquiry.wait_seconds
+    return policy.for_queue(*verdict.place).wait_seconds
+
+
+def _is_off_everywhere(policy: Policy) -> bool:
+    modes = {policy.defaults.mode, *(rule.overrides.get("mode", "off") for rule in policy.rules)}
+    return modes == {"off"}
+
+
+def _pick_required(kernel_name: str, policy: Policy) -> Verdict:
+    return Verdict(
+        outcome="unknown",
+        allowed=False,
+        code="pick_required",
+        message=f"The kernel {kernel_name} needs a cluster queue. Pick one and start it again.",
+        queue="",
+        partition=None,
+        note=policy.defaults.note,
+        contact_url=policy.defaults.contact_url,
+    )

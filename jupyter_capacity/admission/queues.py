@@ -1,0 +1,127 @@
+"""The table of queues, for the picker and the command line."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from msgspec import Struct, structs
+
+from jupyter_capacity.admission.snapshots import Reading, Status
+from jupyter_capacity.judging.judge import unforecast_verdict
+from jupyter_capacity.judging.rows import Row, all_rows, own_row
+from jupyter_capacity.model.demand import Demand
+from jupyter_capacity.model.forecast import QueueNotFound
+from jupyter_capacity.model.snapshot import Place, Snapshot
+from jupyter_capacity.model.verdict import Advice, Amount
+from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.spark.advice import advise
+from jupyter_capacity.spark.containers import demand_of
+from jupyter_capacity.spark.request import Request
+from jupyter_capacity.yarn.forecast.forecaster import YarnForecaster
+from jupyter_capacity.yarn.forecast.lookup import find_queue
+
+IN_LINE = "waiting_in_line"
+
+
+class Queues(Struct):
+    age_seconds: float | None
+    """Since the figures were read. It is not part of the ETag."""
+    status: Status
+    """`stale`: the last read failed, and these are earlier figures. `unavailable`: none yet."""
+    message: str
+    """What is wrong and what to do; empty when fresh."""
+    simulated: bool
+    scheduler: str | None
+    default_queue: str | None
+    """The policy's default queue, as a full path where it was found."""
+    require_pick: tuple[str, ...]
+    """Globs of the kernelspecs that may not start without a pick."""
+    note: str
+    contact_url: str
+    footprint: Amount | None
+    """Null without a size."""
+    advice: tuple[Advice, ...]
+    queues: list[Row]
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """All that the rows depend on, apart from the size."""
+
+    reading: Reading
+    policy: Policy
+    user: str | None
+    denied_queues: frozenset[str]
+    lines: Mapping[Place, int]
+
+    def shows_the_same_as(self, other: "View") -> bool:
+        return (
+            self.reading.snapshot is other.reading.snapshot
+            and self.reading.error is other.reading.error
+            and self.policy is other.policy
+            and (self.user, self.denied_queues) == (other.user, other.denied_queues)
+            and self.lines == other.lines
+        )
+
+
+def keeps_order(policy: Policy, place: Place) -> bool:
+    """Whether a start is refused because others are waiting."""
+    return policy.for_queue(*place).mode == "enforce"
+
+
+def describe_queues(view: View, size: Request) -> Queues:
+    reading, snapshot = view.reading, view.reading.snapshot
+    rows, footprint = [], None
+    if snapshot:
+        forecaster = _forecaster(snapshot, view, demand_of(size))
+        rows = [_as_the_gate_sees(row, view) for row in all_rows(forecaster, view.policy)]
+        if rows and size.has_size:
+            first = forecaster.forecast(snapshot.queues[rows[0].queue], rows[0].partition)
+            footprint = Amount(*first.containers.total)
+    return Queues(
+        age_seconds=reading.age_seconds,
+        status=reading.status,
+        message=reading.error.message if reading.error else "",
+        simulated=bool(snapshot and snapshot.simulated),
+        scheduler=snapshot.scheduler if snapshot else None,
+        default_queue=_default_queue(view),
+        require_pick=view.policy.require_pick,
+        note=view.policy.defaults.note,
+        contact_url=view.policy.defaults.contact_url,
+        footprint=footprint,
+        advice=advise(size),
+        queues=rows,
+    )
+
+
+def row_of(view: View, queue: str, partition: str | None) -> Row | None:
+    if view.reading.snapshot is None:
+        return None
+    row = own_row(_forecaster(view.reading.snapshot, view, Demand(queue, partition)), view.policy)
+    return row and _as_the_gate_sees(row, view)
+
+
+def _forecaster(snapshot: Snapshot, view: View, demand: Demand) -> YarnForecaster:
+    demand = replace(demand, user=view.user, denied_queues=view.denied_queues)
+    return YarnForecaster(snapshot, demand)
+
+
+def _as_the_gate_sees(row: Row, view: View) -> Row:
+    """The gate does not judge old figures, and lets nobody pass a waiter."""
+    place = row.queue, row.partition
+    if view.reading.error:
+        verdict = unforecast_verdict(Demand(*place), view.policy, view.reading.error)
+        names = ("outcome", "allowed", "warning", "code", "executors_now", "preemption")
+        judged = {name: getattr(verdict, name) for name in names}
+        return structs.replace(row, status="Not known now", **judged)
+    if row.allowed and (ahead := view.lines.get(place)) and keeps_order(view.policy, place):
+        status = f"{ahead} ahead in line"
+        return structs.replace(row, allowed=False, warning=False, code=IN_LINE, status=status)
+    return row
+
+
+def _default_queue(view: View) -> str | None:
+    name, snapshot = view.policy.default_queue, view.reading.snapshot
+    try:
+        return find_queue(snapshot, name).path if name and snapshot else name or None
+    except QueueNotFound:
+        return name

@@ -1,0 +1,68 @@
+"""What a scheduler would do with a demand, before any policy has its say."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from jupyter_capacity.model.demand import Containers, Demand
+from jupyter_capacity.model.destination import Destination
+from jupyter_capacity.model.errors import CapacityError
+from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.snapshot import Queue, Share, Snapshot
+from jupyter_capacity.model.verdict import Outcome, Preemption
+
+
+class Prediction(NamedTuple):
+    outcome: Outcome
+    code: str
+    message: str
+    status: str = ""
+    """A few words, for a row."""
+    executors_now: int = 0
+    is_estimate: bool = False
+    """It rests on a figure that had to be guessed, so it is no ground for a refusal."""
+
+
+class Forecast(NamedTuple):
+    destination: Destination
+    containers: Containers
+    prediction: Prediction
+    levels: Sequence[tuple[Queue, Share]] = ()
+    """The destination's levels; empty where their use makes no difference."""
+    added: Resources = NOTHING
+    """What the job would add to the destination's use, in the resources that count there."""
+    preemption: Preemption = "unknown"
+    with_preemption: Prediction | None = None
+    """Set if the whole job would start once other queues give back `reclaimed`."""
+    reclaimed: Mapping[str, Resources] = {}
+    """By the path of the level under whose cap the room comes free."""
+    driver_held_up: Prediction | None = None
+    """Set if the driver has to run on another partition, and cannot start there now."""
+
+
+class QueueNotFound(CapacityError):
+    def __init__(self, code: str, message: str, *, is_rejected: bool = False) -> None:
+        super().__init__(code, message)
+        self.is_rejected = is_rejected
+        """The scheduler is sure to reject the name; otherwise it may yet make such a queue."""
+
+
+class Forecaster(Protocol):
+    """One scheduler's rules, applied to one demand on one snapshot."""
+
+    snapshot: Snapshot
+    demand: Demand
+
+    def find_queue(self, name: str) -> Queue:
+        """Raises `QueueNotFound`."""
+
+    def submit_name(self, queue: Queue) -> str:
+        """What to call the queue on submission; empty if its full path will do."""
+
+    def footprint(self) -> Resources:
+        """All of the demand's containers, as they would be rounded in any queue."""
+
+    def rules_out(self, queue: Queue) -> bool:
+        """A cheap test that spares a forecast. False promises nothing."""
+
+    def forecast(self, queue: Queue, partition: str | None) -> Forecast:
+        """None is the queue's default partition."""

@@ -1,1 +1,0 @@
-"""The policy's store and routes, and the record of decisions and changes."""

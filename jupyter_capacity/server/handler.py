@@ -1,0 +1,62 @@
+"""Serves a route inside Jupyter Server, with its authentication and its Authorizer."""
+
+from inspect import isawaitable
+from typing import Any
+
+from jupyter_server.base.handlers import APIHandler
+
+from jupyter_capacity.admission.interface import Caller, Inquiry
+from jupyter_capacity.model.errors import Forbidden, NotFound
+from jupyter_capacity.model.wording import quoted
+from jupyter_capacity.server.jupyter_internals import describe_start, start_without_kernelspec
+from jupyter_capacity.spark.request import Request
+from jupyter_capacity.web.handler import JsonHandler
+
+
+class ServerHandler(JsonHandler, APIHandler):
+    """Checks every request before its method runs, so that no route can forget to."""
+
+    auth_resource = "capacity"
+
+    async def prepare(self) -> None:  # type: ignore[override]
+        await super().prepare()
+        method = self.request.method or ""
+        if self._finished or method == "OPTIONS":
+            return
+        if not self.current_user:
+            raise Forbidden("forbidden", "Log in to this Jupyter server first.")
+        action = self.auth_actions.get(method, "read" if method in ("GET", "HEAD") else "write")
+        if not await self.is_authorized(action):
+            message = f"You are not authorized to {action} {self.auth_resource}."
+            raise Forbidden("forbidden", message)
+
+    async def is_authorized(self, action: str, resource: str | None = None) -> bool:
+        answer = self.authorizer.is_authorized(
+            self, self.current_user, action, resource or self.auth_resource
+        )
+        return bool(await answer if isawaitable(answer) else answer)
+
+    def update_api_activity(self) -> None:
+        if self.reads_are_activity or self.request.method != "GET":
+            super().update_api_activity()
+
+    def caller(self) -> Caller:
+        return start_without_kernelspec(self.kernel_manager).caller()
+
+    async def inquiry(self, request: Request, kernel_name: str) -> tuple[Caller, Inquiry]:
+        kernels = self.kernel_manager
+        start = await describe_start(kernels, kernel_name, None) if kernel_name else None
+        start = start or start_without_kernelspec(kernels)
+        return start.caller(), Inquiry(request, start.kernel_name, start.threshold_percent())
+
+    def running_kernel(self, kernel_id: str) -> Any:
+        if kernel_id not in self.kernel_manager:
+            raise NotFound("no_such_kernel", f"There is no running kernel {quoted(kernel_id)}.")
+        return self.kernel_manager.get_kernel(kernel_id)
+
+
+def route(handler: type[JsonHandler], **collaborators: object) -> tuple[str, type, dict[str, Any]]:
+    """An entry of Tornado's table. A handler from `web/` gets this server's checks mixed in."""
+    if not issubclass(handler, ServerHandler):
+        handler = type(handler.__name__, (handler, ServerHandler), {})
+    return handler.pattern(), handler, collaborators

@@ -1,0 +1,88 @@
+"""The routes about a kernel: before it starts, and while it runs."""
+
+from typing import Annotated
+
+from msgspec import Struct
+
+from jupyter_capacity.admission.interface import Admissions, Refused, Wait
+from jupyter_capacity.admission.queues import row_of
+from jupyter_capacity.admission.snapshots import Status
+from jupyter_capacity.judging.rows import Row
+from jupyter_capacity.model.errors import NotFound, TooMany
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.server.applications import Applications, KernelApplications
+from jupyter_capacity.server.gate import Gate
+from jupyter_capacity.server.handler import ServerHandler
+from jupyter_capacity.server.jupyter_internals import describe_start
+from jupyter_capacity.server.kernels import KernelRecords
+from jupyter_capacity.spark.request import Request
+from jupyter_capacity.web.operation import operation
+from jupyter_capacity.web.routes.admissions import WITH_QUEUE
+
+
+class PlannedStart(Struct, omit_defaults=True):
+    name: str | None = None
+    """The kernelspec; by default the server's."""
+    capacity: Annotated[Request | None, WITH_QUEUE] = None
+
+
+class KernelPick(Struct):
+    """For a kernel without a pick, all but `kernel_id` are null."""
+
+    kernel_id: str
+    request: Annotated[Request | None, WITH_QUEUE] = None
+    verdict: Verdict | None = None
+    """As it was at the start. Show its `message` if `warning` is set."""
+    tag: str | None = None
+    """The tag on this kernel's YARN applications."""
+    status: Status | None = None
+    row: Row | None = None
+    """The kernel's queue now; null when there are no figures for it."""
+
+
+class StartsHandler(ServerHandler):
+    path = "starts"
+    gate: Gate | None
+
+    @operation(body=PlannedStart, status=201, raises=[Refused, TooMany])
+    async def post(self) -> Wait | None:
+        """Ask the gate about a kernel start, before making a notebook or a session for it.
+
+        The wait lasts as long as the start itself would wait. Poll it until it is `ready`, and
+        then start the kernel with its `wait_id`. One that is `refused`, or is ended while still
+        `waiting`, is recorded as a refusal. A start without a pick gets a 204, or a 409.
+        """
+        body = self.json_object()
+        start = await describe_start(self.kernel_manager, body.get("name"), None)
+        if start is None or self.gate is None:
+            return None
+        return await self.gate.ask_ahead(start, body.get("capacity"))
+
+
+class KernelPickHandler(ServerHandler):
+    path = "kernels/{kernel_id}"
+    records: KernelRecords
+    admissions: Admissions
+
+    @operation(raises=[NotFound])
+    async def get(self, kernel_id: str) -> KernelPick:
+        """The pick that a running kernel was started with, and how full its queue is now."""
+        self.running_kernel(kernel_id)
+        if not (record := self.records.get(kernel_id)):
+            return KernelPick(kernel_id)
+        view, verdict = await self.admissions.view(record.caller), record.verdict
+        row = row_of(view, verdict.queue, verdict.partition)
+        return KernelPick(kernel_id, record.request, verdict, record.tag, view.reading.status, row)
+
+
+class ApplicationsHandler(ServerHandler):
+    path = "kernels/{kernel_id}/applications"
+    records: KernelRecords
+    applications: KernelApplications
+
+    @operation(raises=[NotFound])
+    async def get(self, kernel_id: str) -> Applications:
+        """The ten newest YARN applications that a running kernel submitted."""
+        self.running_kernel(kernel_id)
+        record = self.records.get(kernel_id)
+        return await self.applications.report(record) if record else Applications()

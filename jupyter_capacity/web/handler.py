@@ -1,0 +1,85 @@
+"""What every route shares: JSON bodies and errors. Each server adds its own authentication."""
+
+import json
+import re
+from http import HTTPStatus
+from typing import Any, ClassVar
+
+import msgspec
+from tornado import web
+
+from jupyter_capacity.admission.interface import Caller, Inquiry
+from jupyter_capacity.model.errors import CapacityError, InvalidInput
+from jupyter_capacity.spark.request import Request
+from jupyter_capacity.web.errors import Failure, reply_to, status_of
+
+PREFIX = "/capacity/v1/"
+MAX_BODY_BYTES = 1024 * 1024
+
+
+def encode(reply: msgspec.Struct) -> str:
+    # msgspec's encoder fails on a lone surrogate, which a user's text or a traceback may hold.
+    return json.dumps(msgspec.to_builtins(reply))
+
+
+def _reject_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+class JsonHandler(web.RequestHandler):
+    path: ClassVar[str]
+    """Below the prefix. A `{name}` becomes an argument of the handler's methods."""
+    auth_actions: ClassVar[dict[str, str]] = {}
+    """The action to authorize per HTTP method; by default GET reads and the others write."""
+    reads_are_activity = False
+    """A page that only polls must not keep an idle server from being culled."""
+
+    @classmethod
+    def pattern(cls) -> str:
+        return PREFIX + re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", cls.path)
+
+    def initialize(self, **collaborators: object) -> None:
+        """Each handler declares the ones that it uses as attributes."""
+        vars(self).update(collaborators)
+
+    def caller(self) -> Caller:
+        raise NotImplementedError
+
+    async def inquiry(self, request: Request, kernel_name: str) -> tuple[Caller, Inquiry]:
+        """Who is asking for what, once the kernelspec is taken into account."""
+        raise NotImplementedError
+
+    def json_object(self) -> dict[str, Any]:
+        """The request's body, which must be a JSON object."""
+        if len(self.request.body) > MAX_BODY_BYTES:
+            message = f"The request is larger than the limit of {MAX_BODY_BYTES:,} bytes."
+            raise InvalidInput(message, code="too_large")
+        try:
+            body = json.loads(self.request.body, parse_constant=_reject_constant)
+        except RecursionError:
+            raise InvalidInput("The request is nested too deeply.") from None
+        except ValueError as error:
+            raise InvalidInput(f"The request is not valid JSON: {error}.") from None
+        if not isinstance(body, dict):
+            raise InvalidInput("The request must be a JSON object.")
+        return body
+
+    def reply(self, body: msgspec.Struct | None, status: int) -> None:
+        self.set_status(status)
+        self.finish(None if body is None else encode(body))
+
+    def log_exception(self, typ: Any, value: BaseException | None, tb: Any) -> None:
+        if not isinstance(value, CapacityError):
+            super().log_exception(typ, value, tb)
+
+    def write_error(self, status_code: int, **kwargs: Any) -> None:
+        error = kwargs["exc_info"][1] if "exc_info" in kwargs else None
+        if isinstance(error, CapacityError):
+            self.reply(reply_to(error), status_of(type(error)))
+            return
+        phrase = HTTPStatus(status_code).phrase
+        if isinstance(error, web.HTTPError):
+            message = error.log_message % error.args if error.log_message else phrase
+        else:
+            message = "The server failed to answer. Its log has the cause."
+        self.reply(Failure(message, phrase.lower().replace(" ", "_")), status_code)

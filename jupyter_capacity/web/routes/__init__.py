@@ -1,0 +1,1 @@
+"""The routes that need no kernel manager, each beside the Structs that only it uses."""

@@ -1,0 +1,91 @@
+"""The routes for verdicts, waits and decisions."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+from msgspec import Meta, Struct
+
+from jupyter_capacity.admission.decisions import Decision
+from jupyter_capacity.admission.interface import Admissions, Caller, Inquiry, Wait
+from jupyter_capacity.model.errors import NotFound, TooMany
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.spark.request import Request, parse_request
+from jupyter_capacity.web.handler import JsonHandler
+from jupyter_capacity.web.operation import Parameter, operation
+
+WITH_QUEUE = Meta(extra_json_schema={"required": ["queue"]})
+_Pick = Annotated[Request, WITH_QUEUE]
+
+_KERNEL_NAME = Parameter(
+    "kernel_name",
+    "query",
+    str,
+    "Judge as for this kernelspec, whose environment may name a user or a threshold.",
+)
+_HOLD = Parameter(
+    "hold",
+    "query",
+    bool,
+    "While the wait lasts, delay the reply by about a second. A page can then poll in a loop "
+    "without timers, which browsers slow down in hidden tabs.",
+)
+
+
+class Decisions(Struct):
+    decisions: Sequence[Decision]
+
+
+class _AdmissionsHandler(JsonHandler):
+    admissions: Admissions
+
+    async def read_inquiry(self) -> tuple[Caller, Inquiry]:
+        request = parse_request(self.json_object())
+        return await self.inquiry(request, self.get_query_argument(_KERNEL_NAME.name, ""))
+
+
+class VerdictsHandler(_AdmissionsHandler):
+    path = "verdicts"
+    auth_actions: ClassVar = {"POST": "read"}
+
+    @operation(body=_Pick, parameters=[_KERNEL_NAME])
+    async def post(self) -> Verdict:
+        """Judge a request. Reserves nothing, records nothing and never waits for room."""
+        return await self.admissions.verdict(*await self.read_inquiry())
+
+
+class WaitsHandler(_AdmissionsHandler):
+    path = "waits"
+
+    @operation(body=_Pick, parameters=[_KERNEL_NAME], status=201, raises=[TooMany])
+    async def post(self) -> Wait:
+        """Join the line for a queue and partition ("Start when free").
+
+        Poll the wait until it is `ready`, then start the kernel with the same request plus
+        `wait_id`. A wait that is not polled for 20 seconds is dropped.
+        """
+        return await self.admissions.join(*await self.read_inquiry(), in_line=True)
+
+
+class WaitHandler(_AdmissionsHandler):
+    path = "waits/{wait_id}"
+    reads_are_activity = True
+
+    @operation(parameters=[_HOLD], raises=[NotFound])
+    async def get(self, wait_id: str) -> Wait:
+        """Poll a wait, which keeps it alive."""
+        hold = self.get_query_argument(_HOLD.name, "").lower() in ("true", "1")
+        return await self.admissions.poll(self.caller(), wait_id, hold=hold)
+
+    @operation()
+    async def delete(self, wait_id: str) -> None:
+        """End a wait, if it has not ended, and give back any room that it holds."""
+        await self.admissions.leave(self.caller(), wait_id)
+
+
+class DecisionsHandler(_AdmissionsHandler):
+    path = "decisions"
+
+    @operation()
+    async def get(self) -> Decisions:
+        """This server's latest decisions, newest first."""
+        return Decisions(await self.admissions.decisions())

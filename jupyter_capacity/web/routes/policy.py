@@ -1,0 +1,161 @@
+"""The routes that read and change the policy."""
+
+import asyncio
+from typing import Any, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from jupyter_capacity.model import errors
+from jupyter_capacity.policy.document import InvalidPolicy, PolicyDocument, check_document
+from jupyter_capacity.policy.history import Version, read_history
+from jupyter_capacity.policy.store import PolicyState, PolicyStore, Writer
+from jupyter_capacity.policy.text import parse_text
+from jupyter_capacity.policy.writing import why_unwritable
+from jupyter_capacity.web.errors import PreconditionRequired
+from jupyter_capacity.web.handler import JsonHandler
+from jupyter_capacity.web.operation import Parameter, operation
+
+_ETAG = [Parameter("ETag", "header", str, "To send back in If-Match.")]
+_VERSION_ID = Parameter("version_id", "path", int, "An id from the history.", required=True)
+_PRECONDITIONS = [
+    Parameter("If-Match", "header", str, "The ETag that was read, or `*` for any.", required=True),
+    Parameter("overwrite", "query", bool, "Replace the file even though it is broken."),
+]
+_NOT_SAVED = [
+    InvalidPolicy,
+    errors.Conflict,
+    errors.Outdated,
+    PreconditionRequired,
+    errors.Unavailable,
+    errors.DiskFull,
+]
+
+
+class PolicyStatus(Struct):
+    file: str
+    may_change: bool
+    """The caller is an administrator."""
+    read_only_reason: str | None
+    """Why a save would fail, for lack of rights or of file permissions."""
+    problem: str | None
+    """What is wrong with the file, where, and what is in force instead."""
+
+
+class PolicyVersion(Version, frozen=True):
+    policy: PolicyDocument | None
+    """Null if the text is broken."""
+
+
+class History(Struct):
+    versions: list[PolicyVersion]
+
+
+class Administrators(Protocol):
+    """Each server tells from its own kind of handler who is asking."""
+
+    async def why_forbidden(self, handler: Any) -> str | None:
+        """None if the user making this request may change the policy."""
+
+    def name_of(self, handler: Any) -> str:
+        """For the history."""
+
+
+class _PolicyHandler(JsonHandler):
+    policies: PolicyStore
+    administrators: Administrators
+
+    async def require_admin(self) -> None:
+        if reason := await self.administrators.why_forbidden(self):
+            raise errors.Forbidden("forbidden", reason)
+
+    def writer(self) -> Writer:
+        if not (if_match := self.request.headers.get("If-Match")):
+            message = "Send the ETag of the policy that you read in an If-Match header."
+            raise PreconditionRequired("if_match_required", message)
+        # A proxy that compresses replies marks their ETags as weak.
+        etags = frozenset(etag.strip().removeprefix("W/") for etag in if_match.split(","))
+        overwrite = self.get_query_argument("overwrite", "") == "true"
+        return Writer(self.administrators.name_of(self), etags, overwrite)
+
+    def with_etag(self, state: PolicyState) -> PolicyDocument:
+        self.set_header("ETag", state.etag)
+        self.set_header("Cache-Control", "no-cache")
+        return PolicyDocument(**state.document)
+
+    async def history(self) -> list[Version]:
+        try:
+            return await asyncio.to_thread(read_history, self.policies.path)
+        except OSError as error:
+            message = f"The policy's history cannot be read: {error.strerror}."
+            raise errors.Unavailable("history_unreadable", message) from None
+
+
+class PolicyHandler(_PolicyHandler):
+    path = "policy"
+
+    @operation(reply_headers=_ETAG)
+    async def get(self) -> PolicyDocument:
+        """The policy in force, with the file's keys. The last good one if the file is broken."""
+        return self.with_etag(await self.policies.state())
+
+    @operation(
+        body=PolicyDocument, parameters=_PRECONDITIONS, reply_headers=_ETAG, raises=_NOT_SAVED
+    )
+    async def put(self) -> PolicyDocument:
+        """Replace the policy. A key that is left out takes its default. Administrators only.
+
+        After any error the policy is unchanged. The codes are: 409 `policy_file_broken`,
+        `policy_read_only` or `policy_not_saved`; 412 `policy_changed`; 428 `if_match_required`;
+        503 `policy_busy`; 507 `disk_full`.
+        """
+        await self.require_admin()
+        document = check_document(self.json_object())
+        return self.with_etag(await self.policies.save(document, self.writer()))
+
+
+class PolicyStatusHandler(_PolicyHandler):
+    path = "policy/status"
+
+    @operation()
+    async def get(self) -> PolicyStatus:
+        """Whether the caller can change the policy, and whether the file is broken."""
+        state, file = await self.policies.state(), self.policies.path
+        forbidden = await self.administrators.why_forbidden(self)
+        reason = forbidden or await asyncio.to_thread(why_unwritable, file)
+        return PolicyStatus(str(file), forbidden is None, reason, state.problem_message)
+
+
+class HistoryHandler(_PolicyHandler):
+    path = "policy/history"
+
+    @operation(raises=[errors.Unavailable])
+    async def get(self) -> History:
+        """Versions of the policy, newest first."""
+        versions = reversed(await self.history())
+        return History(await asyncio.to_thread(lambda: [*map(_with_policy, versions)]))
+
+
+def _with_policy(version: Version) -> PolicyVersion:
+    try:
+        policy = PolicyDocument(**parse_text(version.text))
+    except InvalidPolicy:
+        policy = None
+    return PolicyVersion(**msgspec.structs.asdict(version), policy=policy)
+
+
+class RestoreHandler(_PolicyHandler):
+    path = "policy/history/{version_id}/restore"
+
+    @operation(
+        parameters=[_VERSION_ID, *_PRECONDITIONS],
+        reply_headers=_ETAG,
+        raises=[errors.NotFound, *_NOT_SAVED],
+    )
+    async def post(self, version_id: str) -> PolicyDocument:
+        """Put a version's text back. Administrators only, and it fails as a save does."""
+        await self.require_admin()
+        for version in await self.history():
+            if str(version.id) == version_id:
+                return self.with_etag(await self.policies.restore(version, self.writer()))
+        raise errors.NotFound("no_such_version", "That version is not in the history.")
