@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
+import { importX } from 'eslint-plugin-import-x';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
@@ -9,6 +10,7 @@ export default defineConfig(
     'dist',
     'jupyter_capacity',
     'lib',
+    'src/api/generated.ts',
     '**/playwright-report',
     '**/test-results'
   ]),
@@ -23,6 +25,27 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': [
         'error',
         { argsIgnorePattern: '^_', ignoreRestSiblings: true }
+      ]
+    }
+  },
+  {
+    files: ['src/**/*.{ts,tsx}'],
+    extends: [importX.flatConfigs.typescript],
+    rules: {
+      'import-x/no-cycle': ['error', { ignoreExternal: true }],
+      // The rule above does not see a circle that `import type` closes.
+      '@typescript-eslint/consistent-type-imports': [
+        'error',
+        { prefer: 'no-type-imports' }
+      ],
+      'import-x/no-restricted-paths': [
+        'error',
+        {
+          zones: [
+            { target: 'src/api', from: 'src', except: ['api'] },
+            { target: 'src/ui', from: 'src', except: ['api', 'ui'] }
+          ]
+        }
       ]
     }
   }

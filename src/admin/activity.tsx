@@ -1,5 +1,6 @@
 import React, { ReactNode, useContext } from 'react';
 
+import { queueName } from '../ui/wording';
 import { IConnection, IDecision, IVersion } from './api';
 import {
   ActionButton,
@@ -11,7 +12,7 @@ import {
   Translation,
   When
 } from './parts';
-import { partitionName, queueName } from './wording';
+import { partitionName } from './wording';
 
 export function Connection(props: { connection?: IConnection }): JSX.Element {
   const trans = useContext(Translation);

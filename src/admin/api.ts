@@ -1,97 +1,48 @@
 import { ServerConnection } from '@jupyterlab/services';
 
 import {
+  Connection as IConnection,
+  Decision as IDecision,
+  Decisions,
+  History,
+  PolicyDocument,
+  PolicyStatus as IPolicyStatus,
+  PolicyVersion as IVersion,
+  Preview as IPreview,
+  RuleDocument
+} from '../api/generated';
+import {
   IRequestOptions,
   readJson,
   request,
   requestJson
 } from '../api/request';
 
-/** The keys that a rule may override. A draft's number may be mistyped text. */
-export type Settings = {
-  mode: string;
-  threshold_percent: number | string;
-  wait_seconds: number | string;
-  when_unknown: string;
-  when_borrowed: string;
-  hidden: boolean;
-  note: string;
-  contact_url: string;
+export type {
+  PolicyEffect as IEffect,
+  PreviewRow as IPreviewRow
+} from '../api/generated';
+export type { IConnection, IDecision, IPolicyStatus, IPreview, IVersion };
+
+/** While it is being edited, a number may be mistyped text. */
+type Draft<T> = {
+  [Key in keyof T]: T[Key] extends number | undefined
+    ? T[Key] | string
+    : T[Key];
 };
 
-export type Rule = Partial<Settings & { queue: string; partition: string }>;
+export type Rule = Draft<RuleDocument>;
 
-export type Policy = Settings & {
-  version: number;
-  default_queue: string;
-  require_pick: string[];
-  rules: Rule[];
-};
+/** The keys that a rule may override. */
+export type QueuePolicy = Required<Omit<Rule, 'queue' | 'partition'>>;
+
+export type Policy = Draft<Omit<PolicyDocument, 'rules'>> & { rules: Rule[] };
+
+export type Result = IDecision['result'];
 
 export interface ISavedPolicy {
   policy: Policy;
   etag: string;
-}
-
-export interface IPolicyStatus {
-  file: string;
-  read_only_reason: string | null;
-  problem: string | null;
-}
-
-export type ClusterStatus =
-  'fresh' | 'stale' | 'unavailable' | 'not_configured';
-export type Result = 'allowed' | 'warned' | 'refused';
-
-export interface IEffect {
-  result: Result;
-  status: string;
-  hidden: boolean;
-}
-
-export interface IPreviewRow {
-  queue: string;
-  partition: string;
-  used_percent: number | null;
-  today: IEffect;
-  draft: IEffect;
-}
-
-export interface IPreview {
-  status: ClusterStatus;
-  rows: IPreviewRow[];
-  unmatched_rules: number[];
-  default_queue_problem: string | null;
-}
-
-export interface IConnection {
-  status: ClusterStatus;
-  resource_manager: string | null;
-  version: string | null;
-  scheduler: string | null;
-  simulated: boolean;
-  last_read_at: number | null;
-  last_error: string | null;
-  last_error_at: number | null;
-}
-
-export interface IDecision {
-  when: number;
-  user: string | null;
-  queue: string;
-  partition: string | null;
-  result: Result;
-  message: string;
-}
-
-export interface IVersion {
-  id: number;
-  when: number;
-  user: string | null;
-  action: 'saved' | 'restored' | 'found';
-  text: string;
-  /** Null if this version was broken. */
-  policy: Policy | null;
 }
 
 /** What a write believes about the file. */
@@ -134,7 +85,7 @@ export class AdminClient {
     });
   }
 
-  history(): Promise<{ versions: IVersion[] }> {
+  history(): Promise<History> {
     return requestJson(this._settings, 'policy/history');
   }
 
@@ -142,7 +93,7 @@ export class AdminClient {
     return requestJson(this._settings, 'connection');
   }
 
-  decisions(): Promise<{ decisions: IDecision[] }> {
+  decisions(): Promise<Decisions> {
     return requestJson(this._settings, 'decisions');
   }
 

@@ -1,5 +1,6 @@
 import React, { useContext } from 'react';
 
+import { queueName } from '../ui/wording';
 import { IEffect, IPreview, IPreviewRow } from './api';
 import { AdminModel } from './model';
 import {
@@ -10,7 +11,7 @@ import {
   Table,
   Translation
 } from './parts';
-import { partitionName, queueName } from './wording';
+import { partitionName } from './wording';
 
 export function Preview({ model }: { model: AdminModel }): JSX.Element {
   const trans = useContext(Translation);

@@ -7,7 +7,7 @@ import {
 } from '@jupyterlab/ui-components';
 import React, { useContext } from 'react';
 
-import { Policy, Rule, Settings } from './api';
+import { Policy, Rule, QueuePolicy } from './api';
 import { Value } from './changes';
 import { Field, ICodec, KeyField } from './fields';
 import { ActionButton, IconButton, Section, Translation } from './parts';
@@ -16,7 +16,7 @@ import { describeKeys, partitionName } from './wording';
 export const QUEUE_LIST = 'jp-CapacityAdmin-queues';
 export const PARTITION_LIST = 'jp-CapacityAdmin-partitions';
 
-const SETTINGS: (keyof Settings)[] = [
+const SETTINGS: (keyof QueuePolicy)[] = [
   'mode',
   'threshold_percent',
   'wait_seconds',
@@ -143,7 +143,7 @@ function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
               ...unset.map(key => ({ value: key, label: keys[key].label }))
             ]}
             onChange={event => {
-              const key = event.target.value as keyof Settings;
+              const key = event.target.value as keyof QueuePolicy;
               set(key, key === 'hidden' ? !policy.hidden : policy[key]);
             }}
           />

@@ -1,6 +1,6 @@
 import { TranslationBundle } from '@jupyterlab/translation';
 
-import { Rule, Settings } from './api';
+import { Rule, QueuePolicy } from './api';
 import { Change, Value } from './changes';
 
 export interface IKeyInfo {
@@ -10,7 +10,7 @@ export interface IKeyInfo {
   choices?: Record<string, string>;
 }
 
-export type Key = keyof Settings | 'default_queue' | 'require_pick';
+export type Key = keyof QueuePolicy | 'default_queue' | 'require_pick';
 
 export function describeKeys(trans: TranslationBundle): Record<Key, IKeyInfo> {
   const allow = trans.__('Allow');
@@ -103,8 +103,4 @@ export function describeChange(
 /** Untranslated, because a rule may name the default partition this way. */
 export function partitionName(partition: string): string {
   return partition || 'default';
-}
-
-export function queueName(path: string): string {
-  return path.replace(/^root\./, '');
 }

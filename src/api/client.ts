@@ -6,7 +6,7 @@ import {
   IApplications,
   IKernelPick,
   IQueues,
-  ISubmission,
+  ICommandReading,
   IVerdict,
   IWait,
   Size
@@ -51,7 +51,7 @@ export class CapacityClient {
     return this._post('verdicts', pick, { ...forKernel(kernelName), signal });
   }
 
-  readSparkSubmit(command: string): Promise<ISubmission> {
+  readSparkSubmit(command: string): Promise<ICommandReading> {
     return this._post('spark-submit', { command });
   }
 

@@ -1,6 +1,20 @@
-/** The shapes in `jupyter_capacity/server/openapi.yaml`. */
+/** The server's shapes, under this project's names, and the few derived from them. */
 
-/** Spark's sizing fields by name. Only the server interprets them. */
+import { KernelPick, Verdict } from './generated';
+
+export type {
+  Advice as IAdvice,
+  Amount as IResources,
+  Applications as IApplications,
+  CommandReading as ICommandReading,
+  KernelApplication as IApplication,
+  Queues as IQueues,
+  Row as IRow,
+  Verdict as IVerdict,
+  Wait as IWait
+} from './generated';
+
+/** Spark's sizing fields as the user typed them. Only the server reads them. */
 export type Size = Record<string, string | number | boolean>;
 
 export type Place = { queue: string; partition?: string };
@@ -8,104 +22,12 @@ export type Place = { queue: string; partition?: string };
 /** A pick: where to run, and how large. */
 export type CapacityRequest = Size & Place;
 
-export type Outcome = 'fits' | 'partial' | 'wait' | 'never' | 'unknown';
-export type Preemption = 'protected' | 'guaranteed' | 'borrowed' | 'unknown';
-export type Status = 'fresh' | 'stale' | 'unavailable' | 'not_configured';
-
-export interface IResources {
-  memory_mib: number;
-  vcores: number;
-  gpus: number;
-}
-
-export interface IMessage {
-  code: string;
-  message: string;
-}
+export type Preemption = Verdict['preemption'];
 
 /** What a row and a verdict both say about a request. */
-export interface IJudgement {
-  outcome: Outcome;
-  allowed: boolean;
-  warning: boolean;
-  code: string;
-  executors_now: number;
-  preemption: Preemption;
-}
-
-export interface IAlternative {
-  queue: string;
-  partition: string;
-  free_memory_mib: number | null;
-  preemption: Preemption;
-}
+export type IJudgement = Pick<Verdict, 'allowed' | 'warning' | 'outcome'>;
 
 /** What the site's policy has to say to its users. */
-export interface ISiteNote {
-  note: string;
-  contact_url: string;
-}
+export type ISiteNote = Pick<Verdict, 'note' | 'contact_url'>;
 
-export interface IVerdict extends IJudgement, ISiteNote {
-  message: string;
-  queue: string;
-  partition: string | null;
-  waiting_may_help: boolean;
-  alternatives: IAlternative[];
-  applications_ahead: number;
-  advice: IMessage[];
-}
-
-export interface IRow extends IJudgement {
-  queue: string;
-  partition: string;
-  default_partition: boolean;
-  used_percent: number | null;
-  threshold_percent: number;
-  free: IResources | null;
-  waiting_applications: number;
-  status: string;
-}
-
-export interface IQueues extends ISiteNote {
-  status: Status;
-  message: string;
-  simulated: boolean;
-  default_queue: string | null;
-  footprint: IResources | null;
-  advice: IMessage[];
-  queues: IRow[];
-}
-
-export interface ISubmission {
-  request: Size;
-  notes: IMessage[];
-}
-
-export interface IKernelPick {
-  request: CapacityRequest | null;
-  verdict: IVerdict | null;
-  status: Status | null;
-  row: IRow | null;
-}
-
-export interface IApplication {
-  id: string;
-  name: string;
-  url: string | null;
-  status: string;
-  problems: IMessage[];
-}
-
-export interface IApplications {
-  applications: IApplication[];
-  error: IMessage | null;
-}
-
-export interface IWait {
-  id: string;
-  state: 'waiting' | 'ready' | 'refused';
-  position: number;
-  waited_seconds: number;
-  verdict: IVerdict;
-}
+export type IKernelPick = KernelPick & { request: Place | null };

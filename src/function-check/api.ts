@@ -2,51 +2,28 @@ import { ServerConnection } from '@jupyterlab/services';
 import { UUID } from '@lumino/coreutils';
 import { Poll } from '@lumino/polling';
 
+import {
+  CellFunctions,
+  CellTextInput,
+  CheckOptions as IOptions,
+  CheckProgress,
+  FunctionCheckInput,
+  FunctionReport as IReport
+} from '../api/generated';
 import { request, requestJson } from '../api/request';
 
-/** A problem or a warning. Code in the text stands between backticks. */
-export interface IFinding {
-  path: string;
-  message: string;
-  fix: string;
-  traceback: string | null;
-}
+export type { FunctionFinding as IFinding } from '../api/generated';
+export type { IOptions, IReport };
 
-export interface IReport {
-  ok: boolean;
-  stage: 'dump' | 'load' | 'call' | 'ok';
-  summary: string;
-  problems: IFinding[];
-  warnings: IFinding[];
-  size_bytes: number;
-  serializer: string;
-  environment: string;
-  python: string | null;
-  python_version: string | null;
-  called: boolean;
-}
+/** The serializer is one of `IOptions`, which only the server knows for sure. */
+export type ICheck = Required<
+  Omit<FunctionCheckInput, 'kernel_id' | 'id' | 'serializer'>
+> & { serializer: string };
 
-export interface IOptions {
-  environments: string[];
-  serializers: string[];
-}
-
-export interface ICheck {
-  expression: string;
-  environment: string;
-  serializer: string;
-  provided: string[];
-  run: boolean;
-}
-
-export interface ICellText {
-  source: string;
-  /** In code points. */
-  cursor: number | null;
-}
+export type ICellText = Required<Pick<CellTextInput, 'source' | 'cursor'>>;
 
 /** A request that a kernel answers, and so may have to wait for. */
-export interface IErrand {
+export interface IKernelCall {
   kernelId: string;
   signal: AbortSignal;
   onWaiting(waiting: boolean): void;
@@ -60,19 +37,19 @@ export class FunctionCheckClient {
     return requestJson(this._settings, 'function-check-options', { signal });
   }
 
-  async functions(cell: ICellText, errand: IErrand): Promise<string[]> {
-    type Reply = { functions: string[] };
-    return (await this._ask<Reply>('cell-functions', cell, errand)).functions;
+  async functions(cell: ICellText, call: IKernelCall): Promise<string[]> {
+    return (await this._ask<CellFunctions>('cell-functions', cell, call))
+      .functions;
   }
 
-  check(check: ICheck, errand: IErrand): Promise<IReport> {
-    return this._ask('function-checks', check, errand);
+  check(check: ICheck, call: IKernelCall): Promise<IReport> {
+    return this._ask('function-checks', check, call);
   }
 
   private async _ask<T>(
     route: string,
     fields: object,
-    { kernelId, signal, onWaiting }: IErrand
+    { kernelId, signal, onWaiting }: IKernelCall
   ): Promise<T> {
     const id = UUID.uuid4();
     const own = `function-checks/${id}`;
@@ -80,7 +57,7 @@ export class FunctionCheckClient {
       auto: false,
       frequency: { interval: 1000, backoff: false },
       factory: async () => {
-        const reply = await requestJson<{ state: string }>(this._settings, own);
+        const reply = await requestJson<CheckProgress>(this._settings, own);
         if (!poll.isDisposed) {
           onWaiting(reply.state === 'waiting');
         }

@@ -5,7 +5,7 @@ import { messageOf } from '../api/request';
 import {
   FunctionCheckClient,
   ICellText,
-  IErrand,
+  IKernelCall,
   IOptions,
   IReport
 } from './api';
@@ -50,14 +50,14 @@ export class CheckModel extends VDomModel {
 
   /** Check the named function, or else the likeliest of the cell's. */
   check({ run = false } = {}): Promise<void> {
-    return this._work(async errand => {
-      this.options ??= await this._client.options(errand.signal);
+    return this._work(async call => {
+      this.options ??= await this._client.options(call.signal);
       if (!this.expression.trim()) {
-        this.functions = await this._client.functions(this._readCell(), errand);
+        this.functions = await this._client.functions(this._readCell(), call);
         this.expression = this.functions[0] ?? '';
         this._show({ kind: 'checking' });
       }
-      return this._check(errand, run);
+      return this._check(call, run);
     });
   }
 
@@ -82,17 +82,19 @@ export class CheckModel extends VDomModel {
     super.dispose();
   }
 
-  private async _check(errand: IErrand, run: boolean): Promise<State> {
+  private async _check(call: IKernelCall, run: boolean): Promise<State> {
     const { expression } = this;
     if (!expression.trim()) {
       return { kind: 'no-function' };
     }
     const provided = this.choices.provided.split(/[\s,]+/).filter(Boolean);
     const check = { ...this.choices, expression, provided, run };
-    return { kind: 'report', report: await this._client.check(check, errand) };
+    return { kind: 'report', report: await this._client.check(check, call) };
   }
 
-  private async _work(job: (errand: IErrand) => Promise<State>): Promise<void> {
+  private async _work(
+    job: (call: IKernelCall) => Promise<State>
+  ): Promise<void> {
     this._current?.abort();
     const { signal } = (this._current = new AbortController());
     const kernel = this._session.session?.kernel;

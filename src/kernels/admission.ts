@@ -1,8 +1,9 @@
 import { hasStatus } from '../api/request';
-import { CapacityRequest, IVerdict } from '../api/types';
+import { CapacityRequest } from '../api/types';
 import { placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { chooseQueue, explainObstacle } from './dialogs';
+import { IObstacle, NextStep } from './steps';
 
 /** A kernel start that is about to be made. */
 export interface IAttempt {
@@ -11,18 +12,6 @@ export interface IAttempt {
   kernelName?: string;
   request: CapacityRequest | null;
 }
-
-/** Why a start cannot simply go ahead. */
-export interface IObstacle {
-  message: string;
-  /** Null when the pick itself could not be read. */
-  verdict: IVerdict | null;
-}
-
-export type Decision =
-  | { action: 'start'; request: CapacityRequest | null }
-  | { action: 'wait'; request: CapacityRequest }
-  | { action: 'cancel' };
 
 /** The cluster was read, and the name leads to no single queue in it. */
 const MISSING_QUEUE_CODES = ['unknown_queue', 'ambiguous_queue'];
@@ -50,7 +39,7 @@ export async function resolveObstacles(
   capacity: ICapacity,
   attempt: IAttempt,
   obstacle: IObstacle | null
-): Promise<Decision> {
+): Promise<NextStep> {
   while (obstacle) {
     const refused = attempt.request ?? kernelspecPick(obstacle);
     const choice = await explainObstacle(capacity.trans, obstacle, {

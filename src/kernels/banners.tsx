@@ -3,10 +3,10 @@ import { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
 
-import { useModel } from '../picker/components/hooks';
-import { ITranslated } from '../picker/components/parts';
-import { HeaderView } from '../picker/widgets';
-import { durationText, placeName } from '../picker/wording';
+import { useModel } from '../ui/hooks';
+import { ITranslated } from '../ui/parts';
+import { HeaderView } from '../ui/widgets';
+import { durationText, placeName } from '../ui/wording';
 import { Wait } from './wait';
 
 /** A toast would cut the message short, and not say which notebook it is for. */

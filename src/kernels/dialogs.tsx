@@ -3,16 +3,16 @@ import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
 import { CapacityRequest, IVerdict, Place } from '../api/types';
-import { Advice, ITranslated, SiteNote } from '../picker/components/parts';
 import { PickModel } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { dialogView } from '../picker/views';
-import { memoryText, placeName, preemptionWord } from '../picker/wording';
+import { Advice, ITranslated, SiteNote } from '../ui/parts';
+import { memoryText, placeName, preemptionWord } from '../ui/wording';
 import { addToDialog } from '../upstream';
-import type { Decision, IObstacle } from './admission';
+import { IObstacle, NextStep } from './steps';
 
 type Choice =
-  | Decision
+  | NextStep
   | { action: 'try'; request: CapacityRequest | null }
   | { action: 'choose' };
 

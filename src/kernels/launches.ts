@@ -6,7 +6,8 @@ import { sameFields } from '../picker/pick';
 import { METADATA_KEY, toSaved } from '../picker/saved';
 import { ICapacity } from '../picker/tokens';
 import { INewNotebook } from '../upstream';
-import { Decision, findObstacle, resolveObstacles } from './admission';
+import { findObstacle, resolveObstacles } from './admission';
+import { NextStep } from './steps';
 
 /** How long a launch waits to learn the site's default queue. */
 const DEFAULT_QUEUE_PATIENCE_MS = 2000;
@@ -21,26 +22,26 @@ export class Launches {
   /** Check the pick before there is a file. Null means the user gave up. */
   async prepare(kernelName: string): Promise<INewNotebook | null> {
     let request = await this.currentPick();
-    let decision: Decision | null = null;
+    let step: NextStep | null = null;
     // Without a kernel name, the Select Kernel dialog is still to come.
     if (kernelName) {
       const attempt = { subject: '', kernelName, request };
       const obstacle = await findObstacle(this._capacity, attempt);
-      decision = await resolveObstacles(this._capacity, attempt, obstacle);
-      if (decision.action === 'cancel') {
+      step = await resolveObstacles(this._capacity, attempt, obstacle);
+      if (step.action === 'cancel') {
         return null;
       }
-      request = decision.request;
+      request = step.request;
       this.remember(request);
     }
     let path = '';
     return {
       created: async created => {
-        this._decisions.set((path = created), decision);
+        this._steps.set((path = created), step);
         await this._savePick(path, request);
       },
       opened: widget => {
-        const forget = () => this._decisions.delete(path);
+        const forget = () => this._steps.delete(path);
         if (!widget || widget.isDisposed) {
           forget();
         } else {
@@ -70,17 +71,17 @@ export class Launches {
   }
 
   /** What was decided before the file was made. It is given out only once. */
-  takeDecision({ context: { path } }: NotebookPanel): Decision | null {
-    const decision = this._decisions.get(path) ?? null;
-    if (decision) {
-      this._decisions.set(path, null);
+  takeStep({ context: { path } }: NotebookPanel): NextStep | null {
+    const step = this._steps.get(path) ?? null;
+    if (step) {
+      this._steps.set(path, null);
     }
-    return decision;
+    return step;
   }
 
   /** The launch has led to a kernel or to a wait, so the notebook stays. */
   succeeded(panel: NotebookPanel, request: CapacityRequest | null): void {
-    if (this._decisions.delete(panel.context.path)) {
+    if (this._steps.delete(panel.context.path)) {
       this.remember(request);
     }
   }
@@ -89,7 +90,7 @@ export class Launches {
   async abandoned(panel: NotebookPanel): Promise<void> {
     const { path, model } = panel.context;
     const isEmpty = [...model.cells].every(cell => !cell.sharedModel.source);
-    if (this._decisions.delete(path) && isEmpty) {
+    if (this._steps.delete(path) && isEmpty) {
       panel.dispose();
       await this._contents.delete(path);
     }
@@ -107,5 +108,5 @@ export class Launches {
     }
   }
 
-  private _decisions = new Map<string, Decision | null>();
+  private _steps = new Map<string, NextStep | null>();
 }

@@ -4,7 +4,7 @@ import { VDomModel } from '@jupyterlab/ui-components';
 import { CapacityClient } from '../api/client';
 import { hasStatus } from '../api/request';
 import { IApplications, IKernelPick } from '../api/types';
-import { IRefreshable } from '../picker/poller';
+import { IRefreshable } from '../ui/poller';
 
 /** Applications cost the ResourceManager more than the shared snapshot does. */
 const APPLICATIONS_INTERVAL_MS = 10_000;

@@ -12,19 +12,20 @@ import { CapacityRequest } from '../api/types';
 import { PickModel, sameFields } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { dialogView } from '../picker/views';
-import { placeName } from '../picker/wording';
+import { placeName } from '../ui/wording';
 import {
   IDialogExtension,
   KernelOptions,
   Refusal,
   StartKernel
 } from '../upstream';
-import { Decision, findObstacle, resolveObstacles } from './admission';
+import { findObstacle, resolveObstacles } from './admission';
 import { waitBanner, warningBanner } from './banners';
 import { confirmNewKernel } from './dialogs';
 import { Launches } from './launches';
 import { PickMemory, unreadableMessage } from './memory';
 import { RunningKernel } from './running';
+import { NextStep } from './steps';
 import { Wait } from './wait';
 
 type Started = Promise<Kernel.IKernelConnection | null>;
@@ -68,7 +69,7 @@ export class KernelStarter {
       return this._starting ?? this._kernel;
     }
     this._starting = this._decide(kernel.name, capacity)
-      .then(decision => this._carryOut(decision, kernel, start))
+      .then(step => this._carryOut(step, kernel, start))
       .finally(() => (this._starting = null));
     return this._starting;
   }
@@ -119,9 +120,8 @@ export class KernelStarter {
   private async _decide(
     kernelName: string | undefined,
     given: CapacityRequest | null | undefined
-  ): Promise<Decision> {
-    const launch =
-      this._notebook && this._launches.takeDecision(this._notebook);
+  ): Promise<NextStep> {
+    const launch = this._notebook && this._launches.takeStep(this._notebook);
     if (launch) {
       return launch;
     }
@@ -150,27 +150,27 @@ export class KernelStarter {
   }
 
   private async _carryOut(
-    decision: Decision,
+    step: NextStep,
     kernel: KernelOptions,
     start: StartKernel
   ): Started {
     if (this._session.isDisposed) {
       return null;
     }
-    if (decision.action === 'cancel') {
+    if (step.action === 'cancel') {
       if (this._notebook) {
         await this._launches.abandoned(this._notebook);
       }
       return this._kernel;
     }
-    if (decision.action === 'wait') {
-      this._accept(decision.request);
-      void this._startWhenFree(decision.request, kernel.name);
+    if (step.action === 'wait') {
+      this._accept(step.request);
+      void this._startWhenFree(step.request, kernel.name);
       return this._kernel;
     }
-    const request = withoutWait(decision.request);
+    const request = withoutWait(step.request);
     try {
-      const capacity = decision.request;
+      const capacity = step.request;
       const started = await start(capacity ? { ...kernel, capacity } : kernel);
       this._accept(request);
       this._memory.write(request);

@@ -5,17 +5,12 @@ import { Widget } from '@lumino/widgets';
 import React from 'react';
 
 import { IApplication } from '../api/types';
-import { useModel } from '../picker/components/hooks';
-import { Dot, ITranslated, Link, Meter } from '../picker/components/parts';
 import { sameFields } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
-import { LiveView } from '../picker/widgets';
-import {
-  fullnessText,
-  percentText,
-  placeName,
-  safeUrl
-} from '../picker/wording';
+import { useModel } from '../ui/hooks';
+import { Dot, ITranslated, Link, Meter } from '../ui/parts';
+import { LiveView } from '../ui/widgets';
+import { fullnessText, percentText, placeName, safeUrl } from '../ui/wording';
 import { KernelOptions } from '../upstream';
 import { changeQueueButtons, chooseQueue, newKernelWarning } from './dialogs';
 import { RunningKernel } from './running';

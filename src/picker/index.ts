@@ -9,9 +9,9 @@ import { PageConfig } from '@jupyterlab/coreutils';
 import { ITranslator } from '@jupyterlab/translation';
 
 import { CapacityClient } from '../api/client';
+import { Poller } from '../ui/poller';
 import { onEachLauncher } from '../upstream';
 import { PickerModel } from './model';
-import { Poller } from './poller';
 import { rememberedPick } from './saved';
 import { ICapacity } from './tokens';
 import { launcherView, sidePanelView } from './views';

@@ -5,8 +5,8 @@ import { Debouncer } from '@lumino/polling';
 import { CapacityClient, IQueuesReply } from '../api/client';
 import { hasStatus, messageOf } from '../api/request';
 import { IQueues, IVerdict, Size } from '../api/types';
+import { IRefreshable } from '../ui/poller';
 import { PickModel, sameFields } from './pick';
-import { IRefreshable } from './poller';
 
 export type Listing =
   | { status: 'loading' }

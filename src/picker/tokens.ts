@@ -2,8 +2,8 @@ import { TranslationBundle } from '@jupyterlab/translation';
 import { Token } from '@lumino/coreutils';
 
 import { CapacityClient } from '../api/client';
+import { Poller } from '../ui/poller';
 import { PickerModel } from './model';
-import { Poller } from './poller';
 
 /** What this extension's plugins share within one browser tab. */
 export interface ICapacity {

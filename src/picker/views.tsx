@@ -1,11 +1,11 @@
 import { LabIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { HeaderView, LiveView } from '../ui/widgets';
 import { Picker } from './components/Picker';
 import { PickerModel } from './model';
 import { PickModel } from './pick';
 import { ICapacity } from './tokens';
-import { HeaderView, LiveView } from './widgets';
 
 const queuesIcon = new LabIcon({
   name: 'jupyter-capacity:queues',

@@ -46,8 +46,8 @@ describe('what changed', () => {
 
 describe('merging with a newer save', () => {
   it('keeps both sets of values, and mine where they clash', () => {
-    const mine = { ...base, mode: 'warn', note: 'mine' };
-    const theirs = { ...base, mode: 'off', wait_seconds: 1 };
+    const mine: Policy = { ...base, mode: 'warn', note: 'mine' };
+    const theirs: Policy = { ...base, mode: 'off', wait_seconds: 1 };
     expect(rebase(base, mine, theirs)).toEqual({ ...mine, wait_seconds: 1 });
   });
 

@@ -1,6 +1,6 @@
 import { IRow, IVerdict } from '../../api/types';
+import { memoryText, safeUrl } from '../../ui/wording';
 import { OptionIndex } from '../options';
-import { memoryText, safeUrl } from '../wording';
 
 const rows = [
   { queue: 'root.etl', partition: '', default_partition: true },

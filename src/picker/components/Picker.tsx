@@ -1,10 +1,10 @@
 import React from 'react';
 
+import { useModel } from '../../ui/hooks';
+import { Dot, ITranslated, SiteNote } from '../../ui/parts';
+import { durationText, preemptionSentence, toneOf } from '../../ui/wording';
 import { Listing, PickerModel } from '../model';
 import { OptionIndex } from '../options';
-import { durationText, preemptionSentence, toneOf } from '../wording';
-import { useModel } from './hooks';
-import { Dot, ITranslated, SiteNote } from './parts';
 import { QueueList } from './QueueList';
 import { SizeSection } from './SizeSection';
 

@@ -1,8 +1,8 @@
 import React from 'react';
 
+import { useResize } from '../../ui/hooks';
+import { ITranslated } from '../../ui/parts';
 import { IOption } from '../options';
-import { useResize } from './hooks';
-import { ITranslated } from './parts';
 import { ColumnTitles, QueueRow } from './QueueRow';
 
 interface IQueueListProps extends ITranslated {

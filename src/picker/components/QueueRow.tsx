@@ -2,7 +2,7 @@ import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
 import { IRow, Place } from '../../api/types';
-import { IOption } from '../options';
+import { Dot, ITranslated, Meter } from '../../ui/parts';
 import {
   fullnessText,
   memoryText,
@@ -12,8 +12,8 @@ import {
   queueName,
   rowFacts,
   toneOf
-} from '../wording';
-import { Dot, ITranslated, Meter } from './parts';
+} from '../../ui/wording';
+import { IOption } from '../options';
 
 interface IQueueRowProps extends ITranslated {
   option: IOption;

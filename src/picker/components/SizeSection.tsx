@@ -1,9 +1,9 @@
 import { caretDownIcon, caretRightIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { Advice, ITranslated } from '../../ui/parts';
+import { resourcesText, sizeText } from '../../ui/wording';
 import { PickerModel } from '../model';
-import { resourcesText, sizeText } from '../wording';
-import { Advice, ITranslated } from './parts';
 import { SparkSubmitBox } from './SparkSubmitBox';
 
 type Props = ITranslated & { model: PickerModel };

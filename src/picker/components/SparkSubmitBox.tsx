@@ -1,8 +1,8 @@
 import React from 'react';
 
 import { messageOf } from '../../api/request';
+import { ITranslated } from '../../ui/parts';
 import { PickerModel } from '../model';
-import { ITranslated } from './parts';
 
 /** Fills in the pick from a pasted command, which is read and never run. */
 export function SparkSubmitBox({

@@ -3,7 +3,7 @@ import { IDisposable } from '@lumino/disposable';
 import { Message } from '@lumino/messaging';
 import React from 'react';
 
-import { useResize } from './components/hooks';
+import { useResize } from './hooks';
 
 /** Shows `content`, and holds a watch for exactly as long as it is visible. */
 export class LiveView extends ReactWidget {

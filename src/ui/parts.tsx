@@ -1,8 +1,8 @@
 import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
-import { IMessage, IRow, ISiteNote } from '../../api/types';
-import { safeUrl, Tone, toneOf } from '../wording';
+import { IAdvice, IRow, ISiteNote } from '../api/types';
+import { safeUrl, Tone, toneOf } from './wording';
 
 export interface ITranslated {
   trans: TranslationBundle;
@@ -72,7 +72,7 @@ export function SiteNote({
 export function Advice({
   advice,
   trans
-}: ITranslated & { advice: IMessage[] }): React.ReactElement | null {
+}: ITranslated & { advice: IAdvice[] }): React.ReactElement | null {
   return advice.length ? (
     <ul className="jp-CapacityAdvice" aria-label={trans.__('Advice')}>
       {advice.map(({ message }) => (

@@ -1,0 +1,15 @@
+/** What passes between the server's answer, the dialogs and a kernel start. */
+
+import { CapacityRequest, IVerdict } from '../api/types';
+
+/** Why a start cannot simply go ahead. */
+export interface IObstacle {
+  message: string;
+  /** Null when the pick itself could not be read. */
+  verdict: IVerdict | null;
+}
+
+export type NextStep =
+  | { action: 'start'; request: CapacityRequest | null }
+  | { action: 'wait'; request: CapacityRequest }
+  | { action: 'cancel' };
