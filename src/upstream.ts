@@ -19,10 +19,11 @@ import { ReadonlyPartialJSONObject } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
 import { Panel, PanelLayout, Widget } from '@lumino/widgets';
 
-import { CapacityRequest, IVerdict } from './api/types';
+import { IVerdict, Size } from './api/types';
 
+/** `capacity` is a pick, a `wait_id` or both. */
 export type KernelOptions = Partial<Kernel.IModel> & {
-  capacity?: CapacityRequest | null;
+  capacity?: Size | null;
 };
 
 export type StartKernel = (
@@ -193,7 +194,10 @@ export function interceptNewNotebooks(
     creating = notebook;
     const opening = execute(id, args);
     creating = null;
-    const widget = await opening;
+    const widget = await opening.catch(error => {
+      notebook.opened(undefined);
+      throw error;
+    });
     notebook.opened(widget instanceof Widget ? widget : undefined);
     return widget;
   }

@@ -10,6 +10,7 @@ test('a reopened notebook checks its pick, and can start when free', async ({
   folder,
   jupyter
 }) => {
+  jupyter.writePolicy('wait_seconds = 0');
   await lab.launcher.pick('sandbox');
   await cluster.call('fill', ['sandbox', 100]);
   await expect(lab.launcher.verdict).toContainText('100%');
@@ -106,8 +107,8 @@ test('the toolbar changes the queue, and a refused change keeps the kernel', asy
   };
 
   await expectRefusalToKeepKernel();
-  // With no verdict beforehand, the refusal comes from the start itself.
-  await page.route(/verdicts\?kernel_name/, route => route.abort());
+  // With no answer beforehand, the refusal comes from the start itself.
+  await page.route(/capacity\/v1\/starts/, route => route.abort());
   await expectRefusalToKeepKernel();
 
   await changeTo('research');

@@ -7,9 +7,11 @@ test('Notebook 7 picks a queue, is refused, and starts elsewhere', async ({
   context,
   cluster,
   folder,
+  jupyter,
   tmpPath
 }) => {
   await cluster.call('fill', ['sandbox', 100]);
+  const earlier = (await jupyter.decisions()).length;
   const tree = new CapacityPage(await context.newPage());
   await tree.page.goto(`/tree/${tmpPath}`);
   for (const name of ['View', 'Left Sidebar', 'Show Cluster Queues']) {
@@ -28,6 +30,10 @@ test('Notebook 7 picks a queue, is refused, and starts elsewhere', async ({
   const notebook = new CapacityPage(await opening);
   await expect(notebook.queueButton).toContainText('etl');
   expect(await notebook.environment('KERNEL_QUEUE')).toContain('etl');
+  expect((await jupyter.decisions()).slice(earlier)).toEqual([
+    'refused root.sandbox',
+    'allowed root.etl'
+  ]);
 
   await notebook.kernelName.click();
   await notebook.dialogPicker.pick('sandbox');
@@ -37,4 +43,29 @@ test('Notebook 7 picks a queue, is refused, and starts elsewhere', async ({
   await expect(notebook.banner).toContainText('replace the running one');
   await cluster.call('drain');
   await expect(notebook.queueButton).toContainText('sandbox');
+});
+
+test('the new tab is not kept out by the room that was held for it', async ({
+  context,
+  jupyter,
+  tmpPath
+}) => {
+  jupyter.writePolicy('wait_seconds = 0\nwhen_borrowed = "allow"');
+  // Two of these would not fit.
+  const request = { queue: 'sandbox', executors: 1, executor_memory: '40g' };
+  await context.addInitScript(
+    saved =>
+      localStorage.setItem(
+        `jupyter-capacity:last-pick:${location.origin}/`,
+        saved
+      ),
+    JSON.stringify({ version: 1, request })
+  );
+  const tree = new CapacityPage(await context.newPage());
+  await tree.page.goto(`/tree/${tmpPath}`);
+  const opening = context.waitForEvent('page');
+  await tree.page.getByRole('menuitem', { name: 'New' }).click();
+  await tree.page.getByRole('menuitem', { name: /Python 3/ }).click();
+  const notebook = new CapacityPage(await opening);
+  expect(await notebook.environment('PYSPARK_SUBMIT_ARGS')).toContain('40g');
 });

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import islice
 
 from jupyter_capacity.admission.blocking import Threads
@@ -10,10 +11,8 @@ from jupyter_capacity.model.errors import ClusterError
 
 _REMEMBER_SECONDS = 60
 _PATIENCE_SECONDS = 2
-_LONGEST_SURVEY_SECONDS = 30
-_MAX_QUESTIONS_AT_ONCE = 8
-# Half, since a thread may still hold its slot just after it has answered.
-_BATCH = _MAX_QUESTIONS_AT_ONCE // 2
+_LONGEST_SURVEY_SECONDS = 10
+_MAX_AT_ONCE = 8
 
 
 class QueueAccess:
@@ -21,8 +20,8 @@ class QueueAccess:
 
     def __init__(self, may_submit: Callable[[str, str], bool | None]) -> None:
         self._may_submit = may_submit
-        self._threads = Threads(_MAX_QUESTIONS_AT_ONCE)
-        self._questions: dict[tuple[str, str], tuple[float, asyncio.Task[bool | None]]] = {}
+        self._threads = Threads(_MAX_AT_ONCE)
+        self._questions: dict[tuple[str, str], tuple[float, asyncio.Task[None]]] = {}
         self._denied: set[tuple[str, str]] = set()
 
     def denied_queues(self, user: str | None) -> frozenset[str]:
@@ -36,31 +35,27 @@ class QueueAccess:
         self._forget_old_answers()
         give_up_at = time.monotonic() + _LONGEST_SURVEY_SECONDS
         has_asked, unasked = False, iter(queues)
-        while some := [self._question(queue, user) for queue in islice(unasked, _BATCH)]:
+        while some := [self._question(each, user) for each in islice(unasked, _MAX_AT_ONCE)]:
             if pending := [question for question in some if not question.done()]:
                 has_asked = True
                 await asyncio.wait(pending)
-            is_answering = any(question.result() is not None for question in some)
-            if not is_answering or time.monotonic() > give_up_at:
+            if time.monotonic() > give_up_at:
                 break
         return has_asked
 
-    def _question(self, queue: str, user: str) -> asyncio.Task[bool | None]:
+    def _question(self, queue: str, user: str) -> "asyncio.Task[None]":
         if (queue, user) not in self._questions:
             task = asyncio.create_task(self._ask(queue, user))
             self._questions[queue, user] = time.monotonic(), task
         return self._questions[queue, user][1]
 
-    async def _ask(self, queue: str, user: str) -> bool | None:
-        try:
+    async def _ask(self, queue: str, user: str) -> None:
+        with suppress(ClusterError):
             answer = await self._threads.run(
                 lambda: self._may_submit(queue, user), _PATIENCE_SECONDS
             )
-        except ClusterError:
-            return None
-        if answer is False:
-            self._denied.add((queue, user))
-        return answer
+            if answer is False:
+                self._denied.add((queue, user))
 
     def _forget_old_answers(self) -> None:
         while self._questions:

@@ -44,11 +44,8 @@ export class CapacityClient {
     return { body, etag: response.headers.get('ETag'), ageSeconds };
   }
 
-  verdict(
-    pick: CapacityRequest,
-    { kernelName, signal }: { kernelName?: string; signal?: AbortSignal } = {}
-  ): Promise<IVerdict> {
-    return this._post('verdicts', pick, { ...forKernel(kernelName), signal });
+  verdict(pick: CapacityRequest, signal?: AbortSignal): Promise<IVerdict> {
+    return this._post('verdicts', pick, { signal });
   }
 
   readSparkSubmit(command: string): Promise<ICommandReading> {
@@ -64,7 +61,21 @@ export class CapacityClient {
   }
 
   joinWait(pick: CapacityRequest, kernelName?: string): Promise<IWait> {
-    return this._post('waits', pick, forKernel(kernelName));
+    return this._post('waits', pick, {
+      query: kernelName ? { kernel_name: kernelName } : {}
+    });
+  }
+
+  /** Ask the gate ahead of a start. Null means that it has nothing to check. */
+  async planStart(
+    pick: CapacityRequest | null,
+    kernelName?: string
+  ): Promise<IWait | null> {
+    const response = await request(this._settings, 'starts', {
+      method: 'POST',
+      body: { name: kernelName, capacity: pick }
+    });
+    return response.status === 204 ? null : readJson(response);
   }
 
   /** The server holds the reply for a moment, so this can run in a loop. */
@@ -74,8 +85,11 @@ export class CapacityClient {
     });
   }
 
+  /** Never fails, since a wait that is no longer polled expires anyway. */
   async leaveWait(id: string): Promise<void> {
-    await request(this._settings, `waits/${id}`, { method: 'DELETE' });
+    await request(this._settings, `waits/${id}`, { method: 'DELETE' }).catch(
+      () => undefined
+    );
   }
 
   private _post<T>(
@@ -89,8 +103,4 @@ export class CapacityClient {
       ...options
     });
   }
-}
-
-function forKernel(name?: string): IRequestOptions {
-  return name ? { query: { kernel_name: name } } : {};
 }

@@ -1,9 +1,14 @@
+import { PromiseDelegate } from '@lumino/coreutils';
+import { IDisposable } from '@lumino/disposable';
+
 import { hasStatus } from '../api/request';
-import { CapacityRequest } from '../api/types';
+import { CapacityRequest, IVerdict, IWait } from '../api/types';
 import { placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { chooseQueue, explainObstacle } from './dialogs';
+import { IStartWaitProps, Interruption } from './progress';
 import { IObstacle, NextStep } from './steps';
+import { Wait } from './wait';
 
 /** A kernel start that is about to be made. */
 export interface IAttempt {
@@ -11,41 +16,79 @@ export interface IAttempt {
   subject: string;
   kernelName?: string;
   request: CapacityRequest | null;
+  /** Show that the start waits for room, until the result is disposed of. */
+  showWait(props: IStartWaitProps): IDisposable;
 }
+
+type Answer = NextStep | IObstacle;
 
 /** The cluster was read, and the name leads to no single queue in it. */
 const MISSING_QUEUE_CODES = ['unknown_queue', 'ambiguous_queue'];
 
-export async function findObstacle(
-  { client }: ICapacity,
-  { request, kernelName }: IAttempt
-): Promise<IObstacle | null> {
+/** The gate's answer, once it has waited for as long as the policy says. */
+export async function askGate(
+  capacity: ICapacity,
+  attempt: IAttempt
+): Promise<Answer> {
+  const { request, kernelName } = attempt;
   try {
-    const verdict = request && (await client.verdict(request, { kernelName }));
-    return verdict &&
-      (!verdict.allowed || MISSING_QUEUE_CODES.includes(verdict.code))
-      ? { message: verdict.message, verdict }
-      : null;
+    const wait = await capacity.client.planStart(request, kernelName);
+    return wait
+      ? await followWait(capacity, attempt, wait)
+      : { action: 'start', request };
   } catch (error) {
-    // After any other failure, the gate on the server still has the last word.
-    return hasStatus(error, 400)
-      ? { message: error.message, verdict: null }
-      : null;
+    if (hasStatus(error, 400) || hasStatus(error, 409)) {
+      const verdict = (error.body.verdict as IVerdict | undefined) ?? null;
+      return { message: verdict?.message ?? error.message, verdict };
+    }
+    // The start itself goes through the gate too.
+    return { action: 'start', request };
   }
+}
+
+async function followWait(
+  { client, trans }: ICapacity,
+  { request, showWait }: IAttempt,
+  first: IWait
+): Promise<Answer> {
+  const wait = Wait.begun(client, first);
+  let end: IWait | Interruption | null = first;
+  if (first.state === 'waiting') {
+    const stopped = new PromiseDelegate<Interruption>();
+    const view = showWait({
+      wait,
+      limitSeconds: first.limit_seconds ?? 0,
+      stop: how => stopped.resolve(how),
+      trans
+    });
+    end = await Promise.race([wait.run(), stopped.promise]).finally(() =>
+      view.dispose()
+    );
+  }
+  const { id, state, verdict } = wait.progress ?? first;
+  if (end === 'cancel' || end === 'replaced') {
+    wait.dispose();
+    return { action: end };
+  }
+  if (state === 'ready' && !MISSING_QUEUE_CODES.includes(verdict.code)) {
+    return { action: 'start', request, waitId: id };
+  }
+  wait.dispose();
+  return { message: verdict.message, verdict };
 }
 
 /** Talk the user past each obstacle, until there is none or they decide. */
 export async function resolveObstacles(
   capacity: ICapacity,
   attempt: IAttempt,
-  obstacle: IObstacle | null
+  answer: Answer
 ): Promise<NextStep> {
-  while (obstacle) {
-    const refused = attempt.request ?? kernelspecPick(obstacle);
-    const choice = await explainObstacle(capacity.trans, obstacle, {
+  while (!('action' in answer)) {
+    const refused = attempt.request ?? kernelspecPick(answer);
+    const choice = await explainObstacle(capacity.trans, answer, {
       subject: attempt.subject,
       request: refused,
-      mayDropQueue: attempt.request !== null || !obstacle.verdict
+      mayDropQueue: attempt.request !== null || !answer.verdict
     });
     if (choice.action !== 'try' && choice.action !== 'choose') {
       return choice;
@@ -56,10 +99,17 @@ export async function resolveObstacles(
         : await chooseQueue(capacity, refused ?? undefined);
     if (request !== undefined) {
       attempt = { ...attempt, request };
-      obstacle = await findObstacle(capacity, attempt);
+      answer = await askGate(capacity, attempt);
     }
   }
-  return { action: 'start', request: attempt.request };
+  return answer;
+}
+
+/** Give back the room that is held for a start that will not be made here. */
+export function forgo({ client }: ICapacity, step: NextStep | null): void {
+  if (step?.action === 'start' && step.waitId) {
+    void client.leaveWait(step.waitId);
+  }
 }
 
 /** A start without a pick is refused for the queue that its kernelspec names. */

@@ -56,7 +56,7 @@ function WaitBanner(props: IWaitProps): React.ReactElement {
     <div className="jp-CapacityBanner">
       <div>
         <p role="status">
-          <b>{trans.__('Waiting for room on %1.', placeName(wait.request))}</b>{' '}
+          <b>{trans.__('Waiting for room on %1.', placeName(wait.place))}</b>{' '}
           {props.session.session?.kernel
             ? trans.__(
                 'A new kernel will then replace the running one and its variables.'

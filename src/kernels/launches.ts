@@ -6,7 +6,8 @@ import { sameFields } from '../picker/pick';
 import { METADATA_KEY, toSaved } from '../picker/saved';
 import { ICapacity } from '../picker/tokens';
 import { INewNotebook } from '../upstream';
-import { findObstacle, resolveObstacles } from './admission';
+import { askGate, forgo, resolveObstacles } from './admission';
+import { showStartWaitDialog } from './progress';
 import { NextStep } from './steps';
 
 /** How long a launch waits to learn the site's default queue. */
@@ -19,16 +20,21 @@ export class Launches {
     private _contents: Contents.IManager
   ) {}
 
-  /** Check the pick before there is a file. Null means the user gave up. */
+  /** Ask the gate before there is a file. Null means the user gave up. */
   async prepare(kernelName: string): Promise<INewNotebook | null> {
     let request = await this.currentPick();
     let step: NextStep | null = null;
     // Without a kernel name, the Select Kernel dialog is still to come.
     if (kernelName) {
-      const attempt = { subject: '', kernelName, request };
-      const obstacle = await findObstacle(this._capacity, attempt);
-      step = await resolveObstacles(this._capacity, attempt, obstacle);
-      if (step.action === 'cancel') {
+      const attempt = {
+        subject: '',
+        kernelName,
+        request,
+        showWait: showStartWaitDialog
+      };
+      const answer = await askGate(this._capacity, attempt);
+      step = await resolveObstacles(this._capacity, attempt, answer);
+      if (!('request' in step)) {
         return null;
       }
       request = step.request;
@@ -41,7 +47,11 @@ export class Launches {
         await this._savePick(path, request);
       },
       opened: widget => {
-        const forget = () => this._steps.delete(path);
+        // Notebook 7 opens it in another browser tab, which asks for itself.
+        const forget = () => {
+          this._steps.delete(path);
+          forgo(this._capacity, step);
+        };
         if (!widget || widget.isDisposed) {
           forget();
         } else {

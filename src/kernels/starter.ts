@@ -19,11 +19,12 @@ import {
   Refusal,
   StartKernel
 } from '../upstream';
-import { findObstacle, resolveObstacles } from './admission';
+import { askGate, forgo, IAttempt, resolveObstacles } from './admission';
 import { waitBanner, warningBanner } from './banners';
 import { confirmNewKernel } from './dialogs';
 import { Launches } from './launches';
 import { PickMemory, unreadableMessage } from './memory';
+import { Interruption, startWaitBanner } from './progress';
 import { RunningKernel } from './running';
 import { NextStep } from './steps';
 import { Wait } from './wait';
@@ -41,7 +42,10 @@ export class KernelStarter {
   ) {
     this._session = _running.session;
     this._memory = new PickMemory(this._notebook?.model ?? null);
-    this._session.disposed.connect(() => this._clearBanner());
+    this._session.disposed.connect(() => {
+      this._stopStartWait?.('cancel');
+      this._clearBanner();
+    });
     this._session.kernelChanged.connect((_, { oldValue, newValue }) => {
       // Shutting a kernel down to make room must not end a wait.
       if (oldValue && !newValue && !this._wait) {
@@ -60,7 +64,8 @@ export class KernelStarter {
   }
 
   async intercept(options: KernelOptions, start: StartKernel): Started {
-    const { capacity = this._dialogPick?.request, ...kernel } = options;
+    const { capacity: given = this._dialogPick?.request, ...kernel } = options;
+    const capacity = given as CapacityRequest | null | undefined;
     if (kernel.id) {
       return this._connect(kernel, capacity, start);
     }
@@ -68,10 +73,15 @@ export class KernelStarter {
     if (capacity === undefined && (this._starting || this._wait)) {
       return this._starting ?? this._kernel;
     }
-    this._starting = this._decide(kernel.name, capacity)
+    this._stopStartWait?.('replaced');
+    const starting: Started = this._decide(kernel.name, capacity)
       .then(step => this._carryOut(step, kernel, start))
-      .finally(() => (this._starting = null));
-    return this._starting;
+      .finally(() => {
+        if (this._starting === starting) {
+          this._starting = null;
+        }
+      });
+    return (this._starting = starting);
   }
 
   private get _notebook(): NotebookPanel | null {
@@ -109,6 +119,7 @@ export class KernelStarter {
       !pick ||
       sameFields(request, pick.request)
     ) {
+      this._stopStartWait?.('replaced');
       this._clearBanner();
       return start(kernel);
     }
@@ -126,8 +137,9 @@ export class KernelStarter {
       return launch;
     }
     if (given?.wait_id) {
-      // A verdict would count the room that is being held for this very start.
-      return { action: 'start', request: given };
+      const { wait_id, ...request } = given;
+      const waitId = String(wait_id);
+      return { action: 'start', request: request as CapacityRequest, waitId };
     }
     const { trans } = this._capacity;
     const saved = given === undefined ? this._memory.read() : null;
@@ -137,16 +149,34 @@ export class KernelStarter {
     } else if (saved?.kind === 'absent' && !this._notebook) {
       request = await this._launches.currentPick();
     }
-    const attempt = { subject: this._session.name, kernelName, request };
-    let obstacle = await findObstacle(this._capacity, attempt);
-    if (saved?.kind === 'newer' || saved?.kind === 'malformed') {
-      obstacle = { message: unreadableMessage(saved, trans), verdict: null };
-    } else if (saved && this._notebook && obstacle && !obstacle.verdict) {
+    const attempt = this._attempt(kernelName, request);
+    const answer =
+      saved?.kind === 'newer' || saved?.kind === 'malformed'
+        ? { message: unreadableMessage(saved, trans), verdict: null }
+        : await askGate(this._capacity, attempt);
+    const isInvalid = request && 'verdict' in answer && !answer.verdict;
+    if (isInvalid && saved && this._notebook) {
       this._memory.markRejected();
-      obstacle.message = unreadableMessage(saved, trans, obstacle.message);
+      answer.message = unreadableMessage(saved, trans, answer.message);
       attempt.request = null;
     }
-    return resolveObstacles(this._capacity, attempt, obstacle);
+    return resolveObstacles(this._capacity, attempt, answer);
+  }
+
+  private _attempt(
+    kernelName: string | undefined,
+    request: CapacityRequest | null
+  ): IAttempt {
+    const showWait: IAttempt['showWait'] = props => {
+      const banner = startWaitBanner(props);
+      this._stopStartWait = props.stop;
+      this._findPanel()?.contentHeader.addWidget(banner);
+      if (this._session.isDisposed) {
+        props.stop('cancel');
+      }
+      return banner;
+    };
+    return { subject: this._session.name, kernelName, request, showWait };
   }
 
   private async _carryOut(
@@ -155,10 +185,11 @@ export class KernelStarter {
     start: StartKernel
   ): Started {
     if (this._session.isDisposed) {
+      forgo(this._capacity, step);
       return null;
     }
-    if (step.action === 'cancel') {
-      if (this._notebook) {
+    if (step.action === 'cancel' || step.action === 'replaced') {
+      if (this._notebook && step.action === 'cancel') {
         await this._launches.abandoned(this._notebook);
       }
       return this._kernel;
@@ -168,9 +199,9 @@ export class KernelStarter {
       void this._startWhenFree(step.request, kernel.name);
       return this._kernel;
     }
-    const request = withoutWait(step.request);
+    const { request, waitId } = step;
     try {
-      const capacity = step.request;
+      const capacity = waitId ? { ...request, wait_id: waitId } : request;
       const started = await start(capacity ? { ...kernel, capacity } : kernel);
       this._accept(request);
       this._memory.write(request);
@@ -178,10 +209,10 @@ export class KernelStarter {
       return started;
     } catch (error) {
       if (!(error instanceof Refusal)) {
+        forgo(this._capacity, step);
         throw error;
       }
-      const subject = this._session.name;
-      const attempt = { subject, kernelName: kernel.name, request };
+      const attempt = this._attempt(kernel.name, request);
       const next = await resolveObstacles(this._capacity, attempt, error);
       return this._carryOut(next, kernel, start);
     }
@@ -199,7 +230,7 @@ export class KernelStarter {
     name: string | undefined
   ): Promise<void> {
     const { client, trans } = this._capacity;
-    const wait = (this._wait = new Wait(client, request, name));
+    const wait = (this._wait = Wait.inLine(client, request, name));
     const banner = waitBanner({
       wait,
       session: this._session,
@@ -277,14 +308,8 @@ export class KernelStarter {
   private _memory: PickMemory;
   private _dialogPick: PickModel | null = null;
   private _starting: Started | null = null;
+  /** Does nothing once that wait is over. */
+  private _stopStartWait?: (how: Interruption) => void;
   private _wait: Wait | null = null;
   private _banner: Widget | null = null;
-}
-
-function withoutWait(request: CapacityRequest | null): CapacityRequest | null {
-  if (!request) {
-    return null;
-  }
-  const { wait_id, ...pick } = request;
-  return pick as CapacityRequest;
 }

@@ -10,6 +10,13 @@ export interface IObstacle {
 }
 
 export type NextStep =
-  | { action: 'start'; request: CapacityRequest | null }
+  | {
+      action: 'start';
+      request: CapacityRequest | null;
+      /** The wait under which the server holds room for this start. */
+      waitId?: string;
+    }
   | { action: 'wait'; request: CapacityRequest }
-  | { action: 'cancel' };
+  | { action: 'cancel' }
+  /** Another start of the same session has taken this one's place. */
+  | { action: 'replaced' };

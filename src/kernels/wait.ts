@@ -2,19 +2,42 @@ import { VDomModel } from '@jupyterlab/ui-components';
 
 import { CapacityClient } from '../api/client';
 import { ApiError, hasStatus } from '../api/request';
-import { CapacityRequest, IWait } from '../api/types';
+import { CapacityRequest, IWait, Place } from '../api/types';
+import { placeOf } from '../picker/pick';
 
 const RETRY_MS = 3000;
 
-/** A place in the server's line for a queue. Disposing of it leaves the line. */
+/** A wait for room, as the server holds it. Disposing of it ends it there. */
 export class Wait extends VDomModel {
   /** Null until the server has answered, and while it does not. */
   progress: IWait | null = null;
 
-  constructor(
+  /** A place in a queue's line, which is taken again if the server loses it. */
+  static inLine(
+    client: CapacityClient,
+    request: CapacityRequest,
+    kernelName?: string
+  ): Wait {
+    return new Wait(client, request, () =>
+      client.joinWait(request, kernelName)
+    );
+  }
+
+  /** The time that the policy gives a start, which the server has begun. */
+  static begun(client: CapacityClient, progress: IWait): Wait {
+    const { queue, partition } = progress.verdict;
+    const wait = new Wait(client, placeOf(queue, partition), () =>
+      Promise.reject(new Error('The server has ended the wait.'))
+    );
+    wait.progress = progress;
+    wait._id = progress.id;
+    return wait;
+  }
+
+  private constructor(
     private _client: CapacityClient,
-    readonly request: CapacityRequest,
-    private _kernelName?: string
+    readonly place: Place,
+    private _join: () => Promise<IWait>
   ) {
     super();
   }
@@ -47,7 +70,7 @@ export class Wait extends VDomModel {
     try {
       const progress = await (this._id
         ? this._client.pollWait(this._id)
-        : this._client.joinWait(this.request, this._kernelName));
+        : this._join());
       this._id = progress.id;
       return progress;
     } catch (error) {
@@ -64,8 +87,7 @@ export class Wait extends VDomModel {
 
   private _leave(): void {
     if (this._id) {
-      // A wait that is no longer polled expires, so a failure does no harm.
-      this._client.leaveWait(this._id).catch(() => undefined);
+      void this._client.leaveWait(this._id);
       this._id = null;
     }
   }

@@ -89,7 +89,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
     try {
       [reply, verdict] = await Promise.all([
         this._client.queues(size, this._reply, signal),
-        request && this._client.verdict(request, { signal })
+        request && this._client.verdict(request, signal)
       ]);
       this._validSize = size;
     } catch (error) {

@@ -137,6 +137,22 @@ def test_bad_input_is_status_2_and_one_line(run, line, said):
     assert said in run(f"{subcommand} --json {rest}").json["message"]
 
 
+def test_queues_and_check_agree_on_who_may_submit(run, simulated_cluster, monkeypatch):
+    # YARN answers only a queue's administrators.
+    monkeypatch.setenv("HADOOP_USER_NAME", "operator")
+    queues = tuple(
+        QueueSpec(f"team{n}", 5, submit_acl="analyst" if n % 2 else "student") for n in range(20)
+    )
+    layout = replace(DEFAULT_LAYOUT, queues=queues, submit_acl=" ", admin_acl="operator")
+    simulated_cluster.reconfigure(layout)
+    rows = run("queues --json --user analyst").json["queues"]
+    denied = {row["queue"] for row in rows if row["code"] == "access_denied"}
+    assert denied == {f"root.team{n}" for n in range(0, 20, 2)}
+    for row in rows[:2]:
+        verdict = run(f"check --json --user analyst --queue {row['queue']}").json
+        assert (verdict["allowed"], verdict["code"]) == (row["allowed"], row["code"])
+
+
 def test_text_from_the_cluster_cannot_drive_the_terminal(run, simulated_cluster):
     name = "etl\x1b[2J\x9b\u202e\r"
     simulated_cluster.reconfigure(replace(DEFAULT_LAYOUT, queues=(QueueSpec(name, 100),)))

@@ -50,6 +50,13 @@ export class JupyterServer extends PythonServer {
     return JSON.parse(text || 'null');
   }
 
+  /** The result and the queue of each decision that the server has recorded. */
+  async decisions(): Promise<string[]> {
+    type Reply = { decisions: { result: string; queue: string }[] };
+    const { decisions } = await this.api<Reply>('capacity/v1/decisions');
+    return decisions.map(each => `${each.result} ${each.queue}`).reverse();
+  }
+
   writePolicy(toml: string): void {
     write(this.policyFile, toml);
   }

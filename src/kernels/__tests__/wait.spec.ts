@@ -10,7 +10,9 @@ function waitWith(...answers: (() => Response)[]) {
       ? new Response(null, { status: 204 })
       : answers.shift()!()
   );
-  const wait = new Wait(new CapacityClient(server.settings), { queue: 'etl' });
+  const wait = Wait.inLine(new CapacityClient(server.settings), {
+    queue: 'etl'
+  });
   const calls = () => server.calls.map(c => `${c.method} ${c.route}`);
   return { wait, calls };
 }

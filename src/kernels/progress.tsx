@@ -1,0 +1,84 @@
+/** Shows a start that waits for room for as long as the policy gives it. */
+
+import { Dialog } from '@jupyterlab/apputils';
+import { DisposableDelegate, IDisposable } from '@lumino/disposable';
+import { Widget } from '@lumino/widgets';
+import React from 'react';
+
+import { useModel } from '../ui/hooks';
+import { ITranslated } from '../ui/parts';
+import { HeaderView } from '../ui/widgets';
+import { durationText, placeName } from '../ui/wording';
+import { Wait } from './wait';
+
+/** `options` skips the rest of the wait, to see the other ways forward. */
+export type Interruption = 'cancel' | 'options' | 'replaced';
+
+export interface IStartWaitProps extends ITranslated {
+  wait: Wait;
+  limitSeconds: number;
+  stop(how: Interruption): void;
+}
+
+/** For a notebook that does not exist yet. */
+export function showStartWaitDialog(props: IStartWaitProps): IDisposable {
+  const { wait, stop, trans } = props;
+  const dialog = new Dialog({
+    title: trans.__('Waiting for room on %1', placeName(wait.place)),
+    body: (
+      <div className="jp-CapacityRefusal">
+        <Progress {...props} />
+      </div>
+    ),
+    buttons: [
+      Dialog.cancelButton(),
+      Dialog.okButton({ label: trans.__('Other Options…') })
+    ]
+  });
+  void dialog
+    .launch()
+    .then(({ button }) => stop(button.accept ? 'options' : 'cancel'));
+  return new DisposableDelegate(() => dialog.reject());
+}
+
+/** For a notebook or console. It leaves the user free to make room elsewhere. */
+export function startWaitBanner(props: IStartWaitProps): Widget {
+  const { wait, stop, trans } = props;
+  return new HeaderView(
+    <div className="jp-CapacityBanner">
+      <div>
+        <p role="status">
+          <b>{trans.__('Waiting for room on %1.', placeName(wait.place))}</b>
+        </p>
+        <Progress {...props} />
+      </div>
+      <div className="jp-CapacityBanner-buttons">
+        <button className="jp-CapacityButton" onClick={() => stop('options')}>
+          {trans.__('Other Options…')}
+        </button>
+        <button className="jp-CapacityButton" onClick={() => stop('cancel')}>
+          {trans.__('Cancel')}
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function Progress(props: IStartWaitProps): React.ReactElement {
+  const { wait, limitSeconds, trans } = props;
+  useModel(wait);
+  const waited = Math.min(wait.waitedSeconds, limitSeconds);
+  return (
+    <>
+      <p>{wait.progress?.verdict.message ?? trans.__('Asking the server…')}</p>
+      <label className="jp-CapacityProgress">
+        <progress value={waited} max={limitSeconds} />
+        {trans.__(
+          'Waited %1 of at most %2',
+          durationText(waited, trans),
+          durationText(Math.ceil(limitSeconds), trans)
+        )}
+      </label>
+    </>
+  );
+}

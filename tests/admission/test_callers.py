@@ -1,0 +1,81 @@
+"""One `Admissions` with several callers, which a single server's routes cannot show."""
+
+import asyncio
+import logging
+from contextlib import closing
+
+import pytest
+
+from jupyter_capacity.admission.assembly import assemble
+from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
+from jupyter_capacity.model.errors import NotFound
+from jupyter_capacity.policy.rules import Policy, QueuePolicy
+from jupyter_capacity.spark.request import parse_request
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+
+OWNER, OTHER = Caller("owner", "analyst"), Caller("other", "student")
+# The driver and its one executor take 45 of the sandbox's 60 GiB.
+LARGE = Inquiry(parse_request({"queue": "sandbox", "executors": 1, "executor_memory": "40g"}))
+
+
+@pytest.fixture
+def admissions(simulated_cluster):
+    async def current_policy():
+        await asyncio.sleep(0)  # Lets other callers in, as a real store does.
+        return Policy(QueuePolicy(wait_seconds=0))
+
+    with closing(ResourceManagerClient([simulated_cluster.url])) as client:
+        yield assemble(
+            client,
+            current_policy,
+            logging.getLogger(),
+            deadline_seconds=60,
+            refresh_seconds=600,
+            reservation_seconds=600,
+        ).admissions
+
+
+def test_of_many_at_once_only_as_many_as_fit_are_admitted(admissions):
+    async def scenario():
+        starts = (admissions.admit(Caller(f"u{n}", f"u{n}"), LARGE) for n in range(30))
+        outcomes = await asyncio.gather(*starts, return_exceptions=True)
+        assert sum(isinstance(each, Refused) for each in outcomes) == 29
+        assert len({each.user for each in await admissions.decisions()}) == 30
+
+    asyncio.run(scenario())
+
+
+def test_only_its_owner_can_replace_or_release_a_claim(admissions):
+    async def scenario():
+        first = await admissions.admit(OWNER, LARGE)
+        await admissions.release(OTHER, first.tag)
+        for caller, replaces in ((OTHER, first.tag), (OWNER, None)):
+            with pytest.raises(Refused):
+                await admissions.admit(caller, LARGE, replaces=replaces)
+
+        stopped = Inquiry(parse_request({"queue": "retired"}))
+        with pytest.raises(Refused):  # A refused replacement keeps the earlier claim.
+            await admissions.admit(OWNER, stopped, replaces=first.tag)
+        assert not (await admissions.verdict(OTHER, LARGE)).allowed
+
+        second = await admissions.admit(OWNER, LARGE, replaces=first.tag)
+        assert not (await admissions.verdict(OTHER, LARGE)).allowed
+        await admissions.release(OWNER, second.tag)
+        assert (await admissions.verdict(OTHER, LARGE)).allowed
+
+    asyncio.run(scenario())
+
+
+def test_only_its_owner_can_see_end_or_use_a_wait(admissions):
+    async def scenario():
+        wait = await admissions.join(OWNER, LARGE, in_line=True)
+        with pytest.raises(NotFound):
+            await admissions.poll(OTHER, wait.id)
+        await admissions.leave(OTHER, wait.id)
+        with pytest.raises(Refused):
+            await admissions.admit(OTHER, LARGE, replaces=wait.id)
+
+        assert (await admissions.poll(OWNER, wait.id)).state == "ready"
+        assert (await admissions.admit(OWNER, LARGE, replaces=wait.id)).verdict.allowed
+
+    asyncio.run(scenario())

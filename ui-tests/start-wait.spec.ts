@@ -1,0 +1,93 @@
+import { expect, test as base } from './support/capacity';
+
+const test = base.extend<{ decided: () => Promise<string[]> }>({
+  /** The server's decisions since this test began, with the sandbox full. */
+  decided: async ({ jupyter, cluster }, use) => {
+    await cluster.call('fill', ['sandbox', 100]);
+    const earlier = (await jupyter.decisions()).length;
+    await use(async () => (await jupyter.decisions()).slice(earlier));
+  }
+});
+
+const REFUSED = 'refused root.sandbox';
+
+test('the launcher waits as the policy says, and each refusal is recorded once', async ({
+  lab,
+  cluster,
+  folder,
+  jupyter,
+  decided
+}) => {
+  jupyter.writePolicy('wait_seconds = 3');
+  await lab.launcher.pick('sandbox');
+  await lab.card().click();
+  await expect(lab.dialog).toContainText('Kernel not started');
+  await lab.dialogButton('Cancel').click();
+  expect(await decided()).toEqual([REFUSED]);
+
+  jupyter.writePolicy('wait_seconds = 600');
+  await lab.card().click();
+  await expect(lab.dialog).toContainText('Waiting for room on sandbox');
+  await expect(lab.dialog).toContainText(/Waited [2-9] s of at most 10 min/);
+  await expect(lab.dialog.getByRole('progressbar')).toBeVisible();
+  await lab.dialogButton('Cancel').click();
+  await expect.poll(decided).toEqual([REFUSED, REFUSED]);
+
+  await lab.card().click();
+  await lab.dialogButton('Other Options…').click();
+  await expect(lab.dialogButton('Start When Free')).toBeVisible();
+  await lab.dialogButton('Cancel').click();
+  await expect.poll(decided).toEqual([REFUSED, REFUSED, REFUSED]);
+
+  await lab.card().click();
+  await expect(lab.dialog).toContainText('Waiting for room on sandbox');
+  expect(folder.notebooks()).toEqual([]);
+  await cluster.call('drain');
+  await expect(lab.queueButton).toContainText('sandbox');
+  await expect(lab.dialog).toHaveCount(0);
+  expect((await decided()).slice(3)).toEqual(['allowed root.sandbox']);
+  expect(folder.notebooks()).toEqual(['Untitled.ipynb']);
+});
+
+test('an open notebook waits in a banner, which a close or another start ends', async ({
+  page,
+  lab,
+  folder,
+  jupyter,
+  decided
+}) => {
+  jupyter.writePolicy('wait_seconds = 600');
+  const newOnSandbox = async () => {
+    await page.menu.clickMenuItem('File>New>Notebook');
+    await lab.dialogPicker.pick('sandbox');
+    await lab.dialogButton('Select Kernel').click();
+    await expect(lab.banner).toContainText(/room on sandbox.*Waited \d/);
+  };
+
+  await newOnSandbox();
+  await lab.banner.getByRole('button', { name: 'Cancel' }).click();
+  await expect.poll(() => folder.notebooks()).toEqual([]);
+  await expect.poll(decided).toEqual([REFUSED]);
+
+  await newOnSandbox();
+  await lab.queueButton.click();
+  await lab.dialogPicker.pick('etl');
+  await lab.dialogButton('Select Kernel').click();
+  await expect(lab.queueButton).toContainText('etl');
+  await expect(lab.banner).toHaveCount(0);
+  expect(folder.notebooks()).toEqual(['Untitled.ipynb']);
+  expect((await decided()).sort()).toEqual([
+    'allowed root.etl',
+    REFUSED,
+    REFUSED
+  ]);
+
+  await lab.command('docmanager:open', {
+    path: folder.addNotebook('old.ipynb')
+  });
+  await expect(lab.banner).toContainText('Waiting for room on sandbox');
+  await lab.command('application:close');
+  await expect.poll(async () => (await decided()).slice(3)).toEqual([REFUSED]);
+  expect(folder.notebooks()).toContain('old.ipynb');
+  expect(await jupyter.api('api/kernels')).toHaveLength(1);
+});
