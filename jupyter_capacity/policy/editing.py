@@ -1,16 +1,19 @@
 """Changes the policy file's text as a careful person would: only where a value differs.
 
-The text is cut into one section per rule, so that a rule's comments move, or go, with the rule.
+tomlkit files a comment above `[[rules]]` under the rule before it. So the text is cut into one
+section per rule here, and tomlkit edits each; a rule's comments then move, or go, with the rule.
 """
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import takewhile
+
+import tomlkit
+from tomlkit.items import AoT, Item
 
 from jupyter_capacity.policy.document import Document, default_document
-from jupyter_capacity.policy.text import assignments_in, comments_in, mask, parse_text
+from jupyter_capacity.policy.text import parse_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +31,7 @@ def edit_text(text: str, document: Document) -> str:
     if old == document:
         return text
     head, *sections = _sections(text if text.endswith("\n") or not text else text + "\n")
-    written = {each.key for each in assignments_in(head.keys)}
+    written = tomlkit.parse(head.keys)
     defaults = default_document()
     values = {
         key: value
@@ -56,46 +59,55 @@ def edit_text(text: str, document: Document) -> str:
 
 def _sections(text: str) -> list[_Section]:
     """The top-level keys, then each rule."""
-    masked, spans = mask(text), [slice(*line.span()) for line in re.finditer(r".*\n", text)]
-    lines, code = [text[span] for span in spans], [masked[span] for span in spans]
-
-    def is_comment(number: int) -> bool:
-        return bool(lines[number].strip()) and not code[number].strip()
-
-    openings = [(0, 0)]
-    for header in (number for number, line in enumerate(code) if line.lstrip().startswith("[[")):
-        start = header
-        while start and is_comment(start - 1):
-            start -= 1
-        # A comment that opens the file is about the file.
-        openings.append((start or header, header + 1))
-    sections = []
-    for (start, body), (end, _) in pairwise([*openings, (len(lines), 0)]):
-        last = max((n + 1 for n in range(body, end) if code[n].strip()), default=body)
-        while last < end and is_comment(last):
-            last += 1
-        parts = (lines[start:body], lines[body:last], lines[last:end])
-        sections.append(_Section(*("".join(part) for part in parts)))
+    lines = [line + "\n" for line in text.split("\n")[:-1]]
+    rules = tomlkit.parse(text).get("rules")
+    lengths = [rule.as_string().count("\n") for rule in rules] if isinstance(rules, AoT) else []
+    sections, opening, start = [], "", 0
+    for length in [len(lines) - sum(lengths) - len(lengths), *lengths]:
+        end = start + length
+        body, header = lines[start:end], lines[end : end + 1]
+        keys_end = rest_end = length
+        after_keys = length - _lines_after_keys("".join(body))
+        blanks = [n for n in range(after_keys, length) if not body[n].strip()]
+        if blanks:
+            keys_end, rest_end = blanks[0], blanks[-1] + 1 if header else length
+        elif header and (start or after_keys):  # A comment that opens the file is about the file.
+            keys_end = rest_end = after_keys
+        sections.append(
+            _Section(opening, "".join(body[:keys_end]), "".join(body[keys_end:rest_end]))
+        )
+        opening, start = "".join(body[rest_end:] + header), end + 1
     return sections
 
 
+def _lines_after_keys(table: str) -> int:
+    """How many blank lines and comments end it."""
+    keyless = takewhile(lambda entry: entry[0] is None, reversed(tomlkit.parse(table).body))
+    return sum(item.as_string().count("\n") for _, item in keyless)
+
+
+def _comments_in(value: str) -> list[str]:
+    """Those between a list's entries. Each # is numbered, to see which end up inside strings."""
+    parsed = tomlkit.value(re.sub("#", lambda sign: f"#{sign.start()}#", value)).unwrap()
+    in_strings = set(re.findall(r"#(\d+)#", repr(parsed)))
+    outside = re.sub("#", lambda sign: " " if str(sign.start()) in in_strings else "#", value)
+    return re.findall("#.*", outside)
+
+
 def _edit_keys(text: str, old: Document, new: Document) -> str:
-    """Comments inside a changed value, or beside a removed key, move below the other keys."""
-    kept, displaced, added, position = "", [], dict(new), 0
-    for key, lines, value in assignments_in(text):
-        if key not in new:
-            kept, position = kept + text[position : lines.start], lines.stop
-            displaced += comments_in(text[lines])
-        elif added.pop(key) != old[key]:
-            kept, position = kept + text[position : value.start] + _as_toml(new[key]), value.stop
-            displaced += comments_in(text[value])
-    appended = [*displaced, *(f"{key} = {_as_toml(value)}" for key, value in added.items())]
-    return kept + text[position:] + "".join(f"{line}\n" for line in appended)
-
-
-def _as_toml(value: object) -> str:
-    """TOML writes a checked text, number, switch or list of names just as JSON does."""
-    return json.dumps(value, ensure_ascii=False)
+    table = tomlkit.parse(text)
+    displaced: list[str] = []
+    for key in [key for key in table if key not in new or new[key] != old[key]]:
+        item = table.item(key)
+        assert isinstance(item, Item)  # A valid policy has no scattered tables.
+        displaced += _comments_in(item.as_string())
+        if key in new:
+            table[key] = new[key]
+        else:
+            displaced += filter(None, [item.trivia.comment])
+            del table[key]
+    added = {key: value for key, value in new.items() if key not in table}
+    return table.as_string() + "".join(f"{line}\n" for line in displaced) + tomlkit.dumps(added)
 
 
 def _origins(old: list[Document], new: list[Document]) -> dict[int, int]:

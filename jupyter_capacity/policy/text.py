@@ -1,16 +1,16 @@
-"""Reads the policy file's bytes, however an editor saved them, and places each fault on a line.
+"""Reads the policy file's bytes, however an editor saved them, and finds the line of a fault.
 
-tomllib does all the parsing, but it reports no positions and drops comments. So `mask` hides the
-strings and comments, after which a plain search finds a key. tomlkit, which keeps comments, is no
-substitute: it has no positions either, and takes seconds over a hostile file within our size limit.
+tomllib reads it, because tomlkit, which edits it, takes seconds over some hostile files.
 """
 
 import codecs
 import re
 import sys
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from functools import reduce
+from operator import getitem
+from typing import Any
 
 from jupyter_capacity.model.text import decode_text
 from jupyter_capacity.policy.document import (
@@ -28,25 +28,8 @@ else:
 
 MAX_FILE_BYTES = 256 * 1024
 
-_STRING_OR_COMMENT = re.compile(
-    r'"""(?:\\.|[^\\])*?(?:"{3,5}|\Z)'
-    r"|'''.*?(?:'{3,5}|\Z)"
-    r'|"(?:\\.|[^"\\\n])*"?'
-    r"|'[^'\n]*'?"
-    r"|#[^\n]*",
-    re.DOTALL,
-)
 # tomllib needs memory that grows with the square of a dotted key's length.
-_LONG_DOTTED_KEY = re.compile(r"(?:\.[^.=,\n]*){10}")
-_RULE_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?rules["']?[ \t]*\]\]""", re.MULTILINE)
-# A valid policy has no list within a list, so the first "]" ends one.
-_ASSIGNMENT = re.compile(r"^[^=\n]+=[ \t]*(\[[^\]]*\]|.*\S).*\n", re.MULTILINE)
-
-
-class Assignment(NamedTuple):
-    key: str
-    lines: slice
-    value: slice
+_LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')[ \t]*){20}""")
 
 
 def decode(data: bytes) -> str:
@@ -67,8 +50,7 @@ def encode(text: str, like: bytes) -> bytes:
 
 def parse_text(text: str) -> Document:
     """Raises `InvalidPolicy`."""
-    code = mask(text)
-    if deep := _LONG_DOTTED_KEY.search(code):
+    if deep := _LONG_DOTTED_KEY.search(text):
         raise InvalidPolicy(Fault((), "This is not a policy key.", _line_at(text, deep.start())))
     try:
         data = tomllib.loads(text)
@@ -79,8 +61,8 @@ def parse_text(text: str) -> Document:
     try:
         return check_document(data)
     except InvalidPolicy as error:
-        placed = (replace(fault, line=_line_of(text, code, fault.path)) for fault in error.faults)
-        raise InvalidPolicy(*placed) from None
+        first, *others = error.faults
+        raise InvalidPolicy(replace(first, line=_line_of(text, first.path)), *others) from None
 
 
 def _syntax_fault(text: str, error: str) -> Fault:
@@ -91,45 +73,22 @@ def _syntax_fault(text: str, error: str) -> Fault:
     return Fault((), f"Not valid TOML ({reason[:100]}): {source!r}", line)
 
 
-def mask(text: str) -> str:
-    """`text` with comments as spaces and strings as tildes, so that a search finds only syntax."""
-
-    def hide(match: re.Match[str]) -> str:
-        may_be_a_key = re.fullmatch(r"""["'][\w -]+["']""", match[0])
-        filler = " " if match[0].startswith("#") else "~"
-        return match[0] if may_be_a_key else filler * len(match[0])
-
-    return _STRING_OR_COMMENT.sub(hide, text)
-
-
-def comments_in(text: str) -> list[str]:
-    return [found for found in _STRING_OR_COMMENT.findall(text) if found.startswith("#")]
-
-
-def assignments_in(text: str) -> Iterator[Assignment]:
-    """Where each `key = value` stands, in whole lines from one table of a valid policy."""
-    for found in _ASSIGNMENT.finditer(mask(text)):
-        lines = slice(*found.span())
-        (key,) = tomllib.loads(text[lines])
-        yield Assignment(key, lines, slice(*found.span(1)))
-
-
 def _line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def _line_of(text: str, code: str, path: KeyPath) -> int | None:
-    """Where a key is written. `code` is `mask(text)`."""
-    offset = 0
-    for part in path:
-        if isinstance(part, int):
-            starts = [header.start() for header in _RULE_HEADER.finditer(code)] or [
-                brace.start() for brace in re.compile("{").finditer(code, offset)
-            ]
-            offset = starts[part] if part < len(starts) else offset
-            continue
-        key = re.compile(rf"""(?<![\w-])["']?{re.escape(part[:200])}["']?[ \t]*[=.\]]""")
-        if not (found := key.search(code, offset)):
-            return None
-        offset = found.start()
-    return _line_at(text, offset)
+def _line_of(text: str, path: KeyPath) -> int | None:
+    """Where a key is written, which no TOML library reports.
+
+    Every mention of the key gets its offset appended, and the parser shows which one is ours.
+    """
+    *parents, key = path[:-1] if isinstance(path[-1], int) else path
+    mention = rf"""(?<![\w-]){re.escape(str(key)[:200])}(?=["']?[ \t]*[=.\]])"""
+    marked = re.sub(mention, lambda found: f"{found[0]}_at_{found.start()}", text)
+    with suppress(ValueError, LookupError):
+        table: Any = tomllib.loads(marked)
+        for name in reduce(getitem, parents, table):
+            stem, _, offset = name.rpartition("_at_")
+            if stem == key:
+                return _line_at(text, int(offset))
+    return None

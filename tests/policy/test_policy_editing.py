@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -5,11 +6,16 @@ from hypothesis import strategies as st
 
 from jupyter_capacity.policy.document import check_document
 from jupyter_capacity.policy.editing import edit_text
-from jupyter_capacity.policy.text import comments_in, parse_text
+from jupyter_capacity.policy.text import parse_text
 
 TEXT = (Path(__file__).parents[1] / "fixtures/policy/version-1.toml").read_text(encoding="utf-8")
 HEAD, GPU, ELASTIC, ETL = (f"{part.strip()}\n" for part in TEXT.split("\n\n"))
 RULES = parse_text(TEXT)["rules"]
+
+
+def comments_in(text):
+    """Without a parser, so what only looks like a comment is left out by name."""
+    return re.findall(r"#(?! not a comment|b\").*", text)
 
 
 def edited(text, **values):

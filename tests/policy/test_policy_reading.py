@@ -149,6 +149,8 @@ FAULTS = {
     "[[rules]]\n" * (MAX_RULES + 1): "rules has 501 entries; the limit is 500.",
     "#" * (MAX_FILE_BYTES + 1): "larger than the limit of 256 KiB",
     "rules = " + "[" * 100_000: "nested",
+    "x = {" + '"a" . ' * 40_000 + "a = 1}": "Line 1: This is not a policy key.",
+    "# mode = 1\nnote = '''\nmode = 2\n'''\nmode = 3": "Line 5: mode must be",
     "a." * 100_000 + "a = 1": "Line 1: This is not a policy key.",
     "version = " + "9" * 10_000: "Line 1",
 }
