@@ -156,4 +156,5 @@ def document() -> Json:
 
 
 if __name__ == "__main__":
-    print(HEADER, yaml.safe_dump(document(), sort_keys=False, width=100), sep="\n", end="")
+    print(HEADER)
+    print(yaml.safe_dump(document(), sort_keys=False, default_flow_style=None, width=100), end="")

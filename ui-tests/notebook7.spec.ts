@@ -40,7 +40,9 @@ test('Notebook 7 picks a queue, is refused, and starts elsewhere', async ({
   await notebook.dialogButton('Select Kernel').click();
   await notebook.dialogButton('Change Queue').click();
   await notebook.dialogButton('Start When Free').click();
-  await expect(notebook.banner).toContainText('replace the running one');
+  await expect(notebook.banner).toContainText(
+    /replace the running one.*in line/
+  );
   await cluster.call('drain');
   await expect(notebook.queueButton).toContainText('sandbox');
 });
@@ -67,5 +69,6 @@ test('the new tab is not kept out by the room that was held for it', async ({
   await tree.page.getByRole('menuitem', { name: 'New' }).click();
   await tree.page.getByRole('menuitem', { name: /Python 3/ }).click();
   const notebook = new CapacityPage(await opening);
+  await expect(notebook.queueButton).toContainText('sandbox');
   expect(await notebook.environment('PYSPARK_SUBMIT_ARGS')).toContain('40g');
 });

@@ -2,8 +2,11 @@ import { expect, test as base } from './support/capacity';
 
 const test = base.extend<{ decided: () => Promise<string[]> }>({
   /** The server's decisions since this test began, with the sandbox full. */
-  decided: async ({ jupyter, cluster }, use) => {
+  decided: async ({ jupyter, cluster, lab }, use) => {
     await cluster.call('fill', ['sandbox', 100]);
+    await expect(lab.launcher.radio('sandbox')).toHaveAccessibleName(
+      /100% full/
+    );
     const earlier = (await jupyter.decisions()).length;
     await use(async () => (await jupyter.decisions()).slice(earlier));
   }

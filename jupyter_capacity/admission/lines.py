@@ -114,12 +114,11 @@ class WaitingLines:
         if not waiter.is_in_line:
             self._end_if_decided(waiter)
 
-    def lose_turn(self, waiter: Waiter) -> None:
-        """Its start was refused after all. In a line it keeps its place."""
-        if waiter.limit_seconds is None:
-            waiter.state, waiter.seen_at = "waiting", time.monotonic()
-        else:
-            self.remove(waiter)
+    def lose_turn(self, waiter: Waiter, judgement: Judgement) -> None:
+        """Its start was refused, and recorded, after all. In a line it keeps its place."""
+        keeps_place = waiter.limit_seconds is None and judgement.verdict.waiting_may_help
+        waiter.state = "waiting" if keeps_place else "refused"
+        waiter.judgement, waiter.seen_at = judgement, time.monotonic()
 
     def lengths(self, before: Waiter | None = None) -> Counter[Place]:
         lengths: Counter[Place] = Counter()

@@ -16,9 +16,13 @@ from jupyter_capacity.admission.reservations import Reservations
 from jupyter_capacity.admission.snapshots import SnapshotCache
 from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.model.forecast import QueueNotFound
+from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.yarn.applications import tagged_applications
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.forecast.lookup import find_queue
+from jupyter_capacity.yarn.reader import ClusterReader
 
 _RECHECK_SECONDS = 1
 
@@ -26,19 +30,28 @@ _RECHECK_SECONDS = 1
 class LocalAdmissions:
     def __init__(
         self,
+        client: ResourceManagerClient | None,
         current_policy: Callable[[], Awaitable[Policy]],
-        snapshots: SnapshotCache,
-        access: QueueAccess,
-        reservations: Reservations,
-        decisions: DecisionLog,
+        log: Log,
+        *,
+        deadline_seconds: float,
+        refresh_seconds: float,
+        reservation_seconds: float,
     ) -> None:
+        """`client` is None when no cluster is configured."""
+        reader = ClusterReader(client) if client else None
+        read = reader.read if reader else None
+        self.snapshots = SnapshotCache(
+            read, refresh_seconds=refresh_seconds, deadline_seconds=deadline_seconds, log=log
+        )
+        self.decision_log = DecisionLog(log)
         self._current_policy = current_policy
-        self._snapshots = snapshots
-        self._access = access
-        self._reservations = reservations
-        self._decisions = decisions
-        self._lines = WaitingLines(decisions)
-        self._ledger = Ledger(snapshots, access, reservations, self._lines)
+        self._access = QueueAccess(reader.may_submit if reader else lambda *_: None)
+        self._reservations = Reservations(
+            reservation_seconds, lambda tags: tagged_applications(client, tags) if client else []
+        )
+        self._lines = WaitingLines(self.decision_log)
+        self._ledger = Ledger(self.snapshots, self._access, self._reservations, self._lines)
 
     async def admit(
         self,
@@ -66,18 +79,18 @@ class LocalAdmissions:
             waited = time.monotonic() - began
 
         verdict = judgement.verdict
-        self._decisions.record(caller.account, inquiry.kernel_name, verdict, earlier + waited)
+        self.decision_log.record(caller.account, inquiry.kernel_name, verdict, earlier + waited)
         if tag:
             return Admission(tag, verdict, judgement.submit_name, waited)
         if turn:
-            self._lines.lose_turn(turn)
+            self._lines.lose_turn(turn, judgement)
         raise Refused(verdict)
 
     async def admit_without_pick(self, caller: Caller, kernel_name: str) -> None:
         policy = await self._current_policy()
         if policy.needs_pick(kernel_name) and policy.defaults.mode != "off":
             verdict = _pick_required(kernel_name, policy)
-            self._decisions.record(caller.account, kernel_name, verdict, 0)
+            self.decision_log.record(caller.account, kernel_name, verdict, 0)
             raise Refused(verdict)
 
     async def release(self, caller: Caller, tag: str) -> None:
@@ -112,14 +125,14 @@ class LocalAdmissions:
 
     async def view(self, caller: Caller, *, check_access: bool = False) -> View:
         policy = await self._refresh()
-        if check_access and (snapshot := self._snapshots.latest.current):
+        if check_access and (snapshot := self.snapshots.latest.current):
             leaves = [path for path, queue in snapshot.queues.items() if queue.is_leaf]
             await self._access.learn(leaves, caller.account)
         return self._ledger.view(caller.account, policy)
 
     async def decisions(self) -> Sequence[Decision]:
         self._lines.drop_unwatched()
-        return list(self._decisions.latest)
+        return list(self.decision_log.latest)
 
     def _waiter(self, caller: Caller, wait_id: str) -> Waiter:
         if waiter := self._lines.renew(caller, wait_id):
@@ -145,7 +158,7 @@ class LocalAdmissions:
     ) -> tuple[Policy, Judgement]:
         """Read the cluster, and the access lists of the queues that the verdict names."""
         policy = await self._refresh(max_age_seconds)
-        if snapshot := self._snapshots.latest.current:
+        if snapshot := self.snapshots.latest.current:
             with suppress(QueueNotFound):
                 asked = find_queue(snapshot, inquiry.request.queue)
                 await self._access.learn([asked.path], caller.account)
@@ -157,7 +170,7 @@ class LocalAdmissions:
 
     async def _refresh(self, max_age_seconds: float = math.inf) -> Policy:
         policy = await self._current_policy()
-        reading = await self._snapshots.get(max_age_seconds)
+        reading = await self.snapshots.get(max_age_seconds)
         if reading.current:
             await self._reservations.settle(reading)
         return policy

@@ -7,14 +7,12 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
 
 from msgspec.inspect import BoolType, FloatType, IntType
 from traitlets.config import Config
 
-from jupyter_capacity.admission.assembly import assemble
-from jupyter_capacity.admission.interface import Admissions, Caller
-from jupyter_capacity.admission.snapshots import SnapshotCache
+from jupyter_capacity.admission.interface import Caller
+from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.cli.settings import add_url_argument, load_settings
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.validation import Field, fields_of
@@ -28,12 +26,6 @@ from jupyter_capacity.spark.request import Request, parse_size
 _UNHEARD = logging.Logger(__name__, logging.CRITICAL)
 _SPARK_SPELLINGS = {"executors": ["--num-executors"]}
 _PLACEHOLDERS: dict[object, str] = {IntType: "N", FloatType: "N", BoolType: "BOOL"}
-
-
-class Site(NamedTuple):
-    admissions: Admissions
-    snapshots: SnapshotCache
-    caller: Caller
 
 
 def add_options(parser: argparse.ArgumentParser, *, without: Collection[str] = ()) -> None:
@@ -58,14 +50,14 @@ def request_from(args: argparse.Namespace, base: Request | None = None) -> Reque
         raise InvalidInput(error.message.replace(name, _flag(name), 1), field=name) from None
 
 
-def open_site(args: argparse.Namespace, user: str | None = None) -> Site:
+def open_site(args: argparse.Namespace, user: str | None = None) -> tuple[LocalAdmissions, Caller]:
     settings = load_settings(args.url)
     policy = load_policy(configured_policy_file(Config(CapacityApp=settings.section)))
 
     async def current_policy() -> Policy:
         return policy
 
-    admissions, snapshots, _ = assemble(
+    admissions = LocalAdmissions(
         settings.require_client(),
         current_policy,
         _UNHEARD,
@@ -74,7 +66,7 @@ def open_site(args: argparse.Namespace, user: str | None = None) -> Site:
         reservation_seconds=0,
     )
     caller = Start("", os.environ).caller()
-    return Site(admissions, snapshots, replace(caller, account=args.user or user or caller.account))
+    return admissions, replace(caller, account=args.user or user or caller.account)
 
 
 def _flag(name: str) -> str:

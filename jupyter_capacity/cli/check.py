@@ -9,7 +9,7 @@ import textwrap
 from msgspec.structs import astuple, replace
 
 from jupyter_capacity.admission.interface import Inquiry
-from jupyter_capacity.cli.asking import Site, add_options, open_site, request_from
+from jupyter_capacity.cli.asking import add_options, open_site, request_from
 from jupyter_capacity.cli.output import print_json, printable
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.text import decode_text
@@ -54,11 +54,15 @@ def run(args: argparse.Namespace) -> int:
         if submission.queue_is_hidden:
             raise InvalidInput("The command takes its queue from a variable. Pass --queue.")
         request, notes = replace(request, queue=_SPARKS_DEFAULT_QUEUE), (_NO_QUEUE, *notes)
-    verdict, simulated = _ask(open_site(args, submission.user if submission else None), request)
+    admissions, caller = open_site(args, submission.user if submission else None)
+    verdict = asyncio.run(admissions.verdict(caller, Inquiry(request)))
+    reading = admissions.snapshots.latest
+    if reading.error and reading.error.code == "bad_configuration":
+        raise reading.error
     if args.json:
         print_json(replace(verdict, advice=verdict.advice + notes))
     else:
-        _print_verdict(verdict, request, simulated)
+        _print_verdict(verdict, request, bool(reading.snapshot and reading.snapshot.simulated))
         for note in notes:
             _print_line("Note", note.message)
     return 0 if verdict.allowed else 1
@@ -70,15 +74,6 @@ def _submission(words: list[str]) -> ParsedCommand | None:
         script = sys.stdin.buffer.read(4 * MAX_COMMAND_CHARACTERS + 4)
         return parse_spark_submit(decode_text(script))
     return parse_spark_submit(words) if words else None
-
-
-def _ask(site: Site, request: Request) -> tuple[Verdict, bool]:
-    """The verdict, and whether the cluster is simulated."""
-    verdict = asyncio.run(site.admissions.verdict(site.caller, Inquiry(request)))
-    reading = site.snapshots.latest
-    if reading.error and reading.error.code == "bad_configuration":
-        raise reading.error
-    return verdict, bool(reading.snapshot and reading.snapshot.simulated)
 
 
 def _print_verdict(verdict: Verdict, request: Request, simulated: bool) -> None:

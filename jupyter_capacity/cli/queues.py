@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     size = request_from(args)
-    site = open_site(args)
-    view = asyncio.run(site.admissions.view(site.caller, check_access=True))
+    admissions, caller = open_site(args)
+    view = asyncio.run(admissions.view(caller, check_access=True))
     if view.reading.error:
         raise view.reading.error
     body = describe_queues(view, size)

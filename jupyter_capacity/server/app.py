@@ -4,7 +4,7 @@ from jupyter_server.extension.application import ExtensionApp
 from tornado.ioloop import IOLoop
 from traitlets import Float
 
-from jupyter_capacity.admission.assembly import assemble
+from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.functions.report import OWN_ENVIRONMENT
 from jupyter_capacity.policy.settings import PolicySettings
 from jupyter_capacity.policy.store import PolicyStore
@@ -44,7 +44,7 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
         self.update_config(self.serverapp.config)
         self.client = self.make_client()
         self.policies = PolicyStore(self.policy_file, self.log)
-        self.admissions, self.snapshots, self.decisions = assemble(
+        self.admissions = LocalAdmissions(
             self.client,
             self.policies.current,
             self.log,
@@ -64,7 +64,7 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
         )
         self.kernels.on_end.append(self.applications.end_with_kernel)
         monitoring = Monitoring(self.serverapp.event_logger)
-        self.decisions.observers.append(monitoring.record_decision)
+        self.admissions.decision_log.observers.append(monitoring.record_decision)
         self.policies.observers.append(monitoring.record_change)
         # So that a broken file is in the log at start-up.
         IOLoop.current().add_callback(self.policies.current)
@@ -82,6 +82,7 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
 
     def initialize_handlers(self) -> None:
         admitting, records = {"admissions": self.admissions}, self.kernels
+        snapshots = self.admissions.snapshots
         admins = ServerAdministrators(self.policy_locked, self.admin_groups, self.admin_scope)
         editing = {"policies": self.policies, "administrators": admins}
         paths = {OWN_ENVIRONMENT: None, **self.target_environments}
@@ -103,8 +104,8 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
             route(policy.PolicyStatusHandler, **editing),
             route(policy.HistoryHandler, policies=self.policies),
             route(policy.RestoreHandler, **editing),
-            route(cluster.PreviewHandler, snapshots=self.snapshots, policies=self.policies),
-            route(cluster.ConnectionHandler, snapshots=self.snapshots, client=self.client),
+            route(cluster.PreviewHandler, snapshots=snapshots, policies=self.policies),
+            route(cluster.ConnectionHandler, snapshots=snapshots, client=self.client),
             route(checks.ChecksHandler, pending=pending, targets=targets),
             route(checks.CheckHandler, pending=pending),
             route(checks.CellFunctionsHandler, pending=pending),

@@ -1,10 +1,7 @@
 # Written by `make generate`. To change it, edit the handlers and their Structs.
 openapi: 3.1.0
-info:
-  title: jupyter-capacity
-  version: '1'
-  description: Every route is under the Jupyter server's base URL and needs its authentication. Later
-    releases may add fields to any reply.
+info: {title: jupyter-capacity, version: '1', description: Every route is under the Jupyter server's base
+    URL and needs its authentication. Later releases may add fields to any reply.}
 security:
 - token: []
 paths:
@@ -17,50 +14,42 @@ paths:
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/CellFunctions'
+              schema: {$ref: '#/components/schemas/CellFunctions'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '409':
           description: Conflict
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '429':
           description: Too Many Requests
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '503':
           description: Service Unavailable
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
           application/json:
-            schema:
-              $ref: '#/components/schemas/CellTextInput'
+            schema: {$ref: '#/components/schemas/CellTextInput'}
   /capacity/v1/connection:
     get:
       summary: The state of this server's connection to the cluster.
@@ -69,20 +58,17 @@ paths:
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Connection'
+              schema: {$ref: '#/components/schemas/Connection'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/decisions:
     get:
       summary: This server's latest decisions, newest first.
@@ -91,20 +77,17 @@ paths:
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Decisions'
+              schema: {$ref: '#/components/schemas/Decisions'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/function-check-options:
     get:
       summary: The environments and serializers that a check can name.
@@ -113,20 +96,17 @@ paths:
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/CheckOptions'
+              schema: {$ref: '#/components/schemas/CheckOptions'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/function-checks:
     post:
       summary: Check whether a function in a kernel can be shipped.
@@ -137,50 +117,42 @@ paths:
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/FunctionReport'
+              schema: {$ref: '#/components/schemas/FunctionReport'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '409':
           description: Conflict
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '429':
           description: Too Many Requests
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '503':
           description: Service Unavailable
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
           application/json:
-            schema:
-              $ref: '#/components/schemas/FunctionCheckInput'
+            schema: {$ref: '#/components/schemas/FunctionCheckInput'}
   /capacity/v1/function-checks/{id}:
     get:
       summary: Whether a check is still waiting for its kernel.
@@ -188,33 +160,28 @@ paths:
       - name: id
         in: path
         required: true
-        schema:
-          type: string
+        schema: {type: string}
       responses:
         '200':
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/CheckProgress'
+              schema: {$ref: '#/components/schemas/CheckProgress'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
     delete:
       summary: Cancel a check, whose POST then replies 409.
       description: One that was waiting never runs. The kernel is not interrupted.
@@ -222,29 +189,24 @@ paths:
       - name: id
         in: path
         required: true
-        schema:
-          type: string
+        schema: {type: string}
       responses:
-        '204':
-          description: No Content
+        '204': {description: No Content}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/kernels/{kernel_id}:
     get:
       summary: The pick that a running kernel was started with, and how full its queue is now.
@@ -252,33 +214,28 @@ paths:
       - name: kernel_id
         in: path
         required: true
-        schema:
-          type: string
+        schema: {type: string}
       responses:
         '200':
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/KernelPick'
+              schema: {$ref: '#/components/schemas/KernelPick'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/kernels/{kernel_id}/applications:
     get:
       summary: The ten newest YARN applications that a running kernel submitted.
@@ -286,33 +243,28 @@ paths:
       - name: kernel_id
         in: path
         required: true
-        schema:
-          type: string
+        schema: {type: string}
       responses:
         '200':
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Applications'
+              schema: {$ref: '#/components/schemas/Applications'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/policy:
     get:
       summary: The policy in force, with the file's keys. The last good one if the file is broken.
@@ -322,24 +274,20 @@ paths:
           headers:
             ETag:
               description: To send back in If-Match.
-              schema:
-                type: string
+              schema: {type: string}
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/PolicyDocument'
+              schema: {$ref: '#/components/schemas/PolicyDocument'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
     put:
       summary: Replace the policy. A key that is left out takes its default. Administrators only.
       description: 'After any error the policy is unchanged. The codes are: 409 `policy_file_broken`,
@@ -350,74 +298,62 @@ paths:
         in: header
         description: The ETag that was read, or `*` for any.
         required: true
-        schema:
-          type: string
+        schema: {type: string}
       - name: overwrite
         in: query
         description: Replace the file even though it is broken.
         required: false
-        schema:
-          type: boolean
+        schema: {type: boolean}
       responses:
         '200':
           description: OK
           headers:
             ETag:
               description: To send back in If-Match.
-              schema:
-                type: string
+              schema: {type: string}
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/PolicyDocument'
+              schema: {$ref: '#/components/schemas/PolicyDocument'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/PolicyFailure'
+              schema: {$ref: '#/components/schemas/PolicyFailure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '409':
           description: Conflict
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '412':
           description: Precondition Failed
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '428':
           description: Precondition Required
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '503':
           description: Service Unavailable
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '507':
           description: Insufficient Storage
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
           application/json:
-            schema:
-              $ref: '#/components/schemas/PolicyDocumentInput'
+            schema: {$ref: '#/components/schemas/PolicyDocumentInput'}
   /capacity/v1/policy/history:
     get:
       summary: Versions of the policy, newest first.
@@ -426,26 +362,22 @@ paths:
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/History'
+              schema: {$ref: '#/components/schemas/History'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '503':
           description: Service Unavailable
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/policy/history/{version_id}/restore:
     post:
       summary: Put a version's text back. Administrators only, and it fails as a save does.
@@ -454,80 +386,67 @@ paths:
         in: path
         description: An id from the history.
         required: true
-        schema:
-          type: integer
+        schema: {type: integer}
       - name: If-Match
         in: header
         description: The ETag that was read, or `*` for any.
         required: true
-        schema:
-          type: string
+        schema: {type: string}
       - name: overwrite
         in: query
         description: Replace the file even though it is broken.
         required: false
-        schema:
-          type: boolean
+        schema: {type: boolean}
       responses:
         '200':
           description: OK
           headers:
             ETag:
               description: To send back in If-Match.
-              schema:
-                type: string
+              schema: {type: string}
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/PolicyDocument'
+              schema: {$ref: '#/components/schemas/PolicyDocument'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/PolicyFailure'
+              schema: {$ref: '#/components/schemas/PolicyFailure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '409':
           description: Conflict
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '412':
           description: Precondition Failed
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '428':
           description: Precondition Required
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '503':
           description: Service Unavailable
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '507':
           description: Insufficient Storage
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/policy/preview:
     post:
       summary: What a draft would do to a start without a size, beside the policy in force.
@@ -536,26 +455,22 @@ paths:
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Preview'
+              schema: {$ref: '#/components/schemas/Preview'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/PolicyFailure'
+              schema: {$ref: '#/components/schemas/PolicyFailure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
           application/json:
-            schema:
-              $ref: '#/components/schemas/PolicyDocumentInput'
+            schema: {$ref: '#/components/schemas/PolicyDocumentInput'}
   /capacity/v1/policy/status:
     get:
       summary: Whether the caller can change the policy, and whether the file is broken.
@@ -564,20 +479,17 @@ paths:
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/PolicyStatus'
+              schema: {$ref: '#/components/schemas/PolicyStatus'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/queues:
     get:
       summary: A row per leaf queue and partition that it can use.
@@ -588,53 +500,44 @@ paths:
         in: query
         description: All but `queue` and `partition` count.
         required: false
-        schema:
-          $ref: '#/components/schemas/RequestInput'
+        schema: {$ref: '#/components/schemas/RequestInput'}
       - name: If-None-Match
         in: header
         description: Gives a 304 if only the age has changed.
         required: false
-        schema:
-          type: string
+        schema: {type: string}
       responses:
         '200':
           description: OK
           headers:
             ETag:
               description: Of all but the age.
-              schema:
-                type: string
+              schema: {type: string}
             Capacity-Age:
               description: As `age_seconds`; absent if that is null.
-              schema:
-                type: number
+              schema: {type: number}
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Queues'
+              schema: {$ref: '#/components/schemas/Queues'}
         '304':
           description: Not Modified
           headers:
             ETag:
               description: Of all but the age.
-              schema:
-                type: string
+              schema: {type: string}
             Capacity-Age:
               description: As `age_seconds`; absent if that is null.
-              schema:
-                type: number
+              schema: {type: number}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/spark-submit:
     post:
       summary: Read a pasted spark-submit command, which is never run.
@@ -643,26 +546,22 @@ paths:
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/CommandReading'
+              schema: {$ref: '#/components/schemas/CommandReading'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
           application/json:
-            schema:
-              $ref: '#/components/schemas/PastedCommandInput'
+            schema: {$ref: '#/components/schemas/PastedCommandInput'}
   /capacity/v1/starts:
     post:
       summary: Ask the gate about a kernel start, before making a notebook or a session for it.
@@ -674,45 +573,37 @@ paths:
           description: Created
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Wait'
-        '204':
-          description: No Content
+              schema: {$ref: '#/components/schemas/Wait'}
+        '204': {description: No Content}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '409':
           description: Conflict
           headers:
             Retry-After:
               description: From Jupyter's routes, if waiting may help.
-              schema:
-                type: integer
+              schema: {type: integer}
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Refusal'
+              schema: {$ref: '#/components/schemas/Refusal'}
         '429':
           description: Too Many Requests
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
           application/json:
-            schema:
-              $ref: '#/components/schemas/PlannedStartInput'
+            schema: {$ref: '#/components/schemas/PlannedStartInput'}
   /capacity/v1/verdicts:
     post:
       summary: Judge a request. Reserves nothing, records nothing and never waits for room.
@@ -721,34 +612,29 @@ paths:
         in: query
         description: Judge as for this kernelspec, whose environment may name a user or a threshold.
         required: false
-        schema:
-          type: string
+        schema: {type: string}
       responses:
         '200':
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Verdict'
+              schema: {$ref: '#/components/schemas/Verdict'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              required:
-              - queue
+              required: [queue]
               $ref: '#/components/schemas/RequestInput'
   /capacity/v1/waits:
     post:
@@ -760,40 +646,34 @@ paths:
         in: query
         description: Judge as for this kernelspec, whose environment may name a user or a threshold.
         required: false
-        schema:
-          type: string
+        schema: {type: string}
       responses:
         '201':
           description: Created
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Wait'
+              schema: {$ref: '#/components/schemas/Wait'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '429':
           description: Too Many Requests
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              required:
-              - queue
+              required: [queue]
               $ref: '#/components/schemas/RequestInput'
   /capacity/v1/waits/{wait_id}:
     get:
@@ -802,119 +682,99 @@ paths:
       - name: wait_id
         in: path
         required: true
-        schema:
-          type: string
+        schema: {type: string}
       - name: hold
         in: query
         description: While the wait lasts, delay the reply by about a second. A page can then poll in
           a loop without timers, which browsers slow down in hidden tabs.
         required: false
-        schema:
-          type: boolean
+        schema: {type: boolean}
       responses:
         '200':
           description: OK
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Wait'
+              schema: {$ref: '#/components/schemas/Wait'}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
     delete:
       summary: End a wait, if it has not ended, and give back any room that it holds.
       parameters:
       - name: wait_id
         in: path
         required: true
-        schema:
-          type: string
+        schema: {type: string}
       responses:
-        '204':
-          description: No Content
+        '204': {description: No Content}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
   /api/kernels:
     post:
       summary: Jupyter's own route, with the request in `capacity`.
       responses:
-        '201':
-          description: Created
+        '201': {description: Created}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '409':
           description: Conflict
           headers:
             Retry-After:
               description: From Jupyter's routes, if waiting may help.
-              schema:
-                type: integer
+              schema: {type: integer}
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Refusal'
+              schema: {$ref: '#/components/schemas/Refusal'}
       requestBody:
         content:
           application/json:
-            schema:
-              $ref: '#/components/schemas/KernelStartInput'
+            schema: {$ref: '#/components/schemas/KernelStartInput'}
   /api/sessions:
     post:
       summary: Jupyter's own route, with the request in `kernel.capacity`.
       responses:
-        '201':
-          description: Created
+        '201': {description: Created}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '409':
           description: Conflict
           headers:
             Retry-After:
               description: From Jupyter's routes, if waiting may help.
-              schema:
-                type: integer
+              schema: {type: integer}
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Refusal'
+              schema: {$ref: '#/components/schemas/Refusal'}
       requestBody:
         content:
           application/json:
-            schema:
-              $ref: '#/components/schemas/SessionInput'
+            schema: {$ref: '#/components/schemas/SessionInput'}
   /api/sessions/{session_id}:
     patch:
       summary: Jupyter's own route, where a refusal keeps the old kernel.
@@ -922,299 +782,235 @@ paths:
       - name: session_id
         in: path
         required: true
-        schema:
-          type: string
+        schema: {type: string}
       responses:
-        '200':
-          description: OK
+        '200': {description: OK}
         '400':
           description: Bad Request
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Failure'
+              schema: {$ref: '#/components/schemas/Failure'}
         '409':
           description: Conflict
           headers:
             Retry-After:
               description: From Jupyter's routes, if waiting may help.
-              schema:
-                type: integer
+              schema: {type: integer}
           content:
             application/json:
-              schema:
-                $ref: '#/components/schemas/Refusal'
+              schema: {$ref: '#/components/schemas/Refusal'}
       requestBody:
         content:
           application/json:
-            schema:
-              $ref: '#/components/schemas/SessionInput'
+            schema: {$ref: '#/components/schemas/SessionInput'}
 components:
   securitySchemes:
-    token:
-      type: apiKey
-      in: header
-      name: Authorization
+    token: {type: apiKey, in: header, name: Authorization}
   schemas:
     Advice:
       type: object
       properties:
-        code:
-          type: string
-        message:
-          type: string
-      required:
-      - code
-      - message
+        code: {type: string}
+        message: {type: string}
+      required: [code, message]
     Alternative:
       description: A place where the same request would start now.
       type: object
       properties:
-        queue:
-          type: string
-        partition:
-          type: string
+        queue: {type: string}
+        partition: {type: string}
         free_memory_mib:
           anyOf:
-          - type: integer
-          - type: 'null'
+          - {type: integer}
+          - {type: 'null'}
         preemption:
-          enum:
-          - borrowed
-          - guaranteed
-          - protected
-          - unknown
-      required:
-      - queue
-      - partition
-      - free_memory_mib
-      - preemption
+          enum: [borrowed, guaranteed, protected, unknown]
+      required: [queue, partition, free_memory_mib, preemption]
     Amount:
       description: Memory, cores and GPUs.
       type: object
       properties:
-        memory_mib:
-          type: integer
-        vcores:
-          type: integer
-        gpus:
-          type: integer
-      required:
-      - memory_mib
-      - vcores
-      - gpus
+        memory_mib: {type: integer}
+        vcores: {type: integer}
+        gpus: {type: integer}
+      required: [memory_mib, vcores, gpus]
     Applications:
       type: object
       properties:
         applications:
           type: array
-          items:
-            $ref: '#/components/schemas/KernelApplication'
+          items: {$ref: '#/components/schemas/KernelApplication'}
           description: Empty for a kernel without a pick, and when `error` is set.
         error:
           anyOf:
-          - $ref: '#/components/schemas/Failure'
-          - type: 'null'
-      required:
-      - applications
-      - error
+          - {$ref: '#/components/schemas/Failure'}
+          - {type: 'null'}
+      required: [applications, error]
     CapacityInput:
       description: A pick. It needs `queue`, unless it has only `wait_id` and the kernelspec names a queue.
       type: object
       properties:
-        queue:
-          description: full path or short name
-          type: string
-          maxLength: 512
-          default: ''
+        queue: {description: full path or short name, type: string, maxLength: 512, default: ''}
         partition:
           description: node label; "" is the default partition, absent the queue's own
           anyOf:
-          - type: string
-            maxLength: 512
-          - type: 'null'
+          - {type: string, maxLength: 512}
+          - {type: 'null'}
           default: null
         executors:
           description: how many executors to start with
           anyOf:
-          - type: integer
-            minimum: 0
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 0, maximum: 1000000}
+          - {type: 'null'}
           default: null
         executor_memory:
           description: heap of each executor, such as 8g
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         executor_cores:
           description: cores of each executor
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: 'null'}
           default: null
         executor_gpus:
           description: GPUs of each executor
           anyOf:
-          - type: integer
-            minimum: 0
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 0, maximum: 1000000}
+          - {type: 'null'}
           default: null
         driver_memory:
           description: heap of the driver
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         deploy_mode:
           description: client (the driver runs outside YARN) or cluster
           anyOf:
-          - enum:
-            - client
-            - cluster
-          - type: 'null'
+          - enum: [client, cluster]
+          - {type: 'null'}
           default: null
         executor_memory_overhead:
           description: memory beside the heap
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         executor_memory_overhead_factor:
           description: overhead over heap
           anyOf:
-          - type: number
-            minimum: 0.001
-            maximum: 100
-          - type: 'null'
+          - {type: number, minimum: 0.001, maximum: 100}
+          - {type: 'null'}
           default: null
         executor_pyspark_memory:
           description: memory for Python workers
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         executor_offheap_memory:
           description: Spark's off-heap memory
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         driver_cores:
           description: cores of the driver, in cluster mode
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: 'null'}
           default: null
         driver_gpus:
           description: GPUs of the driver, in cluster mode
           anyOf:
-          - type: integer
-            minimum: 0
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 0, maximum: 1000000}
+          - {type: 'null'}
           default: null
         driver_memory_overhead:
           description: memory beside the heap
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         driver_memory_overhead_factor:
           description: overhead over heap
           anyOf:
-          - type: number
-            minimum: 0.001
-            maximum: 100
-          - type: 'null'
+          - {type: number, minimum: 0.001, maximum: 100}
+          - {type: 'null'}
           default: null
         am_memory:
           description: heap of the ApplicationMaster, in client mode
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         am_memory_overhead:
           description: memory beside the heap
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         am_cores:
           description: cores of the ApplicationMaster, in client mode
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: 'null'}
           default: null
         dynamic_allocation:
           description: true if Spark varies the executors
           anyOf:
-          - type: boolean
-          - type: 'null'
+          - {type: boolean}
+          - {type: 'null'}
           default: null
         min_executors:
           description: fewest executors under dynamic allocation
           anyOf:
-          - type: integer
-            minimum: 0
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 0, maximum: 1000000}
+          - {type: 'null'}
           default: null
         max_executors:
           description: most under dynamic allocation
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 2147483648
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 2147483648}
+          - {type: 'null'}
           default: null
         task_cores:
           description: cores that each task takes
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: 'null'}
           default: null
         python:
           description: false if the job runs no Python
           anyOf:
-          - type: boolean
-          - type: 'null'
+          - {type: boolean}
+          - {type: 'null'}
           default: null
         input_size:
           description: how much data the job reads, for advice
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         data_partitions:
           description: how many partitions the data is split into, for advice
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 2147483648
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 2147483648}
+          - {type: 'null'}
           default: null
         data_partitions_setting:
           description: the setting or argument that gives that count
           anyOf:
-          - type: string
-            maxLength: 512
-          - type: 'null'
+          - {type: string, maxLength: 512}
+          - {type: 'null'}
           default: null
         wait_id:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
           description: The wait whose turn this start takes.
       required: []
@@ -1224,399 +1020,253 @@ components:
       properties:
         functions:
           type: array
-          items:
-            type: string
+          items: {type: string}
           description: Expressions to check, the likeliest first.
-      required:
-      - functions
+      required: [functions]
     CellTextInput:
       type: object
       properties:
-        source:
-          type: string
-          default: ''
+        source: {type: string, default: ''}
         cursor:
           anyOf:
-          - type: integer
-          - type: 'null'
+          - {type: integer}
+          - {type: 'null'}
           default: null
           description: An offset in code points.
-        kernel_id:
-          type: string
+        kernel_id: {type: string}
         id:
           anyOf:
-          - type: string
-            pattern: ^[A-Za-z0-9_-]{1,64}$
-          - type: 'null'
+          - {type: string, pattern: '^[A-Za-z0-9_-]{1,64}$'}
+          - {type: 'null'}
           default: null
           description: Chosen by the client, to follow or cancel the request while it is under way.
-      required:
-      - kernel_id
+      required: [kernel_id]
     CheckOptions:
       description: The first of each is the default.
       type: object
       properties:
         environments:
           type: array
-          items:
-            type: string
+          items: {type: string}
         serializers:
           type: array
-          items:
-            type: string
-      required:
-      - environments
-      - serializers
+          items: {type: string}
+      required: [environments, serializers]
     CheckProgress:
       type: object
       properties:
         state:
-          enum:
-          - running
-          - waiting
-      required:
-      - state
+          enum: [running, waiting]
+      required: [state]
     CommandReading:
       type: object
       properties:
-        request:
-          $ref: '#/components/schemas/Request'
-          description: The fields that the command sets; `queue` may be absent.
+        request: {$ref: '#/components/schemas/Request', description: The fields that the command sets;
+            `queue` may be absent.}
         notes:
           type: array
-          items:
-            $ref: '#/components/schemas/Advice'
+          items: {$ref: '#/components/schemas/Advice'}
           description: What could not be learnt from the command.
-      required:
-      - request
-      - notes
+      required: [request, notes]
     Connection:
       description: Times are seconds since the epoch.
       type: object
       properties:
         status:
-          enum:
-          - fresh
-          - not_configured
-          - stale
-          - unavailable
+          enum: [fresh, not_configured, stale, unavailable]
         resource_manager:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
         version:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
         scheduler:
           anyOf:
-          - type: string
-          - type: 'null'
-        simulated:
-          type: boolean
+          - {type: string}
+          - {type: 'null'}
+        simulated: {type: boolean}
         last_read_at:
           anyOf:
-          - type: number
-          - type: 'null'
+          - {type: number}
+          - {type: 'null'}
         last_error:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
         last_error_at:
           anyOf:
-          - type: number
-          - type: 'null'
-      required:
-      - status
-      - resource_manager
-      - version
-      - scheduler
-      - simulated
-      - last_read_at
-      - last_error
-      - last_error_at
+          - {type: number}
+          - {type: 'null'}
+      required: [status, resource_manager, version, scheduler, simulated, last_read_at, last_error, last_error_at]
     Decision:
       type: object
       properties:
-        when:
-          type: number
-          description: Seconds since the epoch.
+        when: {type: number, description: Seconds since the epoch.}
         user:
           anyOf:
-          - type: string
-          - type: 'null'
-        kernel_name:
-          type: string
-        queue:
-          type: string
+          - {type: string}
+          - {type: 'null'}
+        kernel_name: {type: string}
+        queue: {type: string}
         partition:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
         result:
-          enum:
-          - allowed
-          - refused
-          - warned
+          enum: [allowed, refused, warned]
         outcome:
-          enum:
-          - fits
-          - never
-          - partial
-          - unknown
-          - wait
-        code:
-          type: string
-        message:
-          type: string
-        waited_seconds:
-          type: number
-      required:
-      - when
-      - user
-      - kernel_name
-      - queue
-      - partition
-      - result
-      - outcome
-      - code
-      - message
-      - waited_seconds
+          enum: [fits, never, partial, unknown, wait]
+        code: {type: string}
+        message: {type: string}
+        waited_seconds: {type: number}
+      required: [when, user, kernel_name, queue, partition, result, outcome, code, message, waited_seconds]
     Decisions:
       type: object
       properties:
         decisions:
           type: array
-          items:
-            $ref: '#/components/schemas/Decision'
-      required:
-      - decisions
+          items: {$ref: '#/components/schemas/Decision'}
+      required: [decisions]
     Failure:
       type: object
       properties:
-        message:
-          type: string
-        code:
-          type: string
-        field:
-          type: string
-          description: The field at fault.
-      required:
-      - message
-      - code
+        message: {type: string}
+        code: {type: string}
+        field: {type: string, description: The field at fault.}
+      required: [message, code]
     FunctionCheckInput:
       type: object
       properties:
-        expression:
-          type: string
-          maxLength: 10000
-        environment:
-          type: string
-          default: kernel
-          description: A configured name, never a path.
+        expression: {type: string, maxLength: 10000}
+        environment: {type: string, default: kernel, description: 'A configured name, never a path.'}
         serializer:
-          enum:
-          - cloudpickle
-          - pyspark
-          - dill
+          enum: [cloudpickle, pyspark, dill]
           type: string
           default: cloudpickle
-        run:
-          type: boolean
-          default: false
+        run: {type: boolean, default: false}
         provided:
           type: array
-          items:
-            type: string
+          items: {type: string}
           default: []
-        kernel_id:
-          type: string
+        kernel_id: {type: string}
         id:
           anyOf:
-          - type: string
-            pattern: ^[A-Za-z0-9_-]{1,64}$
-          - type: 'null'
+          - {type: string, pattern: '^[A-Za-z0-9_-]{1,64}$'}
+          - {type: 'null'}
           default: null
           description: Chosen by the client, to follow or cancel the request while it is under way.
-      required:
-      - expression
-      - kernel_id
+      required: [expression, kernel_id]
     FunctionFinding:
       type: object
       properties:
-        path:
-          type: string
-        message:
-          type: string
-          description: Code stands between backticks.
-        fix:
-          type: string
+        path: {type: string}
+        message: {type: string, description: Code stands between backticks.}
+        fix: {type: string}
         traceback:
           anyOf:
-          - type: string
-          - type: 'null'
-      required:
-      - path
-      - message
-      - fix
-      - traceback
+          - {type: string}
+          - {type: 'null'}
+      required: [path, message, fix, traceback]
     FunctionReport:
       type: object
       properties:
-        ok:
-          type: boolean
-        summary:
-          type: string
-        function:
-          type: string
+        ok: {type: boolean}
+        summary: {type: string}
+        function: {type: string}
         stage:
-          enum:
-          - call
-          - dump
-          - load
-          - ok
+          enum: [call, dump, load, ok]
         problems:
           type: array
-          items:
-            $ref: '#/components/schemas/FunctionFinding'
+          items: {$ref: '#/components/schemas/FunctionFinding'}
         warnings:
           type: array
-          items:
-            $ref: '#/components/schemas/FunctionFinding'
-        size_bytes:
-          type: integer
+          items: {$ref: '#/components/schemas/FunctionFinding'}
+        size_bytes: {type: integer}
         serializer:
-          enum:
-          - cloudpickle
-          - pyspark
-          - dill
+          enum: [cloudpickle, pyspark, dill]
           type: string
-        environment:
-          type: string
+        environment: {type: string}
         python:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           description: The target's interpreter; null when the dump failed.
         python_version:
           anyOf:
-          - type: string
-          - type: 'null'
-        called:
-          type: boolean
-      required:
-      - ok
-      - summary
-      - function
-      - stage
-      - problems
-      - warnings
-      - size_bytes
-      - serializer
-      - environment
-      - python
-      - python_version
-      - called
+          - {type: string}
+          - {type: 'null'}
+        called: {type: boolean}
+      required: [ok, summary, function, stage, problems, warnings, size_bytes, serializer, environment,
+        python, python_version, called]
     History:
       type: object
       properties:
         versions:
           type: array
-          items:
-            $ref: '#/components/schemas/PolicyVersion'
-      required:
-      - versions
+          items: {$ref: '#/components/schemas/PolicyVersion'}
+      required: [versions]
     KernelApplication:
       type: object
       properties:
-        id:
-          type: string
-        name:
-          type: string
-        queue:
-          type: string
-        state:
-          type: string
-          description: YARN's own.
+        id: {type: string}
+        name: {type: string}
+        queue: {type: string}
+        state: {type: string, description: YARN's own.}
         url:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           description: http or https, without credentials.
         status:
-          enum:
-          - Failed
-          - Finished
-          - Killed
-          - Running
-          - Starting
-          - Waiting
+          enum: [Failed, Finished, Killed, Running, Starting, Waiting]
         problems:
           type: array
-          items:
-            $ref: '#/components/schemas/Advice'
-      required:
-      - id
-      - name
-      - queue
-      - state
-      - url
-      - status
-      - problems
+          items: {$ref: '#/components/schemas/Advice'}
+      required: [id, name, queue, state, url, status, problems]
     KernelPick:
       description: For a kernel without a pick, all but `kernel_id` are null.
       type: object
       properties:
-        kernel_id:
-          type: string
+        kernel_id: {type: string}
         request:
-          required:
-          - queue
+          required: [queue]
           anyOf:
-          - $ref: '#/components/schemas/Request'
-          - type: 'null'
+          - {$ref: '#/components/schemas/Request'}
+          - {type: 'null'}
         verdict:
           anyOf:
-          - $ref: '#/components/schemas/Verdict'
-          - type: 'null'
+          - {$ref: '#/components/schemas/Verdict'}
+          - {type: 'null'}
           description: As it was at the start. Show its `message` if `warning` is set.
         tag:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           description: The tag on this kernel's YARN applications.
         status:
           anyOf:
-          - enum:
-            - fresh
-            - not_configured
-            - stale
-            - unavailable
-          - type: 'null'
+          - enum: [fresh, not_configured, stale, unavailable]
+          - {type: 'null'}
         row:
           anyOf:
-          - $ref: '#/components/schemas/Row'
-          - type: 'null'
+          - {$ref: '#/components/schemas/Row'}
+          - {type: 'null'}
           description: The kernel's queue now; null when there are no figures for it.
-      required:
-      - kernel_id
-      - request
-      - verdict
-      - tag
-      - status
-      - row
+      required: [kernel_id, request, verdict, tag, status, row]
     KernelStartInput:
       type: object
       properties:
         name:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         capacity:
           anyOf:
-          - $ref: '#/components/schemas/CapacityInput'
-          - type: 'null'
+          - {$ref: '#/components/schemas/CapacityInput'}
+          - {type: 'null'}
           default: null
       required: []
     PastedCommandInput:
@@ -1624,28 +1274,25 @@ components:
       properties:
         command:
           anyOf:
-          - type: string
+          - {type: string}
           - type: array
-            items:
-              type: string
+            items: {type: string}
           description: Shell text, or words that a shell has already split.
-      required:
-      - command
+      required: [command]
     PlannedStartInput:
       type: object
       properties:
         name:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
           description: The kernelspec; by default the server's.
         capacity:
-          required:
-          - queue
+          required: [queue]
           anyOf:
-          - $ref: '#/components/schemas/RequestInput'
-          - type: 'null'
+          - {$ref: '#/components/schemas/RequestInput'}
+          - {type: 'null'}
           default: null
       required: []
     PolicyDocument:
@@ -1654,149 +1301,75 @@ components:
       properties:
         version:
           description: the file's format
-          enum:
-          - 1
+          enum: [1]
         mode:
           description: 'on an objection: refuse, start and show it, or start silently'
-          enum:
-          - enforce
-          - 'off'
-          - warn
-        threshold_percent:
-          description: object when the queue, an ancestor or the partition is fuller
-          type: number
-          minimum: 0
-          maximum: 100
-        wait_seconds:
-          description: how long a start waits for room
-          type: number
-          minimum: 0
-          maximum: 3600
+          enum: [enforce, 'off', warn]
+        threshold_percent: {description: 'object when the queue, an ancestor or the partition is fuller',
+          type: number, minimum: 0, maximum: 100}
+        wait_seconds: {description: how long a start waits for room, type: number, minimum: 0, maximum: 3600}
         when_unknown:
           description: when the cluster is unreachable or has no such queue
-          enum:
-          - allow
-          - refuse
+          enum: [allow, refuse]
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
-          enum:
-          - allow
-          - refuse
-          - warn
-        hidden:
-          description: true leaves the queue out of the picker
-          type: boolean
-        note:
-          description: text shown with refusals
-          type: string
-          maxLength: 2000
-        contact_url:
-          description: https, http or mailto link shown with refusals
-          type: string
-          maxLength: 2000
-        default_queue:
-          description: selected until a user picks another
-          type: string
-          maxLength: 500
+          enum: [allow, refuse, warn]
+        hidden: {description: true leaves the queue out of the picker, type: boolean}
+        note: {description: text shown with refusals, type: string, maxLength: 2000}
+        contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000}
+        default_queue: {description: selected until a user picks another, type: string, maxLength: 500}
         require_pick:
           description: globs of kernelspec names that may not start without a pick
           type: array
-          items:
-            type: string
-            maxLength: 500
+          items: {type: string, maxLength: 500}
           maxItems: 500
         rules:
           description: for each key, the last matching rule that sets it wins
           type: array
-          items:
-            $ref: '#/components/schemas/RuleDocument'
+          items: {$ref: '#/components/schemas/RuleDocument'}
           maxItems: 500
-      required:
-      - version
-      - mode
-      - threshold_percent
-      - wait_seconds
-      - when_unknown
-      - when_borrowed
-      - hidden
-      - note
-      - contact_url
-      - default_queue
-      - require_pick
-      - rules
+      required: [version, mode, threshold_percent, wait_seconds, when_unknown, when_borrowed, hidden,
+        note, contact_url, default_queue, require_pick, rules]
     PolicyDocumentInput:
       description: The site's policy, with the keys of its file.
       type: object
       properties:
         version:
           description: the file's format
-          enum:
-          - 1
+          enum: [1]
           default: 1
         mode:
           description: 'on an objection: refuse, start and show it, or start silently'
-          enum:
-          - enforce
-          - 'off'
-          - warn
+          enum: [enforce, 'off', warn]
           default: enforce
-        threshold_percent:
-          description: object when the queue, an ancestor or the partition is fuller
-          type: number
-          minimum: 0
-          maximum: 100
-          default: 95
-        wait_seconds:
-          description: how long a start waits for room
-          type: number
-          minimum: 0
-          maximum: 3600
-          default: 6
+        threshold_percent: {description: 'object when the queue, an ancestor or the partition is fuller',
+          type: number, minimum: 0, maximum: 100, default: 95}
+        wait_seconds: {description: how long a start waits for room, type: number, minimum: 0, maximum: 3600,
+          default: 6}
         when_unknown:
           description: when the cluster is unreachable or has no such queue
-          enum:
-          - allow
-          - refuse
+          enum: [allow, refuse]
           default: allow
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
-          enum:
-          - allow
-          - refuse
-          - warn
+          enum: [allow, refuse, warn]
           default: warn
-        hidden:
-          description: true leaves the queue out of the picker
-          type: boolean
-          default: false
-        note:
-          description: text shown with refusals
-          type: string
-          maxLength: 2000
-          default: ''
-        contact_url:
-          description: https, http or mailto link shown with refusals
-          type: string
-          maxLength: 2000
-          default: ''
-        default_queue:
-          description: selected until a user picks another
-          type: string
-          maxLength: 500
-          default: ''
+        hidden: {description: true leaves the queue out of the picker, type: boolean, default: false}
+        note: {description: text shown with refusals, type: string, maxLength: 2000, default: ''}
+        contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000,
+          default: ''}
+        default_queue: {description: selected until a user picks another, type: string, maxLength: 500,
+          default: ''}
         require_pick:
           description: globs of kernelspec names that may not start without a pick
           type: array
-          items:
-            type: string
-            maxLength: 500
+          items: {type: string, maxLength: 500}
           maxItems: 500
           default: []
         rules:
           description: for each key, the last matching rule that sets it wins
           type: array
-          items:
-            $ref: '#/components/schemas/RuleDocumentInput'
+          items: {$ref: '#/components/schemas/RuleDocumentInput'}
           maxItems: 500
           default: []
       required: []
@@ -1805,528 +1378,345 @@ components:
       type: object
       properties:
         result:
-          enum:
-          - allowed
-          - refused
-          - warned
-        status:
-          type: string
-        hidden:
-          type: boolean
-      required:
-      - result
-      - status
-      - hidden
+          enum: [allowed, refused, warned]
+        status: {type: string}
+        hidden: {type: boolean}
+      required: [result, status, hidden]
     PolicyFailure:
       type: object
       properties:
-        message:
-          type: string
-        code:
-          type: string
+        message: {type: string}
+        code: {type: string}
         field:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           description: Such as `rules.0.mode`.
         faults:
           type: object
-          additionalProperties:
-            type: string
+          additionalProperties: {type: string}
           description: A message for each field at fault.
-      required:
-      - message
-      - code
+      required: [message, code]
     PolicyStatus:
       type: object
       properties:
-        file:
-          type: string
-        may_change:
-          type: boolean
-          description: The caller is an administrator.
+        file: {type: string}
+        may_change: {type: boolean, description: The caller is an administrator.}
         read_only_reason:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           description: Why a save would fail, for lack of rights or of file permissions.
         problem:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           description: What is wrong with the file, where, and what is in force instead.
-      required:
-      - file
-      - may_change
-      - read_only_reason
-      - problem
+      required: [file, may_change, read_only_reason, problem]
     PolicyVersion:
       type: object
       properties:
-        id:
-          type: integer
-        when:
-          type: number
+        id: {type: integer}
+        when: {type: number}
         user:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
         action:
-          enum:
-          - found
-          - restored
-          - saved
+          enum: [found, restored, saved]
           description: '`found`: what the file held before a save, when it was not written through a server.'
-        text:
-          type: string
+        text: {type: string}
         policy:
           anyOf:
-          - $ref: '#/components/schemas/PolicyDocument'
-          - type: 'null'
+          - {$ref: '#/components/schemas/PolicyDocument'}
+          - {type: 'null'}
           description: Null if the text is broken.
-      required:
-      - id
-      - when
-      - user
-      - action
-      - text
-      - policy
+      required: [id, when, user, action, text, policy]
     Preview:
       type: object
       properties:
         status:
-          enum:
-          - fresh
-          - not_configured
-          - stale
-          - unavailable
+          enum: [fresh, not_configured, stale, unavailable]
         rows:
           type: array
-          items:
-            $ref: '#/components/schemas/PreviewRow'
+          items: {$ref: '#/components/schemas/PreviewRow'}
           description: One per leaf queue and partition, hidden ones included.
         unmatched_rules:
           type: array
-          items:
-            type: integer
+          items: {type: integer}
           description: Indexes of the rules that match no row.
         default_queue_problem:
           anyOf:
-          - type: string
-          - type: 'null'
-      required:
-      - status
-      - rows
-      - unmatched_rules
-      - default_queue_problem
+          - {type: string}
+          - {type: 'null'}
+      required: [status, rows, unmatched_rules, default_queue_problem]
     PreviewRow:
       type: object
       properties:
-        queue:
-          type: string
-        partition:
-          type: string
+        queue: {type: string}
+        partition: {type: string}
         used_percent:
           anyOf:
-          - type: number
-          - type: 'null'
-        today:
-          $ref: '#/components/schemas/PolicyEffect'
-        draft:
-          $ref: '#/components/schemas/PolicyEffect'
-      required:
-      - queue
-      - partition
-      - used_percent
-      - today
-      - draft
+          - {type: number}
+          - {type: 'null'}
+        today: {$ref: '#/components/schemas/PolicyEffect'}
+        draft: {$ref: '#/components/schemas/PolicyEffect'}
+      required: [queue, partition, used_percent, today, draft]
     Queues:
       type: object
       properties:
         age_seconds:
           anyOf:
-          - type: number
-          - type: 'null'
+          - {type: number}
+          - {type: 'null'}
           description: Since the figures were read. It is not part of the ETag.
         status:
-          enum:
-          - fresh
-          - not_configured
-          - stale
-          - unavailable
+          enum: [fresh, not_configured, stale, unavailable]
           description: '`stale`: the last read failed, and these are earlier figures. `unavailable`: none
             yet.'
-        message:
-          type: string
-          description: What is wrong and what to do; empty when fresh.
-        simulated:
-          type: boolean
+        message: {type: string, description: What is wrong and what to do; empty when fresh.}
+        simulated: {type: boolean}
         scheduler:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
         default_queue:
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           description: The policy's default queue, as a full path where it was found.
         require_pick:
           type: array
-          items:
-            type: string
+          items: {type: string}
           description: Globs of the kernelspecs that may not start without a pick.
-        note:
-          type: string
-        contact_url:
-          type: string
+        note: {type: string}
+        contact_url: {type: string}
         footprint:
           anyOf:
-          - $ref: '#/components/schemas/Amount'
-          - type: 'null'
+          - {$ref: '#/components/schemas/Amount'}
+          - {type: 'null'}
           description: Null without a size.
         advice:
           type: array
-          items:
-            $ref: '#/components/schemas/Advice'
+          items: {$ref: '#/components/schemas/Advice'}
         queues:
           type: array
-          items:
-            $ref: '#/components/schemas/Row'
-      required:
-      - age_seconds
-      - status
-      - message
-      - simulated
-      - scheduler
-      - default_queue
-      - require_pick
-      - note
-      - contact_url
-      - footprint
-      - advice
-      - queues
+          items: {$ref: '#/components/schemas/Row'}
+      required: [age_seconds, status, message, simulated, scheduler, default_queue, require_pick, note,
+        contact_url, footprint, advice, queues]
     Refusal:
       type: object
       properties:
-        message:
-          type: string
-        code:
-          type: string
-          description: The verdict's; `pick_required` means that this kernelspec may not start without
-            a queue.
-        verdict:
-          $ref: '#/components/schemas/Verdict'
-      required:
-      - message
-      - code
-      - verdict
+        message: {type: string}
+        code: {type: string, description: The verdict's; `pick_required` means that this kernelspec may
+            not start without a queue.}
+        verdict: {$ref: '#/components/schemas/Verdict'}
+      required: [message, code, verdict]
     Request:
       description: A job's queue and size. What is absent is left to Spark's default.
       type: object
       properties:
-        queue:
-          description: full path or short name
-          type: string
-          maxLength: 512
-        partition:
-          type: string
-          maxLength: 512
-          description: node label; "" is the default partition, absent the queue's own
-        executors:
-          type: integer
-          minimum: 0
-          maximum: 1000000
-          description: how many executors to start with
-        executor_memory:
-          type: string
-          description: heap of each executor, such as 8g
-        executor_cores:
-          type: integer
-          minimum: 1
-          maximum: 1000000
-          description: cores of each executor
-        executor_gpus:
-          type: integer
-          minimum: 0
-          maximum: 1000000
-          description: GPUs of each executor
-        driver_memory:
-          type: string
-          description: heap of the driver
+        queue: {description: full path or short name, type: string, maxLength: 512}
+        partition: {type: string, maxLength: 512, description: 'node label; "" is the default partition,
+            absent the queue''s own'}
+        executors: {type: integer, minimum: 0, maximum: 1000000, description: how many executors to start
+            with}
+        executor_memory: {type: string, description: 'heap of each executor, such as 8g'}
+        executor_cores: {type: integer, minimum: 1, maximum: 1000000, description: cores of each executor}
+        executor_gpus: {type: integer, minimum: 0, maximum: 1000000, description: GPUs of each executor}
+        driver_memory: {type: string, description: heap of the driver}
         deploy_mode:
-          enum:
-          - client
-          - cluster
+          enum: [client, cluster]
           description: client (the driver runs outside YARN) or cluster
-        executor_memory_overhead:
-          type: string
-          description: memory beside the heap
-        executor_memory_overhead_factor:
-          type: number
-          minimum: 0.001
-          maximum: 100
-          description: overhead over heap
-        executor_pyspark_memory:
-          type: string
-          description: memory for Python workers
-        executor_offheap_memory:
-          type: string
-          description: Spark's off-heap memory
-        driver_cores:
-          type: integer
-          minimum: 1
-          maximum: 1000000
-          description: cores of the driver, in cluster mode
-        driver_gpus:
-          type: integer
-          minimum: 0
-          maximum: 1000000
-          description: GPUs of the driver, in cluster mode
-        driver_memory_overhead:
-          type: string
-          description: memory beside the heap
-        driver_memory_overhead_factor:
-          type: number
-          minimum: 0.001
-          maximum: 100
-          description: overhead over heap
-        am_memory:
-          type: string
-          description: heap of the ApplicationMaster, in client mode
-        am_memory_overhead:
-          type: string
-          description: memory beside the heap
-        am_cores:
-          type: integer
-          minimum: 1
-          maximum: 1000000
-          description: cores of the ApplicationMaster, in client mode
-        dynamic_allocation:
-          type: boolean
-          description: true if Spark varies the executors
-        min_executors:
-          type: integer
-          minimum: 0
-          maximum: 1000000
-          description: fewest executors under dynamic allocation
-        max_executors:
-          type: integer
-          minimum: 1
-          maximum: 2147483648
-          description: most under dynamic allocation
-        task_cores:
-          type: integer
-          minimum: 1
-          maximum: 1000000
-          description: cores that each task takes
-        python:
-          type: boolean
-          description: false if the job runs no Python
-        input_size:
-          type: string
-          description: how much data the job reads, for advice
-        data_partitions:
-          type: integer
-          minimum: 1
-          maximum: 2147483648
-          description: how many partitions the data is split into, for advice
-        data_partitions_setting:
-          type: string
-          maxLength: 512
-          description: the setting or argument that gives that count
+        executor_memory_overhead: {type: string, description: memory beside the heap}
+        executor_memory_overhead_factor: {type: number, minimum: 0.001, maximum: 100, description: overhead
+            over heap}
+        executor_pyspark_memory: {type: string, description: memory for Python workers}
+        executor_offheap_memory: {type: string, description: Spark's off-heap memory}
+        driver_cores: {type: integer, minimum: 1, maximum: 1000000, description: 'cores of the driver,
+            in cluster mode'}
+        driver_gpus: {type: integer, minimum: 0, maximum: 1000000, description: 'GPUs of the driver, in
+            cluster mode'}
+        driver_memory_overhead: {type: string, description: memory beside the heap}
+        driver_memory_overhead_factor: {type: number, minimum: 0.001, maximum: 100, description: overhead
+            over heap}
+        am_memory: {type: string, description: 'heap of the ApplicationMaster, in client mode'}
+        am_memory_overhead: {type: string, description: memory beside the heap}
+        am_cores: {type: integer, minimum: 1, maximum: 1000000, description: 'cores of the ApplicationMaster,
+            in client mode'}
+        dynamic_allocation: {type: boolean, description: true if Spark varies the executors}
+        min_executors: {type: integer, minimum: 0, maximum: 1000000, description: fewest executors under
+            dynamic allocation}
+        max_executors: {type: integer, minimum: 1, maximum: 2147483648, description: most under dynamic
+            allocation}
+        task_cores: {type: integer, minimum: 1, maximum: 1000000, description: cores that each task takes}
+        python: {type: boolean, description: false if the job runs no Python}
+        input_size: {type: string, description: 'how much data the job reads, for advice'}
+        data_partitions: {type: integer, minimum: 1, maximum: 2147483648, description: 'how many partitions
+            the data is split into, for advice'}
+        data_partitions_setting: {type: string, maxLength: 512, description: the setting or argument that
+            gives that count}
       required: []
     RequestInput:
       description: A job's queue and size. What is absent is left to Spark's default.
       type: object
       properties:
-        queue:
-          description: full path or short name
-          type: string
-          maxLength: 512
-          default: ''
+        queue: {description: full path or short name, type: string, maxLength: 512, default: ''}
         partition:
           description: node label; "" is the default partition, absent the queue's own
           anyOf:
-          - type: string
-            maxLength: 512
-          - type: 'null'
+          - {type: string, maxLength: 512}
+          - {type: 'null'}
           default: null
         executors:
           description: how many executors to start with
           anyOf:
-          - type: integer
-            minimum: 0
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 0, maximum: 1000000}
+          - {type: 'null'}
           default: null
         executor_memory:
           description: heap of each executor, such as 8g
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         executor_cores:
           description: cores of each executor
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: 'null'}
           default: null
         executor_gpus:
           description: GPUs of each executor
           anyOf:
-          - type: integer
-            minimum: 0
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 0, maximum: 1000000}
+          - {type: 'null'}
           default: null
         driver_memory:
           description: heap of the driver
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         deploy_mode:
           description: client (the driver runs outside YARN) or cluster
           anyOf:
-          - enum:
-            - client
-            - cluster
-          - type: 'null'
+          - enum: [client, cluster]
+          - {type: 'null'}
           default: null
         executor_memory_overhead:
           description: memory beside the heap
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         executor_memory_overhead_factor:
           description: overhead over heap
           anyOf:
-          - type: number
-            minimum: 0.001
-            maximum: 100
-          - type: 'null'
+          - {type: number, minimum: 0.001, maximum: 100}
+          - {type: 'null'}
           default: null
         executor_pyspark_memory:
           description: memory for Python workers
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         executor_offheap_memory:
           description: Spark's off-heap memory
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         driver_cores:
           description: cores of the driver, in cluster mode
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: 'null'}
           default: null
         driver_gpus:
           description: GPUs of the driver, in cluster mode
           anyOf:
-          - type: integer
-            minimum: 0
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 0, maximum: 1000000}
+          - {type: 'null'}
           default: null
         driver_memory_overhead:
           description: memory beside the heap
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         driver_memory_overhead_factor:
           description: overhead over heap
           anyOf:
-          - type: number
-            minimum: 0.001
-            maximum: 100
-          - type: 'null'
+          - {type: number, minimum: 0.001, maximum: 100}
+          - {type: 'null'}
           default: null
         am_memory:
           description: heap of the ApplicationMaster, in client mode
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         am_memory_overhead:
           description: memory beside the heap
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         am_cores:
           description: cores of the ApplicationMaster, in client mode
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: 'null'}
           default: null
         dynamic_allocation:
           description: true if Spark varies the executors
           anyOf:
-          - type: boolean
-          - type: 'null'
+          - {type: boolean}
+          - {type: 'null'}
           default: null
         min_executors:
           description: fewest executors under dynamic allocation
           anyOf:
-          - type: integer
-            minimum: 0
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 0, maximum: 1000000}
+          - {type: 'null'}
           default: null
         max_executors:
           description: most under dynamic allocation
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 2147483648
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 2147483648}
+          - {type: 'null'}
           default: null
         task_cores:
           description: cores that each task takes
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 1000000
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: 'null'}
           default: null
         python:
           description: false if the job runs no Python
           anyOf:
-          - type: boolean
-          - type: 'null'
+          - {type: boolean}
+          - {type: 'null'}
           default: null
         input_size:
           description: how much data the job reads, for advice
           anyOf:
-          - type: string
-          - type: 'null'
+          - {type: string}
+          - {type: 'null'}
           default: null
         data_partitions:
           description: how many partitions the data is split into, for advice
           anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 2147483648
-          - type: 'null'
+          - {type: integer, minimum: 1, maximum: 2147483648}
+          - {type: 'null'}
           default: null
         data_partitions_setting:
           description: the setting or argument that gives that count
           anyOf:
-          - type: string
-            maxLength: 512
-          - type: 'null'
+          - {type: string, maxLength: 512}
+          - {type: 'null'}
           default: null
       required: []
       additionalProperties: false
@@ -2334,169 +1724,75 @@ components:
       description: One leaf queue on one partition that it can use.
       type: object
       properties:
-        queue:
-          type: string
-        partition:
-          type: string
-        default_partition:
-          type: boolean
-          description: A request without a partition lands on this row.
-        state:
-          type: string
+        queue: {type: string}
+        partition: {type: string}
+        default_partition: {type: boolean, description: A request without a partition lands on this row.}
+        state: {type: string}
         used_percent:
           anyOf:
-          - type: number
-          - type: 'null'
+          - {type: number}
+          - {type: 'null'}
           description: Use over the queue's cap there.
-        threshold_percent:
-          type: number
+        threshold_percent: {type: number}
         free:
           anyOf:
-          - $ref: '#/components/schemas/Amount'
-          - type: 'null'
-        waiting_applications:
-          type: integer
+          - {$ref: '#/components/schemas/Amount'}
+          - {type: 'null'}
+        waiting_applications: {type: integer}
         outcome:
-          enum:
-          - fits
-          - never
-          - partial
-          - unknown
-          - wait
-        allowed:
-          type: boolean
-        warning:
-          type: boolean
-        code:
-          type: string
-        status:
-          type: string
-          description: A few words for a person.
-        executors_now:
-          type: integer
+          enum: [fits, never, partial, unknown, wait]
+        allowed: {type: boolean}
+        warning: {type: boolean}
+        code: {type: string}
+        status: {type: string, description: A few words for a person.}
+        executors_now: {type: integer}
         preemption:
-          enum:
-          - borrowed
-          - guaranteed
-          - protected
-          - unknown
-      required:
-      - queue
-      - partition
-      - default_partition
-      - state
-      - used_percent
-      - threshold_percent
-      - free
-      - waiting_applications
-      - outcome
-      - allowed
-      - warning
-      - code
-      - status
-      - executors_now
-      - preemption
+          enum: [borrowed, guaranteed, protected, unknown]
+      required: [queue, partition, default_partition, state, used_percent, threshold_percent, free, waiting_applications,
+        outcome, allowed, warning, code, status, executors_now, preemption]
     RuleDocument:
       description: Overrides the keys that it sets, for the queues and partitions that it matches.
       type: object
       properties:
-        queue:
-          description: glob of queues; absent is all
-          type: string
-          maxLength: 500
-        partition:
-          description: glob of labels; absent is all
-          type: string
-          maxLength: 500
+        queue: {description: glob of queues; absent is all, type: string, maxLength: 500}
+        partition: {description: glob of labels; absent is all, type: string, maxLength: 500}
         mode:
           description: 'on an objection: refuse, start and show it, or start silently'
-          enum:
-          - enforce
-          - 'off'
-          - warn
-        threshold_percent:
-          description: object when the queue, an ancestor or the partition is fuller
-          type: number
-          minimum: 0
-          maximum: 100
-        wait_seconds:
-          description: how long a start waits for room
-          type: number
-          minimum: 0
-          maximum: 3600
+          enum: [enforce, 'off', warn]
+        threshold_percent: {description: 'object when the queue, an ancestor or the partition is fuller',
+          type: number, minimum: 0, maximum: 100}
+        wait_seconds: {description: how long a start waits for room, type: number, minimum: 0, maximum: 3600}
         when_unknown:
           description: when the cluster is unreachable or has no such queue
-          enum:
-          - allow
-          - refuse
+          enum: [allow, refuse]
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
-          enum:
-          - allow
-          - refuse
-          - warn
-        hidden:
-          description: true leaves the queue out of the picker
-          type: boolean
-        note:
-          description: text shown with refusals
-          type: string
-          maxLength: 2000
-        contact_url:
-          description: https, http or mailto link shown with refusals
-          type: string
-          maxLength: 2000
+          enum: [allow, refuse, warn]
+        hidden: {description: true leaves the queue out of the picker, type: boolean}
+        note: {description: text shown with refusals, type: string, maxLength: 2000}
+        contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000}
       required: []
     RuleDocumentInput:
       description: Overrides the keys that it sets, for the queues and partitions that it matches.
       type: object
       properties:
-        queue:
-          description: glob of queues; absent is all
-          type: string
-          maxLength: 500
-        partition:
-          description: glob of labels; absent is all
-          type: string
-          maxLength: 500
+        queue: {description: glob of queues; absent is all, type: string, maxLength: 500}
+        partition: {description: glob of labels; absent is all, type: string, maxLength: 500}
         mode:
           description: 'on an objection: refuse, start and show it, or start silently'
-          enum:
-          - enforce
-          - 'off'
-          - warn
-        threshold_percent:
-          description: object when the queue, an ancestor or the partition is fuller
-          type: number
-          minimum: 0
-          maximum: 100
-        wait_seconds:
-          description: how long a start waits for room
-          type: number
-          minimum: 0
-          maximum: 3600
+          enum: [enforce, 'off', warn]
+        threshold_percent: {description: 'object when the queue, an ancestor or the partition is fuller',
+          type: number, minimum: 0, maximum: 100}
+        wait_seconds: {description: how long a start waits for room, type: number, minimum: 0, maximum: 3600}
         when_unknown:
           description: when the cluster is unreachable or has no such queue
-          enum:
-          - allow
-          - refuse
+          enum: [allow, refuse]
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
-          enum:
-          - allow
-          - refuse
-          - warn
-        hidden:
-          description: true leaves the queue out of the picker
-          type: boolean
-        note:
-          description: text shown with refusals
-          type: string
-          maxLength: 2000
-        contact_url:
-          description: https, http or mailto link shown with refusals
-          type: string
-          maxLength: 2000
+          enum: [allow, refuse, warn]
+        hidden: {description: true leaves the queue out of the picker, type: boolean}
+        note: {description: text shown with refusals, type: string, maxLength: 2000}
+        contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000}
       required: []
       additionalProperties: false
     SessionInput:
@@ -2504,108 +1800,56 @@ components:
       properties:
         kernel:
           anyOf:
-          - $ref: '#/components/schemas/KernelStartInput'
-          - type: 'null'
+          - {$ref: '#/components/schemas/KernelStartInput'}
+          - {type: 'null'}
           default: null
       required: []
     Verdict:
       type: object
       properties:
         outcome:
-          enum:
-          - fits
-          - never
-          - partial
-          - unknown
-          - wait
-        allowed:
-          type: boolean
-        code:
-          type: string
-        message:
-          type: string
-        queue:
-          type: string
-          description: The full path where the queue was found, else the name as it was asked for.
+          enum: [fits, never, partial, unknown, wait]
+        allowed: {type: boolean}
+        code: {type: string}
+        message: {type: string}
+        queue: {type: string, description: 'The full path where the queue was found, else the name as
+            it was asked for.'}
         partition:
           anyOf:
-          - type: string
-          - type: 'null'
-        warning:
-          type: boolean
-          description: The start goes ahead, but the user should be shown `message`.
-        waiting_may_help:
-          type: boolean
+          - {type: string}
+          - {type: 'null'}
+        warning: {type: boolean, description: 'The start goes ahead, but the user should be shown `message`.'}
+        waiting_may_help: {type: boolean}
         alternatives:
           type: array
-          items:
-            $ref: '#/components/schemas/Alternative'
-        footprint:
-          $ref: '#/components/schemas/Amount'
-        executors_now:
-          type: integer
-        applications_ahead:
-          type: integer
+          items: {$ref: '#/components/schemas/Alternative'}
+        footprint: {$ref: '#/components/schemas/Amount'}
+        executors_now: {type: integer}
+        applications_ahead: {type: integer}
         preemption:
-          enum:
-          - borrowed
-          - guaranteed
-          - protected
-          - unknown
+          enum: [borrowed, guaranteed, protected, unknown]
         advice:
           type: array
-          items:
-            $ref: '#/components/schemas/Advice'
-        note:
-          type: string
-        contact_url:
-          type: string
-      required:
-      - outcome
-      - allowed
-      - code
-      - message
-      - queue
-      - partition
-      - warning
-      - waiting_may_help
-      - alternatives
-      - footprint
-      - executors_now
-      - applications_ahead
-      - preemption
-      - advice
-      - note
-      - contact_url
+          items: {$ref: '#/components/schemas/Advice'}
+        note: {type: string}
+        contact_url: {type: string}
+      required: [outcome, allowed, code, message, queue, partition, warning, waiting_may_help, alternatives,
+        footprint, executors_now, applications_ahead, preemption, advice, note, contact_url]
     Wait:
       type: object
       properties:
-        id:
-          type: string
+        id: {type: string}
         state:
-          enum:
-          - ready
-          - refused
-          - waiting
+          enum: [ready, refused, waiting]
           description: '`ready`: room is held for the start. `refused`: waiting cannot help, or the time
             is up.'
-        position:
-          type: integer
-          description: Place in line from 1; 0 when not in a line.
-        waited_seconds:
-          type: number
+        position: {type: integer, description: Place in line from 1; 0 when not in a line.}
+        waited_seconds: {type: number}
         limit_seconds:
           anyOf:
-          - type: number
-          - type: 'null'
+          - {type: number}
+          - {type: 'null'}
           description: When the start will be refused; null in a line, which has no limit.
-        verdict:
-          $ref: '#/components/schemas/Verdict'
-          description: '`message` names the binding limit; see also `applications_ahead`.'
-      required:
-      - id
-      - state
-      - position
-      - waited_seconds
-      - limit_seconds
-      - verdict
+        verdict: {$ref: '#/components/schemas/Verdict', description: '`message` names the binding limit;
+            see also `applications_ahead`.'}
+      required: [id, state, position, waited_seconds, limit_seconds, verdict]

@@ -100,8 +100,8 @@ def lost_executor_reasons(client: ResourceManagerClient, application: Applicatio
         return []
     path = f"/proxy/{application.id}/api/v1/applications/{application.id}/allexecutors"
     try:
-        body = client.get(path, {"proxyapproved": "true"}, optional=True)
-        executors = decode(_bounded(body), list[_SparkExecutor])
+        body = client.get(path, {"proxyapproved": "true"}, parse=_bounded, optional=True)
+        executors = decode(body, list[_SparkExecutor])
     except ClusterError:
         return []
     return [each.remove_reason for each in executors if each.remove_reason]

@@ -55,14 +55,7 @@ function WaitBanner(props: IWaitProps): React.ReactElement {
   return (
     <div className="jp-CapacityBanner">
       <div>
-        <p role="status">
-          <b>{trans.__('Waiting for room on %1.', placeName(wait.place))}</b>{' '}
-          {props.session.session?.kernel
-            ? trans.__(
-                'A new kernel will then replace the running one and its variables.'
-              )
-            : trans.__('The kernel will start by itself.')}
-        </p>
+        <WaitHeadline {...props} />
         <p>{progress?.verdict.message ?? trans.__('Asking the server…')}</p>
         <p className="jp-CapacityHint">{facts.join(' · ')}</p>
       </div>
@@ -70,5 +63,22 @@ function WaitBanner(props: IWaitProps): React.ReactElement {
         {trans.__('Cancel')}
       </button>
     </div>
+  );
+}
+
+export function WaitHeadline({
+  wait,
+  session,
+  trans
+}: Omit<IWaitProps, 'onCancel'>): React.ReactElement {
+  return (
+    <p role="status">
+      <b>{trans.__('Waiting for room on %1.', placeName(wait.place))}</b>{' '}
+      {session.session?.kernel
+        ? trans.__(
+            'A new kernel will then replace the running one and its variables.'
+          )
+        : trans.__('The kernel will start by itself.')}
+    </p>
   );
 }

@@ -1,6 +1,6 @@
 /** Shows a start that waits for room for as long as the policy gives it. */
 
-import { Dialog } from '@jupyterlab/apputils';
+import { Dialog, ISessionContext } from '@jupyterlab/apputils';
 import { DisposableDelegate, IDisposable } from '@lumino/disposable';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
@@ -9,6 +9,7 @@ import { useModel } from '../ui/hooks';
 import { ITranslated } from '../ui/parts';
 import { HeaderView } from '../ui/widgets';
 import { durationText, placeName } from '../ui/wording';
+import { WaitHeadline } from './banners';
 import { Wait } from './wait';
 
 /** `options` skips the rest of the wait, to see the other ways forward. */
@@ -42,14 +43,15 @@ export function showStartWaitDialog(props: IStartWaitProps): IDisposable {
 }
 
 /** For a notebook or console. It leaves the user free to make room elsewhere. */
-export function startWaitBanner(props: IStartWaitProps): Widget {
+export function startWaitBanner(
+  props: IStartWaitProps,
+  session: ISessionContext
+): Widget {
   const { wait, stop, trans } = props;
   return new HeaderView(
     <div className="jp-CapacityBanner">
       <div>
-        <p role="status">
-          <b>{trans.__('Waiting for room on %1.', placeName(wait.place))}</b>
-        </p>
+        <WaitHeadline {...{ wait, session, trans }} />
         <Progress {...props} />
       </div>
       <div className="jp-CapacityBanner-buttons">

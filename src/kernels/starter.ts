@@ -168,7 +168,7 @@ export class KernelStarter {
     request: CapacityRequest | null
   ): IAttempt {
     const showWait: IAttempt['showWait'] = props => {
-      const banner = startWaitBanner(props);
+      const banner = startWaitBanner(props, this._session);
       this._stopStartWait = props.stop;
       this._findPanel()?.contentHeader.addWidget(banner);
       if (this._session.isDisposed) {

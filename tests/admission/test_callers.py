@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from jupyter_capacity.admission.assembly import assemble
 from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
+from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.spark.request import parse_request
@@ -25,14 +25,14 @@ def admissions(simulated_cluster):
         return Policy(QueuePolicy(wait_seconds=0))
 
     with closing(ResourceManagerClient([simulated_cluster.url])) as client:
-        yield assemble(
+        yield LocalAdmissions(
             client,
             current_policy,
             logging.getLogger(),
             deadline_seconds=60,
             refresh_seconds=600,
             reservation_seconds=600,
-        ).admissions
+        )
 
 
 def test_of_many_at_once_only_as_many_as_fit_are_admitted(admissions):

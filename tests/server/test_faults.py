@@ -120,7 +120,7 @@ async def test_verdicts_and_refusals_leave_nothing_behind(start_server, cluster)
     server = start_server(CapacityApp={"refresh_seconds": 0.2})
     server.jupyter.log.setLevel("CRITICAL")
     server.app.log.setLevel("CRITICAL")
-    server.app.decisions.observers.clear()
+    server.app.admissions.decision_log.observers.clear()
     cluster.fill("sandbox")
 
     async def footprint_after(numbers):

@@ -127,6 +127,14 @@ async def test_a_start_that_loses_its_room_is_refused_once(server, cluster):
     assert await results(server) == ["refused"]
 
 
+async def test_a_turn_that_waiting_cannot_win_back_is_refused_once(server, cluster):
+    wait = (await server.fetch("POST", "capacity/v1/waits", FULL)).body
+    cluster.reconfigure(cluster.layout.with_queue("sandbox", state="STOPPED"))
+    assert (await server.start_session(FULL | {"wait_id": wait["id"]})).status == 409
+    assert (await poll(server, wait))["verdict"]["code"] == "queue_stopped"
+    assert await results(server) == ["refused"]
+
+
 async def test_it_passes_no_line_and_a_line_that_cannot_help_is_a_refusal(server, cluster):
     cluster.fill("sandbox", 50)
     in_line = (await server.fetch("POST", "capacity/v1/waits", LARGE)).body

@@ -33,7 +33,7 @@ async def places(server, *waits):
 async def test_waiters_go_in_order_and_nobody_passes_them(start_server, cluster):
     server = start_server(CapacityApp={"reservation_seconds": 600})
     decisions = []
-    server.app.decisions.observers.append(decisions.append)
+    server.app.admissions.decision_log.observers.append(decisions.append)
     cluster.reconfigure(cluster.layout.with_queue("sandbox", am_percent=10))
     cluster.fill("sandbox")
     cluster.submit("sandbox", driver=Resources(8 * GIB, 1))

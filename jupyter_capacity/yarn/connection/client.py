@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.address import parse_address
@@ -58,37 +58,15 @@ class ResourceManagerClient:
     def new_deadline(self) -> Deadline:
         return Deadline(self._deadline_seconds)
 
-    @overload
     def get(
         self,
         path: str,
         params: Params | None = None,
         *,
         deadline: Deadline | None = None,
-        parse: None = None,
+        parse: Callable[[bytes], T] = bytes,  # type: ignore[assignment]
         optional: bool = False,
-    ) -> bytes: ...
-
-    @overload
-    def get(
-        self,
-        path: str,
-        params: Params | None = None,
-        *,
-        deadline: Deadline | None = None,
-        parse: Callable[[bytes], T],
-        optional: bool = False,
-    ) -> T: ...
-
-    def get(
-        self,
-        path: str,
-        params: Params | None = None,
-        *,
-        deadline: Deadline | None = None,
-        parse: Callable[[bytes], Any] | None = None,
-        optional: bool = False,
-    ) -> Any:
+    ) -> T:
         """The reply's body, or what `parse` makes of it.
 
         A `ClusterError` from `parse` counts as a bad answer and fails over. An `optional` request
@@ -97,9 +75,8 @@ class ResourceManagerClient:
         """
         deadline = deadline or self.new_deadline()
 
-        def read(endpoint: Endpoint, limit: Deadline) -> Any:
-            body = endpoint.fetch(path, params, limit)
-            return parse(body) if parse else body
+        def read(endpoint: Endpoint, limit: Deadline) -> T:
+            return parse(endpoint.fetch(path, params, limit))
 
         if optional:
             limit = deadline.share(_OPTIONAL_PARTS)
