@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
 
-from jupyter_capacity.admission.blocking import Threads
+from jupyter_capacity.admission.blocking import Threads, shared_task
 from jupyter_capacity.model.errors import ClusterError
 
 _REMEMBER_SECONDS = 60
@@ -45,7 +45,7 @@ class QueueAccess:
 
     def _question(self, queue: str, user: str) -> "asyncio.Task[None]":
         if (queue, user) not in self._questions:
-            task = asyncio.create_task(self._ask(queue, user))
+            task = shared_task(self._ask(queue, user))
             self._questions[queue, user] = time.monotonic(), task
         return self._questions[queue, user][1]
 

@@ -2,13 +2,19 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from contextvars import Context
 from typing import TypeVar
 
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.threads import start_in_daemon_thread
 
 _Result = TypeVar("_Result")
+
+
+def shared_task(work: Coroutine[object, object, None]) -> asyncio.Task[None]:
+    """An ordinary task would keep the request that began it alive, through Jupyter's context."""
+    return Context().run(asyncio.create_task, work)
 
 
 class Threads:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from jupyter_capacity.admission.blocking import Threads
+from jupyter_capacity.admission.blocking import Threads, shared_task
 from jupyter_capacity.admission.snapshots import Reading
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.resources import NOTHING
@@ -69,7 +69,7 @@ class Reservations:
         if reading is not self._reading:
             before, self._reading = self._reading.snapshot, reading
             if before and reading.snapshot and (held := self._current()):
-                self._settling = asyncio.create_task(self._settle(held, before, reading.snapshot))
+                self._settling = shared_task(self._settle(held, before, reading.snapshot))
         if self._settling and not self._settling.done():
             await asyncio.wait([self._settling])
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from jupyter_capacity.admission.blocking import Threads
+from jupyter_capacity.admission.blocking import Threads, shared_task
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.snapshot import Snapshot
@@ -79,7 +79,7 @@ class SnapshotCache:
         if self._read is None or not self._is_due(max_age_seconds):
             return self.latest
         if self._refreshing is None or self._refreshing.done():
-            self._refreshing = asyncio.create_task(self._refresh(self._read))
+            self._refreshing = shared_task(self._refresh(self._read))
         # After a failed read, callers wait only briefly for the next try.
         patience = _RETRY_PATIENCE_SECONDS if self.latest.error else None
         await asyncio.wait([self._refreshing], timeout=patience)
