@@ -6,13 +6,12 @@ inside a sentence for programmers.
 
 import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct, inspect
+from msgspec import Meta, Struct, inspect, structs
 
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.wording import listing, quoted
@@ -56,29 +55,28 @@ def must_be(name: str, expected: str, shown: str) -> InvalidInput:
     return InvalidInput(f"{name} must be {expected}, not {shown}.", field=name)
 
 
-@dataclass(frozen=True, slots=True)
 class Field:
-    name: str
-    description: str
-    required: bool
-    kind: inspect.Type
-    """The type and its bounds, without `None`."""
-    holder: type[Struct]
-    """A Struct of this field alone: msgspec would analyse a bare annotation at every call."""
-    expected: str
-    prepare: Callable[[object], object] = lambda value: value
-    clean: Callable[[str, Any], object] = lambda _, value: value
+    def __init__(self, name: str, annotation: Any) -> None:
+        self.name = name
+        self.kind, notes = _unwrap(inspect.type_info(annotation))
+        """The type and its bounds, without `None`."""
+        self.description: str = notes.get("description", "")
+        self._expected = notes.get("expected") or _expected(self.kind)
+        self._prepare = notes.get("prepare", lambda value: value)
+        self._clean = notes.get("clean", lambda _, value: value)
+        # msgspec would analyse a bare annotation again at every call.
+        self._holder = msgspec.defstruct("Holder", [("value", annotation)], array_like=True)
 
     def read(self, given: object, show: Callable[[object], str] = quoted) -> Any:
         """The value to keep. Raises `InvalidInput`, in which `show` writes the given value."""
-        value = self._converted(self.prepare(given))
+        value = self._converted(self._prepare(given))
         if value is _REFUSED:
             raise self._fault(given, show)
-        return self.clean(self.name, value)
+        return self._clean(self.name, value)
 
     def _converted(self, given: object) -> object:
         try:
-            (value,) = msgspec.structs.astuple(msgspec.convert([given], self.holder))
+            (value,) = structs.astuple(msgspec.convert([given], self._holder))
         # msgspec 0.19 raises SystemError for a whole number too large for a float.
         except (msgspec.ValidationError, UnicodeError, OverflowError, RecursionError, SystemError):
             return _REFUSED
@@ -96,45 +94,42 @@ class Field:
         limit = kind.max_length if isinstance(kind, inspect.StrType) else None
         if limit and isinstance(given, str) and len(given) > limit:
             return InvalidInput(f"{subject} must be at most {limit:,} characters.", field=self.name)
-        return must_be(self.name, self.expected, shown)
+        return must_be(self.name, self._expected, shown)
+
+
+@cache
+def _declared(shape: type[Struct]) -> dict[str, structs.FieldInfo]:
+    return {each.name: each for each in structs.fields(shape)}
+
+
+@cache
+def _field(shape: type[Struct], name: str) -> Field:
+    """Made on first use, since a request names few of its fields."""
+    return Field(name, _declared(shape)[name].type)
 
 
 @cache
 def fields_of(shape: type[Struct]) -> dict[str, Field]:
-    """By the name that input uses, in the order of the definition."""
-    fields = {}
-    for each in msgspec.structs.fields(shape):
-        kind, notes = _unwrap(inspect.type_info(each.type))
-        fields[each.encode_name] = Field(
-            name=each.encode_name,
-            description=notes.get("description", ""),
-            required=each.required,
-            kind=kind,
-            holder=msgspec.defstruct("Holder", [("value", each.type)], array_like=True),
-            expected=notes.get("expected") or _expected(kind),
-            **{hook: notes[hook] for hook in ("prepare", "clean") if hook in notes},
-        )
-    return fields
+    """In the order of the definition."""
+    return {name: _field(shape, name) for name in _declared(shape)}
 
 
 def read_fields(data: object, shape: type[S]) -> S:
     """Null counts as absent, and so does blank text in a required field. Raises `InvalidInput`."""
     if not isinstance(data, Mapping):
         raise InvalidInput(f"A request must be an object, not {quoted(data)}.")
-    fields = fields_of(shape)
-    values = {}
+    declared, values = _declared(shape), {}
     for name, given in data.items():
-        if name not in fields:
+        if name not in declared:
             if shape.__struct_config__.forbid_unknown_fields:
-                hint = suggestion(name, fields, "fields")
+                hint = suggestion(name, declared, "fields")
                 raise InvalidInput(f"A request has no field {quoted(name)}. {hint}")
-        elif given is not None and not (fields[name].required and _is_blank(given)):
-            values[name] = fields[name].read(given)
-    for name, field in fields.items():
+        elif given is not None and not (declared[name].required and _is_blank(given)):
+            values[name] = _field(shape, name).read(given)
+    for name, field in declared.items():
         if field.required and name not in values:
             raise InvalidInput(f"{name} is required.", field=name)
-    attributes = dict(zip(fields, shape.__struct_fields__, strict=True))
-    return shape(**{attributes[name]: value for name, value in values.items()})
+    return shape(**values)
 
 
 def suggestion(unknown: object, known: Collection[str], plural: str) -> str:

@@ -2,7 +2,7 @@ from functools import reduce
 from typing import Annotated, Literal
 
 import pytest
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.validation import read_fields
@@ -19,7 +19,7 @@ class Body(Struct):
     seconds: float = 1
     speed: Literal["fast", "slow"] = "fast"
     either: int | str = 0
-    source: str = field(default="", name="from")
+    source: str = ""
 
 
 class Closed(Struct, forbid_unknown_fields=True):
@@ -27,7 +27,7 @@ class Closed(Struct, forbid_unknown_fields=True):
 
 
 def test_null_is_absent_and_unknown_keys_are_ignored():
-    data = {"expression": "f", "run": None, "provided": ["a"], "from": "x", "other": DEEP}
+    data = {"expression": "f", "run": None, "provided": ["a"], "source": "x", "other": DEEP}
     assert read_fields(data, Body) == Body("f", provided=["a"], source="x")
 
 
@@ -50,7 +50,7 @@ def test_null_is_absent_and_unknown_keys_are_ignored():
         ("seconds", 10**400, "must be a number, not a number that large."),
         ("speed", "\ud800", "must be fast or slow, not '\\ud800'."),
         ("either", [], "must be a whole number or text, not a list."),
-        ("from", {}, "must be text, not an object."),
+        ("source", {}, "must be text, not an object."),
     ],
     ids=lambda _: "",
 )
