@@ -94,3 +94,28 @@ test('an open notebook waits in a banner, which a close or another start ends', 
   expect(folder.notebooks()).toContain('old.ipynb');
   expect(await jupyter.api('api/kernels')).toHaveLength(1);
 });
+
+test('running cells neither restarts a wait nor adds decisions', async ({
+  lab,
+  cluster,
+  folder,
+  jupyter,
+  decided
+}) => {
+  jupyter.writePolicy('wait_seconds = 600');
+  await lab.command('docmanager:open', { path: folder.addNotebook('a.ipynb') });
+  await lab.banner.getByRole('button', { name: 'Cancel' }).click();
+  await expect.poll(decided).toEqual([REFUSED]);
+
+  await lab.kernelName.click();
+  await lab.dialog
+    .getByRole('combobox')
+    .selectOption({ label: 'Python 3 (ipykernel)' });
+  await lab.dialogButton('Select Kernel').click();
+  await expect(lab.banner).toContainText(/Waited [1-9]/);
+  await lab.command('notebook:run-all-cells');
+  await expect(lab.banner).toContainText(/Waited [4-9]/);
+  await cluster.call('drain');
+  await expect(lab.queueButton).toContainText('sandbox');
+  expect(await decided()).toEqual([REFUSED, 'allowed root.sandbox']);
+});

@@ -96,7 +96,7 @@ paths:
           description: OK
           content:
             application/json:
-              schema: {$ref: '#/components/schemas/CheckOptions'}
+              schema: {$ref: '#/components/schemas/CheckChoices'}
         '400':
           description: Bad Request
           content:
@@ -1041,7 +1041,7 @@ components:
           default: null
           description: Chosen by the client, to follow or cancel the request while it is under way.
       required: [kernel_id]
-    CheckOptions:
+    CheckChoices:
       description: The first of each is the default.
       type: object
       properties:

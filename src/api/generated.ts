@@ -232,7 +232,7 @@ export interface paths {
                         [name: string]: unknown;
                     };
                     content: {
-                        "application/json": components["schemas"]["CheckOptions"];
+                        "application/json": components["schemas"]["CheckChoices"];
                     };
                 };
                 /** @description Bad Request */
@@ -1883,7 +1883,7 @@ export interface components {
             id?: string | null;
         };
         /** @description The first of each is the default. */
-        CheckOptions: {
+        CheckChoices: {
             environments: string[];
             serializers: string[];
         };
@@ -2555,7 +2555,7 @@ export type Applications = components['schemas']['Applications'];
 export type CapacityInput = components['schemas']['CapacityInput'];
 export type CellFunctions = components['schemas']['CellFunctions'];
 export type CellTextInput = components['schemas']['CellTextInput'];
-export type CheckOptions = components['schemas']['CheckOptions'];
+export type CheckChoices = components['schemas']['CheckChoices'];
 export type CheckProgress = components['schemas']['CheckProgress'];
 export type CommandReading = components['schemas']['CommandReading'];
 export type Connection = components['schemas']['Connection'];

@@ -5,7 +5,7 @@ import { Poll } from '@lumino/polling';
 import {
   CellFunctions,
   CellTextInput,
-  CheckOptions as IOptions,
+  CheckChoices as IOptions,
   CheckProgress,
   FunctionCheckInput,
   FunctionReport as IReport

@@ -54,17 +54,21 @@ export class KernelStarter {
     });
   }
 
-  /** A picker whose pick applies to starts until `closed` is called. */
+  /** A picker whose pick applies to the next start, until `closed` is called. */
   extendDialog(): IDialogExtension {
     const pick = (this._dialogPick = new PickModel(this._presentPick()));
     return {
       widget: dialogView(this._capacity, pick),
-      closed: () => (this._dialogPick = null)
+      closed: () => {
+        if (this._dialogPick === pick) {
+          this._dialogPick = null;
+        }
+      }
     };
   }
 
   async intercept(options: KernelOptions, start: StartKernel): Started {
-    const { capacity: given = this._dialogPick?.request, ...kernel } = options;
+    const { capacity: given = this._takeDialogPick(), ...kernel } = options;
     const capacity = given as CapacityRequest | null | undefined;
     if (kernel.id) {
       return this._connect(kernel, capacity, start);
@@ -91,6 +95,13 @@ export class KernelStarter {
 
   private get _kernel(): Kernel.IKernelConnection | null {
     return this._session.session?.kernel ?? null;
+  }
+
+  /** Only once: cells that are run while that start waits must not restart it. */
+  private _takeDialogPick(): CapacityRequest | null | undefined {
+    const request = this._dialogPick?.request;
+    this._dialogPick = null;
+    return request;
   }
 
   private _presentPick(): CapacityRequest | null | undefined {

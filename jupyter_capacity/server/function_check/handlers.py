@@ -148,6 +148,6 @@ class OptionsHandler(ServerHandler):
     targets: Targets
 
     @operation()
-    async def get(self) -> schemas.CheckOptions:
+    async def get(self) -> schemas.CheckChoices:
         """The environments and serializers that a check can name."""
-        return schemas.CheckOptions(list(self.targets.paths), list(SERIALIZER_MODULES))
+        return schemas.CheckChoices(list(self.targets.paths), list(SERIALIZER_MODULES))

@@ -55,7 +55,7 @@ class CellFunctions(Struct):
     """Expressions to check, the likeliest first."""
 
 
-class CheckOptions(Struct):
+class CheckChoices(Struct):
     """The first of each is the default."""
 
     environments: list[str]
