@@ -61,7 +61,7 @@ class LocalAdmissions:
         replaces: str | None = None,
         has_gone: Callable[[], bool] = lambda: False,
     ) -> Admission:
-        policy, _ = await self._consult_for_start(caller, inquiry, replaces)
+        policy, _ = await self._consult(caller, inquiry, replaces, is_start=True)
         turn = self._ledger.turn_of(caller, inquiry, replaces)
         earlier = turn.waited_seconds if turn else 0
         began, waited = time.monotonic(), 0.0
@@ -97,8 +97,7 @@ class LocalAdmissions:
         self._reservations.release(caller.name, tag)
 
     async def join(self, caller: Caller, inquiry: Inquiry, *, in_line: bool) -> Wait:
-        consult = self._consult if in_line else self._consult_for_start
-        policy, judgement = await consult(caller, inquiry, None)
+        policy, judgement = await self._consult(caller, inquiry, None, is_start=not in_line)
         limit = None if in_line else _limit_seconds(inquiry, policy, judgement.verdict)
         waiter = self._lines.join(caller, inquiry, judgement, limit)
         self._ledger.review(waiter, policy)
@@ -124,7 +123,8 @@ class LocalAdmissions:
         return (await self._consult(caller, inquiry, None))[1].verdict
 
     async def view(self, caller: Caller, *, check_access: bool = False) -> View:
-        policy = await self._refresh()
+        policy = await self._current_policy()
+        await self._refresh()
         if check_access and (snapshot := self.snapshots.latest.current):
             leaves = [path for path, queue in snapshot.queues.items() if queue.is_leaf]
             await self._access.learn(leaves, caller.account)
@@ -140,24 +140,21 @@ class LocalAdmissions:
         message = "This wait is over: it was used, cancelled or left unwatched. Wait again."
         raise NotFound("no_such_wait", message)
 
-    async def _consult_for_start(
-        self, caller: Caller, inquiry: Inquiry, replaces: str | None
-    ) -> tuple[Policy, Judgement]:
-        """With the gate off, a start never waits for the cluster. Old figures name its queue."""
-        policy = await self._current_policy()
-        if _is_off_everywhere(policy):
-            return policy, self._ledger.judge(caller, inquiry, policy, replaces)
-        return await self._consult(caller, inquiry, replaces)
-
     async def _consult(
         self,
         caller: Caller,
         inquiry: Inquiry,
         replaces: str | None,
         max_age_seconds: float = math.inf,
+        *,
+        is_start: bool = False,
     ) -> tuple[Policy, Judgement]:
         """Read the cluster, and the access lists of the queues that the verdict names."""
-        policy = await self._refresh(max_age_seconds)
+        policy = await self._current_policy()
+        if is_start and _is_off_everywhere(policy):
+            # The cluster must not delay such a start, so old figures name its queue.
+            return policy, self._ledger.judge(caller, inquiry, policy, replaces)
+        await self._refresh(max_age_seconds)
         if snapshot := self.snapshots.latest.current:
             with suppress(QueueNotFound):
                 asked = find_queue(snapshot, inquiry.request.queue)
@@ -168,12 +165,10 @@ class LocalAdmissions:
             judgement = self._ledger.judge(caller, inquiry, policy, replaces)
         return policy, judgement
 
-    async def _refresh(self, max_age_seconds: float = math.inf) -> Policy:
-        policy = await self._current_policy()
+    async def _refresh(self, max_age_seconds: float = math.inf) -> None:
         reading = await self.snapshots.get(max_age_seconds)
         if reading.current:
             await self._reservations.settle(reading)
-        return policy
 
 
 def _limit_seconds(inquiry: Inquiry, policy: Policy, verdict: Verdict) -> float:
