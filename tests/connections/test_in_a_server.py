@@ -79,7 +79,8 @@ def test_jupyter_lab_and_the_command_line_merge_the_files_alike(tmp_path):
     code = f"""
 from jupyterlab.labapp import LabApp
 server = LabApp.initialize_server(argv=["--ip=127.0.0.1", "--port=0"])
-print(*(getattr(server.web_app.settings["capacity_app"], name) for name in {names}))
+[app] = server.extension_manager.extension_apps["jupyter_capacity"]
+print(*(getattr(app, name) for name in {names}))
 """
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     settings = load_settings()

@@ -10,6 +10,7 @@ export function testTheMainWalk(kind: 'simulated' | 'hadoop'): void {
     jupyter
   }) => {
     const { launcher } = lab;
+    const earlier = (await jupyter.decisions()).length;
     await launcher.pick('sandbox');
     await expect(launcher.root.getByText('Simulated')).toHaveCount(
       kind === 'simulated' ? 1 : 0
@@ -24,6 +25,9 @@ export function testTheMainWalk(kind: 'simulated' | 'hadoop'): void {
     await lab.dialogButton('Cancel').click();
     expect(folder.notebooks()).toEqual([]);
     expect(await jupyter.api('api/kernels')).toEqual([]);
+    expect((await jupyter.decisions()).slice(earlier)).toEqual([
+      'refused root.sandbox'
+    ]);
 
     await lab.launch('research', 'gpu');
     await page.locator('.jp-Cell .cm-content').fill('%env KERNEL_QUEUE');
