@@ -29,7 +29,7 @@ else:
 MAX_FILE_BYTES = 256 * 1024
 
 # tomllib needs memory that grows with the square of a dotted key's length.
-_LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')[ \t]*){20}""")
+_LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')[ \t]*){10}""")
 
 
 def decode(data: bytes) -> str:
@@ -50,9 +50,10 @@ def encode(text: str, like: bytes) -> bytes:
 
 def parse_text(text: str) -> Document:
     """Raises `InvalidPolicy`."""
-    if deep := _LONG_DOTTED_KEY.search(text):
-        raise InvalidPolicy(Fault((), "This is not a policy key.", _line_at(text, deep.start())))
     try:
+        if _LONG_DOTTED_KEY.search(text):
+            # A note or a comment may hold a "!", and a key may not, so the parser tells them apart.
+            tomllib.loads(_LONG_DOTTED_KEY.sub(lambda run: run[0].replace(".", "!"), text))
         data = tomllib.loads(text)
     except RecursionError:
         raise InvalidPolicy(Fault((), "Lists or tables are nested too deeply.")) from None
@@ -69,8 +70,10 @@ def _syntax_fault(text: str, error: str) -> Fault:
     reason, _, place = error.partition(" (at ")
     found = re.match(r"line (\d+)", place)
     line = int(found[1]) if found else _line_at(text, len(text.rstrip()))
-    source = text.split("\n")[line - 1].strip()[:60]
-    return Fault((), f"Not valid TOML ({reason[:100]}): {source!r}", line)
+    source = text.split("\n")[line - 1].strip()
+    if _LONG_DOTTED_KEY.search(source):
+        return Fault((), "This is not a policy key.", line)
+    return Fault((), f"Not valid TOML ({reason[:100]}): {source[:60]!r}", line)
 
 
 def _line_at(text: str, offset: int) -> int:

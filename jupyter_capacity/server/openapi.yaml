@@ -1036,7 +1036,7 @@ components:
         kernel_id: {type: string}
         id:
           anyOf:
-          - {type: string, pattern: '^[A-Za-z0-9_-]{1,64}$'}
+          - {type: string, pattern: '^[A-Za-z0-9_-]{1,64}$(?!\n)'}
           - {type: 'null'}
           default: null
           description: Chosen by the client, to follow or cancel the request while it is under way.
@@ -1153,7 +1153,7 @@ components:
         kernel_id: {type: string}
         id:
           anyOf:
-          - {type: string, pattern: '^[A-Za-z0-9_-]{1,64}$'}
+          - {type: string, pattern: '^[A-Za-z0-9_-]{1,64}$(?!\n)'}
           - {type: 'null'}
           default: null
           description: Chosen by the client, to follow or cancel the request while it is under way.

@@ -152,6 +152,9 @@ FAULTS = {
     "x = {" + '"a" . ' * 40_000 + "a = 1}": "Line 1: This is not a policy key.",
     "# mode = 1\nnote = '''\nmode = 2\n'''\nmode = 3": "Line 5: mode must be",
     "a." * 100_000 + "a = 1": "Line 1: This is not a policy key.",
+    "a." * 10 + "a = 1": "Line 1: This is not a policy key.",
+    "#" + "a." * 30 + "\n" + "a." * 30 + "a = 1": "Line 2: This is not a policy key.",
+    "#" + "a." * 30 + "\nmode = ": "Line 2: Not valid TOML",
     "version = " + "9" * 10_000: "Line 1",
 }
 
@@ -222,3 +225,10 @@ values = st.recursive(
 @given(st.dictionaries(keys, values, max_size=3))
 def test_no_json_gives_a_traceback(data):
     check_or_explain(lambda: check_document(data))
+
+
+@pytest.mark.parametrize("quote", ['"', "'", '"""'])
+def test_notes_and_comments_may_hold_many_dots(quote):
+    dotted = ".".join(["team"] * 40)
+    document = parse_text(f"# {dotted}\nnote = {quote}{dotted}{quote}\n")
+    assert document["note"] == dotted

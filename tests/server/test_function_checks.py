@@ -175,6 +175,7 @@ async def test_bad_requests_never_reach_a_kernel(server):
         ({"provided": [["log"]]}, 400, "a list of names"),
         ({"provided": ["a b"]}, 400, "is not one"),
         ({"id": "a/b"}, 400, "id must be"),
+        ({"id": "a\n"}, 400, "id must be"),
     ]:
         body = {"kernel_id": kernel_id, "expression": "f", **fields}
         reply = await server.fetch("POST", CHECKS, body)

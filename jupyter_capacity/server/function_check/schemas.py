@@ -21,7 +21,8 @@ def _refuse_if_long(expression: object) -> object:
 
 _Id = Annotated[
     str,
-    Meta(pattern="^[A-Za-z0-9_-]{1,64}$"),
+    # Python's `$` alone would let a final line break through.
+    Meta(pattern=r"^[A-Za-z0-9_-]{1,64}$(?!\n)"),
     reading(expected="up to 64 letters, digits and hyphens"),
 ]
 _Serializer = Annotated[str, Meta(extra_json_schema={"enum": list(SERIALIZER_MODULES)})]
