@@ -12,7 +12,7 @@ from jupyter_capacity.yarn.connection.threads import start_in_daemon_thread
 _Result = TypeVar("_Result")
 
 
-def shared_task(work: Coroutine[object, object, None]) -> asyncio.Task[None]:
+def shared_task(work: Coroutine[object, object, _Result]) -> asyncio.Task[_Result]:
     """An ordinary task would keep the request that began it alive, through Jupyter's context."""
     return Context().run(asyncio.create_task, work)
 

@@ -25,8 +25,7 @@ def judge(forecaster: Forecaster, policy: Policy) -> Judgement:
     queue_policy = policy.for_queue(*place)
     ruling = rule_on(forecast, queue_policy)
     prediction, is_refusal = ruling.prediction, ruling.refuses_if_enforced
-    has_concern = is_refusal or ruling.needs_caution
-    alternatives = find_alternatives(forecaster, policy, place) if has_concern else ()
+    alternatives = find_alternatives(forecaster, policy, place) if ruling.has_concern else ()
     message = prediction.message
     if is_refusal and alternatives:
         message += f" {describe_alternative(forecaster.snapshot, alternatives[0])}"

@@ -13,12 +13,15 @@ class Ruling(NamedTuple):
     refuses_if_enforced: bool
     needs_caution: bool = False
 
+    @property
+    def has_concern(self) -> bool:
+        return self.refuses_if_enforced or self.needs_caution
+
     def allowed(self, policy: QueuePolicy) -> bool:
         return not self.refuses_if_enforced or policy.mode != "enforce"
 
     def warning(self, policy: QueuePolicy) -> bool:
-        has_concern = self.refuses_if_enforced or self.needs_caution
-        return has_concern and policy.mode != "off" and self.allowed(policy)
+        return self.has_concern and policy.mode != "off" and self.allowed(policy)
 
 
 def rule_on(forecast: Forecast, policy: QueuePolicy) -> Ruling:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from jupyter_events import EventLogger
 from msgspec import Struct
 
-from jupyter_capacity.admission.blocking import Threads
+from jupyter_capacity.admission.blocking import Threads, shared_task
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Advice
@@ -76,7 +76,7 @@ class KernelApplications:
         """One read serves every tab that asks at about the same time."""
         task = self._reports.get(record.tag)
         if task is None or (task.done() and task.result()[0] <= time.monotonic()):
-            task = self._reports[record.tag] = asyncio.create_task(self._read_report(record))
+            task = self._reports[record.tag] = shared_task(self._read_report(record))
         return (await asyncio.shield(task))[1]
 
     async def _read_report(self, record: KernelRecord) -> tuple[float, Applications]:

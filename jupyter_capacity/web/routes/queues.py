@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from jupyter_capacity.admission.blocking import shared_task
 from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.queues import Queues, View, describe_queues
 from jupyter_capacity.spark.request import Request, parse_size
@@ -38,7 +39,7 @@ class QueueTables:
             self._view, self._tables = view, {}
         table = self._tables.pop(size, None)
         if table is None:
-            table = asyncio.create_task(self._build(view, size))
+            table = shared_task(self._build(view, size))
         self._tables[size] = table
         if len(self._tables) > _SIZES_KEPT:
             del self._tables[next(iter(self._tables))]
