@@ -68,6 +68,8 @@ $(VENV)/.tests: $(VENV)/.package
 		$(if $(shell command -v krb5-config),gssapi)
 	$(VENV)/bin/pip install --quiet --upgrade --no-deps --target $(VENV)/launchpad \
 		jupyterlab-launchpad==1.2.1
+	$(if $(shell command -v java),$(VENV)/bin/pip install --quiet --upgrade --no-compile \
+		--target $(VENV)/pyspark3 "pyspark==3.5.*")
 	touch $@
 
 dist: install-tests

@@ -9,12 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jupyter_capacity.kernel.function_check import check_function
+    from jupyter_capacity.kernel.jobs import check_job, wait_for_room
     from jupyter_capacity.kernel.shipping import dumps, loads
+    from jupyter_capacity.kernel.verdicts import Refused
 
-__all__ = ["check_function", "dumps", "loads"]
+__all__ = ["Refused", "check_function", "check_job", "dumps", "loads", "wait_for_room"]
 
 # Imported on first use: the server and most commands need none of them.
-_MODULE_OF = {"check_function": "function_check", "dumps": "shipping", "loads": "shipping"}
+_MODULE_OF = {
+    "Refused": "verdicts",
+    "check_function": "function_check",
+    "check_job": "jobs",
+    "dumps": "shipping",
+    "loads": "shipping",
+    "wait_for_room": "jobs",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,7 @@ from jupyter_capacity.admission.assess import assess
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.spark.containers import demand_of
+from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.testing import ApplicationStatus, Cluster
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.reader import ClusterReader
@@ -55,7 +56,7 @@ def _verdict(cluster: Cluster, scenario: Scenario) -> Verdict:
     snapshot = reader.read()
     client.close()
     judgement = assess(
-        snapshot, scenario.request, _POLICY, user=scenario.user, denied_queues=denied
+        snapshot, Job(scenario.request), _POLICY, user=scenario.user, denied_queues=denied
     )
     return judgement.verdict
 

@@ -34,6 +34,8 @@ def peer(url: str, queue: str) -> tuple[Check, None]:
 def ours(url: str, queue: str) -> tuple[Check, Check]:
     from jupyter_capacity.admission.assess import assess
     from jupyter_capacity.policy.rules import Policy
+    from jupyter_capacity.spark.layers.job import job_of
+    from jupyter_capacity.spark.layers.stack import NO_LAYERS
     from jupyter_capacity.spark.request import parse_request
     from jupyter_capacity.yarn.connection.client import ResourceManagerClient
     from jupyter_capacity.yarn.reader import ClusterReader
@@ -43,7 +45,8 @@ def ours(url: str, queue: str) -> tuple[Check, Check]:
 
     def judge() -> bool:
         request = parse_request({"queue": queue, "partition": PARTITION, "executors": 4})
-        return assess(snapshots[0], request, policy, user="analyst").verdict.outcome == "fits"
+        job = job_of(NO_LAYERS, request)
+        return assess(snapshots[0], job, policy, user="analyst").verdict.outcome == "fits"
 
     def check() -> bool:
         snapshots.append(reader.read())

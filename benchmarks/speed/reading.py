@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from statistics import median
 
-from benchmarks.speed.rig import ROOMY_PICK, ROOT, Row, busy_cluster, jupyter, prepare_reply
+from benchmarks.server import ROOT
+from benchmarks.speed.rig import ROOMY_PICK, Row, busy_cluster, cpu_ms, jupyter, prepare_reply
 from jupyter_capacity.testing import SimulatedCluster
 
 SIZES = (50, 500, 5000)
@@ -83,9 +84,9 @@ def _refresh(cluster: SimulatedCluster) -> Figures:
             cluster.submit("team2")
             prepare_reply(cluster)
             server.call("POST", "benchmark/stall")
-            started = server.cpu_ms()
+            started = cpu_ms(server)
             assert server.call("GET", "capacity/v1/queues")["status"] == "fresh"
-            spent = server.cpu_ms() - started
+            spent = cpu_ms(server) - started
             runs.append({"refresh_ms": spent, **server.call("DELETE", "benchmark/stall")})
     return _medians(runs)
 
@@ -93,7 +94,7 @@ def _refresh(cluster: SimulatedCluster) -> Figures:
 def _verdict_over_http_ms(cluster: SimulatedCluster) -> float:
     with jupyter(cluster, refresh_seconds=3600) as server:
         server.call("POST", "capacity/v1/verdicts", ROOMY_PICK)
-        started = server.cpu_ms()
+        started = cpu_ms(server)
         for _ in range(_VERDICTS):
             assert server.call("POST", "capacity/v1/verdicts", ROOMY_PICK)["outcome"] == "fits"
-        return (server.cpu_ms() - started) / _VERDICTS
+        return (cpu_ms(server) - started) / _VERDICTS

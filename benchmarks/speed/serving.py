@@ -15,7 +15,8 @@ from statistics import median
 import zmq
 from jupyter_client.blocking.client import BlockingKernelClient
 
-from benchmarks.speed.rig import FULL_PICK, ROOMY_PICK, Row, Server, busy_cluster, jupyter
+from benchmarks.server import Server
+from benchmarks.speed.rig import FULL_PICK, ROOMY_PICK, Row, busy_cluster, jupyter
 
 _STARTS = 21
 _POLL_SECONDS = 3  # As the picker does.

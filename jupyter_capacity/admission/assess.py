@@ -1,4 +1,4 @@
-"""From a Spark request to a judgement, by YARN's rules."""
+"""From a Spark job to a judgement, by YARN's rules."""
 
 from dataclasses import replace
 
@@ -6,36 +6,40 @@ from msgspec import structs
 
 from jupyter_capacity.judging.judge import judge, unforecast_verdict
 from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.forecast import NoForecast
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.model.verdict import Judgement
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.spark.advice import advise
 from jupyter_capacity.spark.containers import demand_of
-from jupyter_capacity.spark.request import Request
+from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.yarn.forecast.forecaster import YarnForecaster
 from jupyter_capacity.yarn.forecast.rounding import DEFAULT_ROUNDING, rounded_containers
 
 
 def assess(
     snapshot: Snapshot,
-    request: Request,
+    job: Job,
     policy: Policy,
     *,
     user: str | None = None,
     denied_queues: frozenset[str] = frozenset(),
 ) -> Judgement:
-    demand = replace(demand_of(request, user), denied_queues=denied_queues)
-    return _with_advice(judge(YarnForecaster(snapshot, demand), policy), request)
+    if job.contradiction:
+        error = NoForecast("settings_conflict", job.contradiction, is_rejected=True)
+        return _explained(Judgement(unforecast_verdict(demand_of(job.request), policy, error)), job)
+    demand = replace(demand_of(job.request, user), denied_queues=denied_queues)
+    return _explained(judge(YarnForecaster(snapshot, demand), policy), job)
 
 
-def assess_unknown(request: Request, policy: Policy, error: ClusterError) -> Judgement:
+def assess_unknown(job: Job, policy: Policy, error: ClusterError) -> Judgement:
     """For when the cluster cannot be read. Advice needs no cluster."""
-    demand = demand_of(request)
+    demand = demand_of(job.request)
     footprint = rounded_containers(demand, DEFAULT_ROUNDING).total
-    return _with_advice(Judgement(unforecast_verdict(demand, policy, error, footprint)), request)
+    return _explained(Judgement(unforecast_verdict(demand, policy, error, footprint)), job)
 
 
-def _with_advice(judgement: Judgement, request: Request) -> Judgement:
-    if advice := advise(request):
-        return judgement._replace(verdict=structs.replace(judgement.verdict, advice=advice))
-    return judgement
+def _explained(judgement: Judgement, job: Job) -> Judgement:
+    advice = advise(job.request) + job.notes
+    verdict = structs.replace(judgement.verdict, advice=advice, settings=job.settings)
+    return judgement._replace(verdict=verdict)

@@ -1,8 +1,9 @@
-"""The record of which starts went ahead and which did not."""
+"""The record of which starts and sessions went ahead and which did not."""
 
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import Literal
 
 from msgspec import Struct
 
@@ -10,6 +11,9 @@ from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Outcome, Result, Verdict, result_of
 
 MAX_DECISIONS = 200
+
+Moment = Literal["start", "session", "wait"]
+_SUBJECTS = {"start": "a kernel", "session": "a Spark session", "wait": "a job"}
 
 
 class Decision(Struct, frozen=True):
@@ -24,6 +28,8 @@ class Decision(Struct, frozen=True):
     code: str
     message: str
     waited_seconds: float
+    moment: Moment
+    """A kernel's start, a Spark session being built, or `wait_for_room`."""
 
 
 class DecisionLog:
@@ -33,11 +39,14 @@ class DecisionLog:
         self.observers: list[Callable[[Decision], None]] = []
         self._log = log
 
-    def record(self, user: str | None, kernel_name: str, verdict: Verdict, waited: float) -> None:
+    def record(
+        self, user: str | None, kernel_name: str, verdict: Verdict, waited: float, moment: Moment
+    ) -> None:
+        facts = _SUBJECTS[moment], verdict.code, verdict.message
         if not verdict.allowed:
-            self._log.info("Refused a kernel (%s): %s", verdict.code, verdict.message)
+            self._log.info("Refused %s (%s): %s", *facts)
         elif verdict.warning:
-            self._log.warning("Starting a kernel anyway (%s): %s", verdict.code, verdict.message)
+            self._log.warning("Starting %s anyway (%s): %s", *facts)
         decision = Decision(
             time.time(),
             user,
@@ -49,6 +58,7 @@ class DecisionLog:
             verdict.code,
             verdict.message,
             round(waited, 1),
+            moment,
         )
         self.latest.appendleft(decision)
         for observe in self.observers:

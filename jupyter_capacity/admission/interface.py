@@ -1,16 +1,17 @@
 """What the gate, the routes and the command line may ask of admission."""
 
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from jupyter_capacity.admission.decisions import Decision
+from jupyter_capacity.admission.decisions import Decision, Moment
 from jupyter_capacity.admission.queues import View
 from jupyter_capacity.model.errors import Conflict
-from jupyter_capacity.model.verdict import Verdict
-from jupyter_capacity.spark.request import Request
+from jupyter_capacity.model.verdict import Judgement, Verdict
+from jupyter_capacity.spark.layers.job import Job
 
 WaitState = Literal["waiting", "ready", "refused"]
 
@@ -26,24 +27,53 @@ class Caller:
 
 
 @dataclass(frozen=True, slots=True)
-class Inquiry:
-    """A request, with what the kernel's environment adds to it."""
+class Own:
+    """What the caller holds and the job would take the place of. It counts as free."""
 
-    request: Request
+    claim: str | None = None
+    """The tag of an admission, which is given up if the job is admitted."""
+    tag: str = ""
+    applications: frozenset[str] = frozenset()
+    """The ids of applications that carry `tag`."""
+
+
+NOTHING_OWN = Own()
+
+
+def new_tag() -> str:
+    return f"jupyter-{uuid.uuid4().hex}"
+
+
+@dataclass(frozen=True, slots=True)
+class Inquiry:
+    """A job, with what the kernel's environment adds to it."""
+
+    job: Job
     kernel_name: str = ""
     threshold_percent: float | None = None
     """Can only tighten the policy's."""
     wait_seconds: float | None = None
     """Replaces the policy's."""
+    moment: Moment = "start"
+    is_submitted: bool = False
+    """Spark has gone ahead, so the session can no longer be refused."""
+    own: Own = NOTHING_OWN
+    tag: str | None = None
+    """The admission's tag, where the job already has one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Admission:
     tag: str
     """Names the claim, and marks the YARN applications that use it up."""
-    verdict: Verdict
-    submit_name: str
+    judgement: Judgement
     waited_seconds: float
+    is_silent: bool
+    """The policy is off here, so the user is told nothing."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
 
 
 class Wait(Struct):
@@ -102,7 +132,9 @@ class Admissions(Protocol):
     async def verdict(self, caller: Caller, inquiry: Inquiry) -> Verdict:
         """What `admit` would find now. Reserves nothing, and is not a decision."""
 
-    async def view(self, caller: Caller, *, check_access: bool = False) -> View:
+    async def view(
+        self, caller: Caller, *, check_access: bool = False, own: Own = NOTHING_OWN
+    ) -> View:
         """`check_access` asks about every queue's access list, instead of using what is known."""
 
     async def decisions(self) -> Sequence[Decision]:

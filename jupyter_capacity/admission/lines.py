@@ -162,4 +162,5 @@ class WaitingLines:
                 waiter.inquiry.kernel_name,
                 waiter.judgement.verdict,
                 waiter.waited_seconds,
+                waiter.inquiry.moment,
             )

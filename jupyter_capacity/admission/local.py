@@ -3,13 +3,22 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 
 from jupyter_capacity.admission.access import QueueAccess
 from jupyter_capacity.admission.decisions import Decision, DecisionLog
-from jupyter_capacity.admission.interface import Admission, Caller, Inquiry, Refused, Wait
-from jupyter_capacity.admission.ledger import Ledger
+from jupyter_capacity.admission.holdings import Holdings
+from jupyter_capacity.admission.interface import (
+    NOTHING_OWN,
+    Admission,
+    Caller,
+    Inquiry,
+    Own,
+    Refused,
+    Wait,
+)
+from jupyter_capacity.admission.ledger import Ledger, policy_for
 from jupyter_capacity.admission.lines import Waiter, WaitingLines
 from jupyter_capacity.admission.queues import View
 from jupyter_capacity.admission.reservations import Reservations
@@ -19,7 +28,7 @@ from jupyter_capacity.model.forecast import QueueNotFound
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.rules import Policy
-from jupyter_capacity.yarn.applications import tagged_applications
+from jupyter_capacity.yarn.applications import Application, tagged_applications
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.yarn.forecast.lookup import find_queue
 from jupyter_capacity.yarn.reader import ClusterReader
@@ -47,11 +56,16 @@ class LocalAdmissions:
         self.decision_log = DecisionLog(log)
         self._current_policy = current_policy
         self._access = QueueAccess(reader.may_submit if reader else lambda *_: None)
-        self._reservations = Reservations(
-            reservation_seconds, lambda tags: tagged_applications(client, tags) if client else []
-        )
+
+        def list_tagged(tags: Collection[str]) -> list[Application]:
+            return tagged_applications(client, tags) if client else []
+
+        self._reservations = Reservations(reservation_seconds, list_tagged)
+        self._holdings = Holdings(list_tagged)
         self._lines = WaitingLines(self.decision_log)
-        self._ledger = Ledger(self.snapshots, self._access, self._reservations, self._lines)
+        self._ledger = Ledger(
+            self.snapshots, self._access, self._reservations, self._holdings, self._lines
+        )
 
     async def admit(
         self,
@@ -79,9 +93,12 @@ class LocalAdmissions:
             waited = time.monotonic() - began
 
         verdict = judgement.verdict
-        self.decision_log.record(caller.account, inquiry.kernel_name, verdict, earlier + waited)
+        in_force = policy_for(inquiry, policy).for_queue(*verdict.place)
+        if inquiry.moment != "session" or in_force.at_session != "off":
+            name, moment = inquiry.kernel_name, inquiry.moment
+            self.decision_log.record(caller.account, name, verdict, earlier + waited, moment)
         if tag:
-            return Admission(tag, verdict, judgement.submit_name, waited)
+            return Admission(tag, judgement, waited, in_force.mode == "off")
         if turn:
             self._lines.lose_turn(turn, judgement)
         raise Refused(verdict)
@@ -90,7 +107,7 @@ class LocalAdmissions:
         policy = await self._current_policy()
         if policy.needs_pick(kernel_name) and policy.defaults.mode != "off":
             verdict = _pick_required(kernel_name, policy)
-            self.decision_log.record(caller.account, kernel_name, verdict, 0)
+            self.decision_log.record(caller.account, kernel_name, verdict, 0, "start")
             raise Refused(verdict)
 
     async def release(self, caller: Caller, tag: str) -> None:
@@ -122,13 +139,15 @@ class LocalAdmissions:
     async def verdict(self, caller: Caller, inquiry: Inquiry) -> Verdict:
         return (await self._consult(caller, inquiry, None))[1].verdict
 
-    async def view(self, caller: Caller, *, check_access: bool = False) -> View:
+    async def view(
+        self, caller: Caller, *, check_access: bool = False, own: Own = NOTHING_OWN
+    ) -> View:
         policy = await self._current_policy()
-        await self._refresh()
+        await self._refresh(own)
         if check_access and (snapshot := self.snapshots.latest.current):
             leaves = [path for path, queue in snapshot.queues.items() if queue.is_leaf]
             await self._access.learn(leaves, caller.account)
-        return self._ledger.view(caller.account, policy)
+        return self._ledger.view(caller, policy, own)
 
     async def decisions(self) -> Sequence[Decision]:
         self._lines.drop_unwatched()
@@ -151,13 +170,13 @@ class LocalAdmissions:
     ) -> tuple[Policy, Judgement]:
         """Read the cluster, and the access lists of the queues that the verdict names."""
         policy = await self._current_policy()
-        if is_start and _is_off_everywhere(policy):
+        if is_start and inquiry.moment == "start" and _is_off_everywhere(policy):
             # The cluster must not delay such a start, so old figures name its queue.
             return policy, self._ledger.judge(caller, inquiry, policy, replaces)
-        await self._refresh(max_age_seconds)
+        await self._refresh(inquiry.own, max_age_seconds)
         if snapshot := self.snapshots.latest.current:
             with suppress(QueueNotFound):
-                asked = find_queue(snapshot, inquiry.request.queue)
+                asked = find_queue(snapshot, inquiry.job.request.queue)
                 await self._access.learn([asked.path], caller.account)
         judgement = self._ledger.judge(caller, inquiry, policy, replaces)
         offered = [alternative.queue for alternative in judgement.verdict.alternatives]
@@ -165,10 +184,11 @@ class LocalAdmissions:
             judgement = self._ledger.judge(caller, inquiry, policy, replaces)
         return policy, judgement
 
-    async def _refresh(self, max_age_seconds: float = math.inf) -> None:
+    async def _refresh(self, own: Own, max_age_seconds: float = math.inf) -> None:
         reading = await self.snapshots.get(max_age_seconds)
         if reading.current:
             await self._reservations.settle(reading)
+            await self._holdings.learn(own, reading.current)
 
 
 def _limit_seconds(inquiry: Inquiry, policy: Policy, verdict: Verdict) -> float:

@@ -10,12 +10,14 @@ from jupyter_capacity.judging.judge import unforecast_verdict
 from jupyter_capacity.judging.rows import Row, all_rows, own_row
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.forecast import QueueNotFound
-from jupyter_capacity.model.snapshot import Place, Snapshot
-from jupyter_capacity.model.verdict import Advice, Amount
+from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Place, Snapshot
+from jupyter_capacity.model.verdict import Advice, Amount, Setting
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.spark.advice import advise
 from jupyter_capacity.spark.containers import demand_of
+from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import Request
+from jupyter_capacity.spark.settings import AM_LABEL, FIELD_SETTINGS
 from jupyter_capacity.yarn.forecast.forecaster import YarnForecaster
 from jupyter_capacity.yarn.forecast.lookup import find_queue
 
@@ -40,6 +42,8 @@ class Queues(Struct):
     footprint: Amount | None
     """Null without a size."""
     advice: tuple[Advice, ...]
+    settings: tuple[Setting, ...]
+    """The Spark settings behind the size that each row is judged with."""
     queues: list[Row]
 
 
@@ -68,8 +72,13 @@ def keeps_order(policy: Policy, place: Place) -> bool:
     return policy.for_queue(*place).mode == "enforce"
 
 
-def describe_queues(view: View, size: Request) -> Queues:
-    reading, snapshot = view.reading, view.reading.snapshot
+def on_any_row(size: Request) -> Request:
+    """Picking a row names its partition, which beats a label that the site sets."""
+    return structs.replace(size, partition=DEFAULT_PARTITION)
+
+
+def describe_queues(view: View, job: Job) -> Queues:
+    reading, snapshot, size = view.reading, view.reading.snapshot, job.request
     rows, footprint = [], None
     if snapshot:
         forecaster = _forecaster(snapshot, view, demand_of(size))
@@ -88,7 +97,8 @@ def describe_queues(view: View, size: Request) -> Queues:
         note=view.policy.defaults.note,
         contact_url=view.policy.defaults.contact_url,
         footprint=footprint,
-        advice=advise(size),
+        advice=advise(size) + job.notes,
+        settings=tuple(each for each in job.settings if not _is_of_the_row(each)),
         queues=rows,
     )
 
@@ -98,6 +108,11 @@ def row_of(view: View, queue: str, partition: str | None) -> Row | None:
         return None
     row = own_row(_forecaster(view.reading.snapshot, view, Demand(queue, partition)), view.policy)
     return row and _as_the_gate_sees(row, view)
+
+
+def _is_of_the_row(setting: Setting) -> bool:
+    is_label = setting.key in (FIELD_SETTINGS["partition"], AM_LABEL)
+    return setting.key == FIELD_SETTINGS["queue"] or (is_label and setting.source == "pick")
 
 
 def _forecaster(snapshot: Snapshot, view: View, demand: Demand) -> YarnForecaster:

@@ -58,10 +58,12 @@ class Reservations:
         if tag in self._held and self._held[tag].owner == owner:
             del self._held[tag]
 
-    def claims(self, without: tuple[str, str | None] | None = None) -> tuple[Claim, ...]:
-        """`without` is an owner and a tag."""
+    def claims(self, owner: str, without: Collection[str | None]) -> tuple[Claim, ...]:
+        """Everyone's, except those of `owner` whose tags are in `without`."""
         return tuple(
-            each.unshown() for each in self._current() if (each.owner, each.tag) != without
+            each.unshown()
+            for each in self._current()
+            if each.owner != owner or each.tag not in without
         )
 
     async def settle(self, reading: Reading) -> None:

@@ -15,6 +15,7 @@ from jupyter_capacity.model.errors import CapacityError, InvalidInput
 _SUBCOMMANDS = {
     "queues": "list the queues and how full they are",
     "check": "say whether a request or a spark-submit command would start",
+    "run": "wait for room, then run a command on a pick",
     "function": "say whether a function can be shipped to another Python",
     "doctor": "check the set-up and say how to fix what is wrong",
     "demo": "open JupyterLab on a test cluster",

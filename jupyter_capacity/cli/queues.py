@@ -2,12 +2,17 @@
 
 import argparse
 import asyncio
+import os
+from pathlib import Path
 
-from jupyter_capacity.admission.queues import describe_queues
-from jupyter_capacity.cli.asking import add_options, open_site, request_from
+from jupyter_capacity.admission.queues import describe_queues, on_any_row
+from jupyter_capacity.admission.standalone import open_admissions
+from jupyter_capacity.cli.asking import add_options, caller_of, request_from
 from jupyter_capacity.cli.output import print_json, print_table, printable
 from jupyter_capacity.judging.rows import Row
+from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.model.wording import memory
+from jupyter_capacity.spark.layers.job import job_of
 
 _HEADINGS = ("QUEUE", "PARTITION", "USED", "LIMIT", "FREE", "CORES", "GPUS", "WAITING", "STATUS")
 _UNKNOWN = "-"
@@ -18,12 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    size = request_from(args)
-    admissions, caller = open_site(args)
-    view = asyncio.run(admissions.view(caller, check_access=True))
+    job = job_of(Start("", os.environ).layers(Path.cwd()), on_any_row(request_from(args)))
+    with open_admissions(args.url) as admissions:
+        view = asyncio.run(admissions.view(caller_of(args), check_access=True))
     if view.reading.error:
         raise view.reading.error
-    body = describe_queues(view, size)
+    body = describe_queues(view, job)
     if args.json:
         print_json(body)
         return 0

@@ -4,7 +4,13 @@ from jupyter_capacity.judging.alternatives import describe_alternative, find_alt
 from jupyter_capacity.judging.ruling import Ruling, rule_on
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.errors import CapacityError
-from jupyter_capacity.model.forecast import Forecast, Forecaster, Prediction, QueueNotFound
+from jupyter_capacity.model.forecast import (
+    Forecast,
+    Forecaster,
+    NoForecast,
+    Prediction,
+    QueueNotFound,
+)
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION
 from jupyter_capacity.model.verdict import Alternative, Amount, Claim, Judgement, Verdict
@@ -52,7 +58,10 @@ def judge(forecaster: Forecaster, policy: Policy) -> Judgement:
         executors = prediction.executors_now
     claim = Claim(*place, demand.user, driver, executor, executors)
     return Judgement(
-        verdict, None if prediction.outcome == "never" else claim, forecaster.submit_name(queue)
+        verdict,
+        None if prediction.outcome == "never" else claim,
+        forecaster.submit_name(queue),
+        place[1] == queue.default_partition,
     )
 
 
@@ -63,10 +72,10 @@ def unforecast_verdict(
     footprint: Resources = NOTHING,
     alternatives: tuple[Alternative, ...] = (),
 ) -> Verdict:
-    """The verdict when the cluster could not be read, or has no such queue."""
+    """For a cluster that cannot be read, a queue that it lacks, or a job that is at fault."""
     queue_policy = policy.for_queue(demand.queue, demand.partition or DEFAULT_PARTITION)
     prediction = Prediction("unknown", error.code, error.message)
-    if isinstance(error, QueueNotFound) and error.is_rejected:
+    if isinstance(error, NoForecast) and error.is_rejected:
         ruling = Ruling(prediction._replace(outcome="never"), refuses_if_enforced=True)
     elif queue_policy.when_unknown == "refuse":
         message = f"{error.message} The policy refuses a start that cannot be checked."

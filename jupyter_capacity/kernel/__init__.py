@@ -1,1 +1,1 @@
-"""The Python API, for kernels and scripts that have this package installed."""
+"""What runs in a kernel or a script, and the environment that it starts with."""

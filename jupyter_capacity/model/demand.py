@@ -19,6 +19,10 @@ class Demand:
     executors: int = 0
     denied_queues: frozenset[str] = frozenset()
     """Full paths of queues whose access list is known to exclude the user."""
+    driver_partition: str | None = None
+    """Set where the driver has a label of its own; "" is the queue's default label."""
+    unread: str = ""
+    """A sentence on what could not be read. The sizes are then only the least that it needs."""
 
 
 class Containers(NamedTuple):

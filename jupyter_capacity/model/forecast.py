@@ -39,11 +39,15 @@ class Forecast(NamedTuple):
     """Set if the driver has to run on another partition, and cannot start there now."""
 
 
-class QueueNotFound(CapacityError):
+class NoForecast(CapacityError):
     def __init__(self, code: str, message: str, *, is_rejected: bool = False) -> None:
         super().__init__(code, message)
         self.is_rejected = is_rejected
-        """The scheduler is sure to reject the name; otherwise it may yet make such a queue."""
+        """The job is sure not to run."""
+
+
+class QueueNotFound(NoForecast):
+    """Unless it `is_rejected`, the scheduler may yet make such a queue."""
 
 
 class Forecaster(Protocol):

@@ -11,6 +11,7 @@ from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Place
 Outcome = Literal["fits", "partial", "wait", "never", "unknown"]
 Preemption = Literal["protected", "guaranteed", "borrowed", "unknown"]
 Result = Literal["allowed", "warned", "refused"]
+Source = Literal["code", "pick", "kernelspec", "site", "default"]
 
 
 class Amount(Struct, frozen=True, gc=False):
@@ -24,6 +25,14 @@ class Amount(Struct, frozen=True, gc=False):
 class Advice(Struct, frozen=True):
     code: str
     message: str
+
+
+class Setting(Struct, frozen=True):
+    """A Spark setting that counted, and the layer that gave it."""
+
+    key: str
+    value: str
+    source: Source
 
 
 class Alternative(Struct, frozen=True):
@@ -54,6 +63,7 @@ class Verdict(Struct, frozen=True):
     advice: tuple[Advice, ...] = ()
     note: str = ""
     contact_url: str = ""
+    settings: tuple[Setting, ...] = ()
 
     @property
     def place(self) -> Place:
@@ -83,6 +93,8 @@ class Judgement(NamedTuple):
     claim: Claim | None = None
     submit_name: str = ""
     """What to call the queue on submission, where that is not the verdict's `queue`."""
+    is_default_partition: bool = False
+    """The job would get the verdict's partition without asking for it."""
 
 
 def result_of(*, allowed: bool, warning: bool) -> Result:

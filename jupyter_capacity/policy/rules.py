@@ -29,6 +29,10 @@ class QueuePolicy:
     when_borrowed: Annotated[
         values.WhenBorrowed, about("when the job would run beyond its queue's guarantee")
     ] = "warn"
+    at_session: Annotated[
+        values.AtSession,
+        about("when a Spark session is built: explain, apply mode, or say nothing"),
+    ] = "warn"
     hidden: Annotated[bool, about("true leaves the queue out of the picker")] = False
     note: Annotated[values.Text, about("text shown with refusals")] = ""
     contact_url: Annotated[values.Link, about("https, http or mailto link shown with refusals")] = (
@@ -85,6 +89,8 @@ class Policy:
     """Globs of kernelspec names that may not start without a pick."""
     threshold_ceiling: float = 100
     """Not from the file: lets one start tighten every threshold, never loosen one."""
+    session_mode: values.AtSession | None = None
+    """Not from the file: judges a session, and is the strictest that `at_session` may be."""
     _resolved: dict[tuple[str, str], QueuePolicy] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
@@ -109,4 +115,7 @@ class Policy:
         threshold = overrides.get("threshold_percent", self.defaults.threshold_percent)
         if threshold > self.threshold_ceiling:
             overrides["threshold_percent"] = self.threshold_ceiling
+        at_session = overrides.get("at_session", self.defaults.at_session)
+        if self.session_mode and (at_session, self.session_mode) != ("enforce", "enforce"):
+            overrides["mode"] = "off" if at_session == "off" else "warn"
         return replace(self.defaults, **overrides) if overrides else self.defaults

@@ -92,9 +92,11 @@ def _link(key: str, value: str) -> str:
 _Mode = Literal["enforce", "warn", "off"]
 _WhenUnknown = Literal["allow", "refuse"]
 _WhenBorrowed = Literal["allow", "warn", "refuse"]
+_AtSession = Literal["warn", "enforce", "off"]
 Mode = Annotated[_Mode, _choice(_Mode)]
 WhenUnknown = Annotated[_WhenUnknown, _choice(_WhenUnknown)]
 WhenBorrowed = Annotated[_WhenBorrowed, _choice(_WhenBorrowed)]
+AtSession = Annotated[_AtSession, _choice(_AtSession)]
 
 _Number = Annotated[float, Meta(ge=0), reading(clean=_whole_if_possible)]
 Percent = Annotated[_Number, Meta(le=100)]

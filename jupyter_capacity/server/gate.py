@@ -1,74 +1,132 @@
 """Takes a kernel start to admission, and holds its claim for as long as the kernel lives."""
 
+import asyncio
+import shutil
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
-from jupyter_capacity.admission.interface import Admissions, Inquiry, Wait
+from jupyter_core.paths import jupyter_runtime_dir
+
+from jupyter_capacity.admission.interface import Admissions, Wait, new_tag
+from jupyter_capacity.kernel.starts import Changes, Start
 from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.log import Log
+from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
-from jupyter_capacity.server.starts import Changes, Start
-from jupyter_capacity.spark.request import parse_request
+from jupyter_capacity.spark.launch import Route
+from jupyter_capacity.spark.request import Request, parse_request
 
 
 class Launch(NamedTuple):
     record: KernelRecord
     changes: Changes
+    """Empty without a pick."""
 
 
 class Gate:
-    def __init__(self, admissions: Admissions, kernels: KernelRecords) -> None:
+    def __init__(
+        self, admissions: Admissions, kernels: KernelRecords, inquiries: Inquiries, log: Log
+    ) -> None:
         self._admissions = admissions
         self._kernels = kernels
-        kernels.on_end.append(lambda record: admissions.release(record.caller, record.tag))
+        self._inquiries = inquiries
+        self._log = log
+        kernels.on_restart.append(_renew_files)
+        kernels.on_end += [self._release, _remove_files]
 
-    async def ask_ahead(self, start: Start, pick: object) -> Wait | None:
+    async def ask_ahead(self, start: Start, pick: object, replaces_kernel: str) -> Wait | None:
         """Begin what `admit` would do, before the client has made a notebook for the start."""
-        if inquiry := await self._inquiry(start, pick):
-            return await self._admissions.join(start.caller(), inquiry, in_line=False)
-        return None
+        if not (request := await self._request(start, pick)):
+            return None
+        layers = await self._inquiries.layers(start)
+        inquiry = await self._inquiries.of(start, layers, request, replaces_kernel)
+        return await self._admissions.join(start.caller(), inquiry, in_line=False)
 
     async def admit(
-        self, start: Start, pick: object, client_has_gone: Callable[[], bool]
-    ) -> Launch | None:
-        """None lets a start without a pick through. Raises `Refused` or `InvalidInput`.
+        self,
+        start: Start,
+        pick: object,
+        client_has_gone: Callable[[], bool] = lambda: False,
+        replaces_kernel: str = "",
+    ) -> Launch:
+        """Raises `Refused` or `InvalidInput`.
 
         A launch holds room until it is reported as `launch_failed` or its kernel as `ended`.
         """
         pick, wait_id = _without_wait_id(pick)
-        if not (inquiry := await self._inquiry(start, pick)):
-            return None
-        caller, request = start.caller(), inquiry.request
+        caller = start.caller()
+        if not (request := await self._request(start, pick)):
+            return Launch(KernelRecord(start, caller, new_tag()), {})
+        layers = await self._inquiries.layers(start)
+        inquiry = await self._inquiries.of(start, layers, request, replaces_kernel)
         admission = await self._admissions.admit(
             caller, inquiry, replaces=wait_id, has_gone=client_has_gone
         )
+        tag, verdict = admission.tag, admission.verdict
+        record = KernelRecord(start, caller, tag, request, verdict, claim=tag, is_tagging=True)
         try:
-            changes = start.routed(request, admission)
-        except InvalidInput:
-            await self._admissions.release(caller, admission.tag)
+            record.route = Route.of(request, admission.judgement, tag, layers)
+            changes = start.routed(record.route, admission.waited_seconds)
+            changes |= await _write_files(record)
+        except BaseException:
+            await self._release(record)
             raise
-        return Launch(KernelRecord(request, admission.verdict, admission.tag, caller), changes)
+        self._log.info("A kernel on queue %s tags its applications %s.", verdict.queue, tag)
+        return Launch(record, changes)
 
     def started(self, kernel_id: str, launch: Launch) -> None:
         self._kernels.add(kernel_id, launch.record)
 
+    def launched(self, kernel_id: str) -> None:
+        if record := self._kernels.get(kernel_id):
+            self._kernels.announce(self._kernels.on_launch, record)
+
+    def restarting(self, kernel_id: str) -> None:
+        if record := self._kernels.get(kernel_id):
+            self._kernels.announce(self._kernels.on_restart, record)
+
     def launch_failed(self, launch: Launch) -> None:
-        self._kernels.announce_end(launch.record)
+        self._kernels.announce(self._kernels.on_end, launch.record)
 
     def ended(self, kernel_id: str) -> None:
         if record := self._kernels.pop(kernel_id):
-            self._kernels.announce_end(record)
+            self._kernels.announce(self._kernels.on_end, record)
 
     def end_all_but(self, running: Callable[[str], bool]) -> None:
         for kernel_id in self._kernels.ids():
             if not running(kernel_id):
                 self.ended(kernel_id)
 
-    async def _inquiry(self, start: Start, pick: object) -> Inquiry | None:
+    async def _request(self, start: Start, pick: object) -> Request | None:
         request = start.pick() if pick is None else parse_request(pick)
         if request is None:
             await self._admissions.admit_without_pick(start.caller(), start.kernel_name)
-            return None
-        return Inquiry(request, start.kernel_name, start.threshold_percent(), start.wait_seconds())
+        return request
+
+    async def _release(self, record: KernelRecord) -> None:
+        if record.claim:
+            await self._admissions.release(record.caller, record.claim)
+
+
+def _directory(record: KernelRecord) -> Path:
+    return Path(jupyter_runtime_dir(), f"sparkmagic-{record.tag}")
+
+
+async def _write_files(record: KernelRecord) -> Changes:
+    if not record.route:
+        return {}
+    return await asyncio.to_thread(record.start.route_sparkmagic, record.route, _directory(record))
+
+
+async def _renew_files(record: KernelRecord) -> None:
+    """People restart a kernel for it to read their edited configuration."""
+    await _write_files(record)
+
+
+async def _remove_files(record: KernelRecord) -> None:
+    if record.route:
+        await asyncio.to_thread(shutil.rmtree, _directory(record), ignore_errors=True)
 
 
 def _without_wait_id(pick: object) -> tuple[object, str | None]:

@@ -8,6 +8,7 @@ from jupyter_server.base.handlers import APIHandler
 from jupyter_capacity.admission.interface import Caller, Inquiry
 from jupyter_capacity.model.errors import Forbidden, NotFound
 from jupyter_capacity.model.wording import quoted
+from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.jupyter_internals import describe_start, start_without_kernelspec
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.web.handler import JsonHandler
@@ -17,6 +18,8 @@ class ServerHandler(JsonHandler, APIHandler):
     """Checks every request before its method runs, so that no route can forget to."""
 
     auth_resource = "capacity"
+    inquiries: Inquiries
+    """Only for the routes that judge a pick."""
 
     async def prepare(self) -> None:  # type: ignore[override]
         await super().prepare()
@@ -43,11 +46,14 @@ class ServerHandler(JsonHandler, APIHandler):
     def caller(self) -> Caller:
         return start_without_kernelspec(self.kernel_manager).caller()
 
-    async def inquiry(self, request: Request, kernel_name: str) -> tuple[Caller, Inquiry]:
+    async def inquiry(
+        self, request: Request, kernel_name: str, replaces_kernel: str
+    ) -> tuple[Caller, Inquiry]:
         kernels = self.kernel_manager
         start = await describe_start(kernels, kernel_name, None) if kernel_name else None
         start = start or start_without_kernelspec(kernels)
-        return start.caller(), Inquiry(request, start.kernel_name, start.threshold_percent())
+        layers = await self.inquiries.layers(start)
+        return start.caller(), await self.inquiries.of(start, layers, request, replaces_kernel)
 
     def running_kernel(self, kernel_id: str) -> Any:
         if kernel_id not in self.kernel_manager:

@@ -9,7 +9,7 @@ import copy
 import os
 from collections.abc import Mapping
 from contextvars import ContextVar
-from dataclasses import replace
+from inspect import isawaitable
 from typing import Any
 
 from jupyter_client.kernelspec import NoSuchKernel
@@ -23,9 +23,9 @@ from jupyter_server.services.sessions.sessionmanager import KernelSessionRecord
 from tornado import web
 
 from jupyter_capacity.admission.interface import Refused
+from jupyter_capacity.kernel.starts import LAUNCH_TIMEOUT, THRESHOLD, Changes, Start
 from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.server.gate import Gate, Launch
-from jupyter_capacity.server.starts import LAUNCH_TIMEOUT, THRESHOLD, Changes, Start
 from jupyter_capacity.web.errors import reply_to, status_of
 from jupyter_capacity.web.handler import encode
 
@@ -52,13 +52,8 @@ async def describe_start(kernels: Any, name: object, env: Mapping[str, str] | No
         return None
     except Exception:
         spec = {}  # Jupyter may yet start it, so it must not slip past the gate.
-    provisioner = (spec.get("metadata") or {}).get("kernel_provisioner") or {}
-    return replace(
-        start_without_kernelspec(kernels, env),
-        kernel_name=name.lower(),
-        kernelspec_environment=spec.get("env") or {},
-        provisioner=provisioner.get("provisioner_name", ""),
-    )
+    bare = start_without_kernelspec(kernels, env)
+    return Start.of(name.lower(), bare.environment, spec, behind_gateway=bare.behind_gateway)
 
 
 def start_without_kernelspec(kernels: Any, env: Mapping[str, str] | None = None) -> Start:
@@ -103,10 +98,11 @@ def _gate_starts(gate: Gate, kernels: Any) -> None:
         if launch is None:
             return await ensure_async(stock_start(*args, **kwargs))
 
-        if env is None:
-            env = {} if behind_gateway else os.environ
-        changed = {**env, **launch.changes}
-        kwargs["env"] = {name: value for name, value in changed.items() if value is not None}
+        if launch.changes:
+            if env is None:
+                env = {} if behind_gateway else os.environ
+            changed = {**env, **launch.changes}
+            kwargs["env"] = {name: value for name, value in changed.items() if value is not None}
         token = _launching.set(launch.changes)
         try:
             kernel_id = await ensure_async(stock_start(*args, **kwargs))
@@ -116,26 +112,36 @@ def _gate_starts(gate: Gate, kernels: Any) -> None:
         finally:
             _launching.reset(token)
         gate.started(kernel_id, launch)
+        _report_restarts(gate, kernel_id, kernels.get_kernel(kernel_id))
         if getattr(kernels, "use_pending_kernels", False) and not behind_gateway:
-            _report_late_failure(gate, kernel_id, kernels.get_kernel(kernel_id).ready)
+            _report_late_launch(gate, kernel_id, kernels.get_kernel(kernel_id).ready)
+        else:
+            gate.launched(kernel_id)
         return kernel_id
 
     kernels.start_kernel = start_kernel
 
 
-async def _admit(gate: Gate, start: Start) -> Launch | None:
+async def _admit(gate: Gate, start: Start) -> Launch:
     handler = _take_start_request()
     try:
         if handler is None:
-            return await gate.admit(start, None, client_has_gone=lambda: False)
+            return await gate.admit(start, None)
         body = handler.get_json_body() or {}
         kernel = body if isinstance(handler, MainKernelHandler) else body.get("kernel", {})
         stream = handler.request.connection.stream
-        return await gate.admit(start, kernel.get("capacity"), client_has_gone=stream.closed)
+        replaced = await _kernel_of_session(handler) if isinstance(handler, SessionHandler) else ""
+        return await gate.admit(start, kernel.get("capacity"), stream.closed, replaced)
     except CapacityError as error:
         if handler is not None:
             _replace_reply(handler, error)
         raise web.HTTPError(status_of(type(error)), "%s", error.message) from error
+
+
+async def _kernel_of_session(handler: Any) -> str:
+    """A change of kernel starts the new one first, and then shuts this one down."""
+    session = await handler.session_manager.get_session(**handler.path_kwargs)
+    return str(session["kernel"]["id"])
 
 
 def _take_start_request() -> Any:
@@ -207,12 +213,34 @@ def _report_ended_kernels(gate: Gate, kernels: Any) -> None:
     kernels.remove_kernel = remove_kernel
 
 
-def _report_late_failure(gate: Gate, kernel_id: str, ready: Any) -> None:
+def _report_restarts(gate: Gate, kernel_id: str, kernel: Any) -> None:
+    """An automatic restart calls the kernel's own manager, and not every manager emits events."""
+    stock_restart = kernel.restart_kernel
+    # The synchronous manager restarts in another thread.
+    announce = asyncio.get_running_loop().call_soon_threadsafe
+
+    async def finish(restart: Any) -> None:
+        await restart
+        announce(gate.launched, kernel_id)
+
+    def restart_kernel(*args: Any, **kwargs: Any) -> Any:
+        announce(gate.restarting, kernel_id)
+        if isawaitable(restart := stock_restart(*args, **kwargs)):
+            return finish(restart)
+        announce(gate.launched, kernel_id)
+        return restart
+
+    kernel.restart_kernel = restart_kernel
+
+
+def _report_late_launch(gate: Gate, kernel_id: str, ready: Any) -> None:
     """A pending kernel is launched after `start_kernel` returns, and stays listed if that fails."""
 
     def check(launch: "asyncio.Future[None]") -> None:
         if launch.cancelled() or launch.exception():
             gate.ended(kernel_id)
+        else:
+            gate.launched(kernel_id)
 
     asyncio.wrap_future(ready).add_done_callback(check)
 

@@ -10,11 +10,13 @@ from jupyter_capacity.admission.snapshots import Status
 from jupyter_capacity.judging.rows import Row
 from jupyter_capacity.model.errors import NotFound, TooMany
 from jupyter_capacity.model.verdict import Verdict
-from jupyter_capacity.server.applications import Applications, KernelApplications
+from jupyter_capacity.server.applications.report import Applications, Reports
 from jupyter_capacity.server.gate import Gate
 from jupyter_capacity.server.handler import ServerHandler
 from jupyter_capacity.server.jupyter_internals import describe_start
 from jupyter_capacity.server.kernels import KernelRecords
+from jupyter_capacity.server.sessions.checks import SessionChecks
+from jupyter_capacity.server.sessions.session import SessionStatus
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.web.operation import operation
 from jupyter_capacity.web.routes.admissions import WITH_QUEUE
@@ -24,10 +26,12 @@ class PlannedStart(Struct, omit_defaults=True):
     name: str | None = None
     """The kernelspec; by default the server's."""
     capacity: Annotated[Request | None, WITH_QUEUE] = None
+    replaces_kernel: str | None = None
+    """The id of a kernel that this one would replace. What it holds counts as free."""
 
 
 class KernelPick(Struct):
-    """For a kernel without a pick, all but `kernel_id` are null."""
+    """For a kernel without a pick or a session, all but `kernel_id` are null."""
 
     kernel_id: str
     request: Annotated[Request | None, WITH_QUEUE] = None
@@ -37,7 +41,9 @@ class KernelPick(Struct):
     """The tag on this kernel's YARN applications."""
     status: Status | None = None
     row: Row | None = None
-    """The kernel's queue now; null when there are no figures for it."""
+    """The queue now: its session's if it has one, else its pick's. Null without figures."""
+    session: SessionStatus | None = None
+    """The latest Spark session that it has submitted since it last started."""
 
 
 class StartsHandler(ServerHandler):
@@ -56,33 +62,42 @@ class StartsHandler(ServerHandler):
         start = await describe_start(self.kernel_manager, body.get("name"), None)
         if start is None or self.gate is None:
             return None
-        return await self.gate.ask_ahead(start, body.get("capacity"))
+        replaces_kernel = str(body.get("replaces_kernel") or "")
+        return await self.gate.ask_ahead(start, body.get("capacity"), replaces_kernel)
 
 
 class KernelPickHandler(ServerHandler):
     path = "kernels/{kernel_id}"
     records: KernelRecords
     admissions: Admissions
+    checks: SessionChecks
 
     @operation(raises=[NotFound])
     async def get(self, kernel_id: str) -> KernelPick:
         """The pick that a running kernel was started with, and how full its queue is now."""
         self.running_kernel(kernel_id)
-        if not (record := self.records.get(kernel_id)):
+        record, desk = self.records.get(kernel_id), self.checks.desk(kernel_id)
+        session = (
+            desk.session.status if desk and desk.session and desk.session.is_admitted else None
+        )
+        verdict = (session and session.verdict) or (record and record.verdict)
+        if not (record and verdict):
             return KernelPick(kernel_id)
-        view, verdict = await self.admissions.view(record.caller), record.verdict
-        row = row_of(view, verdict.queue, verdict.partition)
-        return KernelPick(kernel_id, record.request, verdict, record.tag, view.reading.status, row)
+        view = await self.admissions.view(record.caller)
+        row, status = row_of(view, verdict.queue, verdict.partition), view.reading.status
+        return KernelPick(
+            kernel_id, record.request, record.verdict, record.tag, status, row, session
+        )
 
 
 class ApplicationsHandler(ServerHandler):
     path = "kernels/{kernel_id}/applications"
     records: KernelRecords
-    applications: KernelApplications
+    reports: Reports
 
     @operation(raises=[NotFound])
     async def get(self, kernel_id: str) -> Applications:
         """The ten newest YARN applications that a running kernel submitted."""
         self.running_kernel(kernel_id)
         record = self.records.get(kernel_id)
-        return await self.applications.report(record) if record else Applications()
+        return await self.reports.of(record) if record else Applications()

@@ -1,30 +1,52 @@
-"""What each running kernel was started with."""
+"""What each running kernel was started with, and what it has done since."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from jupyter_capacity.admission.blocking import shared_task
 from jupyter_capacity.admission.interface import Caller
+from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.spark.launch import Route
 from jupyter_capacity.spark.request import Request
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class KernelRecord:
-    request: Request
-    verdict: Verdict
+    start: Start
+    caller: Caller
     tag: str
     """On every application that the kernel submits."""
-    caller: Caller
+    request: Request | None = None
+    """The pick. Without one there is no `verdict` or `route` either."""
+    verdict: Verdict | None = None
+    route: Route | None = None
+    kernel_id: str = ""
+    """Empty until it has been launched."""
+    claim: str | None = None
+    """The tag of the admission that holds room for it."""
+    session_verdicts: dict[str, Verdict] = field(default_factory=dict)
+    """By the tag of each Spark session that it has built."""
+    is_tagging: bool = False
+    """It has a pick or has built a session, so that it may have applications."""
+    accounts: set[str] = field(default_factory=set)
+    """Those that its sessions have submitted as."""
+    earlier_applications: set[str] = field(default_factory=set)
+    """The ids of those from before its latest restart."""
 
 
-EndHook = Callable[[KernelRecord], Awaitable[None]]
+Hook = Callable[[KernelRecord], Awaitable[None]]
 
 
 class KernelRecords:
     def __init__(self, log: Log) -> None:
-        self.on_end: list[EndHook] = []
+        self.on_launch: list[Hook] = []
+        """Run when a kernel's process has been launched, also by a restart."""
+        self.on_restart: list[Hook] = []
+        """Run as a restart begins."""
+        self.on_end: list[Hook] = []
         """Run once per record, after a shutdown, a final death or a failed launch."""
         self._log = log
         self._records: dict[str, KernelRecord] = {}
@@ -34,6 +56,7 @@ class KernelRecords:
         return self._records.get(kernel_id)
 
     def add(self, kernel_id: str, record: KernelRecord) -> None:
+        record.kernel_id = kernel_id
         self._records[kernel_id] = record
 
     def ids(self) -> list[str]:
@@ -42,17 +65,17 @@ class KernelRecords:
     def pop(self, kernel_id: str) -> KernelRecord | None:
         return self._records.pop(kernel_id, None)
 
-    def announce_end(self, record: KernelRecord) -> None:
-        for hook in self.on_end:
-            task = asyncio.create_task(self._run(hook, record))
+    def announce(self, hooks: list[Hook], record: KernelRecord) -> None:
+        for hook in hooks:
+            task = shared_task(self._run(hook, record))
             self._running_hooks.add(task)
             task.add_done_callback(self._running_hooks.discard)
 
     async def finish_hooks(self) -> None:
         await asyncio.gather(*self._running_hooks)
 
-    async def _run(self, hook: EndHook, record: KernelRecord) -> None:
+    async def _run(self, hook: Hook, record: KernelRecord) -> None:
         try:
             await hook(record)
         except Exception:
-            self._log.exception("Cleaning up after a kernel on %s failed.", record.verdict.queue)
+            self._log.exception("Attending to the kernel with tag %s failed.", record.tag)

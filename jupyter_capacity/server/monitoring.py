@@ -14,7 +14,7 @@ POLICY_EVENT = "https://events.jupyter.org/jupyter_capacity/policy/v1"
 
 # Users choose queue names, so those would make a label without bounds. They are in the events.
 _DECISIONS = Counter(
-    "jupyter_capacity_decisions", "Kernel starts that the gate judged", ["result", "code"]
+    "jupyter_capacity_decisions", "Starts, sessions and waits that were judged", ["result", "code"]
 )
 _CHANGES = Counter(
     "jupyter_capacity_policy_changes", "Changes of the policy file seen here", ["action"]

@@ -265,6 +265,75 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+  /capacity/v1/kernels/{kernel_id}/session:
+    get:
+      summary: The latest Spark session that a running kernel has built, judged again now.
+      parameters:
+      - name: kernel_id
+        in: path
+        required: true
+        schema: {type: string}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/SessionStatus'}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+    post:
+      summary: Withdraw a session that is `held`, `refused` or `submitted`, and change its next try.
+      description: A cell that still waits for the session tries again by itself. Otherwise the state
+        becomes `stopped`, and the change applies when the kernel next asks for the same session.
+      parameters:
+      - name: kernel_id
+        in: path
+        required: true
+        schema: {type: string}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/SessionStatus'}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '409':
+          description: Conflict
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/SessionChoiceInput'}
   /capacity/v1/policy:
     get:
       summary: The policy in force, with the file's keys. The last good one if the file is broken.
@@ -493,14 +562,24 @@ paths:
   /capacity/v1/queues:
     get:
       summary: A row per leaf queue and partition that it can use.
-      description: Replies 200 whatever the state of the cluster; see `status`. With size parameters,
-        every row is judged with that size. Other parameters are ignored.
+      description: Replies 200 whatever the state of the cluster; see `status`. Every row is judged with
+        the size parameters, over what the site and the kernelspec set. Other parameters are ignored.
       parameters:
       - name: size
         in: query
         description: All but `queue` and `partition` count.
         required: false
         schema: {$ref: '#/components/schemas/RequestInput'}
+      - name: kernel_name
+        in: query
+        description: Judge as for this kernelspec, whose environment may set sizes, a user or a threshold.
+        required: false
+        schema: {type: string}
+      - name: replaces_kernel
+        in: query
+        description: The id of a kernel that the start would replace. What it holds counts as free.
+        required: false
+        schema: {type: string}
       - name: If-None-Match
         in: header
         description: Gives a 304 if only the age has changed.
@@ -610,7 +689,12 @@ paths:
       parameters:
       - name: kernel_name
         in: query
-        description: Judge as for this kernelspec, whose environment may name a user or a threshold.
+        description: Judge as for this kernelspec, whose environment may set sizes, a user or a threshold.
+        required: false
+        schema: {type: string}
+      - name: replaces_kernel
+        in: query
+        description: The id of a kernel that the start would replace. What it holds counts as free.
         required: false
         schema: {type: string}
       responses:
@@ -644,7 +728,12 @@ paths:
       parameters:
       - name: kernel_name
         in: query
-        description: Judge as for this kernelspec, whose environment may name a user or a threshold.
+        description: Judge as for this kernelspec, whose environment may set sizes, a user or a threshold.
+        required: false
+        schema: {type: string}
+      - name: replaces_kernel
+        in: query
+        description: The id of a kernel that the start would replace. What it holds counts as free.
         required: false
         schema: {type: string}
       responses:
@@ -840,7 +929,7 @@ components:
         applications:
           type: array
           items: {$ref: '#/components/schemas/KernelApplication'}
-          description: Empty for a kernel without a pick, and when `error` is set.
+          description: Empty for a kernel without a pick or a session, and when `error` is set.
         error:
           anyOf:
           - {$ref: '#/components/schemas/Failure'}
@@ -924,7 +1013,7 @@ components:
           - {type: 'null'}
           default: null
         driver_gpus:
-          description: GPUs of the driver, in cluster mode
+          description: GPUs of the driver
           anyOf:
           - {type: integer, minimum: 0, maximum: 1000000}
           - {type: 'null'}
@@ -980,7 +1069,19 @@ components:
         task_cores:
           description: cores that each task takes
           anyOf:
-          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: number, minimum: 0.001, maximum: 1000000}
+          - {type: 'null'}
+          default: null
+        am_partition:
+          description: node label of the ApplicationMaster, if not the executors'
+          anyOf:
+          - {type: string, maxLength: 512}
+          - {type: 'null'}
+          default: null
+        unread:
+          description: fields whose size is not known, or `options`, with commas between
+          anyOf:
+          - {type: string, maxLength: 512}
           - {type: 'null'}
           default: null
         python:
@@ -1061,8 +1162,8 @@ components:
     CommandReading:
       type: object
       properties:
-        request: {$ref: '#/components/schemas/Request', description: The fields that the command sets;
-            `queue` may be absent.}
+        request: {$ref: '#/components/schemas/Request', description: 'The fields that the command sets,
+            over the site''s defaults; `queue` may be absent.'}
         notes:
           type: array
           items: {$ref: '#/components/schemas/Advice'}
@@ -1121,7 +1222,11 @@ components:
         code: {type: string}
         message: {type: string}
         waited_seconds: {type: number}
-      required: [when, user, kernel_name, queue, partition, result, outcome, code, message, waited_seconds]
+        moment:
+          enum: [session, start, wait]
+          description: A kernel's start, a Spark session being built, or `wait_for_room`.
+      required: [when, user, kernel_name, queue, partition, result, outcome, code, message, waited_seconds,
+        moment]
     Decisions:
       type: object
       properties:
@@ -1226,7 +1331,7 @@ components:
           items: {$ref: '#/components/schemas/Advice'}
       required: [id, name, queue, state, url, status, problems]
     KernelPick:
-      description: For a kernel without a pick, all but `kernel_id` are null.
+      description: For a kernel without a pick or a session, all but `kernel_id` are null.
       type: object
       properties:
         kernel_id: {type: string}
@@ -1253,8 +1358,13 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/Row'}
           - {type: 'null'}
-          description: The kernel's queue now; null when there are no figures for it.
-      required: [kernel_id, request, verdict, tag, status, row]
+          description: 'The queue now: its session''s if it has one, else its pick''s. Null without figures.'
+        session:
+          anyOf:
+          - {$ref: '#/components/schemas/SessionStatus'}
+          - {type: 'null'}
+          description: The latest Spark session that it has submitted since it last started.
+      required: [kernel_id, request, verdict, tag, status, row, session]
     KernelStartInput:
       type: object
       properties:
@@ -1277,7 +1387,8 @@ components:
           - {type: string}
           - type: array
             items: {type: string}
-          description: Shell text, or words that a shell has already split.
+          description: Shell text, words that a shell has already split, a kernel.json, a Livy body or
+            a step.
       required: [command]
     PlannedStartInput:
       type: object
@@ -1294,6 +1405,12 @@ components:
           - {$ref: '#/components/schemas/RequestInput'}
           - {type: 'null'}
           default: null
+        replaces_kernel:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          default: null
+          description: The id of a kernel that this one would replace. What it holds counts as free.
       required: []
     PolicyDocument:
       description: The site's policy, with the keys of its file.
@@ -1314,6 +1431,9 @@ components:
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
           enum: [allow, refuse, warn]
+        at_session:
+          description: 'when a Spark session is built: explain, apply mode, or say nothing'
+          enum: [enforce, 'off', warn]
         hidden: {description: true leaves the queue out of the picker, type: boolean}
         note: {description: text shown with refusals, type: string, maxLength: 2000}
         contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000}
@@ -1328,8 +1448,8 @@ components:
           type: array
           items: {$ref: '#/components/schemas/RuleDocument'}
           maxItems: 500
-      required: [version, mode, threshold_percent, wait_seconds, when_unknown, when_borrowed, hidden,
-        note, contact_url, default_queue, require_pick, rules]
+      required: [version, mode, threshold_percent, wait_seconds, when_unknown, when_borrowed, at_session,
+        hidden, note, contact_url, default_queue, require_pick, rules]
     PolicyDocumentInput:
       description: The site's policy, with the keys of its file.
       type: object
@@ -1353,6 +1473,10 @@ components:
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
           enum: [allow, refuse, warn]
+          default: warn
+        at_session:
+          description: 'when a Spark session is built: explain, apply mode, or say nothing'
+          enum: [enforce, 'off', warn]
           default: warn
         hidden: {description: true leaves the queue out of the picker, type: boolean, default: false}
         note: {description: text shown with refusals, type: string, maxLength: 2000, default: ''}
@@ -1499,11 +1623,15 @@ components:
         advice:
           type: array
           items: {$ref: '#/components/schemas/Advice'}
+        settings:
+          type: array
+          items: {$ref: '#/components/schemas/Setting'}
+          description: The Spark settings behind the size that each row is judged with.
         queues:
           type: array
           items: {$ref: '#/components/schemas/Row'}
       required: [age_seconds, status, message, simulated, scheduler, default_queue, require_pick, note,
-        contact_url, footprint, advice, queues]
+        contact_url, footprint, advice, settings, queues]
     Refusal:
       type: object
       properties:
@@ -1535,8 +1663,7 @@ components:
         executor_offheap_memory: {type: string, description: Spark's off-heap memory}
         driver_cores: {type: integer, minimum: 1, maximum: 1000000, description: 'cores of the driver,
             in cluster mode'}
-        driver_gpus: {type: integer, minimum: 0, maximum: 1000000, description: 'GPUs of the driver, in
-            cluster mode'}
+        driver_gpus: {type: integer, minimum: 0, maximum: 1000000, description: GPUs of the driver}
         driver_memory_overhead: {type: string, description: memory beside the heap}
         driver_memory_overhead_factor: {type: number, minimum: 0.001, maximum: 100, description: overhead
             over heap}
@@ -1549,7 +1676,12 @@ components:
             dynamic allocation}
         max_executors: {type: integer, minimum: 1, maximum: 2147483648, description: most under dynamic
             allocation}
-        task_cores: {type: integer, minimum: 1, maximum: 1000000, description: cores that each task takes}
+        task_cores: {type: number, minimum: 0.001, maximum: 1000000, description: cores that each task
+            takes}
+        am_partition: {type: string, maxLength: 512, description: 'node label of the ApplicationMaster,
+            if not the executors'''}
+        unread: {type: string, maxLength: 512, description: 'fields whose size is not known, or `options`,
+            with commas between'}
         python: {type: boolean, description: false if the job runs no Python}
         input_size: {type: string, description: 'how much data the job reads, for advice'}
         data_partitions: {type: integer, minimum: 1, maximum: 2147483648, description: 'how many partitions
@@ -1635,7 +1767,7 @@ components:
           - {type: 'null'}
           default: null
         driver_gpus:
-          description: GPUs of the driver, in cluster mode
+          description: GPUs of the driver
           anyOf:
           - {type: integer, minimum: 0, maximum: 1000000}
           - {type: 'null'}
@@ -1691,7 +1823,19 @@ components:
         task_cores:
           description: cores that each task takes
           anyOf:
-          - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: number, minimum: 0.001, maximum: 1000000}
+          - {type: 'null'}
+          default: null
+        am_partition:
+          description: node label of the ApplicationMaster, if not the executors'
+          anyOf:
+          - {type: string, maxLength: 512}
+          - {type: 'null'}
+          default: null
+        unread:
+          description: fields whose size is not known, or `options`, with commas between
+          anyOf:
+          - {type: string, maxLength: 512}
           - {type: 'null'}
           default: null
         python:
@@ -1768,6 +1912,9 @@ components:
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
           enum: [allow, refuse, warn]
+        at_session:
+          description: 'when a Spark session is built: explain, apply mode, or say nothing'
+          enum: [enforce, 'off', warn]
         hidden: {description: true leaves the queue out of the picker, type: boolean}
         note: {description: text shown with refusals, type: string, maxLength: 2000}
         contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000}
@@ -1790,10 +1937,35 @@ components:
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
           enum: [allow, refuse, warn]
+        at_session:
+          description: 'when a Spark session is built: explain, apply mode, or say nothing'
+          enum: [enforce, 'off', warn]
         hidden: {description: true leaves the queue out of the picker, type: boolean}
         note: {description: text shown with refusals, type: string, maxLength: 2000}
         contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000}
       required: []
+      additionalProperties: false
+    SessionChoiceInput:
+      description: What to change. With only `id`, the session is tried again as it is.
+      type: object
+      properties:
+        id: {type: string}
+        queue:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          default: null
+        partition:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          default: null
+        executors:
+          anyOf:
+          - {type: integer, minimum: 1}
+          - {type: 'null'}
+          default: null
+      required: [id]
       additionalProperties: false
     SessionInput:
       type: object
@@ -1804,6 +1976,31 @@ components:
           - {type: 'null'}
           default: null
       required: []
+    SessionStatus:
+      type: object
+      properties:
+        id: {type: string}
+        state:
+          enum: [ended, held, judging, moving, refused, running, stopped, submitted]
+          description: '`held`: the policy makes it wait before Spark submits. `submitted`: it lacks its
+            ApplicationMaster or some executors. `moving`: it is being withdrawn after a choice. `stopped`:
+            that is done, and its cell has to run again.'
+        message: {type: string}
+        verdict:
+          anyOf:
+          - {$ref: '#/components/schemas/Verdict'}
+          - {type: 'null'}
+          description: The latest, in which the session's own application counts as free.
+      required: [id, state, message, verdict]
+    Setting:
+      description: A Spark setting that counted, and the layer that gave it.
+      type: object
+      properties:
+        key: {type: string}
+        value: {type: string}
+        source:
+          enum: [code, default, kernelspec, pick, site]
+      required: [key, value, source]
     Verdict:
       type: object
       properties:
@@ -1833,8 +2030,11 @@ components:
           items: {$ref: '#/components/schemas/Advice'}
         note: {type: string}
         contact_url: {type: string}
+        settings:
+          type: array
+          items: {$ref: '#/components/schemas/Setting'}
       required: [outcome, allowed, code, message, queue, partition, warning, waiting_may_help, alternatives,
-        footprint, executors_now, applications_ahead, preemption, advice, note, contact_url]
+        footprint, executors_now, applications_ahead, preemption, advice, note, contact_url, settings]
     Wait:
       type: object
       properties:

@@ -1,1 +1,1 @@
-"""Private. What Spark asks YARN for, and how to tell it a pick; no I/O."""
+"""Private. What Spark asks YARN for, and how to tell it a pick."""

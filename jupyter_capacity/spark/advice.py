@@ -10,10 +10,10 @@ from jupyter_capacity.spark.containers import (
     initial_executors,
 )
 from jupyter_capacity.spark.request import Request
+from jupyter_capacity.spark.settings import SHUFFLE
 from jupyter_capacity.spark.sizes import parse_mib, spark_size
 
 # Spark's own figures.
-_SHUFFLE_SETTING = "spark.sql.shuffle.partitions"
 _DEFAULT_SHUFFLE_PARTITIONS = 200
 _INPUT_SPLIT_MIB = 128
 _RESERVED_HEAP_MIB = 300
@@ -30,14 +30,14 @@ _AMPLE_MIB_PER_PYTHON_WORKER = 512
 
 
 def advise(request: Request) -> tuple[Advice, ...]:
-    if not request.has_size:
+    if not request.has_size or request.unread:
         return ()
     rules = (_no_executors, _few_partitions, _large_partitions, _heap, _cores, _python_overhead)
     return tuple(advice for rule in rules for advice in rule(request))
 
 
 def _tasks_per_executor(request: Request) -> int:
-    return max((request.executor_cores or 1) // (request.task_cores or 1), 1)
+    return max(int((request.executor_cores or 1) / (request.task_cores or 1)), 1)
 
 
 def _task_slots(request: Request) -> int:
@@ -50,7 +50,7 @@ def _partitions(request: Request) -> tuple[int, str, str]:
     count, setting = request.data_partitions, request.data_partitions_setting
     if count is None:
         count = _DEFAULT_SHUFFLE_PARTITIONS
-        return count, f"Spark's default of {count} shuffle partitions", _SHUFFLE_SETTING
+        return count, f"Spark's default of {count} shuffle partitions", SHUFFLE
     words = "1 partition" if count == 1 else f"{count} partitions"
     if setting is None:
         return count, words, "the partition count"
@@ -131,7 +131,7 @@ def _cores(request: Request) -> Iterator[Advice]:
             "too_many_cores",
             f"With {request.executor_cores} cores, {tasks} tasks share each executor's heap and "
             "all stall when it collects garbage. Set spark.executor.cores to "
-            f"{_MOST_CORES * (request.task_cores or 1)} or fewer and add executors.",
+            f"{max(int(_MOST_CORES * (request.task_cores or 1)), 1)} or fewer and add executors.",
         )
 
 

@@ -1,14 +1,18 @@
 """The containers that Spark asks YARN for, before YARN rounds them."""
 
+from dataclasses import replace
+
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import NOTHING, Resources
-from jupyter_capacity.spark.request import Request
+from jupyter_capacity.model.wording import listing
+from jupyter_capacity.spark.request import UNREAD_OPTIONS, Request
+from jupyter_capacity.spark.settings import FIELD_SETTINGS
 from jupyter_capacity.spark.sizes import parse_mib
 
 # Spark's defaults.
 DEFAULT_EXECUTORS = 2
 DEFAULT_HEAP = "1g"
-_DEFAULT_AM_HEAP = "512m"
+DEFAULT_AM_HEAP = "512m"
 _OVERHEAD_FACTOR = 0.10
 _MIN_OVERHEAD_MIB = 384
 
@@ -48,9 +52,10 @@ def master_container(request: Request) -> Resources:
             heap_mib, request.driver_memory_overhead, request.driver_memory_overhead_factor
         )
         return Resources(heap_mib + extra_mib, request.driver_cores or 1, request.driver_gpus or 0)
-    heap_mib = parse_mib(request.am_memory or _DEFAULT_AM_HEAP)
+    heap_mib = parse_mib(request.am_memory or DEFAULT_AM_HEAP)
     extra_mib = overhead_mib(heap_mib, request.am_memory_overhead, None)
-    return Resources(heap_mib + extra_mib, request.am_cores or 1)
+    # Spark asks for the driver's GPUs here too, although the driver runs elsewhere.
+    return Resources(heap_mib + extra_mib, request.am_cores or 1, request.driver_gpus or 0)
 
 
 def initial_executors(request: Request) -> int:
@@ -60,11 +65,24 @@ def initial_executors(request: Request) -> int:
 
 
 def demand_of(request: Request, user: str | None = None) -> Demand:
+    place = Demand(request.queue, request.partition, user, driver_partition=request.am_partition)
     if not request.has_size:
-        return Demand(request.queue, request.partition, user)
+        return place
     executors = initial_executors(request)
     # Dynamic allocation may start with none, yet Spark still refuses an executor that is too big.
     executor = executor_container(request) if executors or request.dynamic_allocation else NOTHING
-    return Demand(
-        request.queue, request.partition, user, master_container(request), executor, executors
+    return replace(
+        place,
+        driver=master_container(request),
+        executor=executor,
+        executors=executors,
+        unread=_unread_sentence(request.unread) if request.unread else "",
     )
+
+
+def _unread_sentence(unread: str) -> str:
+    names = [
+        "some of Spark's options" if name == UNREAD_OPTIONS else FIELD_SETTINGS.get(name, name)
+        for name in unread.split(",")
+    ]
+    return f"It is not known whether this fits, because {listing(names)} could not be read."

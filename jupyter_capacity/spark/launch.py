@@ -4,21 +4,27 @@ import ast
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from jupyter_capacity.model.verdict import Verdict
-from jupyter_capacity.spark.request import Request, parse_request, plain_name
+from jupyter_capacity.model.verdict import Judgement
+from jupyter_capacity.spark.layers.pick import pick_settings
+from jupyter_capacity.spark.layers.stack import Layers
+from jupyter_capacity.spark.request import Request, plain_name
 from jupyter_capacity.spark.settings import (
     AM_LABEL,
     CONF_FLAGS,
     DEDICATED_FLAGS,
+    EXTRA_OPTIONS,
     FIELD_SETTINGS,
     INITIAL_EXECUTORS,
-    OFFHEAP_ENABLED,
+    PYSPARK_OPTIONS,
+    PYSPARK_SHELL,
     TAGS,
 )
+from jupyter_capacity.spark.tags import detached_tag, has_room
 
-_PYSPARK_SHELL = "pyspark-shell"
+_LABELS = (FIELD_SETTINGS["partition"], AM_LABEL)
 # A word with its quotes left on, so that what a site wrote goes back exactly as it was.
 _WORD = re.compile(r"""(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|\S""", re.DOTALL)
 
@@ -31,91 +37,99 @@ class _Option(NamedTuple):
     setting: str | None
 
 
+@dataclass(frozen=True)
+class Route:
+    """An admitted pick, as the job must be told it."""
+
+    queue: str
+    partition: str | None
+    is_default_partition: bool
+    settings: _SparkSettings
+    tag: str
+    below: Layers
+
+    @classmethod
+    def of(cls, pick: Request, judgement: Judgement, tag: str, below: Layers) -> "Route":
+        # The full path and a default label come from the cluster, so they are validated too.
+        queue = plain_name("queue", judgement.submit_name or judgement.verdict.queue)
+        label = pick.partition
+        if label is None and judgement.verdict.partition:
+            label = plain_name("partition", judgement.verdict.partition)
+        settings: _SparkSettings = {FIELD_SETTINGS["queue"]: queue}
+        settings |= _inherited_to_remove(pick, below) | pick_settings(pick, below)
+        settings[FIELD_SETTINGS["queue"]] = queue
+        is_labelled = below.given.keys() & _LABELS or pick.am_partition is not None
+        if judgement.is_default_partition and not is_labelled:
+            # YARN applies a queue's default label itself. Ours would follow the job to another
+            # queue that its code names.
+            settings |= dict.fromkeys(_LABELS)
+        is_dynamic = settings.get(key := FIELD_SETTINGS["dynamic_allocation"], below.text(key))
+        if pick.executors == 0 and (is_dynamic or "").lower() != "true":
+            settings[FIELD_SETTINGS["executors"]] = None  # Spark would not start with 0.
+        is_default = judgement.is_default_partition
+        return cls(queue, label, is_default, settings, plain_name("tag", tag), below)
+
+    def options(self, inherited: str, *, is_driven: bool) -> str:
+        """For spark-submit, after a kernelspec's own. A --queue there beats any --conf, so such
+        flags are repeated. `is_driven` says that the job must end with the kernel."""
+        tags = [self.tag] if is_driven else [self.tag, detached_tag(self.tag)]
+        flags = [
+            f"{flag} {self.settings[key]}"
+            for flag, key in DEDICATED_FLAGS.items()
+            if self.settings.get(key) not in (None, "0")
+        ]
+        return " ".join(self._merged(list(_options(inherited)), tags) + flags)
+
+    def pyspark_arguments(self, inherited: str) -> str:
+        """Only --conf works here: --queue is dropped when the master is set later, in code."""
+        options = [each for each in _options(inherited) if _unquoted(each.source) != PYSPARK_SHELL]
+        # Ours would replace tags that were not read. The session check adds it in the kernel.
+        is_blind = self.below.has_unread_options or self.below.has_unread_defaults
+        tags = [] if is_blind and TAGS not in self.below.given else [self.tag]
+        return " ".join([*self._merged(options, tags), PYSPARK_SHELL])
+
+    def _merged(self, inherited: list[_Option], tags: list[str]) -> list[str]:
+        options = [each.source for each in inherited if each.setting not in (*self.settings, TAGS)]
+        options += [
+            f"--conf {key}={value}" for key, value in self.settings.items() if value is not None
+        ]
+        theirs = [each.source for each in inherited if each.setting == TAGS][-1:]
+        if not theirs and (given := self.below.given.get(TAGS)) and given.text:
+            text = f"{TAGS}={given.text}"
+            theirs = [f"--conf {shlex.quote(text)}" if given.is_read else f'--conf "{text}"']
+        if not tags or not has_room("".join(theirs), tags):
+            return options + theirs
+        ours = ",".join(tags)
+        return [*options, f"{theirs[0]},{ours}" if theirs else f"--conf {TAGS}={ours}"]
+
+
 def launch_environment(
-    request: Request,
-    verdict: Verdict,
-    existing: Mapping[str, str],
-    *,
-    tag: str | None = None,
-    submit_name: str = "",
-    label_as_conf_only: bool = False,
+    route: Route, existing: Mapping[str, str], *, launches_kernel: bool = False
 ) -> dict[str, str]:
-    """All of `existing`, with the pick merged in so that it wins.
+    """The variables that carry the pick, each with what `existing` has in it.
 
-    `label_as_conf_only` leaves out KERNEL_NODE_LABEL, which makes gateway-provisioners run a
-    check of its own that crashes when it passes.
+    `launches_kernel` says that spark-submit starts the kernel itself.
     """
-    # The full path and a default label come from the cluster, so they are validated too.
-    label = request.partition if request.partition is not None else verdict.partition or None
-    queue = submit_name or verdict.queue
-    pick = parse_request({**request.to_dict(), "queue": queue, "partition": label})
-    tag = tag and plain_name("tag", tag)
-    settings = _spark_settings(pick)
-
-    environment = dict(existing)
-    environment.pop("KERNEL_NODE_LABEL", None)
-    if pick.partition is not None and not label_as_conf_only:
-        environment["KERNEL_NODE_LABEL"] = pick.partition
-    environment["KERNEL_QUEUE"] = environment["DASK_YARN__QUEUE"] = pick.queue
-    environment["KERNEL_EXTRA_SPARK_OPTS"] = _kernelspec_options(existing, settings, tag)
-    environment["PYSPARK_SUBMIT_ARGS"] = _pyspark_arguments(existing, settings, tag)
-    if tag:
-        environment["DASK_YARN__TAGS"] = repr([*_dask_tags(existing), tag])
-    return environment
-
-
-def _spark_settings(pick: Request) -> _SparkSettings:
-    settings: _SparkSettings = {
-        FIELD_SETTINGS[name]: str(value).lower() if isinstance(value, bool) else str(value)
-        for name, value in pick.to_dict().items()
-        if name in FIELD_SETTINGS
+    label = {} if route.partition is None else {"KERNEL_NODE_LABEL": route.partition}
+    return {
+        "KERNEL_QUEUE": route.queue,
+        **label,
+        EXTRA_OPTIONS: route.options(existing.get(EXTRA_OPTIONS, ""), is_driven=launches_kernel),
+        PYSPARK_OPTIONS: route.pyspark_arguments(existing.get(PYSPARK_OPTIONS, "")),
+        "DASK_YARN__QUEUE": route.queue,
+        "DASK_YARN__TAGS": repr([*_dask_tags(existing), route.tag]),
     }
-    settings[FIELD_SETTINGS["partition"]] = settings[AM_LABEL] = pick.partition
+
+
+def _inherited_to_remove(pick: Request, below: Layers) -> _SparkSettings:
+    """What would beat the pick from a variable that `below` was not read from."""
+    keys = list(_LABELS)
     if pick.executors is not None:
-        settings[INITIAL_EXECUTORS] = None
-    if pick.executors == 0:  # Spark does not start with spark.executor.instances=0.
-        settings[FIELD_SETTINGS["executors"]] = None
-    if pick.executor_offheap_memory is not None:
-        settings[OFFHEAP_ENABLED] = "false" if pick.executor_offheap_memory == "0m" else "true"
-    # An inherited overhead would beat the picked factor.
+        keys.append(INITIAL_EXECUTORS)
     for role in ("executor", "driver"):
-        if FIELD_SETTINGS[f"{role}_memory_overhead_factor"] in settings:
-            settings.setdefault(FIELD_SETTINGS[f"{role}_memory_overhead"], None)
-    return settings
-
-
-def _kernelspec_options(
-    existing: Mapping[str, str], settings: _SparkSettings, tag: str | None
-) -> str:
-    """These follow SPARK_OPTS. A --queue there beats any --conf, so we repeat such flags."""
-    inherited = list(_options(existing.get("KERNEL_EXTRA_SPARK_OPTS", "")))
-    site_tags = [each for each in _options(existing.get("SPARK_OPTS", "")) if each.setting == TAGS]
-    flags = [
-        f"{flag} {settings[key]}" for flag, key in DEDICATED_FLAGS.items() if settings.get(key)
-    ]
-    return " ".join(_merged(site_tags + inherited, settings, tag) + flags)
-
-
-def _pyspark_arguments(
-    existing: Mapping[str, str], settings: _SparkSettings, tag: str | None
-) -> str:
-    """Only --conf works here: --queue is dropped when the master is set later, in code."""
-    inherited = [
-        option
-        for option in _options(existing.get("PYSPARK_SUBMIT_ARGS", ""))
-        if _unquoted(option.source) != _PYSPARK_SHELL
-    ]
-    return " ".join([*_merged(inherited, settings, tag), _PYSPARK_SHELL])
-
-
-def _merged(inherited: list[_Option], settings: _SparkSettings, tag: str | None) -> list[str]:
-    replaced = {*settings, TAGS} if tag else settings.keys()
-    options = [option.source for option in inherited if option.setting not in replaced]
-    options += [f"--conf {key}={value}" for key, value in settings.items() if value is not None]
-    if tag:
-        theirs = [option.source for option in inherited if option.setting == TAGS]
-        options.append(f"{theirs[-1]},{tag}" if theirs else f"--conf {TAGS}={tag}")
-    return options
+        if getattr(pick, f"{role}_memory_overhead_factor"):
+            keys.append(FIELD_SETTINGS[f"{role}_memory_overhead"])
+    return {key: None for key in keys if key not in below.given}
 
 
 def _options(text: str) -> Iterator[_Option]:

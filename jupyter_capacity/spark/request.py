@@ -16,6 +16,9 @@ from jupyter_capacity.spark.sizes import parse_mib, spark_size
 MAX_NAME_LENGTH = 512
 MAX_COUNT = 1_000_000
 
+UNREAD_OPTIONS = "options"
+"""In `unread`: something was not read that may set any size."""
+
 Scalar = str | int | float | bool
 
 _PLAIN_NAME = re.compile(r"\w[\w.@-]*")
@@ -24,6 +27,10 @@ _NUMBER = re.compile(r" *[-+]?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([eE]-?\d{1,2})?
 _SWITCHES = {"true": True, "false": False}
 # Whoever types a bare 8 does not mean 8 MiB.
 _SMALLEST_BARE_MIB = 128
+
+
+class Contradiction(InvalidInput):
+    """Each value is fine, but Spark would not start with them together."""
 
 
 def plain_name(name: str, value: object) -> str:
@@ -37,6 +44,10 @@ def plain_name(name: str, value: object) -> str:
 
 def _clean_name(name: str, text: str) -> str:
     return text and plain_name(name, text)
+
+
+def _clean_names(name: str, text: str) -> str:
+    return ",".join(plain_name(name, each.strip()) for each in text.split(","))
 
 
 def _clean_size(name: str, text: str, *, may_be_zero: bool = False, bare: str | None = "m") -> str:
@@ -79,6 +90,16 @@ _Factor = Annotated[
     Meta(ge=0.001, le=100),
     reading(prepare=_as_number, expected="a number from 0.001 to 100, such as 0.1"),
 ]
+_TaskCores = Annotated[
+    float,
+    Meta(ge=0.001, le=MAX_COUNT),
+    reading(
+        prepare=_as_number,
+        clean=lambda _, cores: _as_number(cores),
+        expected="a number of cores such as 1 or 0.5",
+    ),
+]
+_Names = Annotated[str, Meta(max_length=MAX_NAME_LENGTH), reading(clean=_clean_names)]
 _Size = Annotated[str, reading(prepare=_as_size, expected="a size such as 8g or 512m")]
 _Heap = Annotated[_Size, reading(clean=_clean_size)]
 _ExtraMemory = Annotated[_Size, reading(clean=partial(_clean_size, may_be_zero=True))]
@@ -110,7 +131,7 @@ class Request(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     )
     executor_offheap_memory: Annotated[_ExtraMemory | None, about("Spark's off-heap memory")] = None
     driver_cores: Annotated[_Cores | None, about("cores of the driver, in cluster mode")] = None
-    driver_gpus: Annotated[_Count | None, about("GPUs of the driver, in cluster mode")] = None
+    driver_gpus: Annotated[_Count | None, about("GPUs of the driver")] = None
     driver_memory_overhead: Annotated[_ExtraMemory | None, about("memory beside the heap")] = None
     driver_memory_overhead_factor: Annotated[_Factor | None, about("overhead over heap")] = None
     am_memory: Annotated[_Heap | None, about("heap of the ApplicationMaster, in client mode")] = (
@@ -127,7 +148,13 @@ class Request(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         None
     )
     max_executors: Annotated[_LargeCount | None, about("most under dynamic allocation")] = None
-    task_cores: Annotated[_Cores | None, about("cores that each task takes")] = None
+    task_cores: Annotated[_TaskCores | None, about("cores that each task takes")] = None
+    am_partition: Annotated[
+        _Name | None, about("node label of the ApplicationMaster, if not the executors'")
+    ] = None
+    unread: Annotated[
+        _Names | None, about("fields whose size is not known, or `options`, with commas between")
+    ] = None
 
     python: Annotated[_Switch | None, about("false if the job runs no Python")] = None
     input_size: Annotated[_DataSize | None, about("how much data the job reads, for advice")] = None
@@ -149,8 +176,9 @@ class Request(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         return shape
 
 
+_LABELS = ("partition", "am_partition")
 _SIZE_FIELDS = set(Request.__struct_fields__) - {
-    *("queue", "partition", "deploy_mode", "task_cores", "python"),
+    *("queue", "partition", "deploy_mode", "task_cores", "python", "am_partition"),
     *("input_size", "data_partitions", "data_partitions_setting"),
 }
 
@@ -169,7 +197,7 @@ def parse_size(data: object) -> Request:
             f'A request must be an object such as {{"queue": "root.default"}}, not {quoted(data)}.'
         )
     # A form sends "" for a box left empty. Only the default partition is really named so.
-    blanks = [name for name, value in data.items() if value == "" and name != "partition"]
+    blanks = [name for name, value in data.items() if value == "" and name not in _LABELS]
     return _consistent(read_fields({**data, **dict.fromkeys(blanks)}, Request))
 
 
@@ -177,6 +205,9 @@ def _consistent(request: Request) -> Request:
     """Drop what Spark would ignore, and refuse what it would not start."""
     if request.python is False:
         request = replace(request, executor_pyspark_memory=None)
+    if request.unread:
+        left = [name for name in request.unread.split(",") if name not in request.to_dict()]
+        request = replace(request, unread=",".join(left) or None)
     bounded = request.min_executors is not None or request.max_executors is not None
     if bounded and request.dynamic_allocation is None:
         request = replace(request, dynamic_allocation=True)
@@ -184,8 +215,8 @@ def _consistent(request: Request) -> Request:
         for name in ("min_executors", "executors"):
             if (getattr(request, name) or 0) > request.max_executors:
                 message = f"{name} must not exceed max_executors ({request.max_executors})."
-                raise InvalidInput(message, field=name)
+                raise Contradiction(message, field=name)
     if request.executor_cores and (request.task_cores or 1) > request.executor_cores:
         message = f"task_cores must not exceed executor_cores ({request.executor_cores})."
-        raise InvalidInput(message, field="task_cores")
+        raise Contradiction(message, field="task_cores")
     return request

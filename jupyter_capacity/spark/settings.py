@@ -29,6 +29,49 @@ AM_LABEL = "spark.yarn.am.nodeLabelExpression"
 INITIAL_EXECUTORS = "spark.dynamicAllocation.initialExecutors"
 OFFHEAP_ENABLED = "spark.memory.offHeap.enabled"
 TAGS = "spark.yarn.tags"
+MASTER = "spark.master"
+DEPLOY_MODE = "spark.submit.deployMode"
+IS_PYTHON = "spark.yarn.isPython"
+SHUFFLE = "spark.sql.shuffle.partitions"
+ADAPTIVE_SHUFFLE = "spark.sql.adaptive.coalescePartitions.initialPartitionNum"
+PARALLELISM = "spark.default.parallelism"
+AM_GPUS = "spark.yarn.am.resource.yarn.io/gpu.amount"
+LEAST_OVERHEADS = {role: f"spark.{role}.minMemoryOverhead" for role in ("executor", "driver")}
+
+# Each counts where its field's own setting is absent.
+OLDER_SETTINGS = {
+    "executor_memory_overhead": "spark.yarn.executor.memoryOverhead",
+    "driver_memory_overhead": "spark.yarn.driver.memoryOverhead",
+    "executor_gpus": "spark.yarn.executor.resource.yarn.io/gpu.amount",
+    "driver_gpus": "spark.yarn.driver.resource.yarn.io/gpu.amount",
+}
+
+# No other setting is kept or sent anywhere, since Spark's settings may hold credentials.
+READ_SETTINGS = frozenset(
+    {
+        *FIELD_SETTINGS.values(),
+        *OLDER_SETTINGS.values(),
+        *LEAST_OVERHEADS.values(),
+        *(AM_LABEL, AM_GPUS, INITIAL_EXECUTORS, OFFHEAP_ENABLED, TAGS, MASTER, DEPLOY_MODE),
+        *(IS_PYTHON, SHUFFLE, ADAPTIVE_SHUFFLE, PARALLELISM),
+    }
+)
+
+# Every other layer beats these.
+VARIABLE_SETTINGS = {
+    "SPARK_EXECUTOR_MEMORY": FIELD_SETTINGS["executor_memory"],
+    "SPARK_EXECUTOR_CORES": FIELD_SETTINGS["executor_cores"],
+    "SPARK_DRIVER_MEMORY": FIELD_SETTINGS["driver_memory"],
+    "MASTER": MASTER,
+    "DEPLOY_MODE": DEPLOY_MODE,
+}
+SITE_VARIABLES = ("SPARK_CONF_DIR", "SPARK_HOME")
+
+PYSPARK_OPTIONS = "PYSPARK_SUBMIT_ARGS"
+PYSPARK_SHELL = "pyspark-shell"
+EXTRA_OPTIONS = "KERNEL_EXTRA_SPARK_OPTS"
+# A kernelspec's launch script takes the first that is not empty. The second is Toree's.
+LAUNCHER_OPTIONS = ("SPARK_OPTS", "__TOREE_SPARK_OPTS__")
 
 CONF_FLAGS = ("--conf", "-c")
 

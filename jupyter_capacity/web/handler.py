@@ -45,8 +45,10 @@ class JsonHandler(web.RequestHandler):
     def caller(self) -> Caller:
         raise NotImplementedError
 
-    async def inquiry(self, request: Request, kernel_name: str) -> tuple[Caller, Inquiry]:
-        """Who is asking for what, once the kernelspec is taken into account."""
+    async def inquiry(
+        self, request: Request, kernel_name: str, replaces_kernel: str
+    ) -> tuple[Caller, Inquiry]:
+        """Who is asking for what, once the site and the kernelspec are taken into account."""
         raise NotImplementedError
 
     def json_object(self) -> dict[str, Any]:

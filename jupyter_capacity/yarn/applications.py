@@ -1,22 +1,39 @@
 """The applications that carry a tag. Every function blocks, and raises only `ClusterError`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
 
 from jupyter_capacity.model.errors import ClusterError
-from jupyter_capacity.model.resources import Resources
+from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.yarn.connection.address import parse_address
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
-from jupyter_capacity.yarn.replies.decoding import Reply, Whole, as_list, decode, too_large
+from jupyter_capacity.yarn.replies.decoding import (
+    Reply,
+    ResourceJson,
+    ResourceReader,
+    Whole,
+    as_list,
+    decode,
+    too_large,
+)
 
 _ID = re.compile(r"application_[0-9]{1,20}_[0-9]{1,20}")
 _FINISHED_STATES = ("FINISHED", "FAILED", "KILLED")
 _MAX_OBJECTS = 500_000
 _TAGS_PER_REQUEST = 100  # They travel in the URL.
+
+
+class Usage(NamedTuple):
+    """One application's part of one partition."""
+
+    used: Resources
+    pending: Resources = NOTHING
+    driver: Resources = NOTHING
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +50,26 @@ class Application:
     url: str | None
     elapsed_seconds: float
     allocated: Resources
+    containers: int
+    usage: Mapping[str, Usage]
+    """By partition."""
     preempted_drivers: int
     preempted_executors: int
 
     @property
     def finished(self) -> bool:
         return self.state in _FINISHED_STATES
+
+
+class _PartitionUsage(Reply):
+    partition_name: str = ""
+    used: ResourceJson | None = None
+    pending: ResourceJson | None = None
+    am_used: ResourceJson | None = None
+
+
+class _ResourceInfo(Reply):
+    resource_usages_by_partition: list[_PartitionUsage] | _PartitionUsage | None = None
 
 
 class _App(Reply):
@@ -55,6 +86,9 @@ class _App(Reply):
     elapsed_time: Whole = 0
     allocated_mib: Whole = msgspec.field(default=0, name="allocatedMB")
     allocated_v_cores: Whole = 0
+    running_containers: Whole = 0
+    am_node_label_expression: str | None = None
+    resource_info: _ResourceInfo | None = None
     preempted_drivers: Whole = msgspec.field(default=0, name="numAMContainerPreempted")
     preempted_executors: Whole = msgspec.field(default=0, name="numNonAMContainerPreempted")
 
@@ -119,6 +153,8 @@ def _entries(body: bytes) -> list[_App]:
 
 
 def _application(entry: _App, resource_manager: str | None) -> Application:
+    # YARN writes -1 for what a finished application holds.
+    allocated = Resources(max(entry.allocated_mib, 0), max(entry.allocated_v_cores, 0))
     return Application(
         id=entry.id,
         name=entry.name or "",
@@ -131,11 +167,23 @@ def _application(entry: _App, resource_manager: str | None) -> Application:
         diagnostics=entry.diagnostics or "",
         url=_safe_link(entry.tracking_url or "") or _page(resource_manager, entry.id),
         elapsed_seconds=entry.elapsed_time / 1000,
-        # YARN writes -1 for what a finished application holds.
-        allocated=Resources(max(entry.allocated_mib, 0), max(entry.allocated_v_cores, 0)),
+        allocated=allocated,
+        containers=max(entry.running_containers, 0),
+        usage=_usage(entry, allocated),
         preempted_drivers=entry.preempted_drivers,
         preempted_executors=entry.preempted_executors,
     )
+
+
+def _usage(entry: _App, allocated: Resources) -> dict[str, Usage]:
+    """Only the Capacity Scheduler gives it by partition."""
+    info, read = entry.resource_info, ResourceReader(has_gpus=True)
+    listed = {
+        each.partition_name: Usage(read(each.used), read(each.pending), read(each.am_used))
+        for each in as_list(info.resource_usages_by_partition if info else None)
+    }
+    label = entry.am_node_label_expression or ""
+    return listed or {"" if label == "<DEFAULT_PARTITION>" else label: Usage(allocated)}
 
 
 def _safe_link(url: str) -> str | None:

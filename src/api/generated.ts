@@ -605,6 +605,136 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/capacity/v1/kernels/{kernel_id}/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The latest Spark session that a running kernel has built, judged again now. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    kernel_id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SessionStatus"];
+                    };
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Not Found */
+                404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        /**
+         * Withdraw a session that is `held`, `refused` or `submitted`, and change its next try.
+         * @description A cell that still waits for the session tries again by itself. Otherwise the state becomes `stopped`, and the change applies when the kernel next asks for the same session.
+         */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    kernel_id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["SessionChoiceInput"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SessionStatus"];
+                    };
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Not Found */
+                404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Conflict */
+                409: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/capacity/v1/policy": {
         parameters: {
             query?: never;
@@ -1062,13 +1192,17 @@ export interface paths {
         };
         /**
          * A row per leaf queue and partition that it can use.
-         * @description Replies 200 whatever the state of the cluster; see `status`. With size parameters, every row is judged with that size. Other parameters are ignored.
+         * @description Replies 200 whatever the state of the cluster; see `status`. Every row is judged with the size parameters, over what the site and the kernelspec set. Other parameters are ignored.
          */
         get: {
             parameters: {
                 query?: {
                     /** @description All but `queue` and `partition` count. */
                     size?: components["schemas"]["RequestInput"];
+                    /** @description Judge as for this kernelspec, whose environment may set sizes, a user or a threshold. */
+                    kernel_name?: string;
+                    /** @description The id of a kernel that the start would replace. What it holds counts as free. */
+                    replaces_kernel?: string;
                 };
                 header?: {
                     /** @description Gives a 304 if only the age has changed. */
@@ -1290,8 +1424,10 @@ export interface paths {
         post: {
             parameters: {
                 query?: {
-                    /** @description Judge as for this kernelspec, whose environment may name a user or a threshold. */
+                    /** @description Judge as for this kernelspec, whose environment may set sizes, a user or a threshold. */
                     kernel_name?: string;
+                    /** @description The id of a kernel that the start would replace. What it holds counts as free. */
+                    replaces_kernel?: string;
                 };
                 header?: never;
                 path?: never;
@@ -1354,8 +1490,10 @@ export interface paths {
         post: {
             parameters: {
                 query?: {
-                    /** @description Judge as for this kernelspec, whose environment may name a user or a threshold. */
+                    /** @description Judge as for this kernelspec, whose environment may set sizes, a user or a threshold. */
                     kernel_name?: string;
+                    /** @description The id of a kernel that the start would replace. What it holds counts as free. */
+                    replaces_kernel?: string;
                 };
                 header?: never;
                 path?: never;
@@ -1716,7 +1854,7 @@ export interface components {
             gpus: number;
         };
         Applications: {
-            /** @description Empty for a kernel without a pick, and when `error` is set. */
+            /** @description Empty for a kernel without a pick or a session, and when `error` is set. */
             applications: components["schemas"]["KernelApplication"][];
             error: components["schemas"]["Failure"] | null;
         };
@@ -1788,7 +1926,7 @@ export interface components {
              */
             driver_cores?: number | null;
             /**
-             * @description GPUs of the driver, in cluster mode
+             * @description GPUs of the driver
              * @default null
              */
             driver_gpus?: number | null;
@@ -1837,6 +1975,16 @@ export interface components {
              * @default null
              */
             task_cores?: number | null;
+            /**
+             * @description node label of the ApplicationMaster, if not the executors'
+             * @default null
+             */
+            am_partition?: string | null;
+            /**
+             * @description fields whose size is not known, or `options`, with commas between
+             * @default null
+             */
+            unread?: string | null;
             /**
              * @description false if the job runs no Python
              * @default null
@@ -1892,7 +2040,7 @@ export interface components {
             state: "running" | "waiting";
         };
         CommandReading: {
-            /** @description The fields that the command sets; `queue` may be absent. */
+            /** @description The fields that the command sets, over the site's defaults; `queue` may be absent. */
             request: components["schemas"]["Request"];
             /** @description What could not be learnt from the command. */
             notes: components["schemas"]["Advice"][];
@@ -1923,6 +2071,11 @@ export interface components {
             code: string;
             message: string;
             waited_seconds: number;
+            /**
+             * @description A kernel's start, a Spark session being built, or `wait_for_room`.
+             * @enum {unknown}
+             */
+            moment: "session" | "start" | "wait";
         };
         Decisions: {
             decisions: components["schemas"]["Decision"][];
@@ -1995,7 +2148,7 @@ export interface components {
             status: "Failed" | "Finished" | "Killed" | "Running" | "Starting" | "Waiting";
             problems: components["schemas"]["Advice"][];
         };
-        /** @description For a kernel without a pick, all but `kernel_id` are null. */
+        /** @description For a kernel without a pick or a session, all but `kernel_id` are null. */
         KernelPick: {
             kernel_id: string;
             request: components["schemas"]["Request"] | null;
@@ -2004,8 +2157,10 @@ export interface components {
             /** @description The tag on this kernel's YARN applications. */
             tag: string | null;
             status: ("fresh" | "not_configured" | "stale" | "unavailable") | null;
-            /** @description The kernel's queue now; null when there are no figures for it. */
+            /** @description The queue now: its session's if it has one, else its pick's. Null without figures. */
             row: components["schemas"]["Row"] | null;
+            /** @description The latest Spark session that it has submitted since it last started. */
+            session: components["schemas"]["SessionStatus"] | null;
         };
         KernelStartInput: {
             /** @default null */
@@ -2014,7 +2169,7 @@ export interface components {
             capacity?: components["schemas"]["CapacityInput"] | null;
         };
         PastedCommandInput: {
-            /** @description Shell text, or words that a shell has already split. */
+            /** @description Shell text, words that a shell has already split, a kernel.json, a Livy body or a step. */
             command: string | string[];
         };
         PlannedStartInput: {
@@ -2025,6 +2180,11 @@ export interface components {
             name?: string | null;
             /** @default null */
             capacity?: components["schemas"]["RequestInput"] | null;
+            /**
+             * @description The id of a kernel that this one would replace. What it holds counts as free.
+             * @default null
+             */
+            replaces_kernel?: string | null;
         };
         /** @description The site's policy, with the keys of its file. */
         PolicyDocument: {
@@ -2052,6 +2212,11 @@ export interface components {
              * @enum {unknown}
              */
             when_borrowed: "allow" | "refuse" | "warn";
+            /**
+             * @description when a Spark session is built: explain, apply mode, or say nothing
+             * @enum {unknown}
+             */
+            at_session: "enforce" | "off" | "warn";
             /** @description true leaves the queue out of the picker */
             hidden: boolean;
             /** @description text shown with refusals */
@@ -2101,6 +2266,12 @@ export interface components {
              * @enum {unknown}
              */
             when_borrowed?: "allow" | "refuse" | "warn";
+            /**
+             * @description when a Spark session is built: explain, apply mode, or say nothing
+             * @default warn
+             * @enum {unknown}
+             */
+            at_session?: "enforce" | "off" | "warn";
             /**
              * @description true leaves the queue out of the picker
              * @default false
@@ -2207,6 +2378,8 @@ export interface components {
             /** @description Null without a size. */
             footprint: components["schemas"]["Amount"] | null;
             advice: components["schemas"]["Advice"][];
+            /** @description The Spark settings behind the size that each row is judged with. */
+            settings: components["schemas"]["Setting"][];
             queues: components["schemas"]["Row"][];
         };
         Refusal: {
@@ -2246,7 +2419,7 @@ export interface components {
             executor_offheap_memory?: string;
             /** @description cores of the driver, in cluster mode */
             driver_cores?: number;
-            /** @description GPUs of the driver, in cluster mode */
+            /** @description GPUs of the driver */
             driver_gpus?: number;
             /** @description memory beside the heap */
             driver_memory_overhead?: string;
@@ -2266,6 +2439,10 @@ export interface components {
             max_executors?: number;
             /** @description cores that each task takes */
             task_cores?: number;
+            /** @description node label of the ApplicationMaster, if not the executors' */
+            am_partition?: string;
+            /** @description fields whose size is not known, or `options`, with commas between */
+            unread?: string;
             /** @description false if the job runs no Python */
             python?: boolean;
             /** @description how much data the job reads, for advice */
@@ -2343,7 +2520,7 @@ export interface components {
              */
             driver_cores?: number | null;
             /**
-             * @description GPUs of the driver, in cluster mode
+             * @description GPUs of the driver
              * @default null
              */
             driver_gpus?: number | null;
@@ -2392,6 +2569,16 @@ export interface components {
              * @default null
              */
             task_cores?: number | null;
+            /**
+             * @description node label of the ApplicationMaster, if not the executors'
+             * @default null
+             */
+            am_partition?: string | null;
+            /**
+             * @description fields whose size is not known, or `options`, with commas between
+             * @default null
+             */
+            unread?: string | null;
             /**
              * @description false if the job runs no Python
              * @default null
@@ -2461,6 +2648,11 @@ export interface components {
              * @enum {unknown}
              */
             when_borrowed?: "allow" | "refuse" | "warn";
+            /**
+             * @description when a Spark session is built: explain, apply mode, or say nothing
+             * @enum {unknown}
+             */
+            at_session?: "enforce" | "off" | "warn";
             /** @description true leaves the queue out of the picker */
             hidden?: boolean;
             /** @description text shown with refusals */
@@ -2493,6 +2685,11 @@ export interface components {
              * @enum {unknown}
              */
             when_borrowed?: "allow" | "refuse" | "warn";
+            /**
+             * @description when a Spark session is built: explain, apply mode, or say nothing
+             * @enum {unknown}
+             */
+            at_session?: "enforce" | "off" | "warn";
             /** @description true leaves the queue out of the picker */
             hidden?: boolean;
             /** @description text shown with refusals */
@@ -2500,9 +2697,37 @@ export interface components {
             /** @description https, http or mailto link shown with refusals */
             contact_url?: string;
         };
+        /** @description What to change. With only `id`, the session is tried again as it is. */
+        SessionChoiceInput: {
+            id: string;
+            /** @default null */
+            queue?: string | null;
+            /** @default null */
+            partition?: string | null;
+            /** @default null */
+            executors?: number | null;
+        };
         SessionInput: {
             /** @default null */
             kernel?: components["schemas"]["KernelStartInput"] | null;
+        };
+        SessionStatus: {
+            id: string;
+            /**
+             * @description `held`: the policy makes it wait before Spark submits. `submitted`: it lacks its ApplicationMaster or some executors. `moving`: it is being withdrawn after a choice. `stopped`: that is done, and its cell has to run again.
+             * @enum {unknown}
+             */
+            state: "ended" | "held" | "judging" | "moving" | "refused" | "running" | "stopped" | "submitted";
+            message: string;
+            /** @description The latest, in which the session's own application counts as free. */
+            verdict: components["schemas"]["Verdict"] | null;
+        };
+        /** @description A Spark setting that counted, and the layer that gave it. */
+        Setting: {
+            key: string;
+            value: string;
+            /** @enum {unknown} */
+            source: "code" | "default" | "kernelspec" | "pick" | "site";
         };
         Verdict: {
             /** @enum {unknown} */
@@ -2525,6 +2750,7 @@ export interface components {
             advice: components["schemas"]["Advice"][];
             note: string;
             contact_url: string;
+            settings: components["schemas"]["Setting"][];
         };
         Wait: {
             id: string;
@@ -2586,7 +2812,10 @@ export type RequestInput = components['schemas']['RequestInput'];
 export type Row = components['schemas']['Row'];
 export type RuleDocument = components['schemas']['RuleDocument'];
 export type RuleDocumentInput = components['schemas']['RuleDocumentInput'];
+export type SessionChoiceInput = components['schemas']['SessionChoiceInput'];
 export type SessionInput = components['schemas']['SessionInput'];
+export type SessionStatus = components['schemas']['SessionStatus'];
+export type Setting = components['schemas']['Setting'];
 export type Verdict = components['schemas']['Verdict'];
 export type Wait = components['schemas']['Wait'];
 export type $defs = Record<string, never>;

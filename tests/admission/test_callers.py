@@ -10,12 +10,13 @@ from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
+from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 
 OWNER, OTHER = Caller("owner", "analyst"), Caller("other", "student")
 # The driver and its one executor take 45 of the sandbox's 60 GiB.
-LARGE = Inquiry(parse_request({"queue": "sandbox", "executors": 1, "executor_memory": "40g"}))
+LARGE = Inquiry(Job(parse_request({"queue": "sandbox", "executors": 1, "executor_memory": "40g"})))
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ def test_only_its_owner_can_replace_or_release_a_claim(admissions):
             with pytest.raises(Refused):
                 await admissions.admit(caller, LARGE, replaces=replaces)
 
-        stopped = Inquiry(parse_request({"queue": "retired"}))
+        stopped = Inquiry(Job(parse_request({"queue": "retired"})))
         with pytest.raises(Refused):  # A refused replacement keeps the earlier claim.
             await admissions.admit(OWNER, stopped, replaces=first.tag)
         assert not (await admissions.verdict(OTHER, LARGE)).allowed

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jupyter_capacity.cli.settings import load_settings
+from jupyter_capacity.admission.standalone import load_settings
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.address import parse_address
 from jupyter_capacity.yarn.connection.hadoop_conf import HadoopConf
@@ -294,5 +294,5 @@ def test_the_command_line_reports_a_bad_configuration(tmp_path, line, cause):
 
 
 def test_the_command_line_settings_load_no_server():
-    code = "import sys, jupyter_capacity.cli.settings; sys.exit('tornado' in sys.modules)"
+    code = "import sys, jupyter_capacity.admission.standalone; sys.exit('tornado' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -269,7 +269,7 @@ def test_claims_count_against_every_kind_of_limit(snapshot):
     claims = []
     for _ in range(20):
         demand = job("a", 1, 8, user="analyst")
-        verdict, claim, _ = judgement(with_claims(snapshot, claims), demand, Policy())
+        verdict, claim, *_ = judgement(with_claims(snapshot, claims), demand, Policy())
         if verdict.allowed:
             claims.append(claim)
     assert len(claims) == 3

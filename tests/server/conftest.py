@@ -9,7 +9,17 @@ from pytest_jupyter.jupyter_server import *  # noqa: F403
 
 from tests.server.harness import Harness
 
-_SITE_VARIABLES = ("KERNEL_", "YARN_", "HADOOP_", "PYSPARK_", "DASK_", "JUPYTERHUB_", "EG_", "GP_")
+_SITE_VARIABLES = (
+    "SPARK",
+    "KERNEL_",
+    "YARN_",
+    "HADOOP_",
+    "PYSPARK_",
+    "DASK_",
+    "JUPYTERHUB_",
+    "EG_",
+    "GP_",
+)
 
 
 @pytest.fixture(autouse=True)

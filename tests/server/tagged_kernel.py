@@ -2,7 +2,7 @@
 
 import asyncio
 
-from jupyter_capacity.server.applications import LEFT_BEHIND_EVENT
+from jupyter_capacity.server.applications.clean_up import LEFT_BEHIND_EVENT
 from tests.server.harness import eventually
 
 

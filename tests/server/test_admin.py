@@ -30,6 +30,7 @@ async def test_what_get_returns_can_be_put_back_but_only_once(server):
         "wait_seconds": 0,
         "when_unknown": "allow",
         "when_borrowed": "warn",
+        "at_session": "warn",
         "hidden": False,
         "note": "",
         "contact_url": "",

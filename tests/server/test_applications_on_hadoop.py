@@ -1,16 +1,13 @@
 """A kernel's applications on real Hadoop, with its memory checks and preemption on."""
 
-import importlib.util
-import os
-import shutil
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import requests
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
+from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
 from tests.requirements import require
 from tests.server.harness import eventually
 from tests.server.tagged_kernel import Kernel, listen_for_notices
@@ -128,35 +125,13 @@ async def test_a_driver_killed_for_memory_is_reported(analysts_server, cluster):
 
 @pytest.fixture
 def spark_environment(cluster, tmp_path):
-    """What a site's PySpark kernelspec sets, with every port on 127.0.0.1."""
-    package = importlib.util.find_spec("pyspark")
-    require(package, "PySpark", "pip install --group cluster")
+    require(pyspark := installed_pyspark(), "PySpark", "pip install --group cluster")
     find_gpu = tmp_path / "find-gpu"
     find_gpu.write_text("""#!/bin/sh\necho '{"name": "gpu", "addresses": ["0"]}'\n""")
     find_gpu.chmod(0o755)
-    java_home = os.environ.get("JAVA_HOME") or Path(shutil.which("java")).resolve().parents[1]
-    quick_start = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-    defaults = {
-        "yarn.jars": f"local:{Path(package.origin).parent}/jars/*",
-        "yarn.stagingDir": tmp_path.as_uri(),
-        "yarn.maxAppAttempts": 1,
-        "driver.host": "127.0.0.1",
-        "ui.port": 0,
-        "task.maxFailures": 1,
-        "executor.resource.gpu.discoveryScript": find_gpu,
-        **{f"{jvm}.extraJavaOptions": quick_start for jvm in ("driver", "executor", "yarn.am")},
-    }
-    variables = {"SPARK_LOCAL_IP": "127.0.0.1", "JAVA_HOME": str(java_home)}
-    for name, value in variables.items():
-        defaults[f"executorEnv.{name}"] = defaults[f"yarn.appMasterEnv.{name}"] = value
-    lines = [f"spark.{name} {value}\n" for name, value in defaults.items()]
-    (tmp_path / "spark-defaults.conf").write_text("".join(lines))
+    defaults = {"executor.resource.gpu.discoveryScript": find_gpu}
     return {
-        **variables,
-        "HADOOP_CONF_DIR": str(cluster.conf_dir),
-        "HADOOP_USER_NAME": "analyst",
-        "SPARK_CONF_DIR": str(tmp_path),
-        "PYSPARK_PYTHON": sys.executable,
+        **spark_variables(cluster, pyspark, tmp_path, defaults),
         "PYSPARK_SUBMIT_ARGS": (
             "--queue etl --executor-memory 9g --conf spark.yarn.tags=mine pyspark-shell"
         ),
@@ -212,7 +187,7 @@ async def test_a_pyspark_session_lands_where_picked_at_the_size_predicted(
     assert (shown["status"], shown["problems"]) == ("Running", [])
     application = ask(cluster, f"/apps/{shown['id']}")["app"]
     assert application["queue"] == "root.analytics.adhoc"
-    assert set(application["applicationTags"].split(",")) == {"mine", kernel.tag}
+    assert {"mine", kernel.tag} < set(application["applicationTags"].split(","))
     assert application["allocatedMB"] == predicted["memory_mib"]
     assert application["allocatedVCores"] == predicted["vcores"]
     usage = application["resourceInfo"]["resourceUsagesByPartition"]

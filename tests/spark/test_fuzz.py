@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 import jsonschema
 import msgspec
@@ -9,14 +10,15 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from jupyter_capacity.model.errors import InvalidInput
-from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.spark.advice import advise
+from jupyter_capacity.spark.commands.documents import LIVY_SETTINGS, SPARKMAGIC_KEYS
 from jupyter_capacity.spark.containers import demand_of, initial_executors
 from jupyter_capacity.spark.launch import launch_environment
+from jupyter_capacity.spark.layers.reading import Files, Kernelspec, kernel_layers
 from jupyter_capacity.spark.request import Request, parse_size
 from jupyter_capacity.spark.settings import DEDICATED_FLAGS, FIELD_SETTINGS
 from jupyter_capacity.spark.sizes import MAX_SIZE_MIB, parse_mib, spark_size
-from jupyter_capacity.spark.submit import parse_spark_submit
+from tests.spark.commands import read, route
 
 LEAST_VALID_SHARE = 0.7
 SCHEMA = jsonschema.Draft202012Validator(msgspec.json.schema(Request))
@@ -49,10 +51,10 @@ factors = or_as_text(one_of(0.001, 0.1, 0.4, 1, 100))
 switches = one_of(True, False, "true", "false", "TRUE")
 VALUES = {
     **dict.fromkeys(["queue", "data_partitions_setting"], names),
-    "partition": names | one_of(""),
+    **dict.fromkeys(["partition", "am_partition"], names | one_of("")),
     **dict.fromkeys(["executors", "min_executors", "executor_gpus", "driver_gpus"], counts),
     **dict.fromkeys(["executor_cores", "driver_cores", "am_cores"], cores),
-    "task_cores": or_as_text(st.integers(1, 2)),
+    "task_cores": or_as_text(one_of(1, 2, 0.5)),
     "max_executors": or_as_text(st.integers(40, 2**31)),
     "data_partitions": or_as_text(st.integers(1, 2**31)),
     **dict.fromkeys(["executor_memory", "driver_memory", "am_memory"], sizes),
@@ -93,6 +95,11 @@ commands = st.builds(
     one_of("", "a.py", "a.jar --partitions 4", "--class A a.jar min.partitions=2000"),
 )
 
+shell_words = one_of(
+    *("A=1", "A+=$A", "A=(", ")", "${A[@]}", '"${A:-$B}"', "eval", "f()", "{", "}", "if", "fi"),
+    *("case", "x)", ";;", "esac", "&&", ";", "\n", "export", "source", "spark-submit", "$A", "''"),
+    *("--steps", "Type=Spark,Args=[--queue,$A]", """'{"conf": 1}'""", "--num-executors"),
+)
 junk = st.text(st.characters(codec=None), max_size=12) | st.text("'\"\\$`(){}#;&|<>=- \r\n\0²a1")
 odd_numbers = st.integers() | st.floats() | one_of(10**400)
 odd_texts = junk | st.builds("{}{}".format, odd_numbers, one_of("", "b", "m", "p", "x"))
@@ -130,9 +137,10 @@ def valid_share(inputs, check):
     return sum(outcomes) / len(outcomes)
 
 
-def launch(request, inherited, tag=None):
-    verdict = Verdict("fits", True, "fits", "", request.queue or "default", request.partition)
-    return launch_environment(request, verdict, inherited, tag=tag)
+def launch(request, inherited):
+    below = kernel_layers(inherited, Kernelspec(tuple(inherited)), Files(may_read=False))
+    # A label is passed on only where it is not the queue's default.
+    return launch_environment(route(request, below, default_partition="other", tag="t"), inherited)
 
 
 def use(request):
@@ -160,7 +168,7 @@ def check_request(data):
 
 
 def check_command(command):
-    if submission := accepted(parse_spark_submit, command):
+    if submission := accepted(read, command):
         assert all(note.message.isprintable() for note in submission.notes)
         use(submission.request)
     return submission is not None
@@ -171,14 +179,14 @@ def test_sizes():
 
 
 def test_requests():
-    assert set(VALUES) == set(Request.__struct_fields__)
+    assert {*VALUES, "unread"} == set(Request.__struct_fields__)
     assert valid_share(requests, check_request) >= LEAST_VALID_SHARE
 
 
 def test_commands_read_alike_as_text_and_as_words():
     def check(words):
         text = " \\\n  ".join(map(shlex.quote, words))
-        assert accepted(parse_spark_submit, text) == accepted(parse_spark_submit, words)
+        assert accepted(read, text) == accepted(read, words)
         return check_command(text)
 
     assert valid_share(commands, check) >= LEAST_VALID_SHARE
@@ -192,7 +200,8 @@ def test_a_pick_asks_spark_for_what_was_judged():
             return False
         arguments = launch(request, {})["PYSPARK_SUBMIT_ARGS"]
         command = f"pyspark --deploy-mode {request.deploy_mode or 'client'} {arguments}"
-        assert demand_of(parse_spark_submit(command).request) == demand_of(request)
+        asked, judged = demand_of(read(command).request), demand_of(request)
+        assert replace(asked, driver_partition=None) == replace(judged, driver_partition=None)
         return True
 
     assert valid_share(requests, check) >= LEAST_VALID_SHARE
@@ -202,9 +211,9 @@ def test_a_pick_beats_whatever_the_kernel_inherits():
     pick = Request("root.etl", "gpu", executor_memory="3g", executor_cores=2)
 
     def check(options):
-        environment = launch(pick, {"PYSPARK_SUBMIT_ARGS": shlex.join(options)}, tag="t")
+        environment = launch(pick, {"PYSPARK_SUBMIT_ARGS": shlex.join(options)})
         command = f"pyspark {environment['PYSPARK_SUBMIT_ARGS']}"
-        if submission := accepted(parse_spark_submit, command):
+        if submission := accepted(read, command):
             assert pick.to_dict().items() <= submission.request.to_dict().items()
         return submission is not None
 
@@ -231,11 +240,38 @@ def test_garbage_commands(launcher, line):
 
 
 @seeded
+@given(st.lists(shell_words, max_size=12))
+def test_garbage_scripts(words):
+    check_command(" ".join(words))
+
+
+@seeded
+@given(
+    st.recursive(
+        garbage,
+        lambda inner: (
+            st.lists(inner, max_size=2)
+            | st.dictionaries(
+                one_of(
+                    *LIVY_SETTINGS, *SPARKMAGIC_KEYS, "conf", "argv", "env", "Args", "Type", "args"
+                ),
+                inner,
+                max_size=3,
+            )
+        ),
+        max_leaves=6,
+    )
+)
+def test_garbage_documents(document):
+    check_command(json.dumps(document))
+
+
+@seeded
 @given(spark_options().map(shlex.join) | garbled_lines)
 @example("[{[]}]")
 @example("[" + "-" * 10_000 + "1]")
 def test_inherited_variables(line):
     names = ("PYSPARK_SUBMIT_ARGS", "KERNEL_EXTRA_SPARK_OPTS", "SPARK_OPTS", "DASK_YARN__TAGS")
-    environment = launch(Request("root.etl", ""), dict.fromkeys(names, line), tag="t")
-    assert environment["PYSPARK_SUBMIT_ARGS"].endswith("t pyspark-shell")
+    environment = launch(Request("root.etl", ""), dict.fromkeys(names, line))
+    assert environment["PYSPARK_SUBMIT_ARGS"].endswith(" pyspark-shell")
     assert environment["KERNEL_EXTRA_SPARK_OPTS"].endswith("--queue root.etl")

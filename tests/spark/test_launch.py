@@ -4,11 +4,10 @@ import subprocess
 
 import pytest
 
+from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.model.errors import InvalidInput
-from jupyter_capacity.model.verdict import Verdict
-from jupyter_capacity.spark.launch import launch_environment
 from jupyter_capacity.spark.request import parse_request
-from jupyter_capacity.spark.submit import parse_spark_submit
+from tests.spark.commands import read, route
 
 PATH = "root.analytics.adhoc"
 LABELS = ("spark.yarn.executor.nodeLabelExpression", "spark.yarn.am.nodeLabelExpression")
@@ -25,11 +24,14 @@ SIZE = {
 }
 
 
-def launch(pick, existing=None, *, path=PATH, found_partition="", **options):
+def launch(pick, variables=None, *, provisioner="", **options):
+    """The environment of a kernel whose kernelspec has these variables."""
+    variables = variables or {}
+    spec = {"env": variables, "metadata": {"kernel_provisioner": {"provisioner_name": provisioner}}}
+    start = Start.of("spark", {}, spec)
     request = parse_request({"queue": "adhoc", **pick})
-    partition = found_partition if request.partition is None else request.partition
-    verdict = Verdict("fits", True, "fits", "", path, partition)
-    return launch_environment(request, verdict, existing or {}, **options)
+    changes = start.routed(route(request, start.layers(), **{"path": PATH, **options}))
+    return {name: text for name, text in (variables | changes).items() if text is not None}
 
 
 def through_a_kernelspec(environment):
@@ -46,13 +48,15 @@ def test_the_pick_is_in_every_variable():
     environment = launch({"partition": "gpu"}, {"HOME": "/home/analyst"})
     confs = [f"spark.yarn.queue={PATH}", *(f"{label}=gpu" for label in LABELS)]
     options = " ".join(f"--conf {each}" for each in confs)
+    tags = "--conf spark.yarn.tags=ours"
     assert environment == {
         "HOME": "/home/analyst",
         "KERNEL_QUEUE": PATH,
         "KERNEL_NODE_LABEL": "gpu",
-        "KERNEL_EXTRA_SPARK_OPTS": f"{options} --queue {PATH}",
-        "PYSPARK_SUBMIT_ARGS": f"{options} pyspark-shell",
+        "KERNEL_EXTRA_SPARK_OPTS": f"{options} {tags},ours-detached --queue {PATH}",
+        "PYSPARK_SUBMIT_ARGS": f"{options} {tags} pyspark-shell",
         "DASK_YARN__QUEUE": PATH,
+        "DASK_YARN__TAGS": "['ours']",
     }
 
 
@@ -74,24 +78,33 @@ def test_the_pick_wins_and_the_rest_is_kept():
     assert "a.jar" in remote
     for words in (local, remote):
         assert "two  words" in words
-        submitted = parse_spark_submit(["spark-submit", *words]).request
-        assert submitted.to_dict() == {"queue": PATH, "partition": "gpu", **SIZE}
+        submitted = read(["spark-submit", *words]).request
+        # An inherited overhead would beat the factor, so it may have been worked out and stated.
+        assert submitted.executor_memory_overhead in (None, "1638m")
+        picked = {**submitted.to_dict(), "executor_memory_overhead": None}
+        assert parse_request(picked).to_dict() == {"queue": PATH, "partition": "gpu", **SIZE}
 
 
-def test_the_default_partition_is_asked_for_by_name():
-    words = shlex.split(launch({"partition": ""})["PYSPARK_SUBMIT_ARGS"])
-    assert {f"{label}=" for label in LABELS} <= set(words)
+def test_a_label_is_passed_on_only_where_the_queue_would_not_give_it():
+    def labels(pick, variables=None, **options):
+        words = shlex.split(launch(pick, variables, **options)["PYSPARK_SUBMIT_ARGS"])
+        return [word.partition("=")[2] for word in words if word.startswith(LABELS)]
 
+    assert labels({"partition": ""}, default_partition="gpu") == ["", ""]
+    # Or it would follow the job to a queue that the code names.
+    assert labels({"partition": "gpu"}, default_partition="gpu") == []
+    assert labels({}, default_partition="gpu") == labels({"partition": ""}) == []
 
-def test_without_a_partition_the_job_goes_where_it_was_judged():
-    stale = {"KERNEL_NODE_LABEL": "old", "PYSPARK_SUBMIT_ARGS": f"--conf {LABELS[0]}=old"}
-    assert launch({}, stale) == launch({})
-    assert "KERNEL_NODE_LABEL" not in launch({})
-    assert launch({}, stale, found_partition="gpu") == launch({"partition": "gpu"})
+    site = {"PYSPARK_SUBMIT_ARGS": f"--conf {LABELS[0]}=old --conf {LABELS[1]}=old"}
+    assert labels({}, site) == ["old", "old"]
+    assert labels({"partition": ""}, site) == ["", ""]
+    masters_apart = {"PYSPARK_SUBMIT_ARGS": f"--conf {LABELS[1]}=core"}
+    assert labels({"partition": "gpu"}, masters_apart) == ["core", "gpu"]
+    assert "KERNEL_NODE_LABEL" not in launch({}, {"KERNEL_NODE_LABEL": "old"})
 
 
 def test_gateway_provisioners_get_the_label_as_conf_alone():
-    environment = launch({"partition": "gpu"}, {"KERNEL_NODE_LABEL": "x"}, label_as_conf_only=True)
+    environment = launch({"partition": "gpu"}, {"KERNEL_NODE_LABEL": "x"}, provisioner="yarn")
     assert "KERNEL_NODE_LABEL" not in environment
     assert f"{LABELS[0]}=gpu" in through_a_kernelspec(environment)
 
@@ -108,9 +121,7 @@ def test_no_gpus_is_stated():
 
 
 def test_an_old_scheduler_gets_the_short_name_that_it_needs():
-    verdict = Verdict("fits", True, "fits", "", PATH, "")
-    launched = launch_environment(parse_request({"queue": PATH}), verdict, {}, submit_name="adhoc")
-    assert launched == launch({}, path="adhoc")
+    assert launch({"queue": PATH}, submit_name="adhoc") == launch({}, path="adhoc")
 
 
 def test_a_name_from_the_cluster_is_not_trusted_either():
@@ -126,8 +137,23 @@ def test_our_tag_joins_the_users_own(dask, theirs):
         "PYSPARK_SUBMIT_ARGS": "--conf 'spark.yarn.tags=my job' pyspark-shell",
         "DASK_YARN__TAGS": dask,
     }
-    environment = launch({}, existing, tag="ours")
+    environment = launch({}, existing)
     tags = [word for word in through_a_kernelspec(environment) if "yarn.tags" in word]
     assert tags[-1] == "spark.yarn.tags=site,risk,ours"
     assert "spark.yarn.tags=my job,ours" in shlex.split(environment["PYSPARK_SUBMIT_ARGS"])
     assert ast.literal_eval(environment["DASK_YARN__TAGS"]) == [*theirs, "ours"]
+
+
+@pytest.mark.parametrize("variable", ["SPARK_OPTS", "__TOREE_SPARK_OPTS__"])
+def test_a_launcher_that_ignores_the_extra_options_gets_the_pick_in_its_own(variable):
+    options = launch({"executors": 3}, {variable: "--num-executors 9 --queue old"})[variable]
+    submitted = read(f"spark-submit {options}").request
+    assert (submitted.queue, submitted.executors) == (PATH, 3)
+
+
+def test_yarns_limit_on_tags_is_not_passed():
+    theirs = "--conf spark.yarn.tags=" + ",".join("abcdefghi")
+    environment = launch({}, {"PYSPARK_SUBMIT_ARGS": theirs})
+    assert f"{theirs},ours pyspark-shell" in environment["PYSPARK_SUBMIT_ARGS"]
+    # Without room for the mark that spares it, a job from a cell is not tagged at all.
+    assert f"{theirs} --queue" in environment["KERNEL_EXTRA_SPARK_OPTS"]

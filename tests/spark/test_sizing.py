@@ -37,10 +37,10 @@ def test_an_executor_is_more_than_its_heap(fields, memory_mib):
     assert demand(**fields).executor.memory_mib == memory_mib
 
 
-def test_the_driver_takes_room_only_in_cluster_mode():
+def test_in_client_mode_only_the_drivers_gpus_take_room():
     driver = {"driver_memory": "10g", "driver_cores": 3, "driver_gpus": 1}
-    assert demand(**driver).driver == Resources(512 + 384, 1)
-    assert demand(**driver, am_memory="4g", am_cores=2).driver == Resources(4096 + 409, 2)
+    assert demand(**driver).driver == Resources(512 + 384, 1, 1)
+    assert demand(**driver, am_memory="4g", am_cores=2).driver == Resources(4096 + 409, 2, 1)
     assert demand(**driver, am_memory="4g", deploy_mode="cluster").driver == Resources(11264, 3, 1)
 
 

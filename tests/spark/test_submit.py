@@ -4,19 +4,11 @@ import pytest
 
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.spark.advice import advise
+from jupyter_capacity.spark.layers.pasted import MAX_COMMAND_CHARACTERS
 from jupyter_capacity.spark.request import parse_size
-from jupyter_capacity.spark.submit import MAX_COMMAND_CHARACTERS, parse_spark_submit
-from tests.spark.commands import PHOTON
+from tests.spark.commands import PHOTON, fields, notes, read
 
 PLAIN = "spark-submit --queue etl --num-executors 4 --executor-memory 8g job.py"
-
-
-def fields(command):
-    return parse_spark_submit(command).request.to_dict()
-
-
-def notes(command):
-    return {note.code: note.message for note in parse_spark_submit(command).notes}
 
 
 @pytest.mark.parametrize(
@@ -72,7 +64,7 @@ def test_everything_said_about_size_survives_the_flat_request():
         sql.shuffle.partitions=64 default.parallelism=500
     """
     confs = " ".join(f"--conf spark.{each}" for each in settings.split())
-    submission = parse_spark_submit(f"spark-submit --master yarn-cluster {confs} job.py")
+    submission = read(f"spark-submit --master yarn-cluster {confs} job.py")
     assert submission.notes == ()
     assert submission.request.to_dict() == {
         "partition": "gpu",
@@ -113,7 +105,7 @@ def test_everything_said_about_size_survives_the_flat_request():
     ],
 )
 def test_partition_counts_in_the_applications_own_arguments(arguments, found):
-    request = parse_spark_submit(f"spark-submit a.jar {arguments}").request
+    request = read(f"spark-submit a.jar {arguments}").request
     assert (request.data_partitions, request.data_partitions_setting) == found
 
 
@@ -135,15 +127,10 @@ def test_photon_is_told_which_argument_starves_it():
 @pytest.mark.parametrize(
     ("options", "code", "named"),
     [
-        ("--properties-file job.conf a.py", "properties_file_not_read", "job.conf"),
-        ('--executor-memory "${MEM}" a.py', "unexpanded_variable", "--executor-memory"),
-        ("--conf spark.executor.cores=$((2 * 2)) a.py", "unexpanded_variable", "executor.cores"),
-        ("$OPTIONS a.py", "unexpanded_variable", "$OPTIONS"),
         ("a.py --executor-memory 8g", "option_after_application", "--executor-memory"),
         ("--conf spark.memory.offHeap.size=8g a.py", "setting_not_enabled", "offHeap.enabled"),
         ("--conf spark.dynamicAllocation.minExecutors=9 a.py", "setting_not_enabled", "minExec"),
         ("--master 'local[*]' a.py", "not_on_yarn", "local[*]"),
-        ("--conf spark.yarn.am.nodeLabelExpression=gpu a.py", "split_partitions", "gpu"),
         ("a.py\nspark-submit --num-executors 9 b.py", "several_commands", "first of 2"),
         ("--verbose\n  a.py", "missing_backslash", "backslash"),
     ],
@@ -155,6 +142,35 @@ def test_it_says_what_it_left_out(options, code, named):
     assert named in notes(command)[code]
 
 
+@pytest.mark.parametrize(
+    ("options", "unread", "code", "named"),
+    [
+        ("--properties-file job.conf", "options", "properties_file_not_read", "job.conf"),
+        ('--executor-memory "${MEM}"', "executor_memory", "unexpanded_variable", "${MEM}"),
+        ("-c spark.executor.cores=$((2 * 2))", "executor_cores", "unexpanded_variable", "cores"),
+        ("--conf spark.$ROLE.memory=8g", "options", "unexpanded_variable", "$ROLE"),
+        ("$OPTIONS", "options", "unexpanded_variable", "$OPTIONS"),
+        # In client mode the driver takes no room.
+        ("--driver-memory $MEM", None, "unexpanded_variable", "--driver-memory"),
+    ],
+)
+def test_it_says_which_size_it_could_not_read(options, unread, code, named):
+    command = f"spark-submit {options} a.py"
+    assert read(command).request.unread == unread
+    assert list(notes(command)) == [code]
+    assert named in notes(command)[code]
+
+
+def test_a_label_of_the_application_masters_own_is_kept():
+    command = "spark-submit --conf spark.yarn.am.nodeLabelExpression=core a.py"
+    assert fields(command) == {"executors": 2, "python": True, "am_partition": "core"}
+    assert list(notes(command)) == ["split_partitions"]
+
+
+def test_a_task_may_take_part_of_a_core():
+    assert fields("pyspark --conf spark.task.cpus=0.5")["task_cores"] == 0.5
+
+
 @pytest.mark.parametrize(("typed", "write"), [("1.5g", "1536m"), ("4096", "4g")])
 def test_a_size_that_spark_would_reject_is_pointed_out(typed, write):
     said = notes(f"spark-submit --executor-memory {typed} a.py")["size_not_in_spark_form"]
@@ -163,10 +179,10 @@ def test_a_size_that_spark_would_reject_is_pointed_out(typed, write):
 
 def test_nothing_is_run(tmp_path):
     marker = tmp_path / "ran"
-    submission = parse_spark_submit(
+    submission = read(
         f"spark-submit --queue $(touch {marker}) --name `touch {marker}` a.py; touch {marker}"
     )
-    assert (submission.request.queue, submission.queue_is_hidden) == ("", True)
+    assert submission.request.queue == ""
     assert not marker.exists()
 
 
@@ -187,5 +203,5 @@ def test_nothing_is_run(tmp_path):
 )
 def test_bad_commands_name_their_cause(command, said):
     with pytest.raises(InvalidInput) as raised:
-        parse_spark_submit(command)
+        read(command)
     assert said in raised.value.message

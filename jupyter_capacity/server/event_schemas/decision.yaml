@@ -1,7 +1,7 @@
 $id: https://events.jupyter.org/jupyter_capacity/decision/v1
 version: '1'
 title: Capacity decision
-description: The gate judged a kernel start.
+description: A kernel start, a Spark session or a wait for room was judged.
 personal-data: true
 type: object
 required:
@@ -14,6 +14,7 @@ required:
   - code
   - message
   - waited_seconds
+  - moment
 properties:
   user:
     type: [string, 'null']
@@ -42,3 +43,6 @@ properties:
   waited_seconds:
     type: number
     description: How long the start waited for room.
+  moment:
+    enum: [start, session, wait]
+    description: A kernel's start, a Spark session being built, or wait_for_room.

@@ -16,11 +16,19 @@ from jupyter_capacity.web.operation import Parameter, operation
 WITH_QUEUE = Meta(extra_json_schema={"required": ["queue"]})
 _Pick = Annotated[Request, WITH_QUEUE]
 
-_KERNEL_NAME = Parameter(
-    "kernel_name",
-    "query",
-    str,
-    "Judge as for this kernelspec, whose environment may name a user or a threshold.",
+ABOUT_THE_KERNEL = (
+    Parameter(
+        "kernel_name",
+        "query",
+        str,
+        "Judge as for this kernelspec, whose environment may set sizes, a user or a threshold.",
+    ),
+    Parameter(
+        "replaces_kernel",
+        "query",
+        str,
+        "The id of a kernel that the start would replace. What it holds counts as free.",
+    ),
 )
 _HOLD = Parameter(
     "hold",
@@ -35,28 +43,31 @@ class Decisions(Struct):
     decisions: Sequence[Decision]
 
 
-class _AdmissionsHandler(JsonHandler):
+class AdmissionsHandler(JsonHandler):
     admissions: Admissions
 
+    async def inquire(self, request: Request) -> tuple[Caller, Inquiry]:
+        kernel_name, replaces = (self.get_query_argument(p.name, "") for p in ABOUT_THE_KERNEL)
+        return await self.inquiry(request, kernel_name, replaces)
+
     async def read_inquiry(self) -> tuple[Caller, Inquiry]:
-        request = parse_request(self.json_object())
-        return await self.inquiry(request, self.get_query_argument(_KERNEL_NAME.name, ""))
+        return await self.inquire(parse_request(self.json_object()))
 
 
-class VerdictsHandler(_AdmissionsHandler):
+class VerdictsHandler(AdmissionsHandler):
     path = "verdicts"
     auth_actions: ClassVar = {"POST": "read"}
 
-    @operation(body=_Pick, parameters=[_KERNEL_NAME])
+    @operation(body=_Pick, parameters=ABOUT_THE_KERNEL)
     async def post(self) -> Verdict:
         """Judge a request. Reserves nothing, records nothing and never waits for room."""
         return await self.admissions.verdict(*await self.read_inquiry())
 
 
-class WaitsHandler(_AdmissionsHandler):
+class WaitsHandler(AdmissionsHandler):
     path = "waits"
 
-    @operation(body=_Pick, parameters=[_KERNEL_NAME], status=201, raises=[TooMany])
+    @operation(body=_Pick, parameters=ABOUT_THE_KERNEL, status=201, raises=[TooMany])
     async def post(self) -> Wait:
         """Join the line for a queue and partition ("Start when free").
 
@@ -66,7 +77,7 @@ class WaitsHandler(_AdmissionsHandler):
         return await self.admissions.join(*await self.read_inquiry(), in_line=True)
 
 
-class WaitHandler(_AdmissionsHandler):
+class WaitHandler(AdmissionsHandler):
     path = "waits/{wait_id}"
     reads_are_activity = True
 
@@ -82,7 +93,7 @@ class WaitHandler(_AdmissionsHandler):
         await self.admissions.leave(self.caller(), wait_id)
 
 
-class DecisionsHandler(_AdmissionsHandler):
+class DecisionsHandler(AdmissionsHandler):
     path = "decisions"
 
     @operation()

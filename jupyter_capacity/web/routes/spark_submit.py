@@ -1,26 +1,29 @@
 """The route behind the picker's box for a pasted command."""
 
 import asyncio
+import os
 from typing import ClassVar
 
 from msgspec import Struct
 
 from jupyter_capacity.model.validation import read_fields
 from jupyter_capacity.model.verdict import Advice
+from jupyter_capacity.spark.layers.job import job_of
+from jupyter_capacity.spark.layers.pasted import pasted_layers
+from jupyter_capacity.spark.layers.reading import Files
 from jupyter_capacity.spark.request import Request
-from jupyter_capacity.spark.submit import parse_spark_submit
 from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.operation import operation
 
 
 class PastedCommand(Struct):
     command: str | list[str]
-    """Shell text, or words that a shell has already split."""
+    """Shell text, words that a shell has already split, a kernel.json, a Livy body or a step."""
 
 
 class CommandReading(Struct):
     request: Request
-    """The fields that the command sets; `queue` may be absent."""
+    """The fields that the command sets, over the site's defaults; `queue` may be absent."""
     notes: tuple[Advice, ...]
     """What could not be learnt from the command."""
 
@@ -33,5 +36,6 @@ class SparkSubmitHandler(JsonHandler):
     async def post(self) -> CommandReading:
         """Read a pasted spark-submit command, which is never run."""
         pasted = read_fields(self.json_object(), PastedCommand)
-        parsed = await asyncio.to_thread(parse_spark_submit, pasted.command)
-        return CommandReading(parsed.request, parsed.notes)
+        files = Files(may_read=False)
+        job = job_of(await asyncio.to_thread(pasted_layers, pasted.command, os.environ, files))
+        return CommandReading(job.request, job.notes)

@@ -5,7 +5,7 @@ from jupyter_capacity.model.forecast import Forecast, Prediction
 from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.model.snapshot import Queue, Snapshot
 from jupyter_capacity.model.verdict import Outcome
-from jupyter_capacity.model.wording import amount, count
+from jupyter_capacity.model.wording import amount, count, partition_name
 from jupyter_capacity.yarn.forecast import lookup
 from jupyter_capacity.yarn.forecast.driver_limits import driver_limit
 from jupyter_capacity.yarn.forecast.limits import lendable_executors, tightest_limit
@@ -45,7 +45,8 @@ class YarnForecaster:
         limit = tightest_limit(placement)
         prediction = _as_things_stand(placement, limit)
         with_preemption, reclaimed = None, reclaimable_room(placement)
-        if reclaimed and (limit is None or tightest_limit(placement, reclaimed) is None):
+        is_sure = reclaimed and not self.demand.unread
+        if is_sure and (limit is None or tightest_limit(placement, reclaimed) is None):
             with_preemption = _by_guarantee(placement, has_room=prediction.outcome == "fits")
         return Forecast(
             placement,
@@ -74,7 +75,7 @@ def _regardless_of_use(placement: Placement) -> Prediction | None:
 
 
 def _driver_held_up(placement: Placement) -> Prediction | None:
-    """Why the driver would not start on the queue's default label, where Spark's has to go."""
+    """Why the driver would not start on the other partition where Spark's has to go."""
     driver = placement.driver_elsewhere
     if driver is None:
         return None
@@ -82,9 +83,10 @@ def _driver_held_up(placement: Placement) -> Prediction | None:
     limit = obstacle or tightest_limit(driver)
     if limit is None:
         return None
-    message = (
-        f"Spark's driver runs on the queue's default label, {driver.partition}. {limit.message}"
-    )
+    where = partition_name(driver.partition)
+    if not placement.demand.driver_partition and driver.partition:
+        where = f"the queue's default label, {driver.partition}"
+    message = f"Spark's driver runs on {where}. {limit.message}"
     if placement.demand.driver is None:
         # Without a size this need not be Spark, and other clients can place their driver.
         return Prediction("unknown", limit.code, message, STATUS_BY_CODE["driver_limit_uncertain"])
@@ -109,6 +111,8 @@ def _as_things_stand(placement: Placement, limit: Limit | None) -> Prediction:
 
 
 def _doubt(placement: Placement) -> Prediction | None:
+    if placement.demand.unread:
+        return _predict("unknown", "size_not_read", placement.demand.unread)
     share = placement.share
     is_sized = placement.demand.driver is not None or placement.containers.executors
     if share.cap is None and (is_sized or share.used_percent is None):

@@ -77,9 +77,11 @@ class Placement(Destination):
         sizes = sized.sizes_within(queue.max_container)
         # An empty label sends an executor to the default partition, but a driver to the queue's
         # default label.
+        label = sized.demand.driver_partition
+        driver_partition = (partition if label is None else label) or queue.default_partition
         self.driver_elsewhere = None
-        if not partition and queue.default_partition:
-            self.driver_elsewhere = Placement(sized.of_driver, queue, queue.default_partition)
+        if driver_partition != partition:
+            self.driver_elsewhere = Placement(sized.of_driver, queue, driver_partition)
             if sizes.counted.executors:
                 sizes = Sizes.of(sizes.billed, sizes.counted._replace(driver=NOTHING))
         self.billed, self.containers, self.total, self.smallest = sizes

@@ -22,6 +22,7 @@ STATUS_BY_CODE = {
     "no_gpus": "No GPUs",
     "container_too_large": "Container too large",
     "request_too_large": "Request too large",
+    "size_not_read": "Size not known",
     "figures_missing": "Unknown",
     "driver_limit_uncertain": "May wait for a driver",
 }

@@ -1,10 +1,11 @@
-"""The server's settings, read from Jupyter's configuration files without starting a server."""
+"""Admission without a server, on the settings in Jupyter's configuration files."""
 
 from __future__ import annotations
 
-import argparse
+import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
@@ -12,11 +13,17 @@ from traitlets import TraitError
 from traitlets.config import Config
 from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
 
+from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.model.errors import ClusterError
-from jupyter_capacity.policy.settings import PolicySettings
+from jupyter_capacity.policy.file import load_policy
+from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.policy.settings import PolicySettings, configured_policy_file
 from jupyter_capacity.yarn.connection.client import MisconfiguredClient, ResourceManagerClient
 from jupyter_capacity.yarn.connection.settings import ConnectionSettings
 
+# The caller is given each error, so the log would only repeat them.
+_UNHEARD = logging.Logger(__name__, logging.CRITICAL)
+_REFRESH_SECONDS = 3
 # As `jupyter lab` merges them: a later name overrides an earlier one.
 _CONFIG_NAMES = (
     "jupyter_lab_config",
@@ -46,13 +53,23 @@ class Configuration(ConnectionSettings, PolicySettings):
         return client
 
 
-def add_url_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--url",
-        action="append",
-        default=[],
-        help="a ResourceManager's address; repeat it for a standby (default: as the server)",
-    )
+@contextmanager
+def open_admissions(urls: Sequence[str] = ()) -> Iterator[LocalAdmissions]:
+    settings = load_settings(urls)
+    policy = load_policy(configured_policy_file(Config(CapacityApp=settings.section)))
+
+    async def current_policy() -> Policy:
+        return policy
+
+    with closing(settings.require_client()) as client:
+        yield LocalAdmissions(
+            client,
+            current_policy,
+            _UNHEARD,
+            deadline_seconds=settings.deadline_seconds,
+            refresh_seconds=_REFRESH_SECONDS,
+            reservation_seconds=0,
+        )
 
 
 def load_settings(urls: Sequence[str] = ()) -> Configuration:

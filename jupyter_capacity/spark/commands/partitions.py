@@ -1,13 +1,9 @@
 """Finds how many partitions a command splits its data into."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from jupyter_capacity.spark.command import Command
-
-_SHUFFLE = "spark.sql.shuffle.partitions"
-_ADAPTIVE_SHUFFLE = "spark.sql.adaptive.coalescePartitions.initialPartitionNum"
-_PARALLELISM = "spark.default.parallelism"
+from jupyter_capacity.spark.settings import ADAPTIVE_SHUFFLE, PARALLELISM, SHUFFLE
 
 _COUNT = r"[1-9][0-9]{0,8}"
 # `--partitions 4`, `min.partitions=4` (also inside a longer argument) or `"numPartitions": 4`.
@@ -22,21 +18,21 @@ _MEANS_A_COUNT = re.compile(
 _OTHER_KINDS = re.compile(r"output|^out|write|result|kafka|topic")
 
 
-def fewest_partitions(command: Command) -> tuple[int, str] | None:
+def fewest_partitions(
+    settings: Mapping[str, str], arguments: Sequence[str]
+) -> tuple[int, str] | None:
     """The smallest count, which is the one that starves the executors, and what sets it."""
-    return min((*_in_settings(command), *_in_arguments(command)), default=None)
+    return min((*_in_settings(settings), *_in_arguments(arguments)), default=None)
 
 
-def _in_settings(command: Command) -> Iterator[tuple[int, str]]:
-    shuffle = _ADAPTIVE_SHUFFLE if _ADAPTIVE_SHUFFLE in command.settings else _SHUFFLE
-    for name in (shuffle, _PARALLELISM):
-        value = command.settings.get(name)
-        if value and re.fullmatch(_COUNT, value.text):
-            yield int(value.text), name
+def _in_settings(settings: Mapping[str, str]) -> Iterator[tuple[int, str]]:
+    for name in (ADAPTIVE_SHUFFLE if ADAPTIVE_SHUFFLE in settings else SHUFFLE, PARALLELISM):
+        if re.fullmatch(_COUNT, settings.get(name, "")):
+            yield int(settings[name]), name
 
 
-def _in_arguments(command: Command) -> Iterator[tuple[int, str]]:
-    for name, count in _NAMED_COUNT.findall("\0".join(word.text for word in command.arguments)):
+def _in_arguments(arguments: Sequence[str]) -> Iterator[tuple[int, str]]:
+    for name, count in _NAMED_COUNT.findall("\0".join(arguments)):
         letters = re.sub(r"[\W_]", "", name).lower()
         if _MEANS_A_COUNT.search(letters) and not _OTHER_KINDS.search(letters):
             yield int(count), name

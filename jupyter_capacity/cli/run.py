@@ -1,0 +1,158 @@
+"""`jupyter capacity run`: waits for room, then runs a command with the pick in its environment."""
+
+import argparse
+import asyncio
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from jupyter_client.kernelspec import KernelSpecManager
+
+from jupyter_capacity.admission.interface import Admission, Caller, Inquiry, Refused
+from jupyter_capacity.admission.local import LocalAdmissions
+from jupyter_capacity.admission.standalone import open_admissions
+from jupyter_capacity.admission.waiting import admit_when_free
+from jupyter_capacity.cli.asking import add_options, caller_of, request_from
+from jupyter_capacity.cli.notebooks import StoredChoice, read_notebook
+from jupyter_capacity.cli.output import print_json, printable
+from jupyter_capacity.kernel.starts import Changes, Start
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.wording import quoted
+from jupyter_capacity.spark.commands.command import read_command
+from jupyter_capacity.spark.commands.expansion import Word
+from jupyter_capacity.spark.launch import Route
+from jupyter_capacity.spark.layers.job import job_of, with_queue
+from jupyter_capacity.spark.layers.reading import Files, command_layers
+from jupyter_capacity.spark.request import Request
+from jupyter_capacity.spark.settings import SITE_VARIABLES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [--wait SECONDS] [--notebook FILE] [options] -- COMMAND..."
+    parser.add_argument(
+        "--wait",
+        type=float,
+        metavar="SECONDS",
+        help="how long to wait for room; inf has no limit (default: the policy's wait_seconds)",
+    )
+    parser.add_argument(
+        "--notebook",
+        type=Path,
+        metavar="FILE",
+        help="take the pick and the kernelspec from this notebook; the options override its pick",
+    )
+    add_options(parser)
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="what to run once there is room")
+
+
+def run(args: argparse.Namespace) -> int:
+    words = args.command[1:] if args.command[:1] == ["--"] else args.command
+    if not words:
+        raise InvalidInput("Give the command to run after --.")
+    if not shutil.which(words[0]):
+        raise InvalidInput(f"There is no command {quoted(words[0])}.")
+    if args.wait is not None and not args.wait >= 0:
+        raise InvalidInput("--wait must be 0 or more seconds.")
+    stored = read_notebook(args.notebook) if args.notebook else StoredChoice()
+    kernelspecs = KernelSpecManager().get_all_specs()
+    spec = kernelspecs.get(stored.kernel_name, {}).get("spec", {})
+    start = Start.of(stored.kernel_name, os.environ, spec)
+    pick = request_from(args, stored.pick or start.pick())
+
+    # spark-submit reads none of our variables, so it is judged and routed by its own options.
+    submit = read_command([Word(each) for each in words], {})
+    if submit:
+        layers = command_layers(submit, "code", os.environ, Files(directory=Path.cwd()))
+        layers = replace(layers, is_spark=True)
+    else:
+        layers = start.layers(Path.cwd())
+    job = job_of(layers, pick)
+    if not (job.request.queue or submit):
+        raise InvalidInput("Pass --queue, or a --notebook that has a pick.")
+    job = with_queue(job, layers, "Pass --queue")
+
+    inquiry = Inquiry(job, start.kernel_name, start.threshold_percent())
+    caller = caller_of(args, layers.user or start.caller().account)
+    try:
+        with open_admissions(args.url) as admissions:
+            admission = asyncio.run(_admit(admissions, caller, inquiry, args.wait))
+    except Refused as refusal:
+        if args.json:
+            print_json(refusal.verdict)
+        _say(f"Refused. {refusal.message}")
+        return 1
+    _say(f"{admission.verdict.message} Its applications are tagged {admission.tag}.")
+    route = Route.of(pick, admission.judgement, admission.tag, layers)
+    if submit:
+        at = len(words) - len(submit.arguments)
+        words = [*words[:at], *shlex.split(route.options("", is_driven=True)), *words[at:]]
+    with tempfile.TemporaryDirectory(prefix="jupyter-capacity-") as scratch:
+        changes = Start("", os.environ).routed(route)
+        changes |= start.route_sparkmagic(route, Path(scratch, "sparkmagic"))
+        changes |= _routed_kernelspecs(kernelspecs, pick, admission, Path(scratch))
+        return _call(words, _changed(os.environ, changes))
+
+
+async def _admit(
+    admissions: LocalAdmissions, caller: Caller, inquiry: Inquiry, wait_seconds: float | None
+) -> Admission:
+    verdict = await admissions.verdict(caller, inquiry)
+    if (error := admissions.snapshots.latest.error) and error.code == "bad_configuration":
+        raise error
+    if wait_seconds is None:
+        wait_seconds = (await admissions.view(caller)).policy.for_queue(*verdict.place).wait_seconds
+    if verdict.waiting_may_help and wait_seconds:
+        _say(f"Waiting for room. {verdict.message}")
+    return await admit_when_free(admissions, caller, inquiry, wait_seconds)
+
+
+def _routed_kernelspecs(
+    kernelspecs: Mapping[str, Any], pick: Request, admission: Admission, directory: Path
+) -> Changes:
+    """A kernelspec's variables would replace ours, so papermill is given copies with the pick."""
+    for name, found in kernelspecs.items():
+        own = found["spec"].get("env") or {}
+        start = Start.of(name, os.environ, found["spec"])
+        route = Route.of(pick, admission.judgement, admission.tag, start.layers(Path.cwd()))
+        changes = start.routed(route)
+        if own.keys() & {*changes, *SITE_VARIABLES}:
+            copy = shutil.copytree(
+                found["resource_dir"], directory / "kernels" / name, copy_function=shutil.copyfile
+            )
+            Path(copy).chmod(0o700)
+            spec = found["spec"] | {"env": _changed(own, changes)}
+            Path(copy, "kernel.json").write_text(json.dumps(spec))
+    return {
+        "JUPYTER_PATH": os.pathsep.join(filter(None, [str(directory), os.getenv("JUPYTER_PATH")]))
+    }
+
+
+def _changed(environment: Mapping[str, str], changes: Changes) -> dict[str, str]:
+    return {name: text for name, text in {**environment, **changes}.items() if text is not None}
+
+
+def _call(words: list[str], environment: Mapping[str, str]) -> int:
+    with subprocess.Popen(words, env=environment) as process:
+        # A scheduler signals us alone. A terminal's Ctrl+C reaches the command by itself.
+        earlier = {
+            signal.SIGTERM: signal.signal(signal.SIGTERM, lambda *_: process.terminate()),
+            signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN),
+        }
+        status = process.wait()
+    for number, handler in earlier.items():
+        signal.signal(number, handler)
+    return status if status >= 0 else 128 - status
+
+
+def _say(message: str) -> None:
+    """Standard output is the command's."""
+    print("jupyter capacity:", printable(message), file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""The YARN applications that a kernel submitted."""

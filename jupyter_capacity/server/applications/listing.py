@@ -1,0 +1,99 @@
+"""Finds a kernel's applications, and tells which of them it drives."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from jupyter_capacity.admission.blocking import Threads, shared_task
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.server.kernels import KernelRecord
+from jupyter_capacity.spark.tags import detached_tag, session_prefix
+from jupyter_capacity.yarn.applications import Application, tagged_applications
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+
+T = TypeVar("T")
+
+_MAX_CALLS_AT_ONCE = 64
+
+
+class Listing(NamedTuple):
+    applications: list[Application]
+    """The kernel's own, newest first."""
+    error: ClusterError | None = None
+    read_at: float = 0
+
+
+class Listings:
+    def __init__(
+        self,
+        client: ResourceManagerClient | None,
+        *,
+        server_account: str,
+        refresh_seconds: float,
+        deadline_seconds: float,
+    ) -> None:
+        self._client = client
+        self._server_account = server_account
+        self._refresh_seconds = refresh_seconds
+        self._deadline_seconds = deadline_seconds
+        self._threads = Threads(_MAX_CALLS_AT_ONCE)
+        self._reads: dict[str, asyncio.Task[Listing]] = {}
+
+    async def recent(self, record: KernelRecord, *, is_urgent: bool = False) -> Listing:
+        """One read serves all who ask at about the same time; if `is_urgent`, at the same time."""
+        if not record.is_tagging:
+            return Listing([])
+        read = self._reads.get(record.tag)
+        oldest = time.monotonic() - (0 if is_urgent else self._refresh_seconds)
+        if read is None or (read.done() and read.result().read_at <= oldest):
+            read = self._reads[record.tag] = shared_task(self._read(record))
+        return await asyncio.shield(read)
+
+    async def forget(self, record: KernelRecord) -> None:
+        self._reads.pop(record.tag, None)
+
+    async def tagged(self, record: KernelRecord) -> list[Application]:
+        """Whoever owns them."""
+        return await self.call(partial(tagged_applications, tags=[record.tag]))
+
+    def owns(self, record: KernelRecord, application: Application) -> bool:
+        """Tags are visible to every user, so the tag alone proves nothing."""
+        # Without impersonation, a kernel submits as the server's own account.
+        named = (record.caller.account, self._server_account, *record.accounts)
+        accounts = [account for account in named if account]
+        short_names = [re.split("[/@]", account)[0] for account in accounts]  # Kerberos
+        return application.user in (*accounts, *short_names)
+
+    async def call(self, call: Callable[[ResourceManagerClient], T]) -> T:
+        assert self._client is not None  # Without a cluster, no kernel has a record.
+        # The client's own timeout should come first, because its message names the host.
+        timeout_seconds = self._deadline_seconds + 1
+        return await self._threads.run(partial(call, self._client), timeout_seconds)
+
+    async def _read(self, record: KernelRecord) -> Listing:
+        try:
+            own = [each for each in await self.tagged(record) if self.owns(record, each)]
+        except ClusterError as error:
+            return Listing([], ClusterError(error.code, error.message), time.monotonic())
+        return Listing(own, None, time.monotonic())
+
+
+def driven_by(record: KernelRecord, applications: list[Application]) -> list[Application]:
+    """Those that cannot go on without the kernel. `applications` is newest first."""
+    if not record.kernel_id:
+        return applications  # No cell has run, so these are the launch's own.
+    attached = [each for each in applications if detached_tag(record.tag) not in each.tags]
+    if not record.start.is_launched_by_spark:
+        return attached
+    # A cell can submit with the very options that launched the kernel, so only order tells.
+    prefix = session_prefix(record.tag)
+    sessions = [each for each in attached if any(tag.startswith(prefix) for tag in each.tags)]
+    others = [
+        each
+        for each in attached
+        if each not in sessions and each.id not in record.earlier_applications
+    ]
+    return sessions + others[-1:]

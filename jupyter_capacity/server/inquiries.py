@@ -1,0 +1,47 @@
+"""Turns a pick into the job that a kernel would submit, with what that job would replace."""
+
+from jupyter_capacity.admission.blocking import Threads
+from jupyter_capacity.admission.interface import NOTHING_OWN, Inquiry, Own
+from jupyter_capacity.kernel.starts import Start
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.server.applications.listing import Listings, driven_by
+from jupyter_capacity.server.kernels import KernelRecords
+from jupyter_capacity.spark.layers.job import job_of
+from jupyter_capacity.spark.layers.site import unread_site
+from jupyter_capacity.spark.layers.stack import Layers
+from jupyter_capacity.spark.request import Request
+
+_PATIENCE_SECONDS = 2
+_MAX_READS_AT_ONCE = 64
+
+
+class Inquiries:
+    def __init__(self, kernels: KernelRecords, listings: Listings) -> None:
+        self._kernels = kernels
+        self._listings = listings
+        self._threads = Threads(_MAX_READS_AT_ONCE)
+
+    async def layers(self, start: Start) -> Layers:
+        if not start.names_files:
+            return start.layers()
+        try:
+            return await self._threads.run(start.layers, _PATIENCE_SECONDS)
+        except ClusterError:
+            return unread_site("the disk did not answer in time")
+
+    async def of(
+        self, start: Start, layers: Layers, pick: Request, replaces_kernel: str
+    ) -> Inquiry:
+        return Inquiry(
+            job_of(layers, pick),
+            start.kernel_name,
+            start.threshold_percent(),
+            start.wait_seconds(),
+            own=await self._held_by(replaces_kernel),
+        )
+
+    async def _held_by(self, kernel_id: str) -> Own:
+        if not (record := self._kernels.get(kernel_id)):
+            return NOTHING_OWN
+        driven = driven_by(record, (await self._listings.recent(record)).applications)
+        return Own(record.claim, record.tag, frozenset(e.id for e in driven if not e.finished))

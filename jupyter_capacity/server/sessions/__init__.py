@@ -1,0 +1,1 @@
+"""The server's side of the session check and of the Python API, which run in kernels."""

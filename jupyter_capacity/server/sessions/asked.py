@@ -1,0 +1,70 @@
+"""The job behind the settings that a kernel's Spark has merged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from jupyter_capacity.spark.layers.job import Job, in_default_queue, job_of
+from jupyter_capacity.spark.layers.pick import pick_settings
+from jupyter_capacity.spark.layers.stack import NO_LAYERS, Given, Layers
+from jupyter_capacity.spark.request import Request
+from jupyter_capacity.spark.settings import (
+    AM_LABEL,
+    DEPLOY_MODE,
+    FIELD_SETTINGS,
+    IS_PYTHON,
+    LEAST_OVERHEADS,
+)
+
+_QUEUE = FIELD_SETTINGS["queue"]
+_LABELS = (FIELD_SETTINGS["partition"], AM_LABEL)
+
+
+@dataclass(frozen=True)
+class Asked:
+    settings: Mapping[str, str]
+    spark_version: str
+    user: str | None
+    at_launch: Layers
+    """What the kernel was started with, which tells where each setting came from."""
+    has_unchosen_label: bool = False
+    """The pick had to name its queue's default label, to beat the site's."""
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    """What the user has chosen under the cell."""
+
+    @property
+    def is_chosen(self) -> bool:
+        return bool(self.chosen)
+
+    @property
+    def changes(self) -> dict[str, str | None]:
+        is_moved = self.settings.get(_QUEUE) != self.at_launch.text(_QUEUE)
+        stray = [
+            key
+            for key in (_LABELS if is_moved and self.has_unchosen_label else ())
+            if self.at_launch.source_of(key, self.settings.get(key, "")) == "pick"
+        ]
+        return {**dict.fromkeys(stray), **self.chosen}
+
+    @cached_property
+    def job(self) -> Job:
+        return in_default_queue(job_of(self._layers, is_strict=False))
+
+    def after_choice(self, choice: Request) -> "Asked":
+        return replace(self, chosen={**self.chosen, **pick_settings(choice, self._layers)})
+
+    @cached_property
+    def _layers(self) -> Layers:
+        ignored = set(self.changes)
+        if self.spark_version[:2] in ("2.", "3."):
+            ignored |= set(LEAST_OVERHEADS.values())
+        if self.settings.get(IS_PYTHON) != "true":
+            ignored.add(FIELD_SETTINGS["executor_pyspark_memory"])
+        given = {
+            key: Given(text.strip(), self.at_launch.source_of(key, text))
+            for key, text in self.settings.items()
+            if key not in ignored
+        }
+        if DEPLOY_MODE not in self.at_launch.given:
+            given.pop(DEPLOY_MODE, None)  # spark-submit always fills it in.
+        return NO_LAYERS.under(Layers(given)).with_settings(self.chosen, "pick")

@@ -1,0 +1,206 @@
+"""Answers what one kernel asks, and carries out what its user chooses under a cell."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct, structs
+
+from jupyter_capacity.admission.blocking import shared_task
+from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused
+from jupyter_capacity.admission.waiting import admit_when_free
+from jupyter_capacity.kernel.sent_source import stop_expression
+from jupyter_capacity.model.errors import CapacityError, Conflict
+from jupyter_capacity.model.log import Log
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.server.applications.clean_up import CleanUp
+from jupyter_capacity.server.applications.listing import Listings
+from jupyter_capacity.server.inquiries import Inquiries
+from jupyter_capacity.server.kernels import KernelRecord
+from jupyter_capacity.server.sessions import wording
+from jupyter_capacity.server.sessions.asked import Asked
+from jupyter_capacity.server.sessions.link import Link, Questions
+from jupyter_capacity.server.sessions.session import OPEN_TO_CHOICE, SparkSession
+from jupyter_capacity.spark.layers.job import Job
+from jupyter_capacity.spark.layers.stack import Layers
+from jupyter_capacity.spark.request import Request, parse_request
+
+_SECONDS_TO_STOP_BY_ITSELF = 3
+_REFRESH_PATIENCE_SECONDS = 0.4
+_Text = Annotated[str, Meta(max_length=10_000)]
+
+
+class _SessionQuestion(Struct):
+    id: Annotated[str, Meta(pattern="^[0-9a-f]{1,32}$")]
+    stage: Literal["asking", "submitting", "built", "failed", "interrupted"]
+    settings: Annotated[dict[str, _Text], Meta(max_length=100)]
+    spark_version: _Text
+    user: _Text | None
+
+
+class _SessionAnswer(Struct):
+    message: str
+    needs_note: bool
+    hold: bool
+    withdraw: bool
+    refusal: Verdict | None
+    changes: dict[str, str | None]
+
+
+class _JobQuestion(Struct):
+    job: Job
+    user: _Text | None
+    waits: bool
+    timeout: float | None
+
+
+@dataclass(frozen=True)
+class Collaborators:
+    admissions: Admissions
+    inquiries: Inquiries
+    listings: Listings
+    clean_up: CleanUp
+    log: Log
+
+
+class Desk:
+    def __init__(self, record: KernelRecord, others: Collaborators) -> None:
+        self.session: SparkSession | None = None
+        """The latest."""
+        self.questions = Questions(self._answer)
+        self.link: Link | None = None
+        self._record = record
+        self._others = others
+        self._chosen: Asked | None = None
+        self._opening = asyncio.Lock()
+        self._moving: asyncio.Task[None] | None = None
+
+    async def choose(self, session_id: str, choice: Request) -> SparkSession:
+        session = self.session
+        if not session or session.id != session_id or session.state not in OPEN_TO_CHOICE:
+            message = "This session no longer waits, so nothing was changed."
+            raise Conflict("session_not_waiting", message)
+        self._chosen = session.asked.after_choice(choice)
+        await session.close("stopped" if session.state == "refused" else "moving")
+        if session.is_built and self.link:
+            self._moving = shared_task(self._stop_in_kernel(session, self.link))
+        return session
+
+    async def reset(self) -> None:
+        """The kernel's process is gone."""
+        self.questions.close()
+        if self._moving:
+            self._moving.cancel()
+        session, self.session, self._chosen = self.session, None, None
+        if session:
+            await session.close("ended")
+
+    async def _stop_in_kernel(self, session: SparkSession, link: Link) -> None:
+        """A cell that waits for executors keeps the kernel busy until the application is gone."""
+        stopping = asyncio.ensure_future(link.evaluate(stop_expression(session.id)))
+        try:
+            await asyncio.wait([stopping], timeout=_SECONDS_TO_STOP_BY_ITSELF)
+            if not stopping.done():
+                session.message = wording.STILL_BUSY
+                if session.application:
+                    reason = "Withdrawn from its notebook."
+                    await self._others.clean_up.kill(self._record, session.application, reason)
+            await stopping
+        finally:
+            stopping.cancel()
+        await session.close("stopped")
+
+    async def _answer(self, kind: str, body: object) -> object:
+        try:
+            if kind == "session":
+                answer: Struct = await self._about_session(msgspec.convert(body, _SessionQuestion))
+            else:
+                answer = await self._about_job(msgspec.convert(body, _JobQuestion))
+            return msgspec.to_builtins(answer)
+        except (CapacityError, msgspec.ValidationError) as error:
+            return {"error": str(error)}
+        except Exception:
+            self._others.log.exception("A kernel's question could not be answered.")
+            return {"error": "The Jupyter server failed to answer. Its log has the cause."}
+
+    async def _about_session(self, question: _SessionQuestion) -> _SessionAnswer:
+        session, stage = await self._session_of(question), question.stage
+        session.is_submitted |= stage in ("submitting", "built")
+        if stage == "asking":
+            await session.is_judged.wait()
+        elif stage == "interrupted":
+            self._chosen = None
+            await session.close("ended", wording.INTERRUPTED)
+        elif stage == "failed":
+            # Spark's own error is about to be shown, and the verdict may explain it.
+            is_explained = session.verdict and session.verdict.outcome == "never"
+            await session.close("ended", session.message if is_explained else None)
+        if stage in ("asking", "submitting", "built"):
+            # The kernel waits for this answer, so a slow cluster's news goes into the next one.
+            if stage != "asking" or session.state == "held":
+                refreshing = shared_task(session.refresh(is_urgent=stage == "built"))
+                await asyncio.wait([refreshing], timeout=_REFRESH_PATIENCE_SECONDS)
+            session.is_built = stage == "built" and session.state != "moving"
+        return _SessionAnswer(
+            session.message,
+            session.needs_note,
+            hold=session.state == "held",
+            withdraw=session.state == "moving",
+            refusal=session.verdict if session.state == "refused" else None,
+            changes=dict(session.changes),
+        )
+
+    async def _session_of(self, question: _SessionQuestion) -> SparkSession:
+        record, others = self._record, self._others
+        async with self._opening:
+            if self.session and self.session.id == question.id:
+                return self.session
+            if not record.is_tagging:
+                others.log.info("Kernel %s tags its applications %s.", record.kernel_id, record.tag)
+            record.is_tagging = True
+            record.accounts.update(filter(None, [question.user]))
+            chosen, self._chosen = self._chosen, None
+            if self.session:
+                await self.session.close("ended")
+            if not (chosen and chosen.settings == question.settings and question.stage == "asking"):
+                chosen = Asked(
+                    question.settings,
+                    question.spark_version,
+                    question.user,
+                    await self._layers_at_launch(),
+                    bool(record.route and record.route.is_default_partition),
+                )
+            self.session = SparkSession(
+                question.id, chosen, record, others.admissions, others.listings
+            )
+            return self.session
+
+    async def _about_job(self, question: _JobQuestion) -> Verdict:
+        record, admissions = self._record, self._others.admissions
+        layers, job = await self._layers_at_launch(), question.job
+        # To the kernel, everything in its environment looks like the site's.
+        settings = tuple(
+            structs.replace(each, source=layers.given[each.key].source)
+            if each.source == "site" and layers.text(each.key) == each.value
+            else each
+            for each in job.settings
+        )
+        job = replace(job, request=parse_request(job.request.to_dict()), settings=settings)
+        start, own = record.start, Own(record.claim)
+        inquiry = Inquiry(job, start.kernel_name, start.threshold_percent(), own=own)
+        caller = replace(record.caller, account=question.user or record.caller.account)
+        if not question.waits:
+            return await admissions.verdict(caller, inquiry)
+        try:
+            admission = await admit_when_free(admissions, caller, inquiry, question.timeout)
+        except Refused as refusal:
+            return refusal.verdict
+        record.claim = admission.tag
+        return admission.verdict
+
+    async def _layers_at_launch(self) -> Layers:
+        if route := self._record.route:
+            picked = {key: text for key, text in route.settings.items() if text is not None}
+            return route.below.with_settings(picked, "pick")
+        return await self._others.inquiries.layers(self._record.start)

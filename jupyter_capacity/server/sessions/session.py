@@ -1,0 +1,158 @@
+"""One Spark session of a kernel, from its verdict until it has all its executors."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+from msgspec import Struct
+
+from jupyter_capacity.admission.blocking import shared_task
+from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.server.applications.listing import Listings
+from jupyter_capacity.server.kernels import KernelRecord
+from jupyter_capacity.server.sessions import wording
+from jupyter_capacity.server.sessions.asked import Asked
+from jupyter_capacity.spark.containers import initial_executors
+from jupyter_capacity.spark.settings import FIELD_SETTINGS
+from jupyter_capacity.spark.tags import session_prefix
+from jupyter_capacity.yarn.applications import Application
+
+State = Literal["judging", "held", "refused", "submitted", "running", "moving", "stopped", "ended"]
+OPEN_TO_CHOICE = ("held", "refused", "submitted")
+
+
+class SessionStatus(Struct):
+    id: str
+    state: State
+    """`held`: the policy makes it wait before Spark submits. `submitted`: it lacks its
+    ApplicationMaster or some executors. `moving`: it is being withdrawn after a choice.
+    `stopped`: that is done, and its cell has to run again."""
+    message: str
+    verdict: Verdict | None
+    """The latest, in which the session's own application counts as free."""
+
+
+class SparkSession:
+    def __init__(
+        self,
+        session_id: str,
+        asked: Asked,
+        record: KernelRecord,
+        admissions: Admissions,
+        listings: Listings,
+    ) -> None:
+        self.id = session_id
+        self.asked = asked
+        self.state: State = "judging"
+        self.message = wording.MESSAGE_BY_STATE["judging"]
+        self.verdict: Verdict | None = None
+        self.application: Application | None = None
+        self.changes: Mapping[str, str | None] = asked.changes
+        """What the kernel must change in Spark's settings."""
+        self.needs_note = False
+        self.is_submitted = False
+        self.is_built = False
+        """Its cell no longer waits for it."""
+        self.is_judged = asyncio.Event()
+        self._record = record
+        self._admissions = admissions
+        self._listings = listings
+        self._is_silent = False
+        self._tag = session_prefix(record.tag) + session_id
+        self._caller = replace(record.caller, account=asked.user or record.caller.account)
+        start = record.start
+        self._inquiry = Inquiry(
+            asked.job, start.kernel_name, start.threshold_percent(), moment="session", tag=self._tag
+        )
+        self._admitting = shared_task(self._admit())
+
+    @property
+    def status(self) -> SessionStatus:
+        return SessionStatus(self.id, self.state, self.message, self.verdict)
+
+    @property
+    def is_admitted(self) -> bool:
+        return self._tag in self._record.session_verdicts
+
+    async def close(self, state: State, message: str | None = None) -> None:
+        """It will get no more of the cluster."""
+        self.state, self.message = state, message or wording.MESSAGE_BY_STATE[state]
+        self.is_judged.set()
+        await self._admissions.release(self._caller, self._tag)
+
+    async def refresh(self, *, is_urgent: bool = False) -> None:
+        if self.state not in OPEN_TO_CHOICE or self._is_silent:
+            return
+        if self.state == "submitted":
+            listing = await self._listings.recent(self._record, is_urgent=is_urgent)
+            found = (each for each in listing.applications if self._tag in each.tags)
+            self.application = next(found, self.application)
+        ids = frozenset([self.application.id] if self.application else [])
+        verdict = await self._admissions.verdict(self._caller, self._as_it_stands(ids))
+        if self.state in OPEN_TO_CHOICE:
+            self._describe(verdict)
+
+    def _as_it_stands(self, applications: frozenset[str] = frozenset()) -> Inquiry:
+        own = Own(self._record.claim, self._tag, applications)
+        is_submitted = self.is_submitted or self.state == "submitted"
+        return replace(self._inquiry, own=own, is_submitted=is_submitted)
+
+    async def _admit(self) -> None:
+        """The verdict comes first, so that the note can show it while the policy waits."""
+        verdict = await self._admissions.verdict(self._caller, self._as_it_stands())
+        if self.state != "judging":
+            return
+        if not (verdict.allowed or self.is_submitted):
+            self._enter("held", verdict)
+        try:
+            admission = await self._admissions.admit(
+                self._caller,
+                self._as_it_stands(),
+                has_gone=lambda: self.state not in ("judging", "held"),
+            )
+        except Refused as refusal:
+            if self.state in ("judging", "held"):
+                self._enter("submitted" if self.is_submitted else "refused", refusal.verdict)
+            return
+        self._record.claim, self._is_silent = admission.tag, admission.is_silent
+        self._record.session_verdicts[self._tag] = admission.verdict
+        if (key := FIELD_SETTINGS["queue"]) in self.changes:
+            name = admission.judgement.submit_name or admission.verdict.queue
+            self.changes = {**self.changes, key: name}
+        if self.state in ("judging", "held"):
+            self._enter("submitted", admission.verdict)
+
+    def _enter(self, state: State, verdict: Verdict) -> None:
+        self.state = state
+        self._describe(verdict)
+        is_well = verdict.allowed and not verdict.warning and not self.asked.is_chosen
+        self.needs_note |= not (is_well or self._is_silent)
+        self.is_judged.set()
+
+    def _describe(self, verdict: Verdict) -> None:
+        self.verdict, application = verdict, self.application
+        request = self.asked.job.request
+        executors = initial_executors(request)
+        if self.state != "submitted":
+            self.message = wording.before_submission(verdict, is_held=self.state == "held")
+        elif application and application.finished:
+            self.state, self.message = "ended", wording.MESSAGE_BY_STATE["ended"]
+        elif (
+            application
+            and application.state == "RUNNING"
+            and (
+                application.containers > executors
+                # Dynamic allocation gives back the executors that it has no work for.
+                or (request.dynamic_allocation and self.is_built and verdict.outcome == "fits")
+            )
+        ):
+            self.state, self.message = "running", wording.running(verdict, application)
+        else:
+            self.message = wording.under_way(verdict, application, executors)
+            # Others may have taken the room since the verdict.
+            is_stuck = verdict.outcome == "wait" or wording.why_yarn_holds(application)
+            self.needs_note |= bool(application and is_stuck)
+        if self.asked.is_chosen and self.state in ("submitted", "running"):
+            self.message += f" {wording.AS_CHOSEN}"

@@ -1,0 +1,47 @@
+"""What the note under a cell says."""
+
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.model.wording import count
+from jupyter_capacity.yarn.applications import Application
+from jupyter_capacity.yarn.diagnostics import problems_of
+
+MESSAGE_BY_STATE = {
+    "judging": "The cluster is being asked about this session.",
+    "moving": "Withdrawing this application, to build the session as you chose.",
+    "stopped": "The session is stopped. Run the cell again to build it as you chose.",
+    "ended": "This session has ended.",
+}
+INTERRUPTED = "The cell was interrupted, so its application is withdrawn."
+STILL_BUSY = (
+    "The session will be built as you chose once the kernel is free. Interrupt it to go on."
+)
+AS_CHOSEN = "This differs from the code, as you chose."
+
+
+def before_submission(verdict: Verdict, *, is_held: bool) -> str:
+    lead = "Spark waits for room before it submits." if is_held else "Spark has submitted nothing."
+    return f"{lead} {verdict.message}"
+
+
+def under_way(verdict: Verdict, application: Application | None, executors: int) -> str:
+    if application and application.state == "RUNNING":
+        started = max(application.containers - 1, 0)
+        return f"Started: {started:,} of {count(executors, 'executor')}. {verdict.message}"
+    if verdict.outcome == "wait":
+        return f"Spark is waiting for room. {verdict.message}"
+    if verdict.outcome == "never":
+        return f"YARN cannot run this session. {verdict.message}"
+    return why_yarn_holds(application) or f"Spark is starting the session. {verdict.message}"
+
+
+def why_yarn_holds(application: Application | None) -> str | None:
+    problems = problems_of(application) if application else ()
+    return next((each.message for each in problems if each.code == "waiting"), None)
+
+
+def running(verdict: Verdict, application: Application) -> str:
+    executors = count(max(application.containers - 1, 0), "executor")
+    text = f"The session is running in queue {application.queue} with {executors}."
+    if verdict.warning and verdict.preemption == "borrowed":
+        return f"{text} Part of that is borrowed, and YARN may take it back at any time."
+    return text

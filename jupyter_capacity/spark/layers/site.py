@@ -1,0 +1,100 @@
+"""A site's files: spark-env.sh, spark-defaults.conf and other properties files. This blocks."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import javaproperties
+
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.verdict import Source
+from jupyter_capacity.model.wording import quoted
+from jupyter_capacity.spark.commands.expansion import Script
+from jupyter_capacity.spark.layers.stack import NO_LAYERS, Given, Layers
+from jupyter_capacity.spark.settings import READ_SETTINGS, VARIABLE_SETTINGS
+
+MAX_FILE_BYTES = 1024 * 1024
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+def configuration_directory(environment: Mapping[str, str]) -> Path | None:
+    if directory := environment.get("SPARK_CONF_DIR"):
+        return Path(directory)
+    return Path(home, "conf") if (home := environment.get("SPARK_HOME")) else None
+
+
+def read_site(environment: Mapping[str, str], *, with_defaults: bool) -> Layers:
+    directory = configuration_directory(environment)
+    if directory is None:
+        return NO_LAYERS
+    # PySpark from pip is a home without a conf directory.
+    named = Path(environment.get("SPARK_CONF_DIR") or directory.parent)
+    try:
+        if not named.is_dir():
+            return unread_site(f"{quoted(str(named))} is not on this machine")
+        script, defaults = directory / "spark-env.sh", directory / "spark-defaults.conf"
+        layers = _read_script(script, environment) if script.exists() else NO_LAYERS
+        return (
+            layers.under(read_properties(defaults, "site"))
+            if (with_defaults and defaults.exists())
+            else layers
+        )
+    except (OSError, ValueError, InvalidInput) as error:
+        return unread_site(f"{quoted(str(directory))} cannot be read ({_cause(error)})")
+
+
+def unread_site(reason: str) -> Layers:
+    message = f"The site's Spark defaults are not counted: {reason}."
+    return Layers(has_unread_defaults=True).with_note("site_defaults_not_read", message)
+
+
+def unread_properties(name: str, reason: str) -> Layers:
+    message = f"{quoted(name)} was not read ({reason}), so sizes set there are not counted."
+    return Layers(has_unread_options=True).with_note("properties_file_not_read", message)
+
+
+def read_properties(path: Path, source: Source) -> Layers:
+    try:
+        settings = javaproperties.loads(_text(path))
+    except (OSError, ValueError) as error:
+        return unread_properties(str(path), _cause(error))
+    layers = NO_LAYERS.with_settings(settings, source)
+    first = next(iter(settings), "")
+    if first.startswith(_BYTE_ORDER_MARK) and first[1:] in READ_SETTINGS:
+        message = (
+            f"Spark ignores {first[1:]} in {quoted(path.name)}, because the file starts with a "
+            "byte order mark. Save it as UTF-8 without one."
+        )
+        return layers.with_note("setting_ignored", message)
+    return layers
+
+
+def _read_script(path: Path, environment: Mapping[str, str]) -> Layers:
+    script = Script({}, is_unset=lambda name: name not in environment)
+    for _ in script.commands(_text(path)):
+        pass
+    given = {
+        key: Given(word.text, "site", word.literal, name)
+        for name, key in VARIABLE_SETTINGS.items()
+        if (word := script.variable(name))
+    }
+    # `NAME=${NAME:-2g}` leaves a value that is already in the environment.
+    kept = {
+        key: each for key, each in given.items() if each.is_read or each.spelled not in environment
+    }
+    return replace(NO_LAYERS, given=kept)
+
+
+def _text(path: Path) -> str:
+    """As Spark decodes it. A pipe or a device could block for ever, so only files are opened."""
+    if path.exists() and not path.is_file():
+        raise ValueError("it is not a file")
+    with path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
+    return data.decode(errors="replace")
+
+
+def _cause(error: Exception) -> str:
+    return (getattr(error, "strerror", None) or str(error)).rstrip(".")

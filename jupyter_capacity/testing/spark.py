@@ -1,0 +1,48 @@
+"""Private. A site's Spark set-up for the real test cluster, with every port on 127.0.0.1."""
+
+import importlib.util
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from jupyter_capacity.testing.hadoop.cluster import HadoopCluster
+
+_QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
+
+def installed_pyspark() -> Path | None:
+    package = importlib.util.find_spec("pyspark")
+    return Path(package.origin).parent if package and package.origin else None
+
+
+def spark_variables(
+    cluster: HadoopCluster, pyspark: Path, directory: Path, defaults: Mapping[str, object]
+) -> dict[str, str]:
+    """What a kernelspec sets. `defaults` joins the spark-defaults.conf that goes in `directory`."""
+    java = Path(shutil.which("java") or "").resolve()
+    java_home = os.environ.get("JAVA_HOME") or str(java.parents[1])
+    variables = {"SPARK_LOCAL_IP": "127.0.0.1", "JAVA_HOME": java_home}
+    settings: dict[str, object] = {
+        "yarn.jars": f"local:{pyspark}/jars/*",
+        "yarn.stagingDir": directory.as_uri(),
+        "yarn.maxAppAttempts": 1,
+        "ui.port": 0,
+        "task.maxFailures": 1,
+        "driver.host": "127.0.0.1",
+        **{f"{jvm}.extraJavaOptions": _QUICK_START for jvm in ("driver", "executor", "yarn.am")},
+    }
+    for name, value in variables.items():
+        settings[f"executorEnv.{name}"] = settings[f"yarn.appMasterEnv.{name}"] = value
+    settings["yarn.appMasterEnv.PYSPARK_PYTHON"] = sys.executable
+    lines = [f"spark.{name} {value}\n" for name, value in {**settings, **defaults}.items()]
+    (directory / "spark-defaults.conf").write_text("".join(lines))
+    return {
+        **variables,
+        "HADOOP_CONF_DIR": str(cluster.conf_dir),
+        "HADOOP_USER_NAME": "analyst",
+        "SPARK_HOME": str(pyspark),
+        "SPARK_CONF_DIR": str(directory),
+        "PYSPARK_PYTHON": sys.executable,
+    }
