@@ -80,7 +80,8 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
         else:
             self.log.info("Checking kernel starts against %s.", ", ".join(self.client.urls))
         install_gate(self.gate, self.serverapp.kernel_manager, self.serverapp.session_manager)
-        self.session_checks.install(self.serverapp.kernel_manager, self.serverapp.web_app.settings)
+        # Jupyter copies these settings over the web application's once this method returns.
+        self.session_checks.install(self.serverapp.kernel_manager, self.settings)
         self._until_stop.enter_context(stop_on_hang_up(self.serverapp))
 
     def _attend_to_kernels(self, events: EventLogger) -> None:

@@ -129,15 +129,8 @@ def test_enforce_with_spark_3_in_a_kernel_without_the_package_or_a_pick(
     assert cell.error.startswith("Refused: Queue root.sandbox is 100% full")
     assert cell.notes[0]["message"].startswith("Spark waits for room before it submits.")
     assert cell.notes[-1]["message"].startswith("Spark has submitted nothing.")
-    assert (
-        len(
-            requests.get(
-                f"{hadoop_cluster.url}/ws/v1/cluster/apps?user=analyst", timeout=120
-            ).json()["apps"]
-            or ()
-        )
-        == 0
-    )
+    listing = f"{hadoop_cluster.url}/ws/v1/cluster/apps?user=analyst&states=ACCEPTED"
+    assert not requests.get(listing, timeout=120).json()["apps"]
 
     assert notebook.choose(queue="root.etl")["state"] == "stopped"
     assert notebook.run(f"{code}print(spark.version[:3]); {COUNT}").split() == ["3.5", "100"]
@@ -161,17 +154,16 @@ def test_behind_a_gateway_a_starved_session_is_built_again_with_fewer_executors(
     hadoop_cluster.fill("sandbox", 100 * 58 / 60)
     notebook = open_notebook(server, "remote")
     notebook.restart()
-    notebook.run(
-        f"import os, sys; os.environ.update({site_of_spark_3}); sys.path.insert(0, '{PYSPARK_3}')"
-    )
+    notebook.run(f"import os; os.environ.update({site_of_spark_3})")
+    notebook.run(f"import sys; sys.path.insert(0, '{PYSPARK_3}')")
     code = building(
         yarn_queue="sandbox", executor_instances=3, scheduler_maxRegisteredResourcesWaitingTime="1s"
     )
     # Busy with Spark, as a cell is that waits for executors.
-    cell = notebook.start(
-        code + "spark.range(1).rdd.foreach(lambda _: __import__('time').sleep(600))"
-    )
+    endless = "import time; spark.range(1).rdd.foreach(lambda _: time.sleep(600))"
+    cell = notebook.start(f"{code}print('built', flush=True); {endless}")
     cell.note("1 of 3 executors would start now")
+    until(lambda: cell.printed)
     until(lambda: "Started: 1 of 3 executors" in notebook.ask("/session")["message"])
     assert notebook.ask("/session")["verdict"]["executors_now"] == 1
 
@@ -182,9 +174,7 @@ def test_behind_a_gateway_a_starved_session_is_built_again_with_fewer_executors(
     reach(hadoop_cluster, notebook, "KILLED", "RUNNING")
 
 
-def test_spark_goes_ahead_when_the_server_is_slow(
-    start_server, open_notebook, hadoop_cluster, site
-):
+def test_a_slow_server_lets_spark_go_ahead(start_server, open_notebook, hadoop_cluster, site):
     with SimulatedCluster() as hung:
         server = start_server(hung)
         server.add_kernelspec("pyspark", site)

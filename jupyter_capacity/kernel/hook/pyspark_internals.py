@@ -63,7 +63,9 @@ class Submission:
     @property
     def is_alive(self) -> bool:
         """Whether the JVM has a context, finished or not."""
-        return self._jvm.org.apache.spark.SparkEnv.get() is not None
+        # Py4J cannot inspect Spark 4's class of this name, only its companion object.
+        companion = getattr(getattr(self._jvm.org.apache.spark, "SparkEnv$"), "MODULE$")
+        return companion.get() is not None
 
     def wait_until_stopped(self) -> None:
         """A context stops in a thread of its own, and would take the next one's state with it."""

@@ -1,0 +1,1 @@
+"""Whether verdicts agree with what real PySpark submits to real Hadoop."""

@@ -1,0 +1,119 @@
+"""Seeded mixes of a site's defaults, a kernelspec, a pick and code, on a loaded cluster."""
+
+import random
+from dataclasses import dataclass
+
+from jupyter_capacity.testing import GIB, Layout, QueueSpec, Resources, Worker
+
+LAYOUT = Layout(
+    queues=(
+        QueueSpec("default", 20, maximum=25),
+        QueueSpec("etl", {"": 40, "large": 50}, maximum={"": 40, "large": 50}),
+        QueueSpec("research", 30, maximum=30),
+        QueueSpec("training", {"": 10, "large": 50}, {"": 20, "large": 50}, default_label="large"),
+    ),
+    workers=(Worker("worker", 80 * GIB, 80), Worker("large-worker", 48 * GIB, 48, label="large")),
+    # Fine rounding, so that an error in the arithmetic cannot hide.
+    minimum_allocation=Resources(128, 1),
+    maximum_allocation=Resources(10 * GIB, 8),
+)
+CAPS_MIB = {
+    ("default", ""): 20 * GIB,
+    ("etl", ""): 32 * GIB,
+    ("etl", "large"): 24 * GIB,
+    ("research", ""): 24 * GIB,
+    ("training", "large"): 24 * GIB,
+}
+_QUEUES = ("default", "etl", "research", "training")
+_HEAPS = ("512m", "700m", "1g", "1500m", "2g", "3G", "4g", "6g", "9500m")
+
+Settings = dict[str, object]
+"""Without `spark.`."""
+
+
+@dataclass(frozen=True)
+class Mix:
+    number: int
+    deploy_mode: str
+    site: Settings
+    kernelspec: Settings
+    uses_flags: bool
+    """The kernelspec says --executor-memory and the like, where there is such a flag."""
+    pick: dict[str, object] | None
+    code: Settings
+    free_mib: int | None
+    """What the load leaves in each queue; None is no load."""
+
+
+def mix(seed: int, number: int) -> Mix:
+    rng = random.Random(f"{seed}/{number}")
+    mode = "cluster" if number % 4 == 3 else "client"
+    # In cluster mode the application is submitted before any code runs.
+    has_code = mode == "client" and rng.random() < 0.6
+    code = _settings(rng, mode, 0.2, queue_chance=0.5) if has_code else {}
+    has_pick = not code or rng.random() < 0.8
+    return Mix(
+        number,
+        mode,
+        site=_settings(rng, mode, 0.3),
+        kernelspec=_settings(rng, mode, 0.2),
+        uses_flags=rng.random() < 0.5,
+        pick=_pick(rng) if has_pick else None,
+        code=code,
+        free_mib=rng.choice([None, None, 512, 2 * GIB, 4 * GIB, 6 * GIB, 9 * GIB]),
+    )
+
+
+def _some(rng: random.Random, chance: float, choices: dict[str, tuple[object, ...]]) -> Settings:
+    return {key: rng.choice(values) for key, values in choices.items() if rng.random() < chance}
+
+
+def _settings(rng: random.Random, mode: str, chance: float, queue_chance: float = 0.3) -> Settings:
+    settings = _some(rng, 2 * chance, {"executor.memory": _HEAPS, "executor.instances": (1, 2, 3)})
+    settings |= _some(rng, queue_chance, {"yarn.queue": _QUEUES})
+    settings |= _some(
+        rng,
+        chance,
+        {
+            "executor.cores": (1, 2, 4),
+            "executor.memoryOverhead": ("400", "1g", "2g"),
+            "executor.memoryOverheadFactor": (0.2, 0.4),
+            "driver.memory": ("600m", "1g", "2g"),
+            "yarn.am.memory": ("600m", "1g"),
+        },
+    )
+    settings |= _some(
+        rng,
+        chance / 2,
+        {
+            "executor.pyspark.memory": ("300m", "1g"),
+            "executor.minMemoryOverhead": ("600m",),
+            "yarn.executor.memoryOverhead": ("700",),
+            "driver.memoryOverhead": ("512m", "1g"),
+            "driver.cores": (2,),
+            "yarn.am.cores": (2,),
+            "task.cpus": (0.5, 1),
+            "yarn.tags": ("team=risk,nightly",),
+        },
+    )
+    if rng.random() < chance / 2:
+        settings |= {"memory.offHeap.enabled": "true", "memory.offHeap.size": "512m"}
+    if rng.random() < chance:
+        most = rng.choice((1, 2, 3, 50))
+        counts = {"minExecutors": (0, 1), "initialExecutors": (1, min(most, 3))}
+        bounds = {"enabled": "true", "maxExecutors": most} | _some(rng, 0.6, counts)
+        settings |= {f"dynamicAllocation.{key}": value for key, value in bounds.items()}
+    return settings
+
+
+def _pick(rng: random.Random) -> dict[str, object]:
+    queue, partition = rng.choice(list(CAPS_MIB))
+    place = {"queue": queue} | ({"partition": partition} if rng.random() < 0.7 else {})
+    sizes = _some(rng, 0.5, {"executors": (1, 2, 3), "executor_memory": _HEAPS})
+    rarer = {
+        "executor_cores": (1, 2),
+        "driver_memory": ("1g", "1500m"),
+        "executor_memory_overhead_factor": (0.25,),
+        "max_executors": (3,),
+    }
+    return place | sizes | _some(rng, 0.2, rarer)
