@@ -120,6 +120,8 @@ function recognizeRefusals(): void {
 
 export interface IDialogExtension {
   widget: Widget;
+  /** `name` is the kernelspec; a kernel that already runs has none. */
+  kernelSelected(name: string | undefined): void;
   /** Called once the dialog's choice has been acted on. */
   closed(): void;
 }
@@ -136,6 +138,7 @@ export function extendKernelDialog(
       Dialog.tracker.widgetAdded.disconnect(onDialog);
       extension = extend(session);
       if (extension) {
+        followKernelSelect(dialog, extension);
         addToDialog(dialog, extension.widget);
       }
     };
@@ -147,6 +150,19 @@ export function extendKernelDialog(
       extension?.closed();
     }
   };
+}
+
+/** The stock dialog tells its choice only as it closes. Each option's value is JSON. */
+function followKernelSelect(
+  dialog: Dialog<unknown>,
+  extension: IDialogExtension
+): void {
+  const select = dialog.node.querySelector('select');
+  if (select?.value) {
+    const tell = () => extension.kernelSelected(JSON.parse(select.value)?.name);
+    select.addEventListener('change', tell);
+    tell();
+  }
 }
 
 /** Insert `widget` between a dialog's body and its buttons. */

@@ -44,6 +44,8 @@ class Queues(Struct):
     advice: tuple[Advice, ...]
     settings: tuple[Setting, ...]
     """The Spark settings behind the size that each row is judged with."""
+    unread: tuple[str, ...]
+    """What may change the size and could not be read; see the request field."""
     queues: list[Row]
 
 
@@ -99,6 +101,7 @@ def describe_queues(view: View, job: Job) -> Queues:
         footprint=footprint,
         advice=advise(size) + job.notes,
         settings=tuple(each for each in job.settings if not _is_of_the_row(each)),
+        unread=tuple(size.unread.split(",")) if size.unread else (),
         queues=rows,
     )
 

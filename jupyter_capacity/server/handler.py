@@ -50,7 +50,7 @@ class ServerHandler(JsonHandler, APIHandler):
         self, request: Request, kernel_name: str, replaces_kernel: str
     ) -> tuple[Caller, Inquiry]:
         kernels = self.kernel_manager
-        start = await describe_start(kernels, kernel_name, None) if kernel_name else None
+        start = kernel_name and await describe_start(kernels, kernel_name, None, is_poll=True)
         start = start or start_without_kernelspec(kernels)
         layers = await self.inquiries.layers(start)
         return start.caller(), await self.inquiries.of(start, layers, request, replaces_kernel)

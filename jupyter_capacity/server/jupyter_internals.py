@@ -6,11 +6,14 @@ tests/server/test_jupyter_internals.py fails when one of the reasons no longer h
 
 import asyncio
 import copy
+import math
 import os
+import time
 from collections.abc import Mapping
 from contextvars import ContextVar
 from inspect import isawaitable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from jupyter_client.kernelspec import NoSuchKernel
 from jupyter_core.utils import ensure_async
@@ -30,10 +33,13 @@ from jupyter_capacity.web.errors import reply_to, status_of
 from jupyter_capacity.web.handler import encode
 
 _RETRY_AFTER_SECONDS = 5
+# Every open picker asks about a kernelspec every few seconds, which a gateway must not feel.
+_GATEWAY_SPECS_KEPT_SECONDS = 60
 # The gateway client later puts a default of its own here, which is not the site's choice.
 _SITE_SETS_LAUNCH_TIMEOUT = LAUNCH_TIMEOUT in os.environ
 
 _launching: ContextVar[Changes | None] = ContextVar("launching", default=None)
+_gateway_specs: WeakKeyDictionary[Any, tuple[float, Any]] = WeakKeyDictionary()
 
 
 def install_gate(gate: Gate, kernels: Any, sessions: Any) -> None:
@@ -43,11 +49,13 @@ def install_gate(gate: Gate, kernels: Any, sessions: Any) -> None:
     _drop_pending_sessions_on_failure(sessions)
 
 
-async def describe_start(kernels: Any, name: object, env: Mapping[str, str] | None) -> Start | None:
+async def describe_start(
+    kernels: Any, name: object, env: Mapping[str, str] | None, *, is_poll: bool = False
+) -> Start | None:
     """None if there is no such kernelspec, which Jupyter then reports in its own way."""
     name = str(name or kernels.default_kernel_name)
     try:
-        spec = await _kernelspec(kernels, name)
+        spec = await _kernelspec(kernels, name, is_poll)
     except NoSuchKernel:
         return None
     except Exception:
@@ -62,11 +70,15 @@ def start_without_kernelspec(kernels: Any, env: Mapping[str, str] | None = None)
     return Start("", os.environ if env is None else env)
 
 
-async def _kernelspec(kernels: Any, name: str) -> Any:
+async def _kernelspec(kernels: Any, name: str, is_poll: bool) -> Any:
     """With KERNEL_USERNAME set, the gateway client asks for one kernelspec at a malformed URL."""
     specs = kernels.kernel_spec_manager
     if isinstance(kernels, GatewayMappingKernelManager):
-        return (await specs.get_all_specs())[name.lower()]["spec"]
+        read_at, found = _gateway_specs.get(specs, (-math.inf, {}))
+        if not is_poll or time.monotonic() - read_at > _GATEWAY_SPECS_KEPT_SECONDS:
+            found = await specs.get_all_specs()
+            _gateway_specs[specs] = time.monotonic(), found
+        return found[name.lower()]["spec"]
     return (await ensure_async(specs.get_kernel_spec(name))).to_dict()
 
 

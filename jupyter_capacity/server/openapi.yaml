@@ -1627,11 +1627,15 @@ components:
           type: array
           items: {$ref: '#/components/schemas/Setting'}
           description: The Spark settings behind the size that each row is judged with.
+        unread:
+          type: array
+          items: {type: string}
+          description: What may change the size and could not be read; see the request field.
         queues:
           type: array
           items: {$ref: '#/components/schemas/Row'}
       required: [age_seconds, status, message, simulated, scheduler, default_queue, require_pick, note,
-        contact_url, footprint, advice, settings, queues]
+        contact_url, footprint, advice, settings, unread, queues]
     Refusal:
       type: object
       properties:

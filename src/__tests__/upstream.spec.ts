@@ -71,7 +71,11 @@ it('sees each start, adds the pick and gets the refusal without a stock dialog',
 
 it('puts a widget above the buttons of the Select Kernel dialog', async () => {
   const dialogs = new SessionContextDialogs();
-  const extension = { widget: new Widget(), closed: jest.fn() };
+  const extension = {
+    widget: new Widget(),
+    kernelSelected: jest.fn(),
+    closed: jest.fn()
+  };
   const extended = new PromiseDelegate<void>();
   extendKernelDialog(dialogs, () => {
     extended.resolve();
@@ -84,6 +88,12 @@ it('puts a widget above the buttons of the Select Kernel dialog', async () => {
 
   const dialog = Dialog.tracker.find(() => true)!;
   await dialog.ready;
+  const select = dialog.node.querySelector('select')!;
+  select.selectedIndex = [...select.options].findIndex(
+    ({ text }) => text === 'Python'
+  );
+  select.dispatchEvent(new Event('change'));
+  expect(extension.kernelSelected).toHaveBeenLastCalledWith('python');
   dialog.reject();
   await selecting;
   expect(extension.closed).toHaveBeenCalledTimes(1);

@@ -85,11 +85,14 @@ export function Decisions(props: { decisions: IDecision[] }): JSX.Element {
   return (
     <Section
       title={trans.__('Recent decisions')}
-      help={trans.__('Kernel starts on this server only.')}
+      help={trans.__('Kernel starts and Spark sessions on this server only.')}
     >
       {props.decisions.length ? (
         <Table headings={headings} rows={props.decisions}>
-          {({ when, user, queue, partition, result, message }, index) => (
+          {(
+            { when, user, queue, partition, result, message, moment },
+            index
+          ) => (
             <tr key={index}>
               <td>
                 <When seconds={when} />
@@ -101,13 +104,16 @@ export function Decisions(props: { decisions: IDecision[] }): JSX.Element {
               </td>
               <td>
                 <ResultBadge result={result} />
+                {moment === 'session' && (
+                  <Hint>{trans.__('Spark session')}</Hint>
+                )}
               </td>
               <td>{message}</td>
             </tr>
           )}
         </Table>
       ) : (
-        <p>{trans.__('No kernel start has been judged yet.')}</p>
+        <p>{trans.__('Nothing has been judged yet.')}</p>
       )}
     </Section>
   );

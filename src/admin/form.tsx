@@ -31,13 +31,14 @@ export function PolicyForm(props: {
   );
   return (
     <fieldset disabled={!editable || save === 'saving'}>
-      <Section title={trans.__('Kernel starts')}>
+      <Section title={trans.__('Kernel starts and Spark sessions')}>
         <div className="jp-CapacityAdmin-fields">
           {field('mode')}
           {field('threshold_percent')}
           {field('wait_seconds')}
           {field('when_unknown')}
           {field('when_borrowed')}
+          {field('at_session')}
           {field('require_pick', KERNEL_LIST)}
         </div>
       </Section>

@@ -22,6 +22,7 @@ const SETTINGS: (keyof QueuePolicy)[] = [
   'wait_seconds',
   'when_unknown',
   'when_borrowed',
+  'at_session',
   'hidden',
   'note',
   'contact_url'

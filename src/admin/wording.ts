@@ -16,11 +16,12 @@ export function describeKeys(trans: TranslationBundle): Record<Key, IKeyInfo> {
   const allow = trans.__('Allow');
   const warn = trans.__('Warn');
   const refuse = trans.__('Refuse');
+  const modes = { enforce: trans.__('Enforce'), warn, off: trans.__('Off') };
   return {
     mode: {
       label: trans.__('Mode'),
       help: trans.__('Choose Warn for a cluster that grows with demand.'),
-      choices: { enforce: trans.__('Enforce'), warn, off: trans.__('Off') }
+      choices: modes
     },
     threshold_percent: {
       label: trans.__('Threshold (%1)', '%'),
@@ -39,6 +40,13 @@ export function describeKeys(trans: TranslationBundle): Record<Key, IKeyInfo> {
       label: trans.__('On borrowed capacity'),
       help: trans.__('Beyond its guarantee, a queue can be preempted.'),
       choices: { allow, warn, refuse }
+    },
+    at_session: {
+      label: trans.__('When a session is built'),
+      help: trans.__(
+        'Warn explains and lets Spark submit. Enforce applies the mode.'
+      ),
+      choices: modes
     },
     hidden: {
       label: trans.__('In the picker'),

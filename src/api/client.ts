@@ -5,8 +5,11 @@ import {
   CapacityRequest,
   IApplications,
   IKernelPick,
+  IKernelTarget,
   IQueues,
   ICommandReading,
+  ISessionChoice,
+  ISessionStatus,
   IVerdict,
   IWait,
   Size
@@ -25,13 +28,12 @@ export class CapacityClient {
 
   async queues(
     size: Size,
+    kernel: IKernelTarget,
     previous: IQueuesReply | null,
     signal?: AbortSignal
   ): Promise<IQueuesReply> {
     const response = await request(this._settings, 'queues', {
-      query: Object.fromEntries(
-        Object.entries(size).map(([name, value]) => [name, String(value)])
-      ),
+      query: queryOf(kernel, size),
       headers: previous?.etag ? { 'If-None-Match': previous.etag } : {},
       signal
     });
@@ -44,8 +46,12 @@ export class CapacityClient {
     return { body, etag: response.headers.get('ETag'), ageSeconds };
   }
 
-  verdict(pick: CapacityRequest, signal?: AbortSignal): Promise<IVerdict> {
-    return this._post('verdicts', pick, { signal });
+  verdict(
+    pick: CapacityRequest,
+    kernel: IKernelTarget,
+    signal?: AbortSignal
+  ): Promise<IVerdict> {
+    return this._post('verdicts', pick, { query: queryOf(kernel), signal });
   }
 
   readSparkSubmit(command: string): Promise<ICommandReading> {
@@ -60,20 +66,29 @@ export class CapacityClient {
     return requestJson(this._settings, `kernels/${kernelId}/applications`);
   }
 
-  joinWait(pick: CapacityRequest, kernelName?: string): Promise<IWait> {
-    return this._post('waits', pick, {
-      query: kernelName ? { kernel_name: kernelName } : {}
-    });
+  sparkSession(kernelId: string): Promise<ISessionStatus> {
+    return requestJson(this._settings, `kernels/${kernelId}/session`);
+  }
+
+  changeSparkSession(
+    kernelId: string,
+    choice: ISessionChoice
+  ): Promise<ISessionStatus> {
+    return this._post(`kernels/${kernelId}/session`, choice);
+  }
+
+  joinWait(pick: CapacityRequest, kernel: IKernelTarget): Promise<IWait> {
+    return this._post('waits', pick, { query: queryOf(kernel) });
   }
 
   /** Ask the gate ahead of a start. Null means that it has nothing to check. */
   async planStart(
     pick: CapacityRequest | null,
-    kernelName?: string
+    { name, replaces }: IKernelTarget
   ): Promise<IWait | null> {
     const response = await request(this._settings, 'starts', {
       method: 'POST',
-      body: { name: kernelName, capacity: pick }
+      body: { name, capacity: pick, replaces_kernel: replaces }
     });
     return response.status === 204 ? null : readJson(response);
   }
@@ -103,4 +118,15 @@ export class CapacityClient {
       ...options
     });
   }
+}
+
+function queryOf(
+  { name, replaces }: IKernelTarget,
+  size: Size = {}
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries({ ...size, kernel_name: name, replaces_kernel: replaces })
+      .filter(([, value]) => value !== undefined)
+      .map(([key, value]) => [key, String(value)])
+  );
 }

@@ -2380,6 +2380,8 @@ export interface components {
             advice: components["schemas"]["Advice"][];
             /** @description The Spark settings behind the size that each row is judged with. */
             settings: components["schemas"]["Setting"][];
+            /** @description What may change the size and could not be read; see the request field. */
+            unread: string[];
             queues: components["schemas"]["Row"][];
         };
         Refusal: {

@@ -4,12 +4,16 @@ import { KernelPick, Verdict } from './generated';
 
 export type {
   Advice as IAdvice,
+  Alternative as IAlternative,
   Amount as IResources,
   Applications as IApplications,
   CommandReading as ICommandReading,
   KernelApplication as IApplication,
   Queues as IQueues,
   Row as IRow,
+  SessionChoiceInput as ISessionChoice,
+  SessionStatus as ISessionStatus,
+  Setting as ISetting,
   Verdict as IVerdict,
   Wait as IWait
 } from './generated';
@@ -21,6 +25,14 @@ export type Place = { queue: string; partition?: string };
 
 /** A pick: where to run, and how large. */
 export type CapacityRequest = Size & Place;
+
+/** The kernel that a pick is for. */
+export interface IKernelTarget {
+  /** Its kernelspec, whose Spark settings count. */
+  name?: string;
+  /** The id of the kernel that it would replace, whose room counts as free. */
+  replaces?: string;
+}
 
 export type Preemption = Verdict['preemption'];
 

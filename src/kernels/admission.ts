@@ -2,7 +2,7 @@ import { PromiseDelegate } from '@lumino/coreutils';
 import { IDisposable } from '@lumino/disposable';
 
 import { hasStatus } from '../api/request';
-import { CapacityRequest, IVerdict, IWait } from '../api/types';
+import { CapacityRequest, IKernelTarget, IVerdict, IWait } from '../api/types';
 import { placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { chooseQueue, explainObstacle } from './dialogs';
@@ -14,7 +14,7 @@ import { Wait } from './wait';
 export interface IAttempt {
   /** The notebook or console, by name; empty when it does not exist yet. */
   subject: string;
-  kernelName?: string;
+  kernel: IKernelTarget;
   request: CapacityRequest | null;
   /** Show that the start waits for room, until the result is disposed of. */
   showWait(props: IStartWaitProps): IDisposable;
@@ -30,9 +30,9 @@ export async function askGate(
   capacity: ICapacity,
   attempt: IAttempt
 ): Promise<Answer> {
-  const { request, kernelName } = attempt;
+  const { request, kernel } = attempt;
   try {
-    const wait = await capacity.client.planStart(request, kernelName);
+    const wait = await capacity.client.planStart(request, kernel);
     return wait
       ? await followWait(capacity, attempt, wait)
       : { action: 'start', request };
@@ -96,7 +96,7 @@ export async function resolveObstacles(
     const request =
       choice.action === 'try'
         ? choice.request
-        : await chooseQueue(capacity, refused ?? undefined);
+        : await chooseQueue(capacity, refused ?? undefined, attempt.kernel);
     if (request !== undefined) {
       attempt = { ...attempt, request };
       answer = await askGate(capacity, attempt);

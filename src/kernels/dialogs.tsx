@@ -2,12 +2,12 @@ import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
-import { CapacityRequest, IVerdict, Place } from '../api/types';
+import { CapacityRequest, IKernelTarget, IVerdict, Place } from '../api/types';
 import { PickModel } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
-import { dialogView } from '../picker/views';
+import { dialogPicker, dialogView } from '../picker/views';
 import { Advice, ITranslated, SiteNote } from '../ui/parts';
-import { memoryText, placeName, preemptionWord } from '../ui/wording';
+import { alternativeFacts, placeName } from '../ui/wording';
 import { addToDialog } from '../upstream';
 import { IObstacle, NextStep } from './steps';
 
@@ -93,15 +93,11 @@ function Alternatives({
   onTry(place: Place): void;
 }): React.ReactElement | null {
   const offers = alternatives.slice(0, MAX_ALTERNATIVES).map(alternative => {
-    const { queue, partition, free_memory_mib: free } = alternative;
+    const { queue, partition } = alternative;
     const label = trans.__('Start on %1', placeName(alternative));
-    const details = [
-      free === null ? '' : trans.__('%1 free', memoryText(free)),
-      preemptionWord(alternative.preemption, trans)
-    ];
     return (
       <button key={label} onClick={() => onTry({ queue, partition })}>
-        <b>{label}</b> <span>{details.filter(Boolean).join(' · ')}</span>
+        <b>{label}</b> <span>{alternativeFacts(alternative, trans)}</span>
       </button>
     );
   });
@@ -116,6 +112,7 @@ function Alternatives({
 export async function chooseQueue(
   capacity: ICapacity,
   initial: CapacityRequest | null | undefined,
+  kernel: IKernelTarget,
   options: Partial<Dialog.IOptions<unknown>> = {}
 ): Promise<CapacityRequest | null | undefined> {
   const { trans } = capacity;
@@ -129,7 +126,10 @@ export async function chooseQueue(
     ],
     ...options
   });
-  addToDialog(dialog, dialogView(capacity, pick));
+  addToDialog(
+    dialog,
+    dialogView(capacity, dialogPicker(capacity, pick, kernel))
+  );
   const { button } = await dialog.launch();
   return button.accept ? pick.request : undefined;
 }

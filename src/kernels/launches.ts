@@ -28,7 +28,7 @@ export class Launches {
     if (kernelName) {
       const attempt = {
         subject: '',
-        kernelName,
+        kernel: { name: kernelName },
         request,
         showWait: showStartWaitDialog
       };
@@ -39,6 +39,7 @@ export class Launches {
       }
       request = step.request;
       this.remember(request);
+      this._capacity.picker.kernel = attempt.kernel;
     }
     let path = '';
     return {

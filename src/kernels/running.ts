@@ -9,7 +9,7 @@ import { IRefreshable } from '../ui/poller';
 /** Applications cost the ResourceManager more than the shared snapshot does. */
 const APPLICATIONS_INTERVAL_MS = 10_000;
 
-/** What the server knows of a session's kernel: its pick and applications. */
+/** What the server knows of a session's kernel: its pick, Spark session and applications. */
 export class RunningKernel extends VDomModel implements IRefreshable {
   /** Null without a kernel, and until the server has answered. */
   pick: IKernelPick | null = null;
@@ -33,13 +33,13 @@ export class RunningKernel extends VDomModel implements IRefreshable {
 
   async refresh(): Promise<boolean> {
     const id = this._kernelId;
-    if (!id || this.pick?.request === null) {
+    if (!id) {
       return true;
     }
     try {
       const pick = await this._client.kernelPick(id);
       this._update(id, { pick });
-      if (pick.request && Date.now() >= this._applicationsDueAt) {
+      if (pick.tag && Date.now() >= this._applicationsDueAt) {
         this._applicationsDueAt = Date.now() + APPLICATIONS_INTERVAL_MS;
         void this._readApplications(id);
       }

@@ -8,10 +8,10 @@ import { Kernel } from '@jupyterlab/services';
 import { Widget } from '@lumino/widgets';
 
 import { messageOf } from '../api/request';
-import { CapacityRequest } from '../api/types';
+import { CapacityRequest, IKernelTarget } from '../api/types';
 import { PickModel, sameFields } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
-import { dialogView } from '../picker/views';
+import { dialogPicker, dialogView } from '../picker/views';
 import { placeName } from '../ui/wording';
 import {
   IDialogExtension,
@@ -57,8 +57,14 @@ export class KernelStarter {
   /** A picker whose pick applies to the next start, until `closed` is called. */
   extendDialog(): IDialogExtension {
     const pick = (this._dialogPick = new PickModel(this._presentPick()));
+    const { kernelPreference } = this._session;
+    const present = this._target(this._kernel?.name ?? kernelPreference.name);
+    const picker = dialogPicker(this._capacity, pick, present);
     return {
-      widget: dialogView(this._capacity, pick),
+      widget: dialogView(this._capacity, picker),
+      kernelSelected: name => {
+        picker.kernel = name ? this._target(name) : present;
+      },
       closed: () => {
         if (this._dialogPick === pick) {
           this._dialogPick = null;
@@ -95,6 +101,10 @@ export class KernelStarter {
 
   private get _kernel(): Kernel.IKernelConnection | null {
     return this._session.session?.kernel ?? null;
+  }
+
+  private _target(name: string | undefined): IKernelTarget {
+    return { name, replaces: this._kernel?.id };
   }
 
   /** Only once: cells that are run while that start waits must not restart it. */
@@ -187,7 +197,8 @@ export class KernelStarter {
       }
       return banner;
     };
-    return { subject: this._session.name, kernelName, request, showWait };
+    const kernel = this._target(kernelName);
+    return { subject: this._session.name, kernel, request, showWait };
   }
 
   private async _carryOut(
@@ -241,7 +252,11 @@ export class KernelStarter {
     name: string | undefined
   ): Promise<void> {
     const { client, trans } = this._capacity;
-    const wait = (this._wait = Wait.inLine(client, request, name));
+    const wait = (this._wait = Wait.inLine(
+      client,
+      request,
+      this._target(name)
+    ));
     const banner = waitBanner({
       wait,
       session: this._session,

@@ -5,7 +5,7 @@ import { Widget } from '@lumino/widgets';
 import React from 'react';
 
 import { IApplication } from '../api/types';
-import { sameFields } from '../picker/pick';
+import { placeOf, sameFields } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { useModel } from '../ui/hooks';
 import { Dot, ITranslated, Link, Meter } from '../ui/parts';
@@ -43,19 +43,25 @@ async function changeQueue(
   const { session } = running;
   await running.loaded;
   const current = running.pick?.request ?? null;
-  const request = await chooseQueue(capacity, current, {
-    title: trans.__('Queue of %1', session.name),
-    body: (
-      <div className="jp-CapacityKernel">
-        <Applications running={running} trans={trans} />
-        <p>{newKernelWarning(trans)}</p>
-      </div>
-    ),
-    buttons: changeQueueButtons(trans),
-    defaultButton: 0
-  });
+  const kernel = session.session?.kernel;
+  const name = kernel?.name ?? session.prevKernelName;
+  const request = await chooseQueue(
+    capacity,
+    current,
+    { name, replaces: kernel?.id },
+    {
+      title: trans.__('Queue of %1', session.name),
+      body: (
+        <div className="jp-CapacityKernel">
+          <Applications running={running} trans={trans} />
+          <p>{newKernelWarning(trans)}</p>
+        </div>
+      ),
+      buttons: changeQueueButtons(trans),
+      defaultButton: 0
+    }
+  );
   if (request !== undefined && !sameFields(request, current)) {
-    const name = session.session?.kernel?.name ?? session.prevKernelName;
     const options: KernelOptions = { name, capacity: request };
     await session.changeKernel(options);
   }
@@ -67,12 +73,14 @@ function ToolbarItem({
   trans
 }: Props & { onClick(): void }): React.ReactElement {
   useModel(running);
-  const { request, row, status } = running.pick ?? {};
+  const { request, row, status, session } = running.pick ?? {};
+  const used = session?.verdict;
+  const place = row ?? (used ? placeOf(used.queue, used.partition) : request);
   const figures = status === 'fresh' ? row : null;
   const latest = running.applications?.applications[0];
   const placeholder = running.pick ? trans.__('No queue') : trans.__('Queue');
-  const name = request ? placeName(row ?? request) : placeholder;
-  const state = !request
+  const name = place ? placeName(place) : placeholder;
+  const state = !place
     ? name
     : trans.__(
         'Queue %1: %2',
@@ -86,7 +94,7 @@ function ToolbarItem({
       <button onClick={onClick} title={description} aria-label={description}>
         <span className="jp-CapacityToolbarItem-name">{name}</span>
         {figures && !latest?.problems.length && <Meter row={figures} />}
-        {request && <span>{percentText(figures?.used_percent ?? null)}</span>}
+        {place && <span>{percentText(figures?.used_percent ?? null)}</span>}
       </button>
     </>
   );

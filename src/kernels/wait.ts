@@ -2,7 +2,7 @@ import { VDomModel } from '@jupyterlab/ui-components';
 
 import { CapacityClient } from '../api/client';
 import { ApiError, hasStatus } from '../api/request';
-import { CapacityRequest, IWait, Place } from '../api/types';
+import { CapacityRequest, IKernelTarget, IWait, Place } from '../api/types';
 import { placeOf } from '../picker/pick';
 
 const RETRY_MS = 3000;
@@ -16,11 +16,9 @@ export class Wait extends VDomModel {
   static inLine(
     client: CapacityClient,
     request: CapacityRequest,
-    kernelName?: string
+    kernel: IKernelTarget
   ): Wait {
-    return new Wait(client, request, () =>
-      client.joinWait(request, kernelName)
-    );
+    return new Wait(client, request, () => client.joinWait(request, kernel));
   }
 
   /** The time that the policy gives a start, which the server has begun. */

@@ -24,7 +24,7 @@ const model: JupyterFrontEndPlugin<ICapacity> = {
   provides: ICapacity,
   requires: [ITranslator],
   activate: (app: JupyterFrontEnd, translator: ITranslator) => {
-    const { serverSettings } = app.serviceManager;
+    const { kernelspecs, serverSettings } = app.serviceManager;
     const trans = translator.load('jupyter_capacity');
     const client = new CapacityClient(serverSettings);
     const pick = rememberedPick(serverSettings.baseUrl);
@@ -32,7 +32,7 @@ const model: JupyterFrontEndPlugin<ICapacity> = {
       configured: PageConfig.getOption('capacityConfigured') === 'true',
       client,
       poller: new Poller(),
-      picker: new PickerModel(pick, client, trans),
+      picker: new PickerModel(pick, client, trans, kernelspecs),
       trans
     };
   }

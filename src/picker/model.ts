@@ -1,10 +1,11 @@
+import { KernelSpec } from '@jupyterlab/services';
 import { TranslationBundle } from '@jupyterlab/translation';
 import { VDomModel } from '@jupyterlab/ui-components';
 import { Debouncer } from '@lumino/polling';
 
 import { CapacityClient, IQueuesReply } from '../api/client';
 import { hasStatus, messageOf } from '../api/request';
-import { IQueues, IVerdict, Size } from '../api/types';
+import { IKernelTarget, IQueues, IVerdict, Size } from '../api/types';
 import { IRefreshable } from '../ui/poller';
 import { PickModel, sameFields } from './pick';
 
@@ -36,7 +37,9 @@ export class PickerModel extends VDomModel implements IRefreshable {
   constructor(
     readonly pick: PickModel,
     private _client: CapacityClient,
-    private _trans: TranslationBundle
+    private _trans: TranslationBundle,
+    readonly kernelspecs: Pick<KernelSpec.IManager, 'specs'>,
+    private _kernel: IKernelTarget = {}
   ) {
     super();
     this._place = pick.place;
@@ -45,6 +48,19 @@ export class PickerModel extends VDomModel implements IRefreshable {
 
   get figures(): IQueues | null {
     return 'figures' in this.listing ? this.listing.figures : null;
+  }
+
+  get kernel(): IKernelTarget {
+    const name = this._kernel.name || this.kernelspecs.specs?.default;
+    return { ...this._kernel, name };
+  }
+
+  set kernel(kernel: IKernelTarget) {
+    const isNew = kernel.name !== this.kernel.name;
+    this._kernel = kernel;
+    if (isNew) {
+      this._onPickChanged();
+    }
   }
 
   async refresh(): Promise<boolean> {
@@ -83,13 +99,14 @@ export class PickerModel extends VDomModel implements IRefreshable {
 
   private async _read(signal: AbortSignal): Promise<void> {
     const { size, request } = this.pick;
+    const { kernel } = this;
     let verdict: IVerdict | null = null;
     let inputError: IInputError | null = null;
     let reply: IQueuesReply;
     try {
       [reply, verdict] = await Promise.all([
-        this._client.queues(size, this._reply, signal),
-        request && this._client.verdict(request, signal)
+        this._client.queues(size, kernel, this._reply, signal),
+        request && this._client.verdict(request, kernel, signal)
       ]);
       this._validSize = size;
     } catch (error) {
@@ -99,7 +116,12 @@ export class PickerModel extends VDomModel implements IRefreshable {
       const field = (error.body.field as string | undefined) ?? null;
       inputError = { field, message: error.message };
       // The figures stay live while a field is half typed.
-      reply = await this._client.queues(this._validSize, this._reply, signal);
+      reply = await this._client.queues(
+        this._validSize,
+        kernel,
+        this._reply,
+        signal
+      );
     }
     if (signal.aborted) {
       return;

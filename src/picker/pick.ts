@@ -44,6 +44,13 @@ export class PickModel extends VDomModel {
     return size;
   }
 
+  /** What a pasted command sets in a way that the server could not read. */
+  get unread(): string[] {
+    return String(this._fields.unread ?? '')
+      .split(',')
+      .filter(Boolean);
+  }
+
   get request(): CapacityRequest | null {
     return this.place && { ...this.place, ...this.size };
   }
@@ -67,7 +74,12 @@ export class PickModel extends VDomModel {
   }
 
   setField(name: string, value: string | number): void {
-    this._fields = { ...this._fields, [name]: value };
+    const unread = this.unread.filter(each => each !== name).join(',');
+    this._fields = {
+      ...this._fields,
+      ...(this.unread.length && { unread }),
+      [name]: value
+    };
     this.stateChanged.emit();
   }
 

@@ -1,6 +1,7 @@
 import { LabIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { IKernelTarget } from '../api/types';
 import { HeaderView, LiveView } from '../ui/widgets';
 import { Picker } from './components/Picker';
 import { PickerModel } from './model';
@@ -18,15 +19,16 @@ const queuesIcon = new LabIcon({
 export function launcherView({ picker, poller, trans }: ICapacity): LiveView {
   return new HeaderView(
     <div className="jp-CapacityLauncher">
-      <Picker model={picker} trans={trans} />
+      <Picker model={picker} offersKernels trans={trans} />
     </div>,
     () => poller.watch(picker)
   );
 }
 
 export function sidePanelView({ picker, poller, trans }: ICapacity): LiveView {
-  const view = new LiveView(<Picker model={picker} trans={trans} />, () =>
-    poller.watch(picker)
+  const view = new LiveView(
+    <Picker model={picker} offersKernels trans={trans} />,
+    () => poller.watch(picker)
   );
   view.id = 'jp-capacity-queues';
   view.addClass('jp-CapacitySidePanel');
@@ -36,13 +38,20 @@ export function sidePanelView({ picker, poller, trans }: ICapacity): LiveView {
 }
 
 /** A picker for one dialog, which leaves the tab's own pick alone. */
-export function dialogView(
-  { client, picker, poller, trans }: ICapacity,
-  pick: PickModel
-): LiveView {
+export function dialogPicker(
+  { client, picker, trans }: ICapacity,
+  pick: PickModel,
+  kernel: IKernelTarget
+): PickerModel {
   // The dialog may be accepted before its own figures arrive.
   pick.setDefaultQueue(picker.figures?.default_queue ?? null);
-  const model = new PickerModel(pick, client, trans);
+  return new PickerModel(pick, client, trans, picker.kernelspecs, kernel);
+}
+
+export function dialogView(
+  { poller, trans }: ICapacity,
+  model: PickerModel
+): LiveView {
   const view = new LiveView(<Picker model={model} trans={trans} />, () =>
     poller.watch(model)
   );

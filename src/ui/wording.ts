@@ -1,6 +1,7 @@
 import { TranslationBundle } from '@jupyterlab/translation';
 
 import {
+  IAlternative,
   IJudgement,
   IResources,
   IRow,
@@ -90,6 +91,18 @@ export function rowFacts(row: IRow, trans: TranslationBundle): string[] {
     waiting ? trans._n('%1 waiting', '%1 waiting', waiting) : '',
     preemptionWord(row.preemption, trans)
   ].filter(Boolean);
+}
+
+export function alternativeFacts(
+  { free_memory_mib: free, preemption }: IAlternative,
+  trans: TranslationBundle
+): string {
+  return [
+    free === null ? '' : trans.__('%1 free', memoryText(free)),
+    preemptionWord(preemption, trans)
+  ]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 export function fullnessText(row: IRow, trans: TranslationBundle): string {

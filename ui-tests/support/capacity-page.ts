@@ -17,6 +17,10 @@ export class Picker {
     return this.root.getByRole('button', { name: /^Size/ });
   }
 
+  get settings(): Locator {
+    return this.root.getByRole('list', { name: 'Spark settings that count' });
+  }
+
   get noQueue(): Locator {
     return this.root.getByRole('radio', { name: 'No queue' });
   }
@@ -50,6 +54,10 @@ export class CapacityPage {
 
   get banner(): Locator {
     return this.page.locator('.jp-CapacityBanner:visible');
+  }
+
+  get sessionNote(): Locator {
+    return this.page.getByRole('group', { name: 'Spark session' });
   }
 
   get toolbarItem(): Locator {
@@ -87,6 +95,12 @@ export class CapacityPage {
       ([id, args]) => void window.jupyterapp.commands.execute(id, args),
       [id, args] as const
     );
+  }
+
+  /** Type `code` into the notebook's last cell, and start it. */
+  async runCell(code: string): Promise<void> {
+    await this.page.locator('.jp-Cell .cm-content').last().fill(code);
+    await this.page.keyboard.press('Shift+Enter');
   }
 
   /** Run `code` in the current widget's kernel, and return what it prints. */

@@ -33,6 +33,11 @@ class Folder {
     return `${this._path}/${name}`;
   }
 
+  addFixture(name: string): string {
+    fs.copyFileSync(join(__dirname, '../fixtures', name), this._locate(name));
+    return `${this._path}/${name}`;
+  }
+
   private _locate(name: string): string {
     return join(this._rootDir, this._path, name);
   }

@@ -6,8 +6,10 @@ Each line of input calls a method, of `Control` or else of the cluster, and gets
 import json
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 from jupyter_capacity import testing
+from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
 
 
 class Control:
@@ -30,9 +32,15 @@ class Control:
         self._cluster.reconfigure(self._cluster.layout.with_queue(name, **changes))
 
     def submit(self, queue, **options):
+        if "executor" in options:
+            options["executor"] = testing.Resources(*options["executor"])
         application = self._cluster.submit(queue, **options)
         self._applications[application.id] = application
         return application.id
+
+    def spark_variables(self, directory, defaults):
+        pyspark = installed_pyspark()
+        return pyspark and spark_variables(self._cluster, pyspark, Path(directory), defaults)
 
     def preempt(self, application_id):
         self._cluster.preempt(self._applications[application_id])

@@ -31,6 +31,7 @@ export class JupyterServer extends PythonServer {
         IPYTHONDIR: join(this.home, 'ipython'),
         JUPYTER_CONFIG_DIR: join(this.home, 'config'),
         JUPYTER_DATA_DIR: join(this.home, 'data'),
+        JUPYTER_PREFER_ENV_PATH: '0',
         JUPYTER_RUNTIME_DIR: join(this.home, 'runtime'),
         JUPYTER_TOKEN: this.token
       },
@@ -61,7 +62,22 @@ export class JupyterServer extends PythonServer {
     write(this.policyFile, toml);
   }
 
-  /** Forget one test's kernels, policy, settings and layout. */
+  /** A Python kernel. The page lists a new name only after a reload. */
+  writeKernelspec(name: string, env: Record<string, string>): void {
+    const argv = [
+      'python',
+      '-m',
+      'ipykernel_launcher',
+      '-f',
+      '{connection_file}'
+    ];
+    write(
+      join(this._kernelspecs, name, 'kernel.json'),
+      JSON.stringify({ argv, display_name: name, language: 'python', env })
+    );
+  }
+
+  /** Forget one test's kernels, kernelspecs, policy, settings and layout. */
   async reset(): Promise<void> {
     for (const kind of ['sessions', 'kernels']) {
       for (const { id } of await this.api<{ id: string }[]>(`api/${kind}`)) {
@@ -74,8 +90,9 @@ export class JupyterServer extends PythonServer {
 
   private _resetFiles(): void {
     const lab = join(this.home, 'config', 'lab');
-    fs.rmSync(lab, { recursive: true, force: true });
-    fs.rmSync(dirname(this.policyFile), { recursive: true, force: true });
+    for (const folder of [lab, dirname(this.policyFile), this._kernelspecs]) {
+      fs.rmSync(folder, { recursive: true, force: true });
+    }
     fs.mkdirSync(dirname(this.policyFile));
     write(
       join(
@@ -86,6 +103,8 @@ export class JupyterServer extends PythonServer {
       JSON.stringify({ checkForUpdates: false, fetchNews: 'false' })
     );
   }
+
+  private _kernelspecs = join(this.home, 'data', 'kernels');
 }
 
 function write(path: string, text: string): void {

@@ -83,12 +83,15 @@ class SparkSession:
         await self._admissions.release(self._caller, self._tag)
 
     async def refresh(self, *, is_urgent: bool = False) -> None:
-        if self.state not in OPEN_TO_CHOICE or self._is_silent:
-            return
-        if self.state == "submitted":
+        if self.state in ("submitted", "running") and not self._is_silent:
             listing = await self._listings.recent(self._record, is_urgent=is_urgent)
             found = (each for each in listing.applications if self._tag in each.tags)
             self.application = next(found, self.application)
+        has_finished = self.application and self.application.finished
+        if has_finished and self.state in ("submitted", "running"):
+            await self.close("ended")
+        if self.state not in OPEN_TO_CHOICE or self._is_silent:
+            return
         ids = frozenset([self.application.id] if self.application else [])
         verdict = await self._admissions.verdict(self._caller, self._as_it_stands(ids))
         if self.state in OPEN_TO_CHOICE:
@@ -137,8 +140,6 @@ class SparkSession:
         executors = initial_executors(request)
         if self.state != "submitted":
             self.message = wording.before_submission(verdict, is_held=self.state == "held")
-        elif application and application.finished:
-            self.state, self.message = "ended", wording.MESSAGE_BY_STATE["ended"]
         elif (
             application
             and application.state == "RUNNING"

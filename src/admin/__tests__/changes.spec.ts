@@ -13,6 +13,7 @@ const base: Policy = {
   threshold_percent: 95,
   wait_seconds: 6,
   when_unknown: 'allow',
+  at_session: 'warn',
   when_borrowed: 'warn',
   hidden: false,
   note: '',

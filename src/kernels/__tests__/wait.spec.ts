@@ -10,9 +10,13 @@ function waitWith(...answers: (() => Response)[]) {
       ? new Response(null, { status: 204 })
       : answers.shift()!()
   );
-  const wait = Wait.inLine(new CapacityClient(server.settings), {
-    queue: 'etl'
-  });
+  const wait = Wait.inLine(
+    new CapacityClient(server.settings),
+    {
+      queue: 'etl'
+    },
+    {}
+  );
   const calls = () => server.calls.map(c => `${c.method} ${c.route}`);
   return { wait, calls };
 }

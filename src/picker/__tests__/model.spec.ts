@@ -33,7 +33,8 @@ beforeEach(() => {
   model = new PickerModel(
     new PickModel({ queue: 'etl' }),
     new CapacityClient(server.settings),
-    nullTranslator.load('')
+    nullTranslator.load(''),
+    { specs: { default: 'python3', kernelspecs: {} } }
   );
 });
 
@@ -99,4 +100,16 @@ it.each([
   await model.refresh();
   expect(model.listing.status).toBe('not_configured');
   expect(server.calls).toHaveLength(1);
+});
+
+it('asks about the default kernel until it is told another', async () => {
+  await model.refresh();
+  model.kernel = { name: 'spark', replaces: 'k1' };
+  await model.refresh();
+  expect(server.calls.map(({ query }) => query.toString())).toEqual([
+    'kernel_name=python3',
+    'kernel_name=python3',
+    'kernel_name=spark&replaces_kernel=k1',
+    'kernel_name=spark&replaces_kernel=k1'
+  ]);
 });

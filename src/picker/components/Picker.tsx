@@ -10,7 +10,12 @@ import { SizeSection } from './SizeSection';
 
 type Props = ITranslated & { model: PickerModel };
 
-export function Picker({ model, trans }: Props): React.ReactElement {
+/** `offersKernels` is for a picker that is shown before a kernel is chosen. */
+export function Picker({
+  model,
+  offersKernels = false,
+  trans
+}: Props & { offersKernels?: boolean }): React.ReactElement {
   useModel(model);
   const { listing, pick, verdict } = model;
   const [filter, setFilter] = React.useState('');
@@ -65,7 +70,7 @@ export function Picker({ model, trans }: Props): React.ReactElement {
         <Explanation model={model} trans={trans} />
         {site && <SiteNote site={site} trans={trans} />}
       </div>
-      <SizeSection model={model} trans={trans} />
+      <SizeSection {...{ model, offersKernels, trans }} />
     </section>
   );
 }

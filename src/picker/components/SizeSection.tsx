@@ -4,11 +4,16 @@ import React from 'react';
 import { Advice, ITranslated } from '../../ui/parts';
 import { resourcesText, sizeText } from '../../ui/wording';
 import { PickerModel } from '../model';
+import { SparkSettings } from './SparkSettings';
 import { SparkSubmitBox } from './SparkSubmitBox';
 
 type Props = ITranslated & { model: PickerModel };
 
-export function SizeSection({ model, trans }: Props): React.ReactElement {
+export function SizeSection({
+  model,
+  offersKernels,
+  trans
+}: Props & { offersKernels: boolean }): React.ReactElement {
   const [open, setOpen] = React.useState(false);
   const Caret = (open ? caretDownIcon : caretRightIcon).react;
   const advice = model.verdict?.advice ?? model.figures?.advice ?? [];
@@ -25,6 +30,7 @@ export function SizeSection({ model, trans }: Props): React.ReactElement {
       {open && (
         <div className="jp-CapacitySize-body">
           <SizeFields model={model} trans={trans} />
+          <SparkSettings {...{ model, offersKernels, trans }} />
           <SparkSubmitBox model={model} trans={trans} />
         </div>
       )}
@@ -38,11 +44,16 @@ function summary({ model, trans }: Props): string {
   if (isSizeError(model)) {
     return trans.__('needs a correction');
   }
-  if (!Object.keys(model.pick.size).length) {
-    return trans.__('not set: judged as one smallest container');
+  if (model.figures?.unread.length) {
+    return trans.__('not known in full');
   }
   const total =
     footprint && trans.__('%1 in all', resourcesText(footprint, trans));
+  if (!Object.keys(model.pick.size).length) {
+    return total
+      ? trans.__('as Spark is set up: %1', total)
+      : trans.__('not set: judged as one smallest container');
+  }
   return [sizeText(model.pick.size, trans), total].filter(Boolean).join(' = ');
 }
 
@@ -63,7 +74,7 @@ function SizeFields({ model, trans }: Props): React.ReactElement {
   };
   // A pasted command can set more fields. They show under the server's names.
   const others = Object.keys(pick.fields).filter(
-    name => !(name in main) && name !== 'deploy_mode'
+    name => !(name in main) && !['deploy_mode', 'unread'].includes(name)
   );
 
   const control = (name: string) => ({
@@ -73,8 +84,9 @@ function SizeFields({ model, trans }: Props): React.ReactElement {
     'aria-invalid': inputError?.field === name,
     'aria-describedby': inputError?.field === name ? errorId : undefined
   });
+  const describe = (name: string) => main[name] ?? [name.replace(/_/g, ' ')];
   const textField = (name: string) => {
-    const [label, example] = main[name] ?? [name.replace(/_/g, ' ')];
+    const [label, example] = describe(name);
     return (
       <label key={name}>
         <span title={label}>{label}</span>
@@ -102,6 +114,20 @@ function SizeFields({ model, trans }: Props): React.ReactElement {
         </label>
         {others.map(textField)}
       </div>
+      {pick.unread.length > 0 && (
+        <p className="jp-CapacityNotice">
+          {trans.__(
+            'Not read from the command: %1. Fill in what is missing.',
+            pick.unread.map(name => describe(name)[0]).join(', ')
+          )}{' '}
+          <button
+            className="jp-CapacityButton"
+            onClick={() => pick.setField('unread', '')}
+          >
+            {trans.__('Judge as shown')}
+          </button>
+        </p>
+      )}
       {isSizeError(model) && (
         <p id={errorId} className="jp-CapacityError" role="alert">
           {inputError!.message}

@@ -1,0 +1,128 @@
+import React from 'react';
+
+import { ISessionStatus, IVerdict } from '../api/types';
+import { useModel } from '../ui/hooks';
+import { Advice, ITranslated, SiteNote } from '../ui/parts';
+import { alternativeFacts, placeName, Tone } from '../ui/wording';
+import { Choice, NoteModel } from './model';
+
+const MAX_ALTERNATIVES = 3;
+const OPEN_TO_CHOICE: ISessionStatus['state'][] = [
+  'held',
+  'refused',
+  'submitted'
+];
+
+interface IProps extends ITranslated {
+  model: NoteModel;
+  onChoose(choice: Choice): void;
+}
+
+export function Note(props: IProps): React.ReactElement {
+  const { model, trans } = props;
+  useModel(model);
+  const { standing, note, error } = model;
+  const status = standing.kind === 'live' ? standing.status : null;
+  const verdict =
+    status && OPEN_TO_CHOICE.includes(status.state) ? status.verdict : null;
+  const isOld = ['past', 'unreachable'].includes(standing.kind);
+  return (
+    <div
+      className="jp-CapacityNote"
+      data-tone={toneOf(status)}
+      role="group"
+      aria-label={trans.__('Spark session')}
+    >
+      <p role="status">
+        {isOld && (
+          <span className="jp-CapacityHint">
+            {trans.__('When this cell ran:')}{' '}
+          </span>
+        )}
+        {(status ?? note).message}
+      </p>
+      {verdict && (
+        <>
+          <SiteNote site={verdict} trans={trans} />
+          <Advice advice={verdict.advice} trans={trans} />
+          <Offers {...props} verdict={verdict} state={status!.state} />
+        </>
+      )}
+      {error && (
+        <p className="jp-CapacityError" role="alert">
+          {error}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function toneOf(status: ISessionStatus | null): Tone {
+  switch (status?.state) {
+    case 'running':
+      return 'good';
+    case 'refused':
+      return 'refused';
+    case 'held':
+    case 'submitted':
+      return status.verdict?.outcome === 'fits' ? 'unknown' : 'warning';
+    default:
+      return 'unknown';
+  }
+}
+
+function Offers({
+  model,
+  verdict,
+  state,
+  onChoose,
+  trans
+}: IProps & {
+  verdict: IVerdict;
+  state: ISessionStatus['state'];
+}): React.ReactElement | null {
+  const offers: [label: string, choice: Choice, facts?: string][] = [];
+  const executors = verdict.executors_now;
+  if (state === 'refused' && verdict.allowed) {
+    offers.push([trans.__('Try again'), {}]);
+  }
+  if (verdict.outcome === 'partial') {
+    offers.push([
+      trans._n('Use %1 executor', 'Use %1 executors', executors),
+      { executors }
+    ]);
+  }
+  // A session that is starting as it should needs no way out.
+  if (state !== 'submitted' || verdict.outcome !== 'fits') {
+    for (const each of verdict.alternatives.slice(0, MAX_ALTERNATIVES)) {
+      const { queue, partition } = each;
+      offers.push([
+        trans.__('Use %1', placeName(each)),
+        { queue, partition },
+        alternativeFacts(each, trans)
+      ]);
+    }
+  }
+  return offers.length ? (
+    <>
+      <div className="jp-CapacityNote-offers">
+        {offers.map(([label, choice, facts]) => (
+          <button
+            key={label}
+            className="jp-CapacityButton"
+            disabled={model.isChoosing}
+            onClick={() => onChoose(choice)}
+          >
+            <b>{label}</b>{' '}
+            {facts && <span className="jp-CapacityHint">{facts}</span>}
+          </button>
+        ))}
+      </div>
+      <p className="jp-CapacityHint">
+        {trans.__(
+          'This builds the session anew and keeps your variables. If this cell has ended, it runs again.'
+        )}
+      </p>
+    </>
+  ) : null;
+}
