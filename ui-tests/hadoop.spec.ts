@@ -38,8 +38,8 @@ test('a Spark session that waits is explained under its cell, and one click gets
     patiently
   );
   await expect(lab.queueButton).toContainText('sandbox');
-  const offer = note.getByRole('button', { name: /^Use / }).first();
-  const [, queue] = /^Use (\S+)/.exec(await offer.innerText())!;
+  const offer = note.getByRole('button', { name: /^Use queue / }).first();
+  const [, queue] = /^Use queue (\S+)/.exec(await offer.innerText())!;
   await offer.click();
   await expect(output.first()).toContainText('first 100', patiently);
   await expect(note).toContainText(`running in queue root.${queue}`);

@@ -15,10 +15,12 @@ from statistics import median
 import zmq
 from jupyter_client.blocking.client import BlockingKernelClient
 
+from benchmarks.notebook import Notebook
 from benchmarks.server import Server
 from benchmarks.speed.rig import FULL_PICK, ROOMY_PICK, Row, busy_cluster, jupyter
 
 _STARTS = 21
+_START_MEASURES = ("until a first cell has run", "until the kernel answers", "the request alone")
 _POLL_SECONDS = 3  # As the picker does.
 _POLLING_SECONDS = 20
 _LAG_MS = 100
@@ -32,7 +34,7 @@ def starts() -> Iterator[Row]:
     ):
         pairs = [(_start_ms(gated, ROOMY_PICK), _start_ms(plain, None)) for _ in range(_STARTS + 1)]
     ours, stock = zip(*pairs[1:], strict=True)
-    for index, measure in enumerate(("until the kernel answers", "the request alone")):
+    for index, measure in enumerate(_START_MEASURES):
         with_us, without = (median(each[index] for each in side) for side in (ours, stock))
         row = Row(
             f"Kernel start, {measure}",
@@ -40,10 +42,15 @@ def starts() -> Iterator[Row]:
             f"{without:.1f} ms without",
             f"{with_us / without - 1:+.1%}",
         )
-        yield row if index else row._replace(target="within 5%", met=with_us <= 1.05 * without)
+        yield row._replace(target="within 5%", met=with_us <= 1.05 * without) if index < 2 else row
 
 
-def _start_ms(server: Server, pick: object) -> tuple[float, float]:
+def _start_ms(server: Server, pick: object) -> tuple[float, float, float]:
+    started = time.perf_counter()
+    with Notebook(server, "python3", pick) as notebook:
+        notebook.run("1")
+        first_cell_ms = (time.perf_counter() - started) * 1000
+
     started = time.perf_counter()
     kernel_id = server.call("POST", "api/kernels", {"capacity": pick}, expect=201)["id"]
     accepted = time.perf_counter()
@@ -55,7 +62,7 @@ def _start_ms(server: Server, pick: object) -> tuple[float, float]:
         answered = time.perf_counter()
         client.shell_channel.close()
     server.call("DELETE", f"api/kernels/{kernel_id}", expect=204)
-    return (answered - started) * 1000, (accepted - started) * 1000
+    return first_cell_ms, (answered - started) * 1000, (accepted - started) * 1000
 
 
 def tabs() -> Iterator[Row]:

@@ -45,7 +45,10 @@ def _charged(snapshot: Snapshot, queue: Queue, claim: Claim) -> Queue:
     if share := shares.get(claim.partition):
         used, percent = share.used.plus(claim.total), share.used_percent
         if percent is not None and share.cap is not None:
-            percent = max(percent, round(100 * snapshot.counted(used).share_of(share.cap), 2))
+            # A start that was only warned may claim more than there is.
+            percent = max(
+                percent, round(100 * min(snapshot.counted(used).share_of(share.cap), 1), 2)
+            )
         shares[claim.partition] = structs.replace(
             share,
             used=used,

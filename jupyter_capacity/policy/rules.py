@@ -29,15 +29,15 @@ class QueuePolicy:
     when_borrowed: Annotated[
         values.WhenBorrowed, about("when the job would run beyond its queue's guarantee")
     ] = "warn"
-    at_session: Annotated[
-        values.AtSession,
-        about("when a Spark session is built: explain, apply mode, or say nothing"),
-    ] = "warn"
     hidden: Annotated[bool, about("true leaves the queue out of the picker")] = False
     note: Annotated[values.Text, about("text shown with refusals")] = ""
     contact_url: Annotated[values.Link, about("https, http or mailto link shown with refusals")] = (
         ""
     )
+    at_session: Annotated[
+        values.AtSession,
+        about("when a Spark session is built: explain, apply mode, or say nothing"),
+    ] = "warn"
 
 
 SETTING_NAMES = tuple(setting.name for setting in fields(QueuePolicy))

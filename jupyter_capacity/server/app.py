@@ -92,7 +92,7 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
             refresh_seconds=self.refresh_seconds,
             deadline_seconds=self.deadline_seconds,
         )
-        clean_up = CleanUp(listings, events, self.log)
+        clean_up = self._clean_up = CleanUp(listings, events, self.log)
         self.reports = Reports(listings)
         self.inquiries = Inquiries(self.kernels, listings)
         self.gate = Gate(self.admissions, self.kernels, self.inquiries, self.log)
@@ -134,6 +134,7 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
         ]
 
     async def stop_extension(self) -> None:
+        self._clean_up.hurry()
         # Jupyter shuts the kernels down next, but would not wait for our hooks then.
         self.gate.end_all_but(running=lambda _: False)
         await self.kernels.finish_hooks()

@@ -1431,12 +1431,12 @@ components:
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
           enum: [allow, refuse, warn]
-        at_session:
-          description: 'when a Spark session is built: explain, apply mode, or say nothing'
-          enum: [enforce, 'off', warn]
         hidden: {description: true leaves the queue out of the picker, type: boolean}
         note: {description: text shown with refusals, type: string, maxLength: 2000}
         contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000}
+        at_session:
+          description: 'when a Spark session is built: explain, apply mode, or say nothing'
+          enum: [enforce, 'off', warn]
         default_queue: {description: selected until a user picks another, type: string, maxLength: 500}
         require_pick:
           description: globs of kernelspec names that may not start without a pick
@@ -1448,8 +1448,8 @@ components:
           type: array
           items: {$ref: '#/components/schemas/RuleDocument'}
           maxItems: 500
-      required: [version, mode, threshold_percent, wait_seconds, when_unknown, when_borrowed, at_session,
-        hidden, note, contact_url, default_queue, require_pick, rules]
+      required: [version, mode, threshold_percent, wait_seconds, when_unknown, when_borrowed, hidden,
+        note, contact_url, at_session, default_queue, require_pick, rules]
     PolicyDocumentInput:
       description: The site's policy, with the keys of its file.
       type: object
@@ -1474,14 +1474,14 @@ components:
           description: when the job would run beyond its queue's guarantee
           enum: [allow, refuse, warn]
           default: warn
-        at_session:
-          description: 'when a Spark session is built: explain, apply mode, or say nothing'
-          enum: [enforce, 'off', warn]
-          default: warn
         hidden: {description: true leaves the queue out of the picker, type: boolean, default: false}
         note: {description: text shown with refusals, type: string, maxLength: 2000, default: ''}
         contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000,
           default: ''}
+        at_session:
+          description: 'when a Spark session is built: explain, apply mode, or say nothing'
+          enum: [enforce, 'off', warn]
+          default: warn
         default_queue: {description: selected until a user picks another, type: string, maxLength: 500,
           default: ''}
         require_pick:
@@ -1916,12 +1916,12 @@ components:
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
           enum: [allow, refuse, warn]
-        at_session:
-          description: 'when a Spark session is built: explain, apply mode, or say nothing'
-          enum: [enforce, 'off', warn]
         hidden: {description: true leaves the queue out of the picker, type: boolean}
         note: {description: text shown with refusals, type: string, maxLength: 2000}
         contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000}
+        at_session:
+          description: 'when a Spark session is built: explain, apply mode, or say nothing'
+          enum: [enforce, 'off', warn]
       required: []
     RuleDocumentInput:
       description: Overrides the keys that it sets, for the queues and partitions that it matches.
@@ -1941,12 +1941,12 @@ components:
         when_borrowed:
           description: when the job would run beyond its queue's guarantee
           enum: [allow, refuse, warn]
-        at_session:
-          description: 'when a Spark session is built: explain, apply mode, or say nothing'
-          enum: [enforce, 'off', warn]
         hidden: {description: true leaves the queue out of the picker, type: boolean}
         note: {description: text shown with refusals, type: string, maxLength: 2000}
         contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000}
+        at_session:
+          description: 'when a Spark session is built: explain, apply mode, or say nothing'
+          enum: [enforce, 'off', warn]
       required: []
       additionalProperties: false
     SessionChoiceInput:

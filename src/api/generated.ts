@@ -2212,17 +2212,17 @@ export interface components {
              * @enum {unknown}
              */
             when_borrowed: "allow" | "refuse" | "warn";
-            /**
-             * @description when a Spark session is built: explain, apply mode, or say nothing
-             * @enum {unknown}
-             */
-            at_session: "enforce" | "off" | "warn";
             /** @description true leaves the queue out of the picker */
             hidden: boolean;
             /** @description text shown with refusals */
             note: string;
             /** @description https, http or mailto link shown with refusals */
             contact_url: string;
+            /**
+             * @description when a Spark session is built: explain, apply mode, or say nothing
+             * @enum {unknown}
+             */
+            at_session: "enforce" | "off" | "warn";
             /** @description selected until a user picks another */
             default_queue: string;
             /** @description globs of kernelspec names that may not start without a pick */
@@ -2267,12 +2267,6 @@ export interface components {
              */
             when_borrowed?: "allow" | "refuse" | "warn";
             /**
-             * @description when a Spark session is built: explain, apply mode, or say nothing
-             * @default warn
-             * @enum {unknown}
-             */
-            at_session?: "enforce" | "off" | "warn";
-            /**
              * @description true leaves the queue out of the picker
              * @default false
              */
@@ -2287,6 +2281,12 @@ export interface components {
              * @default
              */
             contact_url?: string;
+            /**
+             * @description when a Spark session is built: explain, apply mode, or say nothing
+             * @default warn
+             * @enum {unknown}
+             */
+            at_session?: "enforce" | "off" | "warn";
             /**
              * @description selected until a user picks another
              * @default
@@ -2650,17 +2650,17 @@ export interface components {
              * @enum {unknown}
              */
             when_borrowed?: "allow" | "refuse" | "warn";
-            /**
-             * @description when a Spark session is built: explain, apply mode, or say nothing
-             * @enum {unknown}
-             */
-            at_session?: "enforce" | "off" | "warn";
             /** @description true leaves the queue out of the picker */
             hidden?: boolean;
             /** @description text shown with refusals */
             note?: string;
             /** @description https, http or mailto link shown with refusals */
             contact_url?: string;
+            /**
+             * @description when a Spark session is built: explain, apply mode, or say nothing
+             * @enum {unknown}
+             */
+            at_session?: "enforce" | "off" | "warn";
         };
         /** @description Overrides the keys that it sets, for the queues and partitions that it matches. */
         RuleDocumentInput: {
@@ -2687,17 +2687,17 @@ export interface components {
              * @enum {unknown}
              */
             when_borrowed?: "allow" | "refuse" | "warn";
-            /**
-             * @description when a Spark session is built: explain, apply mode, or say nothing
-             * @enum {unknown}
-             */
-            at_session?: "enforce" | "off" | "warn";
             /** @description true leaves the queue out of the picker */
             hidden?: boolean;
             /** @description text shown with refusals */
             note?: string;
             /** @description https, http or mailto link shown with refusals */
             contact_url?: string;
+            /**
+             * @description when a Spark session is built: explain, apply mode, or say nothing
+             * @enum {unknown}
+             */
+            at_session?: "enforce" | "off" | "warn";
         };
         /** @description What to change. With only `id`, the session is tried again as it is. */
         SessionChoiceInput: {

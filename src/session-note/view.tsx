@@ -97,7 +97,7 @@ function Offers({
     for (const each of verdict.alternatives.slice(0, MAX_ALTERNATIVES)) {
       const { queue, partition } = each;
       offers.push([
-        trans.__('Use %1', placeName(each)),
+        trans.__('Use queue %1', placeName(each)),
         { queue, partition },
         alternativeFacts(each, trans)
       ]);

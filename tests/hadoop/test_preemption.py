@@ -67,7 +67,7 @@ def test_only_borrowed_containers_are_taken_back(shared_hadoop_cluster, schedule
 
     if scheduler == "capacity":
         full = snapshot_of(shared_hadoop_cluster)
-        first, claim, _ = judgement_for(full, "owner", 4)
+        first, claim, *_ = judgement_for(full, "owner", 4)
         assert (first.allowed, first.code) == (True, "after_preemption")
         assert verdict_for(full, "second_owner", 4).allowed
         assert not verdict_for(with_claims(full, [claim]), "second_owner", 4).allowed

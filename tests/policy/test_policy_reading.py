@@ -37,7 +37,7 @@ def test_the_version_1_file_opens():
     policy = load_policy(VERSION_1)
     note = "Besoin d'aide ? Écrivez à l'équipe."
     site = QueuePolicy(
-        "enforce", 92.5, 10, "refuse", "allow", "warn", False, note, "mailto:platform@example.org"
+        "enforce", 92.5, 10, "refuse", "allow", False, note, "mailto:platform@example.org"
     )
     assert policy.defaults == site
     assert policy.default_queue == "root.analytics.adhoc"

@@ -23,7 +23,7 @@ BASE_URL = "/user/analyst/"
 TOKEN = "secret"
 
 # Starts in milliseconds: it records its environment and then only stays alive.
-_PROBE = [
+PROBE = [
     "sh",
     "-c",
     'env > "$0.tmp" && mv "$0.tmp" "$0.env" && exec sleep 600',
@@ -117,7 +117,7 @@ class Harness:
     def add_kernelspec(self, name, **fields):
         directory = self._data_dir / "kernels" / name
         directory.mkdir(parents=True, exist_ok=True)
-        spec = {"argv": _PROBE, "display_name": name, "language": "none", **fields}
+        spec = {"argv": PROBE, "display_name": name, "language": "none", **fields}
         (directory / "kernel.json").write_text(json.dumps({"interrupt_mode": "signal", **spec}))
 
     def add_python_kernelspec(self, name, **fields):

@@ -3,6 +3,8 @@
 import asyncio
 import json
 
+from jupyter_capacity.spark.tags import detached_tag
+from jupyter_capacity.testing import GIB, Resources
 from tests.server.harness import eventually
 from tests.server.tagged_kernel import Kernel, listen_for_notices
 
@@ -105,24 +107,66 @@ async def test_a_filter_that_is_ignored_kills_nothing(server, cluster):
     assert bystander.status().state == "RUNNING"
 
 
-async def test_a_restart_kills_nothing_and_a_server_that_stops_does(server, cluster):
+async def test_a_restart_and_a_server_that_stops_end_what_the_kernel_drives(server, cluster):
+    kernel = await Kernel.start(server)
+    cluster.fill("etl")
+    before = cluster.submit("etl", tags=[kernel.tag])
+    detached = cluster.submit("etl", tags=[kernel.tag, detached_tag(kernel.tag)])
+    await server.fetch("POST", f"api/kernels/{kernel.id}/restart")
+    await server.app.kernels.finish_hooks()
+    after = cluster.submit("etl", tags=[kernel.tag])
+    assert (before.status().state, after.status().state) == ("KILLED", "ACCEPTED")
+    await server.app.stop_extension()
+    assert (after.status().state, detached.status().state) == ("KILLED", "ACCEPTED")
+
+
+async def test_a_kernel_that_spark_launched_drives_only_its_first_application(server, cluster):
+    server.add_kernelspec("launched", env={"HADOOP_USER_NAME": "analyst", "SPARK_OPTS": ""})
+    kernel = await Kernel.started(server, await server.start_kernel({"queue": "etl"}, "launched"))
+    cluster.fill("etl")
+    own, from_a_cell = (cluster.submit("etl", tags=[kernel.tag]) for _ in range(2))
+    await kernel.shut_down()
+    assert (own.status().state, from_a_cell.status().state) == ("KILLED", "ACCEPTED")
+
+
+async def test_a_clean_up_outlasts_a_brief_outage(server, cluster):
     kernel = await Kernel.start(server)
     cluster.fill("etl")
     waiting = cluster.submit("etl", tags=[kernel.tag])
-    await server.fetch("POST", f"api/kernels/{kernel.id}/restart")
-    await server.app.kernels.finish_hooks()
-    assert waiting.status().state == "ACCEPTED"
-    await server.app.stop_extension()
+    cluster.fail(503)
+    cluster.requests.clear()
+    ending = asyncio.ensure_future(kernel.shut_down())
+    await eventually(lambda: cluster.requests.total() > 1)
+    cluster.heal()
+    await ending
     assert waiting.status().state == "KILLED"
+
+
+async def test_a_full_queue_has_room_for_the_replacement_of_the_kernel_that_fills_it(
+    server, cluster
+):
+    server.add_kernelspec("probe", env={"HADOOP_USER_NAME": "analyst"})
+    session = (await server.start_session({"queue": "sandbox"})).body
+    kernel_id = session["kernel"]["id"]
+    tags = [(await server.pick_of(kernel_id))["tag"]]
+    cluster.submit("sandbox", tags=tags, executors=2, executor=Resources(29 * GIB, 1))
+    smaller = {"queue": "sandbox", "executors": 2, "executor_memory": "20g"}
+    assert (await server.start_kernel(smaller)).status == 409
+
+    wait = await server.fetch("POST", f"capacity/v1/waits?replaces_kernel={kernel_id}", smaller)
+    assert wait.body["state"] == "ready"
+    await server.fetch("DELETE", f"capacity/v1/waits/{wait.body['id']}")
+    change = {"kernel": {"name": "probe", "capacity": smaller}}
+    assert (await server.fetch("PATCH", f"api/sessions/{session['id']}", change)).status == 200
 
 
 async def test_a_failed_launch_takes_its_application_with_it(server, cluster, monkeypatch):
     submitted = []
 
     async def submit_then_time_out(provisioner, command, **options):
-        tag = options["env"]["KERNEL_EXTRA_SPARK_OPTS"].split("spark.yarn.tags=")[1].split()[0]
+        tags = options["env"]["KERNEL_EXTRA_SPARK_OPTS"].split("spark.yarn.tags=")[1].split()[0]
         cluster.fill("etl")
-        submitted.append(cluster.submit("etl", user=server.app.user, tags=[tag]))
+        submitted.append(cluster.submit("etl", user=server.app.user, tags=tags.split(",")))
         raise TimeoutError("The application is still waiting.")
 
     launch = "jupyter_client.provisioning.LocalProvisioner.launch_kernel"
@@ -137,6 +181,6 @@ async def test_a_cluster_that_cannot_be_asked_is_reported(server, cluster):
     cluster.reply_with('{"apps": {"app": [{"id": ', path="/apps")
     assert (await kernel.report())["error"]["code"] == "bad_reply"
     cluster.stop_resource_manager()
-    await kernel.shut_down()
+    await server.app.stop_extension()
     [notice] = await eventually(lambda: notices)
     assert notice.endswith(f"yarn application -list -appTags {kernel.tag}")

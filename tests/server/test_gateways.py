@@ -7,6 +7,7 @@ import os
 import pytest
 from jupyter_server.gateway.gateway_client import GatewayClient
 
+from jupyter_capacity.spark.tags import detached_tag
 from tests.gateway import enterprise_gateway  # noqa: F401
 from tests.requirements import require
 from tests.server.harness import eventually
@@ -55,7 +56,8 @@ async def test_kernels_behind_enterprise_gateway_are_gated_and_routed(
     environment, tag = json.loads(printed), (await server.pick_of(kernel_id))["tag"]
     assert (environment["KERNEL_QUEUE"], environment["KERNEL_NODE_LABEL"]) == ("root.etl", "")
     options = environment["SPARK_OPTS"].split()
-    for setting in ("from.spec=1", "spark.yarn.queue=root.etl", f"spark.yarn.tags={tag}"):
+    tags = f"spark.yarn.tags={tag},{detached_tag(tag)}"
+    for setting in ("from.spec=1", "spark.yarn.queue=root.etl", tags):
         assert setting in options
     assert "spark.yarn.queue=root.etl" in environment["PYSPARK_SUBMIT_ARGS"].split()
 

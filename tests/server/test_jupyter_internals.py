@@ -3,9 +3,13 @@
 A failure here means that Jupyter has changed: remove or adapt the wrapper that the test names.
 """
 
+import signal
+
 import pytest
 from jupyter_server.base.call_context import CallContext
 from tornado.web import HTTPError
+
+from tests.server.harness import eventually
 
 
 @pytest.fixture
@@ -72,10 +76,33 @@ async def test_protect_routed_variables(stock, monkeypatch):
     assert (await stock.environment_of(kernel_id))["OF_SERVER"] == "server"
 
 
-async def test_report_late_failure(stock):
+async def test_report_late_launch(stock):
     stock.kernels.use_pending_kernels = True
     stock.add_kernelspec("broken", argv=["/no/such/program"])
     kernel_id = await stock.kernels.start_kernel(kernel_name="broken")
     with pytest.raises(FileNotFoundError):
         await stock.kernels.get_kernel(kernel_id).ready
     assert kernel_id in stock.kernels
+
+
+async def test_report_restarts(stock):
+    kernel_id = (await stock.start_kernel()).body["id"]
+    kernel = stock.kernels.get_kernel(kernel_id)
+    of_server, of_kernel = (spy_on(each, "restart_kernel") for each in (stock.kernels, kernel))
+    await kernel.signal_kernel(signal.SIGKILL)
+    await eventually(lambda: of_kernel)
+    assert not of_server
+    await eventually(kernel.is_alive)
+
+
+async def test_kernel_of_session(stock):
+    session = (await stock.start_session()).body
+    stock_start, running = stock.kernels.start_kernel, []
+
+    async def start_kernel(**arguments):
+        running.extend(stock.kernels.list_kernel_ids())
+        return await stock_start(**arguments)
+
+    stock.kernels.start_kernel = start_kernel
+    await stock.fetch("PATCH", f"api/sessions/{session['id']}", {"kernel": {"name": "probe"}})
+    assert running == [session["kernel"]["id"]]

@@ -75,6 +75,7 @@ def test_a_full_queue_named_in_code_is_explained_and_left(server, open_notebook,
     assert notebook.choose(queue="root.etl", partition="")["state"] == "moving"
     assert cell.finish().error is None
     assert "ERROR" not in cell.logged
+    assert "Another SparkContext" not in cell.logged
     assert notebook.run(f"print(kept); {COUNT}").split() == ["42", "100"]
     assert "running in queue root.etl with 1 executor" in notebook.ask("/session")["message"]
     withdrawn, running = applications(hadoop_cluster, notebook)

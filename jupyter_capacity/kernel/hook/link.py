@@ -18,6 +18,7 @@ from typing import Any
 
 QUESTION = "jupyter_capacity_question"
 _OPTIONS = ("KERNEL_EXTRA_SPARK_OPTS", "PYSPARK_SUBMIT_ARGS")
+_DASK_TAGS = "DASK_YARN__TAGS"
 _CONTEXT_MODULES = ("pyspark.core.context", "pyspark.context")
 # The server says something within half a second, so no answer comes late and upsets `input()`.
 _REPEAT_SECONDS = 1
@@ -37,6 +38,10 @@ def install(given: dict[str, Any], sources: dict[str, str]) -> None:
     alone = re.compile(re.escape(setup["tag"]) + r"(?![\w,-])")
     for name in os.environ.keys() & _OPTIONS:
         os.environ[name] = alone.sub(f"{setup['tag']},{setup['detached_tag']}", os.environ[name])
+    if tags := os.environ.get(_DASK_TAGS):
+        # Dask in the kernel reads `os.environ`, which this leaves alone. Children inherit it.
+        both = f"{setup['tag']!r}, {setup['detached_tag']!r}"
+        os.putenv(_DASK_TAGS, tags.replace(repr(setup["tag"]), both))
     finder = _Finder(sources)
     sys.meta_path.insert(0, finder)
     finder.watch()

@@ -63,15 +63,20 @@ class Submission:
     @property
     def is_alive(self) -> bool:
         """Whether the JVM has a context, finished or not."""
-        # Py4J cannot inspect Spark 4's class of this name, only its companion object.
-        companion = getattr(getattr(self._jvm.org.apache.spark, "SparkEnv$"), "MODULE$")
-        return companion.get() is not None
+        return self._companion("SparkEnv").get() is not None
 
     def wait_until_stopped(self) -> None:
         """A context stops in a thread of its own, and would take the next one's state with it."""
         give_up_at = time.monotonic() + _STOPPING_SECONDS
         while self.is_alive and time.monotonic() < give_up_at:
             time.sleep(0.1)
+        # Or the next one warns, with a Java trace, that this one is still being constructed.
+        with suppress(Exception):
+            self._companion("SparkContext").setActiveContext(None)
+
+    def _companion(self, name: str) -> Any:
+        """Py4J cannot inspect some of Spark 4's classes, only their companion objects."""
+        return getattr(getattr(self._jvm.org.apache.spark, f"{name}$"), "MODULE$")
 
     @contextmanager
     def quietly(self) -> Iterator[None]:

@@ -21,7 +21,8 @@ LEFT_BEHIND_EVENT = "https://events.jupyter.org/jupyter_capacity/application_lef
 # Spark usually ends its application as its kernel exits, and is then recorded as a success.
 _SECONDS_TO_END_BY_ITSELF = 5
 _FIRST_RETRY_SECONDS = 0.5
-_LAST_RETRY_AFTER_SECONDS = 16
+_RETRY_SECONDS = 16
+_RETRY_SECONDS_AT_STOP = 2
 
 
 class CleanUp:
@@ -29,6 +30,11 @@ class CleanUp:
         self._listings = listings
         self._events = events
         self._log = log
+        self._retry_seconds = _RETRY_SECONDS
+
+    def hurry(self) -> None:
+        """The server is stopping, and JupyterHub kills one that takes long about it."""
+        self._retry_seconds = _RETRY_SECONDS_AT_STOP
 
     async def after_end(self, record: KernelRecord) -> None:
         await self._end_driven(record, "has ended", restarted_at=None)
@@ -42,7 +48,7 @@ class CleanUp:
             return f"it belongs to {application.user}, not to the kernel's user, so it was left."
         kill = partial(kill_application, application=application, reason=reason)
         try:
-            await _retried(partial(self._listings.call, kill))
+            await self._retried(partial(self._listings.call, kill))
         except NotOffered:
             return "the ResourceManager does not let this server kill it."
         except ClusterError as error:
@@ -56,7 +62,7 @@ class CleanUp:
         if not record.is_tagging:
             return
         try:
-            listed = await _retried(partial(self._from_before, record, restarted_at))
+            listed = await self._retried(partial(self._from_before, record, restarted_at))
             live = [each for each in driven_by(record, listed) if not each.finished]
             if restarted_at:
                 record.earlier_applications |= {each.id for each in listed}
@@ -64,7 +70,7 @@ class CleanUp:
             await self._kill_all(record, [each for each in live if each.id not in running], event)
             if running:
                 await asyncio.sleep(_SECONDS_TO_END_BY_ITSELF)
-                listed = await _retried(partial(self._listings.tagged, record))
+                listed = await self._retried(partial(self._listings.tagged, record))
                 live = [each for each in listed if each.id in running and not each.finished]
                 await self._kill_all(record, live, event)
         except ClusterError as error:
@@ -95,15 +101,15 @@ class CleanUp:
         self._log.warning("%s", message if message.isprintable() else ascii(message))
         self._events.emit(schema_id=LEFT_BEHIND_EVENT, data={"message": message})
 
-
-async def _retried(call: Callable[[], Awaitable[T]]) -> T:
-    """Outlasts a failover or a brief 503. A ResourceManager that declines will decline again."""
-    pause, give_up_at = _FIRST_RETRY_SECONDS, time.monotonic() + _LAST_RETRY_AFTER_SECONDS
-    while True:
-        try:
-            return await call()
-        except ClusterError as error:
-            if isinstance(error, NotOffered) or time.monotonic() + pause > give_up_at:
-                raise
-        await asyncio.sleep(pause)
-        pause *= 2
+    async def _retried(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Outlasts a failover or a brief 503. A ResourceManager that declines will do so again."""
+        pause, began = _FIRST_RETRY_SECONDS, time.monotonic()
+        while True:
+            try:
+                return await call()
+            except ClusterError as error:
+                is_too_late = time.monotonic() + pause > began + self._retry_seconds
+                if isinstance(error, NotOffered) or is_too_late:
+                    raise
+            await asyncio.sleep(pause)
+            pause *= 2

@@ -12,7 +12,7 @@ export function SparkSettings({
   offersKernels,
   trans
 }: Props & { offersKernels: boolean }): React.ReactElement {
-  const settings = model.verdict?.settings ?? model.figures?.settings ?? [];
+  const settings = model.figures?.settings ?? [];
   const sources: Record<ISetting['source'], string> = {
     code: trans.__('your code'),
     pick: trans.__('your pick'),

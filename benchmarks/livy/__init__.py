@@ -1,0 +1,1 @@
+"""Whether a pick reaches YARN through real sparkmagic's settings and a real Livy."""

@@ -1,0 +1,19 @@
+"""A few of the benchmark's mixes, in which real PySpark submits."""
+
+import pytest
+
+from benchmarks.server import running_server
+from benchmarks.sessions.experiment import SERVER_SETTINGS, run
+from benchmarks.sessions.mixes import mix
+from jupyter_capacity.testing.spark import installed_pyspark
+from tests.requirements import require
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("number", [0, 3])
+def test_the_verdict_is_what_yarn_does(hadoop_cluster, tmp_path, number):
+    require(installed_pyspark(), "PySpark", "pip install --group cluster")
+    with running_server(hadoop_cluster.url, **SERVER_SETTINGS) as server:
+        result = run(hadoop_cluster, server, mix(1, number), tmp_path)
+    assert result.agrees(result.at_session or result.at_start), result
+    assert result.kept_tags
