@@ -33,11 +33,12 @@ def running_livy(spark_variables: Mapping[str, str], directory: Path) -> Iterato
         "file.local-dir-whitelist": directory,
     }
     (conf / "livy.conf").write_text("".join(f"livy.{k} = {v}\n" for k, v in settings.items()))
-    environment = {**os.environ, **spark_variables, "LIVY_CONF_DIR": str(conf)}
+    homes = {"LIVY_CONF_DIR": str(conf), "LIVY_LOG_DIR": str(directory)}
+    environment = {**os.environ, **spark_variables, **homes}
     command = ["java", "-cp", f"{jars}/*:{conf}", "org.apache.livy.server.LivyServer"]
     with subprocess.Popen(command, env=environment, cwd=directory) as process:
         try:
-            wait_until(lambda: process.poll() is not None or _listens(port), "Livy to start")
+            wait_until(lambda: _listens(port), "Livy to start", 60)
             yield f"http://127.0.0.1:{port}"
         finally:
             process.terminate()

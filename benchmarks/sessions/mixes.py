@@ -13,6 +13,7 @@ LAYOUT = Layout(
         QueueSpec("training", {"": 10, "large": 50}, {"": 20, "large": 50}, default_label="large"),
     ),
     workers=(Worker("worker", 80 * GIB, 80), Worker("large-worker", 48 * GIB, 48, label="large")),
+    calculator="dominant",  # Otherwise YARN records one core for every container.
     # Fine rounding, so that an error in the arithmetic cannot hide.
     minimum_allocation=Resources(128, 1),
     maximum_allocation=Resources(10 * GIB, 8),
@@ -25,6 +26,7 @@ CAPS_MIB = {
     ("training", "large"): 24 * GIB,
 }
 _QUEUES = ("default", "etl", "research", "training")
+_COUNTS = (1, 2, 3, 4)
 _HEAPS = ("512m", "700m", "1g", "1500m", "2g", "3G", "4g", "6g", "9500m")
 
 Settings = dict[str, object]
@@ -60,7 +62,7 @@ def mix(seed: int, number: int) -> Mix:
         uses_flags=rng.random() < 0.5,
         pick=_pick(rng) if has_pick else None,
         code=code,
-        free_mib=rng.choice([None, None, 512, 2 * GIB, 4 * GIB, 6 * GIB, 9 * GIB]),
+        free_mib=rng.choice([None, 512, *(gib * GIB for gib in (3, 4, 5, 6, 9))]),
     )
 
 
@@ -69,7 +71,7 @@ def _some(rng: random.Random, chance: float, choices: dict[str, tuple[object, ..
 
 
 def _settings(rng: random.Random, mode: str, chance: float, queue_chance: float = 0.3) -> Settings:
-    settings = _some(rng, 2 * chance, {"executor.memory": _HEAPS, "executor.instances": (1, 2, 3)})
+    settings = _some(rng, 2 * chance, {"executor.memory": _HEAPS, "executor.instances": _COUNTS})
     settings |= _some(rng, queue_chance, {"yarn.queue": _QUEUES})
     settings |= _some(
         rng,
@@ -109,11 +111,11 @@ def _settings(rng: random.Random, mode: str, chance: float, queue_chance: float 
 def _pick(rng: random.Random) -> dict[str, object]:
     queue, partition = rng.choice(list(CAPS_MIB))
     place = {"queue": queue} | ({"partition": partition} if rng.random() < 0.7 else {})
-    sizes = _some(rng, 0.5, {"executors": (1, 2, 3), "executor_memory": _HEAPS})
+    sizes = _some(rng, 0.5, {"executors": _COUNTS, "executor_memory": _HEAPS})
     rarer = {
         "executor_cores": (1, 2),
         "driver_memory": ("1g", "1500m"),
         "executor_memory_overhead_factor": (0.25,),
-        "max_executors": (3,),
+        "max_executors": (4,),
     }
     return place | sizes | _some(rng, 0.2, rarer)

@@ -1986,9 +1986,10 @@ components:
         id: {type: string}
         state:
           enum: [ended, held, judging, moving, refused, running, stopped, submitted]
-          description: '`held`: the policy makes it wait before Spark submits. `submitted`: it lacks its
-            ApplicationMaster or some executors. `moving`: it is being withdrawn after a choice. `stopped`:
-            that is done, and its cell has to run again.'
+          description: '`held`: the policy makes it wait before Spark submits. `refused`: by the policy,
+            or by Spark or YARN as the verdict foresaw. `submitted`: it lacks its ApplicationMaster or
+            some executors. `moving`: it is being withdrawn after a choice. `stopped`: that is done, and
+            its cell has to run again.'
         message: {type: string}
         verdict:
           anyOf:

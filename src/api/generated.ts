@@ -2716,7 +2716,7 @@ export interface components {
         SessionStatus: {
             id: string;
             /**
-             * @description `held`: the policy makes it wait before Spark submits. `submitted`: it lacks its ApplicationMaster or some executors. `moving`: it is being withdrawn after a choice. `stopped`: that is done, and its cell has to run again.
+             * @description `held`: the policy makes it wait before Spark submits. `refused`: by the policy, or by Spark or YARN as the verdict foresaw. `submitted`: it lacks its ApplicationMaster or some executors. `moving`: it is being withdrawn after a choice. `stopped`: that is done, and its cell has to run again.
              * @enum {unknown}
              */
             state: "ended" | "held" | "judging" | "moving" | "refused" | "running" | "stopped" | "submitted";

@@ -83,7 +83,11 @@ function Offers({
 }): React.ReactElement | null {
   const offers: [label: string, choice: Choice, facts?: string][] = [];
   const executors = verdict.executors_now;
-  if (state === 'refused' && verdict.allowed) {
+  if (
+    state === 'refused' &&
+    verdict.allowed &&
+    ['fits', 'partial'].includes(verdict.outcome)
+  ) {
     offers.push([trans.__('Try again'), {}]);
   }
   if (verdict.outcome === 'partial') {

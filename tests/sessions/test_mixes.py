@@ -10,7 +10,7 @@ from tests.requirements import require
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("number", [0, 3])
+@pytest.mark.parametrize("number", [0, 2, 11])
 def test_the_verdict_is_what_yarn_does(hadoop_cluster, tmp_path, number):
     require(installed_pyspark(), "PySpark", "pip install --group cluster")
     with running_server(hadoop_cluster.url, **SERVER_SETTINGS) as server:

@@ -105,10 +105,17 @@ def test_an_interrupt_or_a_restart_withdraws(server, open_notebook, hadoop_clust
     notebook.restart()
     reach(hadoop_cluster, notebook, "KILLED", "KILLED")
 
-    # The check is back, and says nothing when all is well.
-    cell = notebook.start(building()).finish()
+    # The check is back, and explains what Spark raises.
+    cell = notebook.start(building(yarn_queue="retired")).finish()
+    assert cell.notes[-1]["message"].startswith("Spark could not start the session. Queue root.re")
+    session = notebook.ask("/session")
+    assert (session["state"], bool(session["verdict"]["alternatives"])) == ("refused", True)
+
+    # It says nothing when all is well.
+    cell = notebook.start(building(yarn_queue="etl")).finish()
     assert (cell.error, cell.notes) == (None, [])
-    assert notebook.ask("/session")["verdict"]["queue"] == "root.etl"
+    notebook.run("spark.stop()")
+    until(lambda: notebook.ask("/session")["state"] == "ended")
 
 
 def test_enforce_with_spark_3_in_a_kernel_without_the_package_or_a_pick(

@@ -133,9 +133,7 @@ class Desk:
             self._chosen = None
             await session.close("ended", wording.INTERRUPTED)
         elif stage == "failed":
-            # Spark's own error is about to be shown, and the verdict may explain it.
-            is_explained = session.verdict and session.verdict.outcome == "never"
-            await session.close("ended", session.message if is_explained else None)
+            await session.fail()
         if stage in ("asking", "submitting", "built"):
             # The kernel waits for this answer, so a slow cluster's news goes into the next one.
             if stage != "asking" or session.state == "held":

@@ -26,9 +26,10 @@ OPEN_TO_CHOICE = ("held", "refused", "submitted")
 class SessionStatus(Struct):
     id: str
     state: State
-    """`held`: the policy makes it wait before Spark submits. `submitted`: it lacks its
-    ApplicationMaster or some executors. `moving`: it is being withdrawn after a choice.
-    `stopped`: that is done, and its cell has to run again."""
+    """`held`: the policy makes it wait before Spark submits. `refused`: by the policy, or by Spark
+    or YARN as the verdict foresaw. `submitted`: it lacks its ApplicationMaster or some executors.
+    `moving`: it is being withdrawn after a choice. `stopped`: that is done, and its cell has to run
+    again."""
     message: str
     verdict: Verdict | None
     """The latest, in which the session's own application counts as free."""
@@ -81,6 +82,13 @@ class SparkSession:
         self.state, self.message = state, message or wording.MESSAGE_BY_STATE[state]
         self.is_judged.set()
         await self._admissions.release(self._caller, self._tag)
+
+    async def fail(self) -> None:
+        """Spark has raised. If the verdict explains that, the user may choose another way."""
+        verdict = self.verdict
+        await self.close("ended")
+        if verdict and (verdict.outcome == "never" or verdict.code == "unknown_queue"):
+            self._enter("refused", verdict)
 
     async def refresh(self, *, is_urgent: bool = False) -> None:
         if self.state in ("submitted", "running") and not self._is_silent:
@@ -139,7 +147,7 @@ class SparkSession:
         request = self.asked.job.request
         executors = initial_executors(request)
         if self.state != "submitted":
-            self.message = wording.before_submission(verdict, is_held=self.state == "held")
+            self.message = wording.not_started(verdict, self.state == "held", self.is_submitted)
         elif (
             application
             and application.state == "RUNNING"
@@ -149,7 +157,7 @@ class SparkSession:
                 or (request.dynamic_allocation and self.is_built and verdict.outcome == "fits")
             )
         ):
-            self.state, self.message = "running", wording.running(verdict, application)
+            self.state, self.message = "running", wording.running(verdict, application, request)
         else:
             self.message = wording.under_way(verdict, application, executors)
             # Others may have taken the room since the verdict.

@@ -2,6 +2,7 @@
 
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.model.wording import count
+from jupyter_capacity.spark.request import Request
 from jupyter_capacity.yarn.applications import Application
 from jupyter_capacity.yarn.diagnostics import problems_of
 
@@ -18,8 +19,10 @@ STILL_BUSY = (
 AS_CHOSEN = "This differs from the code, as you chose."
 
 
-def before_submission(verdict: Verdict, *, is_held: bool) -> str:
-    lead = "Spark waits for room before it submits." if is_held else "Spark has submitted nothing."
+def not_started(verdict: Verdict, is_held: bool, was_tried: bool) -> str:
+    if is_held:
+        return f"Spark waits for room before it submits. {verdict.message}"
+    lead = "Spark could not start the session." if was_tried else "Spark has submitted nothing."
     return f"{lead} {verdict.message}"
 
 
@@ -39,9 +42,10 @@ def why_yarn_holds(application: Application | None) -> str | None:
     return next((each.message for each in problems if each.code == "waiting"), None)
 
 
-def running(verdict: Verdict, application: Application) -> str:
+def running(verdict: Verdict, application: Application, request: Request) -> str:
     executors = count(max(application.containers - 1, 0), "executor")
-    text = f"The session is running in queue {application.queue} with {executors}."
+    size = "dynamic allocation" if request.dynamic_allocation else executors
+    text = f"The session is running in queue {application.queue} with {size}."
     if verdict.warning and verdict.preemption == "borrowed":
         return f"{text} Part of that is borrowed, and YARN may take it back at any time."
     return text
