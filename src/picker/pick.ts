@@ -44,11 +44,11 @@ export class PickModel extends VDomModel {
     return size;
   }
 
-  /** What a pasted command sets in a way that the server could not read. */
+  /** What a pasted command sets in a way that could not be read, until it is filled in. */
   get unread(): string[] {
     return String(this._fields.unread ?? '')
       .split(',')
-      .filter(Boolean);
+      .filter(name => name && !(name in this.size));
   }
 
   get request(): CapacityRequest | null {
@@ -74,12 +74,7 @@ export class PickModel extends VDomModel {
   }
 
   setField(name: string, value: string | number): void {
-    const unread = this.unread.filter(each => each !== name).join(',');
-    this._fields = {
-      ...this._fields,
-      ...(this.unread.length && { unread }),
-      [name]: value
-    };
+    this._fields = { ...this._fields, [name]: value };
     this.stateChanged.emit();
   }
 

@@ -53,6 +53,24 @@ def test_what_only_running_would_tell_is_unread(above):
     assert (request.executor_memory, request.unread) == (None, "executor_memory")
 
 
+@pytest.mark.parametrize(
+    ("options", "unread"),
+    [
+        (
+            "--num-executors $N -c spark.dynamicAllocation.enabled=true "
+            "-c spark.dynamicAllocation.initialExecutors=1",
+            "executors",
+        ),
+        (
+            "-c spark.executor.memoryOverhead=$N -c spark.executor.minMemoryOverhead=1g",
+            "executor_memory_overhead",
+        ),
+    ],
+)
+def test_a_lower_bound_does_not_stand_in_for_what_was_not_read(options, unread):
+    assert read(f"spark-submit {options} job.py").request.unread == unread
+
+
 def test_options_that_were_not_read_may_set_anything():
     assert read("spark-submit --queue etl $OPTS job.py").request.unread == "options"
 

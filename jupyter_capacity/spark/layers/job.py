@@ -228,7 +228,7 @@ class _Reader:
         if not self._is_true(_DYNAMIC):
             if instances is None and self._layers.is_spark and "executors" not in self._unread:
                 self._values["executors"] = containers.DEFAULT_EXECUTORS
-        elif INITIAL_EXECUTORS in self._layers.given:
+        elif INITIAL_EXECUTORS in self._layers.given and "executors" not in self._unread:
             self._take("executors", INITIAL_EXECUTORS)
             self._values["executors"] = max(self._validated().executors or 0, instances or 0)
 
@@ -255,7 +255,8 @@ class _Reader:
         request = self._validated()
         for role, key in LEAST_OVERHEADS.items():
             name = f"{role}_memory_overhead"
-            if getattr(request, name) is None and (least := self._text(key)):
+            is_unset = getattr(request, name) is None and name not in self._unread
+            if is_unset and (least := self._text(key)):
                 heap_mib = parse_mib(getattr(request, f"{role}_memory") or containers.DEFAULT_HEAP)
                 factor = getattr(request, f"{name}_factor")
                 try:
