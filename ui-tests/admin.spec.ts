@@ -130,3 +130,20 @@ test('edits made elsewhere are shown, merged and never overwritten unasked', asy
   await policy.answer('Discard');
   await expect(policy.tab).toHaveCount(0);
 });
+
+test('the page sets what happens to a Spark session, also in a rule', async ({
+  context,
+  jupyter
+}) => {
+  jupyter.writePolicy(ORIGINAL);
+  const policy = await PolicyPage.visit(context, jupyter.url);
+  await policy.open();
+  const [label, rule] = ['When a session is built', policy.rule(1)];
+  await policy.field(label).selectOption('Enforce');
+  await policy.field('Override a setting', rule).selectOption('at_session');
+  await policy.field(label, rule).selectOption('Off');
+  await policy.save();
+  expect(readFileSync(jupyter.policyFile, 'utf8')).toMatch(
+    /at_session = "enforce".*\[\[rules.*at_session = "off"/s
+  );
+});

@@ -26,7 +26,11 @@ def stack():
 @pytest.fixture
 def start_server(stack):
     def start(cluster, variables=None, **sections):
-        sections["CapacityApp"] = {"user": "analyst", "refresh_seconds": 0}
+        sections["CapacityApp"] = {
+            "user": "analyst",
+            "refresh_seconds": 0,
+            "reservation_seconds": 600,
+        }
         variables = {"HADOOP_USER_NAME": "analyst", **(variables or {})}
         return stack.enter_context(running_server(cluster.url, variables, **sections))
 

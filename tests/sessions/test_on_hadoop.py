@@ -33,6 +33,12 @@ def applications(cluster, notebook):
     return sorted((reply["apps"] or {}).get("app", []), key=lambda each: each["id"])
 
 
+def used_percent(server, *place):
+    """Reservations count as use."""
+    rows = server.call("GET", "capacity/v1/queues")["queues"]
+    return next(row["used_percent"] for row in rows if (row["queue"], row["partition"]) == place)
+
+
 def reach(cluster, notebook, *states):
     until(lambda: [each["state"] for each in applications(cluster, notebook)] == list(states))
 
@@ -62,10 +68,12 @@ def test_a_full_queue_named_in_code_is_explained_and_left(server, open_notebook,
     # The picked queue has a default label, which the queue in the code may not use.
     notebook = open_notebook(server, "pyspark", {"queue": "training", "partition": "gpu"})
     notebook.run("kept = 42")
+    assert used_percent(server, "root.training", "gpu") > 0
     cell = notebook.start(building(yarn_queue="sandbox"))
     assert "Queue root.sandbox is 100% full" in cell.note("Spark is waiting")["message"]
     reach(hadoop_cluster, notebook, "ACCEPTED")
     assert notebook.ask()["row"]["queue"] == "root.sandbox"
+    assert used_percent(server, "root.training", "gpu") == 0
     verdict = notebook.ask("/session")["verdict"]
     sources = {each["key"]: each["source"] for each in verdict["settings"]}
     assert sources["spark.yarn.queue"] == "code"
