@@ -106,10 +106,14 @@ it('asks about the default kernel until it is told another', async () => {
   await model.refresh();
   model.kernel = { name: 'spark', replaces: 'k1' };
   await model.refresh();
-  expect(server.calls.map(({ query }) => query.toString())).toEqual([
-    'kernel_name=python3',
-    'kernel_name=python3',
-    'kernel_name=spark&replaces_kernel=k1',
-    'kernel_name=spark&replaces_kernel=k1'
+  const asked = server.calls.map(({ query }) => [
+    query.get('kernel_name'),
+    query.get('replaces_kernel')
+  ]);
+  expect(asked).toEqual([
+    ['python3', null],
+    ['python3', null],
+    ['spark', 'k1'],
+    ['spark', 'k1']
   ]);
 });
