@@ -64,4 +64,17 @@ test('a Spark session that waits is explained under its cell, and one click gets
     'running in queue root.sandbox with 1 executor.'
   );
   await expect(note.getByRole('button')).toHaveCount(0);
+
+  // A reloaded page hears nothing more from the cell that waits.
+  await lab.run('spark.stop()');
+  await cluster.call('drain', ['sandbox']);
+  await cluster.call('fill', ['sandbox']);
+  await lab.runCell(session('.config("spark.yarn.queue", "sandbox")'));
+  await expect(note).toContainText('Spark is waiting for room', patiently);
+  await page.evaluate(() =>
+    window.jupyterapp.commands.execute('docmanager:save-all')
+  );
+  await page.reload();
+  await offer.click();
+  await expect(note).toContainText('running in queue', patiently);
 });

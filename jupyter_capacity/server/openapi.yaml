@@ -1984,6 +1984,10 @@ components:
       type: object
       properties:
         id: {type: string}
+        replaces:
+          type: array
+          items: {type: string}
+          description: The sessions that were withdrawn by a choice on the way to this one.
         state:
           enum: [ended, held, judging, moving, refused, running, stopped, submitted]
           description: '`held`: the policy makes it wait before Spark submits. `refused`: by the policy,
@@ -1996,7 +2000,7 @@ components:
           - {$ref: '#/components/schemas/Verdict'}
           - {type: 'null'}
           description: The latest, in which the session's own application counts as free.
-      required: [id, state, message, verdict]
+      required: [id, replaces, state, message, verdict]
     Setting:
       description: A Spark setting that counted, and the layer that gave it.
       type: object

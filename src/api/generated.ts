@@ -2715,6 +2715,8 @@ export interface components {
         };
         SessionStatus: {
             id: string;
+            /** @description The sessions that were withdrawn by a choice on the way to this one. */
+            replaces: string[];
             /**
              * @description `held`: the policy makes it wait before Spark submits. `refused`: by the policy, or by Spark or YARN as the verdict foresaw. `submitted`: it lacks its ApplicationMaster or some executors. `moving`: it is being withdrawn after a choice. `stopped`: that is done, and its cell has to run again.
              * @enum {unknown}

@@ -43,7 +43,7 @@ function renderer(
     <Note
       model={model}
       trans={trans}
-      onChoose={choice => model.choose(choice, runnerOf(view))}
+      onChoose={(id, choice) => model.choose(id, choice, runnerOf(view))}
     />,
     () => poller.watch(model)
   );

@@ -71,15 +71,15 @@ export class NoteModel extends VDomModel implements IRefreshable {
   }
 
   /** `runCell` is called if the cell has ended by the time the session has. */
-  async choose(choice: Choice, runCell: () => void): Promise<void> {
-    const { kernel, session: id } = this.note.ids!;
+  async choose(id: string, choice: Choice, runCell: () => void): Promise<void> {
+    const { kernel, session } = this.note.ids!;
     // The cell must run again even if the user has scrolled away.
-    this._choice = { runCell, watch: this._poller.watch(this) };
+    this._choice = { id, runCell, watch: this._poller.watch(this) };
     this.error = '';
     this.stateChanged.emit();
     try {
       this._take(
-        id,
+        session,
         await this._client.changeSparkSession(kernel, { id, ...choice })
       );
     } catch (error) {
@@ -98,15 +98,18 @@ export class NoteModel extends VDomModel implements IRefreshable {
     if (askedAbout !== this.note.ids?.session) {
       return;
     }
-    const isOurs = status?.id === askedAbout;
+    // A reloaded page gets no more of its cell's output, so it is not told the next session's id.
+    const isOurs =
+      status !== null && [status.id, ...status.replaces].includes(askedAbout);
     this.standing = isOurs ? { kind: 'live', status } : { kind: 'past' };
     const choice = this._choice;
-    if (!isOurs || SETTLED.includes(status.state)) {
+    const isChosenFor = isOurs && status.id === choice?.id;
+    if (!isChosenFor || SETTLED.includes(status.state)) {
       this._endChoice();
     }
     this.stateChanged.emit();
-    if (isOurs && status.state === 'stopped') {
-      choice?.runCell();
+    if (isChosenFor && status.state === 'stopped') {
+      choice.runCell();
     }
   }
 
@@ -115,5 +118,6 @@ export class NoteModel extends VDomModel implements IRefreshable {
     this._choice = null;
   }
 
-  private _choice: { runCell(): void; watch: IDisposable } | null = null;
+  private _choice: { id: string; runCell(): void; watch: IDisposable } | null =
+    null;
 }

@@ -15,7 +15,7 @@ const OPEN_TO_CHOICE: ISessionStatus['state'][] = [
 
 interface IProps extends ITranslated {
   model: NoteModel;
-  onChoose(choice: Choice): void;
+  onChoose(sessionId: string, choice: Choice): void;
 }
 
 export function Note(props: IProps): React.ReactElement {
@@ -45,7 +45,7 @@ export function Note(props: IProps): React.ReactElement {
         <>
           <SiteNote site={verdict} trans={trans} />
           <Advice advice={verdict.advice} trans={trans} />
-          <Offers {...props} verdict={verdict} state={status!.state} />
+          <Offers {...props} verdict={verdict} status={status!} />
         </>
       )}
       {error && (
@@ -74,12 +74,12 @@ function toneOf(status: ISessionStatus | null): Tone {
 function Offers({
   model,
   verdict,
-  state,
+  status: { id, state },
   onChoose,
   trans
 }: IProps & {
   verdict: IVerdict;
-  state: ISessionStatus['state'];
+  status: ISessionStatus;
 }): React.ReactElement | null {
   const offers: [label: string, choice: Choice, facts?: string][] = [];
   const executors = verdict.executors_now;
@@ -115,7 +115,7 @@ function Offers({
             key={label}
             className="jp-CapacityButton"
             disabled={model.isChoosing}
-            onClick={() => onChoose(choice)}
+            onClick={() => onChoose(id, choice)}
           >
             <b>{label}</b>{' '}
             {facts && <span className="jp-CapacityHint">{facts}</span>}

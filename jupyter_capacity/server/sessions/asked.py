@@ -31,6 +31,8 @@ class Asked:
     """The pick had to name its queue's default label, to beat the site's."""
     chosen: Mapping[str, str] = field(default_factory=dict)
     """What the user has chosen under the cell."""
+    replaces: tuple[str, ...] = ()
+    """The ids of the sessions in which they chose it."""
 
     @property
     def is_chosen(self) -> bool:
@@ -50,8 +52,9 @@ class Asked:
     def job(self) -> Job:
         return in_default_queue(job_of(self._layers, is_strict=False))
 
-    def after_choice(self, choice: Request) -> "Asked":
-        return replace(self, chosen={**self.chosen, **pick_settings(choice, self._layers)})
+    def after_choice(self, session_id: str, choice: Request) -> "Asked":
+        chosen = {**self.chosen, **pick_settings(choice, self._layers)}
+        return replace(self, chosen=chosen, replaces=(*self.replaces, session_id))
 
     @cached_property
     def _layers(self) -> Layers:

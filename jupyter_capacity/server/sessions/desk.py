@@ -81,7 +81,7 @@ class Desk:
         if not session or session.id != session_id or session.state not in OPEN_TO_CHOICE:
             message = "This session no longer waits, so nothing was changed."
             raise Conflict("session_not_waiting", message)
-        self._chosen = session.asked.after_choice(choice)
+        self._chosen = session.asked.after_choice(session_id, choice)
         await session.close("stopped" if session.state == "refused" else "moving")
         if session.is_built and self.link:
             self._moving = shared_task(self._stop_in_kernel(session, self.link))
@@ -159,9 +159,9 @@ class Desk:
             record.is_tagging = True
             record.accounts.update(filter(None, [question.user]))
             chosen, self._chosen = self._chosen, None
-            if self.session:
-                await self.session.close("ended")
             if not (chosen and chosen.settings == question.settings and question.stage == "asking"):
+                if self.session:
+                    await self.session.close("ended")
                 chosen = Asked(
                     question.settings,
                     question.spark_version,

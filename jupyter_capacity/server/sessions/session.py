@@ -25,6 +25,8 @@ OPEN_TO_CHOICE = ("held", "refused", "submitted")
 
 class SessionStatus(Struct):
     id: str
+    replaces: tuple[str, ...]
+    """The sessions that were withdrawn by a choice on the way to this one."""
     state: State
     """`held`: the policy makes it wait before Spark submits. `refused`: by the policy, or by Spark
     or YARN as the verdict foresaw. `submitted`: it lacks its ApplicationMaster or some executors.
@@ -71,7 +73,7 @@ class SparkSession:
 
     @property
     def status(self) -> SessionStatus:
-        return SessionStatus(self.id, self.state, self.message, self.verdict)
+        return SessionStatus(self.id, self.asked.replaces, self.state, self.message, self.verdict)
 
     @property
     def is_admitted(self) -> bool:
