@@ -97,6 +97,8 @@ class _Reader:
         self._layers = layers
         self._is_strict = is_strict
         self._values: dict[str, Scalar | None] = dict(layers.fields)
+        self._valid = Request()
+        self._valid_values: dict[str, Scalar] = {}
         self._keys: dict[str, str] = {}
         """The setting behind each field."""
         self._counted: set[str] = set()
@@ -119,7 +121,7 @@ class _Reader:
             self._unread += [name for name in sizes if self._keys[name] not in self._layers.given]
             if "executors" in self._unread and not self._is_true(_DYNAMIC):
                 self._values["executors"] = None
-        self._values["unread"] = ",".join(dict.fromkeys(self._unread))[:500]
+        self._values["unread"] = ",".join(dict.fromkeys(self._unread))[:500] or None
         return self._validated()
 
     def settings(self, request: Request) -> tuple[Setting, ...]:
@@ -176,9 +178,13 @@ class _Reader:
         self._values[name] = text + _BARE_UNITS.get(name, "") if text and text.isdigit() else text
 
     def _validated(self) -> Request:
+        """Validation is most of a verdict's cost, so it is repeated only after a change."""
         while True:
+            values = {name: value for name, value in self._values.items() if value is not None}
+            if values == self._valid_values:
+                return self._valid
             try:
-                return parse_size(self._values)
+                self._valid, self._valid_values = parse_size(values), values
             except InvalidInput as error:
                 self._reject(error)
 
