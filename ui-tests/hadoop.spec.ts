@@ -18,7 +18,12 @@ test('a Spark session that waits is explained under its cell, and one click gets
 }) => {
   test.setTimeout(900_000);
   const patiently = { timeout: 240_000 };
-  const site = { 'executor.instances': 1, 'executor.memory': '512m' };
+  const site = {
+    'executor.instances': 1,
+    'executor.memory': '512m',
+    // On a busy machine, Spark 4's UI races with the filter that YARN adds.
+    'ui.enabled': 'false'
+  };
   const env = await cluster.call<Record<string, string>>('spark_variables', [
     jupyter.home,
     site
@@ -47,6 +52,7 @@ test('a Spark session that waits is explained under its cell, and one click gets
 
   // This time the cell has its session when the user chooses, so it must run again.
   await lab.run('spark.stop(); kept = "second"');
+  await expect(note).toContainText('This session has ended.');
   await cluster.call('drain', ['sandbox']);
   await cluster.call('fill', ['sandbox', (100 * 58) / 60]);
   await lab.runCell(

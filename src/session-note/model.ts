@@ -14,8 +14,6 @@ export type Standing =
   | { kind: 'loading' | 'past' | 'unreachable' }
   | { kind: 'live'; status: ISessionStatus };
 
-const SETTLED: ISessionStatus['state'][] = ['running', 'stopped', 'ended'];
-
 /** One note, kept up with what the server knows of its Spark session. */
 export class NoteModel extends VDomModel implements IRefreshable {
   note: ISavedNote = { message: '', ids: null };
@@ -52,7 +50,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
     } = this;
     const isSettled =
       standing.kind === 'live'
-        ? SETTLED.includes(standing.status.state)
+        ? standing.status.state === 'ended'
         : standing.kind === 'past';
     if (!ids || isSettled) {
       return true;
@@ -104,7 +102,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
     this.standing = isOurs ? { kind: 'live', status } : { kind: 'past' };
     const choice = this._choice;
     const isChosenFor = isOurs && status.id === choice?.id;
-    if (!isChosenFor || SETTLED.includes(status.state)) {
+    if (!isChosenFor || ['stopped', 'ended'].includes(status.state)) {
       this._endChoice();
     }
     this.stateChanged.emit();

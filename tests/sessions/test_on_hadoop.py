@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 import requests
 
@@ -16,7 +17,13 @@ from tests.requirements import require
 pytestmark = pytest.mark.timeout(900)
 
 PYSPARK_3 = Path(sys.prefix, "pyspark3")
-SMALL = {"executor.instances": 1, "executor.memory": "512m", "yarn.tags": "cost-centre=7"}
+SMALL = {
+    "executor.instances": 1,
+    "executor.memory": "512m",
+    "yarn.tags": "cost-centre=7",
+    # On a busy machine, Spark 4's UI races with the filter that YARN adds, and fails the session.
+    "ui.enabled": "false",
+}
 COUNT = "print(spark.sparkContext.parallelize(range(100), 1).count())"
 
 
@@ -188,6 +195,22 @@ def test_behind_a_gateway_a_starved_session_is_built_again_with_fewer_executors(
     assert notebook.run(code + COUNT) == "100"
     assert notebook.ask("/session")["state"] == "running"
     reach(hadoop_cluster, notebook, "KILLED", "RUNNING")
+
+
+def test_room_that_is_taken_after_the_verdict_brings_a_note(server, open_notebook, hadoop_cluster):
+    notebook = open_notebook(server, "pyspark")
+    kernel = psutil.Process(int(notebook.run("import os; print(os.getpid())")))
+    cell = notebook.start(building(yarn_queue="sandbox", executor_instances=3))
+    [decision] = until(lambda: server.call("GET", "capacity/v1/decisions")["decisions"])
+    [jvm] = [each for each in kernel.children() if each.name() == "java"]
+    jvm.suspend()
+    try:
+        assert (decision["result"], cell.notes) == ("allowed", [])
+        sizes = {"driver": Resources(2 * GIB, 1), "executor": Resources(28 * GIB, 1)}
+        hadoop_cluster.submit("sandbox", executors=2, **sizes).settle()
+    finally:
+        jvm.resume()
+    assert "Started: 1 of 3 executors" in cell.finish().notes[-1]["message"]
 
 
 def test_a_slow_server_lets_spark_go_ahead(start_server, open_notebook, hadoop_cluster, site):

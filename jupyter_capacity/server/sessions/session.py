@@ -163,7 +163,7 @@ class SparkSession:
         else:
             self.message = wording.under_way(verdict, application, executors)
             # Others may have taken the room since the verdict.
-            is_stuck = verdict.outcome == "wait" or wording.why_yarn_holds(application)
+            is_stuck = verdict.outcome in ("wait", "partial") or wording.why_yarn_holds(application)
             self.needs_note |= bool(application and is_stuck)
         if self.asked.is_chosen and self.state in ("submitted", "running"):
             self.message += f" {wording.AS_CHOSEN}"
