@@ -86,7 +86,12 @@ def test_wait_for_room_returns_when_there_is_some(server, open_notebook, simulat
     assert cell.finish().printed.strip() == "fits"
 
 
-def test_a_closed_terminal_cleans_up_and_the_log_has_the_tag(server, simulated_cluster):
+def test_a_closed_terminal_cleans_up_and_the_log_has_the_tag(
+    start_server, stack, simulated_cluster
+):
+    # The tests may run under nohup, which the server would inherit.
+    stack.callback(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_DFL))
+    server = start_server(simulated_cluster)
     started = server.call("POST", "api/kernels", {"capacity": {"queue": "etl"}}, expect=201)
     tag = server.call("GET", f"capacity/v1/kernels/{started['id']}")["tag"]
     assert tag in server.log

@@ -1,6 +1,7 @@
 """What only the real cluster does, and how closely the simulator follows its replies."""
 
 import ipaddress
+from contextlib import suppress
 from dataclasses import replace
 
 import psutil
@@ -62,14 +63,11 @@ def test_the_simulator_reports_what_hadoop_does(hadoop_cluster, simulated_cluste
 def test_every_port_is_on_loopback(hadoop_cluster):
     hadoop_cluster.submit("etl").settle()
     directory = str(hadoop_cluster.conf_dir.parent)
-    daemons = [each for each in psutil.Process().children(recursive=True) if each.name() == "java"]
-    addresses = {
-        connection.laddr
-        for daemon in daemons
-        if directory in " ".join(daemon.cmdline())
-        for connection in daemon.net_connections("inet")
-        if not connection.raddr
-    }
+    addresses = set()
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # An earlier test's container may be ending.
+            if process.name() == "java" and directory in " ".join(process.cmdline()):
+                addresses |= {at.laddr for at in process.net_connections("inet") if not at.raddr}
 
     assert len(addresses) >= 5 + 2 * 3
     assert all(ipaddress.ip_address(address.ip).is_loopback for address in addresses), addresses
