@@ -12,7 +12,13 @@ from msgspec import Struct
 
 import jupyter_capacity.server.app  # noqa: F401 (defines every handler)
 from jupyter_capacity.admission.interface import Refused
-from jupyter_capacity.model.errors import CapacityError, Forbidden, InvalidInput
+from jupyter_capacity.model.errors import (
+    CapacityError,
+    Forbidden,
+    InvalidInput,
+    TooMany,
+    Unavailable,
+)
 from jupyter_capacity.policy.document import InvalidPolicy
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.web.errors import Failure, PolicyFailure, Refusal, status_of
@@ -105,11 +111,14 @@ def describe(path: str, text: str, parameters: list[Json], responses: dict[int, 
 
 def our_route(path: str, method: Any) -> Json:
     declared: operation = method.operation
-    responses = failures(InvalidInput, Forbidden, *declared.raises)
+    responses = failures(InvalidInput, Forbidden, TooMany, Unavailable, *declared.raises)
     headers = declared.reply_headers
     returned = declared.cached_reply or get_type_hints(method)["return"]
     for shape in get_args(returned) or [returned]:
-        if shape is type(None):
+        if declared.media_type:
+            content = {declared.media_type: {"schema": {"type": "string"}}}
+            responses[declared.status] = response(declared.status) | {"content": content}
+        elif shape is type(None):
             responses[204] = response(204)
         else:
             responses[declared.status] = response(declared.status, shape, headers)
@@ -138,7 +147,7 @@ def document() -> Json:
             if hasattr(method, "operation")
         }
     for path, method, body, status, remark in JUPYTER_ROUTES:
-        responses = {status: response(status), **failures(InvalidInput, Refused)}
+        responses = {status: response(status), **failures(InvalidInput, Refused, TooMany)}
         route = describe(path, f"Jupyter's own route, {remark}.", [], responses)
         paths[path] = {method: route | {"requestBody": as_json(schemas.of_input(body))}}
     return {

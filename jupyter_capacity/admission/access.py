@@ -20,28 +20,28 @@ class QueueAccess:
 
     def __init__(self, may_submit: Callable[[str, str], bool | None]) -> None:
         self._may_submit = may_submit
-        self._threads = Threads(_MAX_AT_ONCE)
+        self._threads = Threads(2 * _MAX_AT_ONCE)
+        self._turns = asyncio.Semaphore(_MAX_AT_ONCE)
         self._questions: dict[tuple[str, str], tuple[float, asyncio.Task[None]]] = {}
-        self._denied: set[tuple[str, str]] = set()
+        self._denied: dict[str | None, frozenset[str]] = {}
+        """By user."""
 
     def denied_queues(self, user: str | None) -> frozenset[str]:
         self._forget_old_answers()
-        return frozenset(queue for queue, denied_user in self._denied if denied_user == user)
+        return self._denied.get(user, frozenset())
 
-    async def learn(self, queues: Iterable[str], user: str | None) -> bool:
-        """Ask about those of `queues` that are not remembered; True if there were any."""
+    async def learn(self, queues: Iterable[str], user: str | None) -> None:
+        """Ask about those of `queues` that are not remembered."""
         if user is None:
-            return False
+            return
         self._forget_old_answers()
         give_up_at = time.monotonic() + _LONGEST_SURVEY_SECONDS
-        has_asked, unasked = False, iter(queues)
+        unasked = iter(queues)
         while some := [self._question(each, user) for each in islice(unasked, _MAX_AT_ONCE)]:
             if pending := [question for question in some if not question.done()]:
-                has_asked = True
                 await asyncio.wait(pending)
             if time.monotonic() > give_up_at:
                 break
-        return has_asked
 
     def _question(self, queue: str, user: str) -> "asyncio.Task[None]":
         if (queue, user) not in self._questions:
@@ -50,12 +50,13 @@ class QueueAccess:
         return self._questions[queue, user][1]
 
     async def _ask(self, queue: str, user: str) -> None:
-        with suppress(ClusterError):
-            answer = await self._threads.run(
-                lambda: self._may_submit(queue, user), _PATIENCE_SECONDS
-            )
-            if answer is False:
-                self._denied.add((queue, user))
+        async with self._turns:
+            with suppress(ClusterError):
+                answer = await self._threads.run(
+                    lambda: self._may_submit(queue, user), _PATIENCE_SECONDS
+                )
+                if answer is False:
+                    self._denied[user] = self.denied_queues(user) | {queue}
 
     def _forget_old_answers(self) -> None:
         while self._questions:
@@ -63,4 +64,6 @@ class QueueAccess:
             if time.monotonic() - asked_at < _REMEMBER_SECONDS:
                 return
             del self._questions[oldest]
-            self._denied.discard(oldest)
+            queue, user = oldest
+            if still_denied := self._denied.pop(user, frozenset()) - {queue}:
+                self._denied[user] = still_denied

@@ -29,12 +29,13 @@ def assess(
     *,
     user: str | None = None,
     denied_queues: frozenset[str] = frozenset(),
+    is_brief: bool = False,
 ) -> Judgement:
     if job.contradiction:
         error = NoForecast("settings_conflict", job.contradiction, is_rejected=True)
         return _explained(Judgement(unforecast_verdict(demand_of(job.request), policy, error)), job)
     demand = replace(_demand(job, user), denied_queues=denied_queues)
-    return _explained(judge(YarnForecaster(snapshot, demand), policy), job)
+    return _explained(judge(YarnForecaster(snapshot, demand), policy, is_brief=is_brief), job)
 
 
 def queue_of(snapshot: Snapshot, job: Job, user: str | None) -> Queue:

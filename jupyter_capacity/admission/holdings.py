@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from msgspec import structs
 
@@ -17,26 +17,23 @@ from jupyter_capacity.yarn.forecast.lookup import find_queue
 
 _PATIENCE_SECONDS = 2
 _MAX_AT_ONCE = 16
-_MAX_KEPT = 16
-
-
-@dataclass(slots=True)
-class _Listing:
-    applications: list[Application]
-    snapshot: Snapshot
-    freed: Snapshot
+_MAX_KEPT = 256
 
 
 class Holdings:
     def __init__(self, list_tagged: Callable[[Collection[str]], list[Application]]) -> None:
         self._list_tagged = list_tagged
         self._threads = Threads(_MAX_AT_ONCE)
-        self._listings: dict[Own, _Listing] = {}
+        self._listed: dict[Own, list[Application]] = {}
+        self._snapshot: Snapshot | None = None
+        self._freed: dict[Own, Snapshot] = {}
+        """From `_snapshot` alone, so that no older one is kept alive."""
 
     async def learn(self, own: Own, snapshot: Snapshot) -> None:
         """Once for each reading. Without an answer, nothing counts as free."""
-        known = self._listings.get(own)
-        if not own.applications or (known and known.snapshot is snapshot):
+        if snapshot is not self._snapshot:
+            self._snapshot, self._freed = snapshot, {}
+        if not own.applications or own in self._freed:
             return
         listed = []
         with suppress(ClusterError):
@@ -44,17 +41,21 @@ class Holdings:
                 lambda: self._list_tagged([own.tag]), _PATIENCE_SECONDS
             )
         live = [each for each in listed if each.id in own.applications and not each.finished]
-        self._listings.pop(own, None)
-        self._listings[own] = _Listing(live, snapshot, without_applications(snapshot, live))
-        if len(self._listings) > _MAX_KEPT:
-            del self._listings[next(iter(self._listings))]
+        self._listed.pop(own, None)
+        self._listed[own] = live
+        if snapshot is self._snapshot:
+            self._freed[own] = without_applications(snapshot, live)
+        if len(self._listed) > _MAX_KEPT:
+            oldest = next(iter(self._listed))
+            del self._listed[oldest]
+            self._freed.pop(oldest, None)
 
     def freed(self, own: Own, snapshot: Snapshot) -> Snapshot:
-        if (listing := self._listings.get(own)) is None:
+        if own not in self._listed:
             return snapshot
-        if listing.snapshot is snapshot:
-            return listing.freed
-        return without_applications(snapshot, listing.applications)
+        if snapshot is self._snapshot and own in self._freed:
+            return self._freed[own]
+        return without_applications(snapshot, self._listed[own])
 
 
 def without_applications(snapshot: Snapshot, applications: Iterable[Application]) -> Snapshot:

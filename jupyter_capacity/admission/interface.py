@@ -1,16 +1,19 @@
 """What the gate, the routes and the command line may ask of admission."""
 
 import uuid
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from jupyter_capacity.admission.decisions import Decision, Moment
 from jupyter_capacity.admission.queues import View
+from jupyter_capacity.admission.records.decisions import Moment
+from jupyter_capacity.admission.records.replay import PastWeek
 from jupyter_capacity.model.errors import Conflict
 from jupyter_capacity.model.verdict import Judgement, Verdict
+from jupyter_capacity.policy.document import Document
+from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.spark.layers.job import Job
 
 WaitState = Literal["waiting", "ready", "refused"]
@@ -21,9 +24,14 @@ class Caller:
     """Who is asking, as the server has authenticated them."""
 
     name: str
-    """Owns the waits and claims that it makes. Nobody else can see or end them."""
+    """Owns its waits and claims, which nobody else can end. Empty where there is one caller."""
     account: str | None
     """Who will submit to YARN; None when that cannot be known."""
+
+    @property
+    def user(self) -> str | None:
+        """What an administrator knows them by."""
+        return self.name or self.account
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +68,17 @@ class Inquiry:
     own: Own = NOTHING_OWN
     tag: str | None = None
     """The admission's tag, where the job already has one."""
+    id: str | None = None
+    """For its wait and its decision. A service that was given up on may act on it all the same,
+    and that must not make two of either."""
+
+
+def policy_for(inquiry: Inquiry, policy: Policy) -> Policy:
+    if inquiry.threshold_percent is not None:
+        policy = replace(policy, threshold_ceiling=inquiry.threshold_percent)
+    if inquiry.moment == "session":
+        policy = replace(policy, session_mode="warn" if inquiry.is_submitted else "enforce")
+    return policy
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,5 +156,7 @@ class Admissions(Protocol):
     ) -> View:
         """`check_access` asks about every queue's access list, instead of using what is known."""
 
-    async def decisions(self) -> Sequence[Decision]:
-        """Newest first."""
+    async def past_week(self, draft: Document) -> PastWeek | None:
+        """None where the caller may not know, or the record cannot be reached."""
+
+    async def close(self) -> None: ...

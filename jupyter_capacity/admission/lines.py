@@ -1,7 +1,7 @@
 """Starts that wait for room. Only `WaitingLines` changes a waiter, and it never awaits.
 
 "Start when free" waits in a line, one per queue and partition, served in order. A start that only
-has the policy's time stands in no line, and holds nobody up.
+has the policy's time stands in no line: it has its chance in order too, but holds nobody up.
 """
 
 import time
@@ -10,16 +10,21 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from msgspec import structs
+from msgspec import Struct, structs
 
-from jupyter_capacity.admission.decisions import DecisionLog
 from jupyter_capacity.admission.interface import Caller, Inquiry, Wait, WaitState
+from jupyter_capacity.admission.limits import OVER_LIMIT
+from jupyter_capacity.admission.recording import record
+from jupyter_capacity.admission.records.database import Database
+from jupyter_capacity.admission.records.decisions import DecisionLog
+from jupyter_capacity.admission.records.kept import Kept
 from jupyter_capacity.model.errors import TooMany
 from jupyter_capacity.model.snapshot import Place
-from jupyter_capacity.model.verdict import Claim, Judgement
+from jupyter_capacity.model.verdict import Judgement, Verdict
 
 MAX_WAITERS = 100
 LEASE_SECONDS = 20
+PLACE_KEPT_SECONDS = 3600
 
 
 @dataclass(eq=False, slots=True)
@@ -34,6 +39,9 @@ class Waiter:
     joined_at: float = field(default_factory=time.monotonic)
     seen_at: float = field(default_factory=time.monotonic)
     """When its lease began. It is renewed only while waiting, so held room cannot be hoarded."""
+    knows_its_end: bool = False
+    is_away: bool = False
+    """Its lease has run out. It keeps its place, and holds nobody up."""
 
     @property
     def place(self) -> Place:
@@ -48,29 +56,64 @@ class Waiter:
         return self.seen_at - self.joined_at
 
 
+class _KeptWaiter(Struct):
+    id: str
+    caller: Caller
+    inquiry: Inquiry
+    verdict: Verdict
+    limit_seconds: float | None
+    joined_at: float
+    """Seconds since the epoch."""
+
+
 class WaitingLines:
     """There is no timer: the lines move whenever someone asks about the cluster."""
 
-    def __init__(self, decisions: DecisionLog) -> None:
+    def __init__(
+        self, decisions: DecisionLog, database: Database | None, most_each: int | None
+    ) -> None:
+        """With a database, a place outlasts a restart, and a while in which nobody gets through."""
+        self.changes = 0
+        """Counts those that may let another waiter start."""
         self._decisions = decisions
-        self._waiters: dict[str, Waiter] = {}
+        self._most_each = most_each
+        self._keeps_places = database is not None
+        self._kept = Kept(database, "wait", _KeptWaiter)
+        self._waiters = {each.id: _restored(each) for each in self._kept.load()}
 
     def join(
         self, caller: Caller, inquiry: Inquiry, judgement: Judgement, limit_seconds: float | None
     ) -> Waiter:
-        if len(self._present()) >= MAX_WAITERS:
-            message = f"{MAX_WAITERS} kernels already wait on this server. Cancel one first."
-            raise TooMany("too_many_waiting", message)
+        """A caller who joins again with the same id keeps their place."""
+        if known := self.renew(caller, inquiry.id):
+            return known
+        self.drop_unwatched()
+        own = [each for each in self._waiters.values() if each.caller.name == caller.name]
+        if len(own) >= (most := self._most_each or MAX_WAITERS):
+            spare = next((each for each in own if each.is_away or each.state == "refused"), None)
+            if spare is None:
+                message = f"You already have {most} waits, which is the limit. Cancel one first."
+                raise TooMany("too_many_waiting", message)
+            self.remove(spare)
         waiter = Waiter(caller, inquiry, judgement, limit_seconds)
+        if inquiry.id and inquiry.id not in self._waiters:
+            waiter.id = inquiry.id
         self._waiters[waiter.id] = waiter
+        self.changes += 1
+        kept = waiter.id, caller, inquiry, judgement.verdict, limit_seconds, time.time()
+        self._kept.put(waiter.id, _KeptWaiter(*kept))
         return waiter
 
     def renew(self, caller: Caller, wait_id: str | None) -> Waiter | None:
         """The caller's own waiter, if it is still there."""
+        if wait_id is None:
+            return None
         self.drop_unwatched()
-        waiter = self._waiters.get(wait_id or "")
+        waiter = self._waiters.get(wait_id)
         if waiter is None or waiter.caller.name != caller.name:
             return None
+        if waiter.is_away:
+            self._recall_those_cut_off_with(waiter.seen_at)
         if waiter.state == "waiting":
             waiter.seen_at = time.monotonic()
         return waiter
@@ -82,24 +125,35 @@ class WaitingLines:
         self.remove(waiter)
 
     def remove(self, waiter: Waiter) -> None:
-        self._waiters.pop(waiter.id, None)
+        if self._waiters.pop(waiter.id, None):
+            self._kept.drop(waiter.id)
+            self.changes += 1
 
     def drop_unwatched(self) -> None:
-        cutoff = time.monotonic() - LEASE_SECONDS
-        for waiter in [each for each in self._waiters.values() if each.seen_at <= cutoff]:
-            self.leave(waiter)
+        now = time.monotonic()
+        for waiter in [e for e in self._waiters.values() if e.seen_at <= now - LEASE_SECONDS]:
+            is_over = waiter.knows_its_end or waiter.state == "refused"
+            is_kept = self._keeps_places and waiter.limit_seconds is None and not is_over
+            if not is_kept or waiter.seen_at <= now - PLACE_KEPT_SECONDS:
+                self.leave(waiter)
+            elif not waiter.is_away:
+                waiter.is_away, waiter.state = True, "waiting"
+                self.changes += 1
 
     def advance(self, judge: Callable[[Waiter], Judgement]) -> None:
-        """Hold room for the first of each line as soon as there is some."""
+        """Hold room for each waiter as soon as there is some, and nobody is ahead in its line."""
         blocked: set[Place] = set()
-        for waiter in self._present():
-            if not waiter.is_in_line or waiter.place in blocked:
+        for waiter in self.present():
+            if waiter.state != "waiting" or waiter.place in blocked:
                 continue
-            waiter.judgement = judge(waiter)
+            judgement = judge(waiter)
+            if not (waiter.is_in_line or judgement.verdict.allowed):
+                continue  # Its next poll tells whether its time is up.
+            waiter.judgement = judgement
             # One that joined by a short name during an outage has only now found its line.
             if waiter.place not in blocked:
                 self._end_if_decided(waiter)
-                if waiter.is_in_line:
+                if waiter.is_in_line and judgement.verdict.code != OVER_LIMIT:
                     blocked.add(waiter.place)
 
     def update(self, waiter: Waiter, judgement: Judgement) -> None:
@@ -119,32 +173,40 @@ class WaitingLines:
         keeps_place = waiter.limit_seconds is None and judgement.verdict.waiting_may_help
         waiter.state = "waiting" if keeps_place else "refused"
         waiter.judgement, waiter.seen_at = judgement, time.monotonic()
+        waiter.knows_its_end = not keeps_place
+        self.changes += 1
+        if not keeps_place:
+            self._kept.drop(waiter.id)
 
     def lengths(self, before: Waiter | None = None) -> Counter[Place]:
         lengths: Counter[Place] = Counter()
-        for waiter in self._present():
+        for waiter in self.present():
             if waiter is before:
                 break
-            if waiter.is_in_line:
+            if waiter.is_in_line and waiter.judgement.verdict.code != OVER_LIMIT:
                 lengths[waiter.place] += 1
         return lengths
 
-    def held_claims(self, without: Waiter | None = None) -> tuple[Claim, ...]:
-        return tuple(
-            waiter.judgement.claim
-            for waiter in self._present()
-            if waiter.state == "ready" and waiter is not without and waiter.judgement.claim
-        )
+    def ready(self, without: Waiter | None = None) -> list[Waiter]:
+        return [each for each in self.present() if each.state == "ready" and each is not without]
 
     def describe(self, waiter: Waiter) -> Wait:
+        """For its owner."""
+        waiter.knows_its_end = waiter.state != "waiting"
         position = self.lengths(waiter)[waiter.place] + 1 if waiter.is_in_line else 0
         waited, verdict = round(waiter.waited_seconds, 1), waiter.judgement.verdict
         return Wait(waiter.id, waiter.state, position, waited, waiter.limit_seconds, verdict)
 
-    def _present(self) -> list[Waiter]:
-        """In order of arrival."""
-        self.drop_unwatched()
-        return list(self._waiters.values())
+    def present(self) -> list[Waiter]:
+        """In order of arrival, as of the last `drop_unwatched`."""
+        return [each for each in self._waiters.values() if not each.is_away]
+
+    def _recall_those_cut_off_with(self, seen_at: float) -> None:
+        """After an outage, the first to get through again must not pass the others."""
+        for waiter in self._waiters.values():
+            if waiter.is_away and abs(waiter.seen_at - seen_at) <= LEASE_SECONDS:
+                waiter.is_away, waiter.seen_at = False, time.monotonic()
+        self.changes += 1
 
     def _end_if_decided(self, waiter: Waiter) -> None:
         verdict, limit = waiter.judgement.verdict, waiter.limit_seconds
@@ -157,10 +219,17 @@ class WaitingLines:
         """A ready waiter is recorded later, when its kernel starts."""
         waiter.state = state
         if state == "refused":
-            self._decisions.record(
-                waiter.caller.account,
-                waiter.inquiry.kernel_name,
-                waiter.judgement.verdict,
+            self._kept.drop(waiter.id)
+            record(
+                self._decisions,
+                waiter.caller,
+                waiter.inquiry,
+                waiter.judgement,
                 waiter.waited_seconds,
-                waiter.inquiry.moment,
             )
+
+
+def _restored(kept: _KeptWaiter) -> Waiter:
+    joined_at = time.monotonic() - max(time.time() - kept.joined_at, 0)
+    asked = kept.caller, kept.inquiry, Judgement(kept.verdict), kept.limit_seconds
+    return Waiter(*asked, id=kept.id, joined_at=joined_at)

@@ -30,7 +30,7 @@ class Queues(Struct):
     status: Status
     """`stale`: the last read failed, and these are earlier figures. `unavailable`: none yet."""
     message: str
-    """What is wrong and what to do; empty when fresh."""
+    """What is wrong and what to do; empty when all is well."""
     simulated: bool
     scheduler: str | None
     default_queue: str | None
@@ -58,6 +58,8 @@ class View:
     user: str | None
     denied_queues: frozenset[str]
     lines: Mapping[Place, int]
+    caveat: str = ""
+    """What the figures leave out."""
 
     def shows_the_same_as(self, other: "View") -> bool:
         return (
@@ -65,7 +67,7 @@ class View:
             and self.reading.error is other.reading.error
             and self.policy is other.policy
             and (self.user, self.denied_queues) == (other.user, other.denied_queues)
-            and self.lines == other.lines
+            and (self.lines, self.caveat) == (other.lines, other.caveat)
         )
 
 
@@ -91,7 +93,7 @@ def describe_queues(view: View, job: Job) -> Queues:
     return Queues(
         age_seconds=reading.age_seconds,
         status=reading.status,
-        message=reading.error.message if reading.error else "",
+        message=reading.error.message if reading.error else view.caveat,
         simulated=bool(snapshot and snapshot.simulated),
         scheduler=snapshot.scheduler if snapshot else None,
         default_queue=_default_queue(view),

@@ -1,30 +1,38 @@
 """Admitted starts, which count against their queue until YARN shows them."""
 
-import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from jupyter_capacity.admission.blocking import Threads, shared_task
-from jupyter_capacity.admission.snapshots import Reading
+from jupyter_capacity.admission.blocking import Threads
+from jupyter_capacity.admission.interface import Caller
+from jupyter_capacity.admission.records.database import Database
+from jupyter_capacity.admission.records.kept import Kept
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.resources import NOTHING
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.model.verdict import Claim
 from jupyter_capacity.yarn.applications import Application
+from jupyter_capacity.yarn.connection.client import NotOffered
 
 _PATIENCE_SECONDS = 1
 _MAX_HUNG_LISTINGS = 2
 
 
-@dataclass(slots=True)
-class _Reservation:
-    owner: str
+@dataclass(eq=False, slots=True)
+class Reservation:
+    owner: Caller
     tag: str
     claim: Claim
-    expires_at: float
+    made_at: float
+    """Seconds since the epoch, since it may outlast the process."""
     shown_mib: int = 0
+
+    @property
+    def key(self) -> str:
+        """A caller may choose a tag, so that alone could be another's."""
+        return _key(self.owner.name, self.tag)
 
     @property
     def unshown_mib(self) -> int:
@@ -42,81 +50,89 @@ class _Reservation:
 
 class Reservations:
     def __init__(
-        self, seconds: float, list_tagged: Callable[[Collection[str]], list[Application]]
+        self,
+        seconds: float,
+        list_tagged: Callable[[Collection[str]], list[Application]],
+        database: Database | None,
     ) -> None:
         self._seconds = seconds
         self._list_tagged = list_tagged
         self._threads = Threads(_MAX_HUNG_LISTINGS)
-        self._held: dict[str, _Reservation] = {}
-        self._reading = Reading()
-        self._settling: asyncio.Task[None] | None = None
+        self._kept = Kept(database, "reservation", Reservation)
+        self._held = {each.key: each for each in self._kept.load()}
+        self._asked_about: list[Reservation] = []
+        self._listed: list[Application] | None = None
+        """None where the cluster lists no applications."""
 
-    def add(self, owner: str, tag: str, claim: Claim) -> None:
-        self._held[tag] = _Reservation(owner, tag, claim, time.monotonic() + self._seconds)
+    def add(self, owner: Caller, tag: str, claim: Claim) -> None:
+        reservation = Reservation(owner, tag, claim, time.time())
+        self._held[reservation.key] = reservation
+        self._kept.put(reservation.key, reservation)
 
     def release(self, owner: str, tag: str | None) -> None:
-        if tag in self._held and self._held[tag].owner == owner:
-            del self._held[tag]
+        if tag and self._held.pop(_key(owner, tag), None):
+            self._kept.drop(_key(owner, tag))
 
-    def claims(self, owner: str, without: Collection[str | None]) -> tuple[Claim, ...]:
+    def current(self, owner: str = "", without: Collection[str | None] = ()) -> list[Reservation]:
         """Everyone's, except those of `owner` whose tags are in `without`."""
-        return tuple(
-            each.unshown()
-            for each in self._current()
-            if each.owner != owner or each.tag not in without
-        )
+        now = time.time()
+        # A clock that is set back must not keep one for ever.
+        for each in [e for e in self._held.values() if abs(now - e.made_at) >= self._seconds]:
+            self.release(each.owner.name, each.tag)
+        held = self._held.values()
+        return [each for each in held if each.tag not in without or each.owner.name != owner]
 
-    async def settle(self, reading: Reading) -> None:
-        """Take off the reservations whatever a new reading already shows."""
-        if reading is not self._reading:
-            before, self._reading = self._reading.snapshot, reading
-            if before and reading.snapshot and (held := self._current()):
-                self._settling = shared_task(self._settle(held, before, reading.snapshot))
-        if self._settling and not self._settling.done():
-            await asyncio.wait([self._settling])
+    async def before_read(self) -> None:
+        """Listed any later, an application could be credited with more than the snapshot shows."""
+        self._asked_about, self._listed = self.current(), []
+        if tags := [each.tag for each in self._asked_about]:
+            try:
+                listed = await self._threads.run(lambda: self._list_tagged(tags), _PATIENCE_SECONDS)
+            except ClusterError as error:
+                self._listed = None if isinstance(error, NotOffered) else []
+            else:
+                self._listed = listed
 
-    def _current(self) -> list[_Reservation]:
-        now = time.monotonic()
-        held = [each for each in self._held.values() if each.unshown_mib and each.expires_at > now]
-        self._held = {each.tag: each for each in held}
-        return held
-
-    async def _settle(self, held: list[_Reservation], before: Snapshot, now: Snapshot) -> None:
-        tags = [reservation.tag for reservation in held]
-        try:
-            applications = await self._threads.run(
-                lambda: self._list_tagged(tags), _PATIENCE_SECONDS
-            )
-        except ClusterError:
-            applications = []
-        by_place = defaultdict(list)
-        for reservation in held:
-            by_place[reservation.claim.queue, reservation.claim.partition].append(reservation)
-        for place, reservations in by_place.items():
-            growth_mib = _used_mib(now, *place) - _used_mib(before, *place)
-            _credit(reservations, growth_mib, applications)
+    def after_read(self, before: Snapshot | None, now: Snapshot) -> None:
+        """Take off the reservations whatever `now` shows of them."""
+        held = [each for each in self._asked_about if self._held.get(each.key) is each]
+        if self._listed is not None:
+            _credit_own_applications(held, self._listed)
+        elif before:
+            _credit_growth(held, before, now)
+        for each in held:
+            if not each.unshown_mib:
+                self.release(each.owner.name, each.tag)
 
 
-def _credit(
-    reservations: list[_Reservation], growth_mib: int, applications: list[Application]
-) -> None:
-    """A start with a tagged application is credited with what that holds. Not every job keeps its
-    tag, so the rest of the queue's growth is credited to the other starts, oldest first."""
-    untagged = []
-    for reservation in reservations:
-        own = [each for each in applications if reservation.tag in each.tags]
-        allocated_mib = sum(each.allocated.memory_mib for each in own)
-        if not own:
-            untagged.append(reservation)
-        elif all(each.finished for each in own):
-            reservation.expires_at = 0
-        else:
-            growth_mib -= max(allocated_mib - reservation.shown_mib, 0)
-            reservation.shown_mib = allocated_mib
-    for reservation in untagged:
-        share_mib = min(max(growth_mib, 0), reservation.unshown_mib)
+def _key(owner: str, tag: str) -> str:
+    return f"{owner}/{tag}"  # A Hub's user name has no slash.
+
+
+def _credit_own_applications(held: list[Reservation], listed: list[Application]) -> None:
+    """`listed` is newest first."""
+    by_tag = defaultdict(list)
+    for application in listed:
+        for tag in application.tags:
+            by_tag[tag].append(application)
+    for reservation in held:
+        if tagged := by_tag[reservation.tag]:
+            # Anyone can copy a tag, but only once its first application has made it known.
+            own = [each for each in tagged if each.user == tagged[-1].user]
+            reservation.shown_mib = sum(each.allocated.memory_mib for each in own)
+            if all(each.finished for each in own):
+                reservation.shown_mib = reservation.claim.total.memory_mib
+
+
+def _credit_growth(held: list[Reservation], before: Snapshot, now: Snapshot) -> None:
+    """Where tags cannot tell, a queue's growth goes to its oldest reservations."""
+    places = {(each.claim.queue, each.claim.partition) for each in held}
+    growth_mib = {place: _used_mib(now, *place) - _used_mib(before, *place) for place in places}
+    for reservation in held:
+        place = reservation.claim.queue, reservation.claim.partition
+        share_mib = min(max(growth_mib[place], 0), reservation.unshown_mib)
         reservation.shown_mib += share_mib
-        growth_mib -= share_mib
+        growth_mib[place] -= share_mib
 
 
 def _used_mib(snapshot: Snapshot, path: str, partition: str) -> int:

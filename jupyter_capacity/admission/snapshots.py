@@ -3,9 +3,10 @@
 import asyncio
 import random
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Protocol
 
 from jupyter_capacity.admission.blocking import Threads, shared_task
 from jupyter_capacity.model.errors import ClusterError
@@ -41,7 +42,7 @@ class Reading:
 
     @property
     def status(self) -> Status:
-        if self.error is _NOT_CONFIGURED:
+        if self.error and self.error.code == _NOT_CONFIGURED.code:
             return "not_configured"
         if self.snapshot is None:
             return "unavailable"
@@ -52,10 +53,18 @@ class Reading:
         return None if self.read_at is None else round(max(time.time() - self.read_at, 0), 1)
 
 
+class Follower(Protocol):
+    async def before_read(self) -> None: ...
+
+    def after_read(self, before: Snapshot | None, now: Snapshot) -> None:
+        """Nobody sees `now` before this has returned."""
+
+
 class SnapshotCache:
     def __init__(
         self,
         read: Callable[[], Snapshot] | None,
+        follower: Follower,
         *,
         refresh_seconds: float,
         deadline_seconds: float,
@@ -64,7 +73,10 @@ class SnapshotCache:
         self.latest = Reading() if read else Reading(error=_NOT_CONFIGURED)
         self.last_error: ClusterError | None = None
         self.last_error_at: float | None = None
+        self.reads: Counter[bool] = Counter()
+        """How many have succeeded, and how many have not."""
         self._read = read
+        self._follower = follower
         self._refresh_seconds = refresh_seconds
         self._deadline_seconds = deadline_seconds
         self._log = log
@@ -93,6 +105,7 @@ class SnapshotCache:
 
     async def _refresh(self, read: Callable[[], Snapshot]) -> None:
         try:
+            await self._follower.before_read()
             snapshot = await self._threads.run(read, self._deadline_seconds + _GRACE_SECONDS)
         except ClusterError as error:
             self._failed(ClusterError(error.code, error.message))
@@ -102,6 +115,8 @@ class SnapshotCache:
         else:
             if self.latest.error:
                 self._log.info("The cluster can be read again.")
+            self.reads[True] += 1
+            self._follower.after_read(self.latest.snapshot, snapshot)
             self.latest = Reading(snapshot, read_at=time.time())
             self._refreshed_at = time.monotonic()
             self._back_off_seconds = 0
@@ -110,6 +125,7 @@ class SnapshotCache:
         """`error` has no traceback, which would keep a huge reply alive."""
         if self.latest.error is None:
             self._log.warning("The cluster cannot be read. %s", error.message, exc_info=cause)
+        self.reads[False] += 1
         self.latest = replace(self.latest, error=error)
         self.last_error, self.last_error_at = error, time.time()
         self._back_off_seconds = min(self._back_off_seconds * 2 or 1, _LONGEST_BACK_OFF_SECONDS)

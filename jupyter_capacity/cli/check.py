@@ -8,14 +8,17 @@ import sys
 import textwrap
 from pathlib import Path
 
-from jupyter_capacity.admission.interface import Inquiry
+from jupyter_capacity.admission.interface import Caller, Inquiry
+from jupyter_capacity.admission.snapshots import Reading
 from jupyter_capacity.admission.standalone import open_admissions
 from jupyter_capacity.cli.asking import add_options, caller_of, request_from
-from jupyter_capacity.cli.output import print_json, printable
+from jupyter_capacity.cli.output import print_json
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.kernel.verdicts import verdict_lines
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.text import decode_text
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.model.wording import printable
 from jupyter_capacity.spark.containers import demand_of
 from jupyter_capacity.spark.layers.job import job_of, with_queue
 from jupyter_capacity.spark.layers.pasted import MAX_COMMAND_CHARACTERS, pasted_layers
@@ -44,9 +47,7 @@ def run(args: argparse.Namespace) -> int:
     if not (job.request.queue or pasted):
         raise InvalidInput("Pass --queue, or a spark-submit command after --.")
     job = with_queue(job, layers, "Pass --queue")
-    with open_admissions(args.url) as admissions:
-        verdict = asyncio.run(admissions.verdict(caller_of(args, layers.user), Inquiry(job)))
-    reading = admissions.snapshots.latest
+    verdict, reading = asyncio.run(_ask(args.url, caller_of(args, layers.user), Inquiry(job)))
     if reading.error and reading.error.code == "bad_configuration":
         raise reading.error
     if args.json:
@@ -57,6 +58,11 @@ def run(args: argparse.Namespace) -> int:
         for label, text in verdict_lines(verdict, wanted, job.notes, is_simulated=is_simulated):
             _print_line(label, text)
     return 0 if verdict.allowed else 1
+
+
+async def _ask(urls: list[str], caller: Caller, inquiry: Inquiry) -> tuple[Verdict, Reading]:
+    async with open_admissions(urls) as admissions:
+        return await admissions.verdict(caller, inquiry), (await admissions.view(caller)).reading
 
 
 def _pasted(words: list[str]) -> Layers | None:

@@ -1,22 +1,24 @@
 """`jupyter capacity doctor`: each thing that the extension needs, and how to fix it."""
 
 import argparse
+import asyncio
 import difflib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from typing import Literal, NamedTuple
 
 from traitlets import TraitError
 from traitlets.config import Config
 
-from jupyter_capacity.admission.standalone import Configuration, load_settings
+from jupyter_capacity.admission.configuration import Configuration, load_settings
 from jupyter_capacity.cli.asking import add_url_argument
 from jupyter_capacity.cli.blind_spots import blind_spots
-from jupyter_capacity.cli.output import print_json, printable
+from jupyter_capacity.cli.doctor_service import service_findings
+from jupyter_capacity.cli.output import CheckResult, print_json
 from jupyter_capacity.functions.kernel.load.launch import probe
 from jupyter_capacity.functions.report import CheckError
 from jupyter_capacity.model.errors import CapacityError, ClusterError
+from jupyter_capacity.model.wording import printable
 from jupyter_capacity.policy.file import load_policy
 from jupyter_capacity.server.app import CapacityApp
 from jupyter_capacity.server.function_check.settings import FunctionSettings
@@ -26,12 +28,6 @@ from jupyter_capacity.yarn.reader import ClusterReader
 
 _CLUSTER_CHECKS = ("reachability", "authentication", "scheduler")
 _DENIALS = ("authentication_failed", "forbidden", "login_page")
-
-
-class CheckResult(NamedTuple):
-    check: str
-    status: Literal["ok", "warning", "failed", "skipped"]
-    message: str
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,18 +55,34 @@ def _examine(urls: list[str]) -> Iterator[CheckResult]:
     except ClusterError as error:
         yield CheckResult("configuration", "failed", error.message)
         return
-    yield from _unknown_settings(settings)
-    yield from _cluster(settings)
-    yield _policy(settings.policy_file)
+    yield from unknown_settings(settings)
+    if settings.service_url:
+        yield from asyncio.run(service_findings(settings))
+        yield from _fallback(settings)
+    else:
+        yield from _cluster(settings)
+        yield _policy(settings.policy_file)
     yield from _environments(settings)
 
 
-def _unknown_settings(settings: Configuration) -> Iterator[CheckResult]:
+def unknown_settings(settings: Configuration) -> Iterator[CheckResult]:
     known = CapacityApp.class_trait_names(config=True)
     for name in sorted(settings.section.keys() - known):
         nearest = difflib.get_close_matches(name, known, n=1)
         fix = f"Did you mean {nearest[0]}?" if nearest else "Remove it."
         yield CheckResult("configuration", "warning", f"CapacityApp.{name} is not a setting. {fix}")
+
+
+def _fallback(settings: Configuration) -> Iterator[CheckResult]:
+    if not settings.resource_managers:
+        message = (
+            "This server reads no cluster itself, so without the service verdicts are unknown."
+        )
+        yield CheckResult("fallback", "ok", message)
+    elif failed := next((each for each in _cluster(settings) if each.status == "failed"), None):
+        yield CheckResult("fallback", "warning", f"Its own reading fails. {failed.message}")
+    else:
+        yield CheckResult("fallback", "ok", "This server can also read the cluster by itself.")
 
 
 def _cluster(settings: Configuration) -> Iterator[CheckResult]:

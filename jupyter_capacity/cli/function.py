@@ -9,12 +9,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from jupyter_capacity.cli.output import print_json, printable
+from jupyter_capacity.cli.output import print_json
 from jupyter_capacity.functions.kernel.load.targets import find_target
 from jupyter_capacity.functions.kernel.serializers import serializer_name
 from jupyter_capacity.functions.report import CheckError, Report
 from jupyter_capacity.kernel.magic import add_options, options_from
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
+from jupyter_capacity.model.wording import printable
 
 # The check is imported before the script's folder joins the path, where a file of the user's
 # could hide a standard module.

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from jupyter_capacity.cli.output import print_json, printable
+from jupyter_capacity.cli.output import print_json
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
+from jupyter_capacity.model.wording import printable
 
 # Each is a module beside this one, with `add_arguments(parser)` and `run(args) -> int`.
 _SUBCOMMANDS = {
@@ -18,6 +19,7 @@ _SUBCOMMANDS = {
     "run": "wait for room, then run a command on a pick",
     "function": "say whether a function can be shipped to another Python",
     "doctor": "check the set-up and say how to fix what is wrong",
+    "service": "serve a whole JupyterHub's reservations, waiting lines and policy",
     "demo": "open JupyterLab on a test cluster",
 }
 _ERROR = 2

@@ -2,15 +2,19 @@
 
 import json
 from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
 
 import msgspec
 
+from jupyter_capacity.model.wording import printable
 
-def printable(text: str) -> str:
-    """Control and invisible characters, line breaks included, as visible escapes."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+class CheckResult(NamedTuple):
+    """One of `doctor`'s findings."""
+
+    check: str
+    status: Literal["ok", "warning", "failed", "skipped"]
+    message: str
 
 
 def print_json(body: object) -> None:

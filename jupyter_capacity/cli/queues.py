@@ -5,13 +5,13 @@ import asyncio
 import os
 from pathlib import Path
 
-from jupyter_capacity.admission.queues import describe_queues, on_any_row
+from jupyter_capacity.admission.queues import View, describe_queues, on_any_row
 from jupyter_capacity.admission.standalone import open_admissions
 from jupyter_capacity.cli.asking import add_options, caller_of, request_from
-from jupyter_capacity.cli.output import print_json, print_table, printable
+from jupyter_capacity.cli.output import print_json, print_table
 from jupyter_capacity.judging.rows import Row
 from jupyter_capacity.kernel.starts import Start
-from jupyter_capacity.model.wording import memory
+from jupyter_capacity.model.wording import memory, printable
 from jupyter_capacity.spark.layers.job import job_of
 
 _HEADINGS = ("QUEUE", "PARTITION", "USED", "LIMIT", "FREE", "CORES", "GPUS", "WAITING", "STATUS")
@@ -24,8 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     job = job_of(Start("", os.environ).layers(Path.cwd()), on_any_row(request_from(args)))
-    with open_admissions(args.url) as admissions:
-        view = asyncio.run(admissions.view(caller_of(args), check_access=True))
+    view = asyncio.run(_view(args))
     if view.reading.error:
         raise view.reading.error
     body = describe_queues(view, job)
@@ -34,12 +33,19 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if body.simulated:
         print("This cluster is simulated.\n")
+    if body.message:
+        print(f"{printable(body.message)}\n")
     print_table([_HEADINGS, *map(_cells, body.queues)], right_aligned=range(2, 8))
     if body.footprint:
         print(f"\nEach row is judged for a request of {memory(body.footprint.memory_mib)}.")
     for advice in body.advice:
         print(f"Advice: {printable(advice.message)}")
     return 0
+
+
+async def _view(args: argparse.Namespace) -> View:
+    async with open_admissions(args.url) as admissions:
+        return await admissions.view(caller_of(args), check_access=True)
 
 
 def _cells(row: Row) -> list[str]:

@@ -18,15 +18,14 @@ from typing import Any
 from jupyter_client.kernelspec import KernelSpecManager
 
 from jupyter_capacity.admission.interface import Admission, Caller, Inquiry, Refused
-from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.admission.standalone import open_admissions
 from jupyter_capacity.admission.waiting import admit_when_free
 from jupyter_capacity.cli.asking import add_options, caller_of, request_from
 from jupyter_capacity.cli.notebooks import StoredChoice, read_notebook
-from jupyter_capacity.cli.output import print_json, printable
+from jupyter_capacity.cli.output import print_json
 from jupyter_capacity.kernel.starts import Changes, Start
 from jupyter_capacity.model.errors import InvalidInput
-from jupyter_capacity.model.wording import quoted
+from jupyter_capacity.model.wording import printable, quoted
 from jupyter_capacity.spark.commands.command import read_command
 from jupyter_capacity.spark.commands.expansion import Word
 from jupyter_capacity.spark.launch import Route
@@ -83,8 +82,7 @@ def run(args: argparse.Namespace) -> int:
     inquiry = Inquiry(job, start.kernel_name, start.threshold_percent())
     caller = caller_of(args, layers.user or start.caller().account)
     try:
-        with open_admissions(args.url) as admissions:
-            admission = asyncio.run(_admit(admissions, caller, inquiry, args.wait))
+        admission = asyncio.run(_admit(args.url, caller, inquiry, args.wait))
     except Refused as refusal:
         if args.json:
             print_json(refusal.verdict)
@@ -103,16 +101,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 async def _admit(
-    admissions: LocalAdmissions, caller: Caller, inquiry: Inquiry, wait_seconds: float | None
+    urls: list[str], caller: Caller, inquiry: Inquiry, wait_seconds: float | None
 ) -> Admission:
-    verdict = await admissions.verdict(caller, inquiry)
-    if (error := admissions.snapshots.latest.error) and error.code == "bad_configuration":
-        raise error
-    if wait_seconds is None:
-        wait_seconds = (await admissions.view(caller)).policy.for_queue(*verdict.place).wait_seconds
-    if verdict.waiting_may_help and wait_seconds:
-        _say(f"Waiting for room. {verdict.message}")
-    return await admit_when_free(admissions, caller, inquiry, wait_seconds)
+    async with open_admissions(urls) as admissions:
+        verdict, view = await admissions.verdict(caller, inquiry), await admissions.view(caller)
+        if (error := view.reading.error) and error.code == "bad_configuration":
+            raise error
+        if wait_seconds is None:
+            wait_seconds = view.policy.for_queue(*verdict.place).wait_seconds
+        if verdict.waiting_may_help and wait_seconds:
+            _say(f"Waiting for room. {verdict.message}")
+        return await admit_when_free(admissions, caller, inquiry, wait_seconds)
 
 
 def _routed_kernelspecs(

@@ -2,6 +2,7 @@
 
 from jupyter_capacity.judging.alternatives import describe_alternative, find_alternatives
 from jupyter_capacity.judging.ruling import Ruling, rule_on
+from jupyter_capacity.judging.threshold import fullest_percent
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.model.forecast import (
@@ -17,7 +18,8 @@ from jupyter_capacity.model.verdict import Alternative, Amount, Claim, Judgement
 from jupyter_capacity.policy.rules import Policy
 
 
-def judge(forecaster: Forecaster, policy: Policy) -> Judgement:
+def judge(forecaster: Forecaster, policy: Policy, *, is_brief: bool = False) -> Judgement:
+    """A brief one skips the search for alternatives, which is most of a refusal's cost."""
     demand = forecaster.demand
     try:
         forecast = forecaster.forecast_as_asked()
@@ -31,11 +33,12 @@ def judge(forecaster: Forecaster, policy: Policy) -> Judgement:
     queue_policy = policy.for_queue(*place)
     ruling = rule_on(forecast, queue_policy)
     prediction, is_refusal = ruling.prediction, ruling.refuses_if_enforced
-    alternatives = find_alternatives(forecaster, policy, place) if ruling.has_concern else ()
+    is_searched = ruling.has_concern and not is_brief
+    alternatives = find_alternatives(forecaster, policy, place) if is_searched else ()
     message = prediction.message
     if is_refusal and alternatives:
         message += f" {describe_alternative(forecaster.snapshot, alternatives[0])}"
-    elif is_refusal and prediction.outcome != "never":
+    elif is_refusal and is_searched and prediction.outcome != "never":
         message += " No other queue can start this now; try again later."
     verdict = Verdict(
         prediction.outcome,
@@ -55,9 +58,13 @@ def judge(forecaster: Forecaster, policy: Policy) -> Judgement:
         contact_url=queue_policy.contact_url,
     )
     driver, executor, executors = forecast.containers
+    filled = forecast.lender or forecast.destination
     if prediction.outcome == "partial":
         executors = prediction.executors_now
-    partition = (forecast.lender or forecast.destination).partition
+    elif prediction.outcome != "fits" and filled.free is not None:
+        # A job that waits cannot pass its queue's cap, so it takes no more from the parents.
+        executors = min(executors, forecaster.snapshot.counted(executor).count_in(filled.free))
+    partition = filled.partition
     claim = Claim(
         queue.path, partition, demand.user, driver, executor, executors, forecast.driver_partition
     )
@@ -68,6 +75,7 @@ def judge(forecaster: Forecaster, policy: Policy) -> Judgement:
         None if prediction.outcome == "never" else claim,
         forecast.submit_name,
         place[1] == queue.default_partition and not needs_label,
+        fullest_percent(forecast),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from jupyter_capacity.model.forecast import Forecast, Prediction
 from jupyter_capacity.model.resources import Resources
+from jupyter_capacity.model.snapshot import Share
 from jupyter_capacity.model.wording import percent_over, scarcest, sentence, usage
 
 
@@ -17,13 +18,11 @@ def over_threshold(
         percent = share.used_percent
         if percent is None or percent <= threshold_percent:
             continue
+        if _percent_without(forecast, share, reclaimed.get(level.path)) <= threshold_percent:
+            continue
         figures = ""
         if share.cap is not None:
             used = destination.snapshot.counted(share.used)
-            if level.path in reclaimed:
-                kept = used.minus(reclaimed[level.path])
-                if 100 * kept.share_of(share.cap) <= threshold_percent:
-                    continue
             figures = f" ({usage(used, share.cap, scarcest(used, share.cap))})"
         subject, where = destination.level_name(level)
         is_root, limit = level.parent is None, f"{threshold_percent:g}%"
@@ -36,3 +35,21 @@ def over_threshold(
             status=sentence(f"{above}over the {limit} limit"),
         )
     return None
+
+
+def fullest_percent(forecast: Forecast) -> float | None:
+    """The lowest threshold that lets the job pass. None if every one does."""
+    if forecast.doubt and forecast.doubt_is_about_queue:
+        return None
+    reclaimed = forecast.reclaimed if forecast.with_preemption else {}
+    levels = forecast.levels
+    percents = (_percent_without(forecast, share, reclaimed.get(at.path)) for at, share in levels)
+    return max(percents, default=None)
+
+
+def _percent_without(forecast: Forecast, share: Share, reclaimed: Resources | None) -> float:
+    percent = share.used_percent or 0
+    if reclaimed is None or share.cap is None:
+        return percent
+    kept = forecast.destination.snapshot.counted(share.used).minus(reclaimed)
+    return min(percent, 100 * kept.share_of(share.cap))

@@ -129,7 +129,10 @@ def _ask_cluster(job: Job, user: str | None, waits: bool, timeout_seconds: float
     caller = Start("", os.environ).caller()
     caller = replace(caller, account=user or caller.account)
     # In a thread, because a kernel that papermill runs already has an event loop in this one.
-    with open_admissions() as admissions, start_blocking_portal() as portal:
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(open_admissions()) as admissions,
+    ):
         if not waits:
             return portal.call(admissions.verdict, caller, Inquiry(job))
         try:

@@ -101,7 +101,7 @@ class Start:
 
     def caller(self) -> Caller:
         # Whoever may use this server may end any of its kernels, so they all count as one caller.
-        return Caller("server", self._account())
+        return Caller("", self._account())
 
     def _account(self) -> str | None:
         """Who will submit. Jupyter's own user may be a random name, so is no guide."""

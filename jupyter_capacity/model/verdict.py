@@ -97,6 +97,8 @@ class Judgement(NamedTuple):
     """What to call the queue on submission, where that is not the verdict's `queue`."""
     is_default_partition: bool = False
     """The job would get the verdict's partition without asking for it."""
+    fullest_percent: float | None = None
+    """A threshold below this refuses the job. None if no threshold applies."""
 
 
 def result_of(*, allowed: bool, warning: bool) -> Result:

@@ -66,3 +66,10 @@ def quoted(value: object) -> str:
         return repr(value).lower()
     kinds = {list: "a list", dict: "an object", int: "a number that large", type(None): "null"}
     return kinds.get(type(value), type(value).__name__)
+
+
+def printable(text: str) -> str:
+    """Control and invisible characters, line breaks included, as visible escapes."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

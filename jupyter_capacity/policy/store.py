@@ -1,4 +1,4 @@
-"""The policy in force on this server, kept in step with the file that all servers share."""
+"""The policy in force, kept in step with its file, which several servers may share."""
 
 import asyncio
 import hashlib
@@ -96,6 +96,11 @@ class PolicyStore:
         self._mutex = threading.RLock()
         self._reading: asyncio.Future[None] | None = None
         self._give_up_at = 0.0
+
+    @property
+    def etag(self) -> str:
+        """As of the last read or save."""
+        return self._state.etag
 
     async def current(self) -> Policy:
         """Never raises. Gives the same object until the file changes."""

@@ -1,21 +1,28 @@
 """The Jupyter Server extension: its settings, its collaborators and its routes."""
 
-from contextlib import ExitStack
+import os
+from contextlib import AsyncExitStack
+from typing import Any
 
 from jupyter_events import EventLogger
 from jupyter_server.extension.application import ExtensionApp
 from tornado.ioloop import IOLoop
-from traitlets import Float
 
+from jupyter_capacity.admission.hub_settings import HubSettings
+from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.local import LocalAdmissions
+from jupyter_capacity.admission.records.state import State
+from jupyter_capacity.admission.remote.admissions import RemoteAdmissions
+from jupyter_capacity.admission.remote.applications import RemoteApplications
+from jupyter_capacity.admission.settings import SERVICE_URL_VARIABLE, AdmissionSettings
 from jupyter_capacity.functions.report import OWN_ENVIRONMENT
-from jupyter_capacity.policy.settings import PolicySettings
 from jupyter_capacity.policy.store import PolicyStore
 from jupyter_capacity.server import kernel_routes
 from jupyter_capacity.server.administrators import ServerAdministrators
 from jupyter_capacity.server.applications.clean_up import CleanUp
 from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.server.applications.report import Reports
+from jupyter_capacity.server.forwarding import forwarded
 from jupyter_capacity.server.function_check import handlers as checks
 from jupyter_capacity.server.function_check.settings import FunctionSettings
 from jupyter_capacity.server.gate import Gate
@@ -28,66 +35,81 @@ from jupyter_capacity.server.monitoring import Monitoring
 from jupyter_capacity.server.sessions.checks import SessionChecks
 from jupyter_capacity.server.sessions.desk import Collaborators
 from jupyter_capacity.server.sessions.routes import SessionHandler
-from jupyter_capacity.web.routes import admissions, cluster, policy, queues, spark_submit
+from jupyter_capacity.web.routes import admissions, cluster, queues, spark_submit
+from jupyter_capacity.web.routes.shared import SHARED_HANDLERS, shared_routes
 from jupyter_capacity.yarn.connection.client import MisconfiguredClient
-from jupyter_capacity.yarn.connection.settings import ConnectionSettings
 
 
-class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, ExtensionApp):
+class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp):
     name = "jupyter_capacity"
     config_file_name = "jupyter_capacity_config"
 
-    refresh_seconds = Float(
-        3, min=0, help="How long one read of the cluster serves every caller."
-    ).tag(config=True)
-
-    reservation_seconds = Float(
-        30,
-        min=0,
-        help="The longest that an admitted start counts against its queue before YARN shows it.",
-    ).tag(config=True)
+    admissions: Admissions
 
     def initialize_settings(self) -> None:
         assert self.serverapp is not None
         assert self.serverapp.event_logger is not None
         # JupyterLab gives the server jupyter_lab_config.py only after this extension has linked.
         self.update_config(self.serverapp.config)
-        self._until_stop = ExitStack()
+        self._until_stop = AsyncExitStack()
         self.client = self.make_client()
-        self.policies = PolicyStore(self.policy_file, self.log)
-        self.admissions = LocalAdmissions(
-            self.client,
-            self.policies.current,
-            self.log,
-            deadline_seconds=self.deadline_seconds,
-            refresh_seconds=self.refresh_seconds,
-            reservation_seconds=self.reservation_seconds,
-        )
-        self._attend_to_kernels(self.serverapp.event_logger)
+        if self.client:
+            self._until_stop.callback(self.client.close)
+        self._has_gate = bool(self.client or self.service_url)
+        state = self.open_state() if self._has_gate else State(None, self.retention_days, self.log)
         monitoring = Monitoring(self.serverapp.event_logger)
-        self.admissions.decision_log.observers.append(monitoring.record_decision)
-        self.policies.observers.append(monitoring.record_change)
-        # So that a broken file is in the log at start-up.
-        IOLoop.current().add_callback(self.policies.current)
+        state.decisions.observers.append(monitoring.record_decision)
+        self._applications: RemoteApplications | None = None
+        self._shared_routes: list[tuple[str, type, Any]] = []
+        if self.service_url:
+            self._use_service(state)
+        else:
+            self._judge_alone(state, monitoring)
+        self._until_stop.push_async_callback(self.admissions.close)
+        self._attend_to_kernels(self.serverapp.event_logger)
 
         page_config = self.serverapp.web_app.settings.setdefault("page_config_data", {})
-        page_config["capacityConfigured"] = self.client is not None
-        if self.client is None:
+        page_config["capacityConfigured"] = self._has_gate
+        if not self._has_gate:
             self.log.info("No cluster is configured, so kernels start unchecked.")
             return
         if isinstance(self.client, MisconfiguredClient):
             self.log.error("%s", self.client.error.message)
-        else:
+        elif self.client and not self.service_url:
             self.log.info("Checking kernel starts against %s.", ", ".join(self.client.urls))
         install_gate(self.gate, self.serverapp.kernel_manager, self.serverapp.session_manager)
         # Jupyter copies these settings over the web application's once this method returns.
         self.session_checks.install(self.serverapp.kernel_manager, self.settings)
         self._until_stop.enter_context(stop_on_hang_up(self.serverapp))
 
+    def _judge_alone(self, state: State, monitoring: Monitoring) -> None:
+        policies = PolicyStore(self.policy_file, self.log)
+        policies.observers.append(monitoring.record_change)
+        # So that a broken file is in the log at start-up.
+        IOLoop.current().add_callback(policies.current)
+        local = self.admissions = LocalAdmissions(self.client, policies.current, state, self)
+        shared = shared_routes(local, policies, ServerAdministrators(self), self.client)
+        self._shared_routes = [route(handler, **given) for handler, given in shared.items()]
+
+    def _use_service(self, state: State) -> None:
+        self.log.info("Checking kernel starts with the capacity service.")
+        remote = self.admissions = RemoteAdmissions(self.client, state, self)
+        # So that the policy is at hand if the service goes down before anyone asks.
+        IOLoop.current().add_callback(remote.link.greet)
+        self._applications = RemoteApplications(remote.link, self)
+        self._until_stop.callback(self._applications.close)
+        given = {"link": remote.link, "administrators": ServerAdministrators(self)}
+        self._shared_routes = [forwarded(handler, **given) for handler in SHARED_HANDLERS]
+        # For terminals and scripts, which do not see a setting from this server's command line.
+        if SERVICE_URL_VARIABLE not in os.environ:
+            os.environ[SERVICE_URL_VARIABLE] = self.service_url
+            self._until_stop.callback(os.environ.pop, SERVICE_URL_VARIABLE, None)
+
     def _attend_to_kernels(self, events: EventLogger) -> None:
         self.kernels = KernelRecords(self.log)
         listings = Listings(
             self.client,
+            self._applications,
             server_account=self.user,
             refresh_seconds=self.refresh_seconds,
             deadline_seconds=self.deadline_seconds,
@@ -104,9 +126,7 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
     def initialize_handlers(self) -> None:
         admitting, records = {"admissions": self.admissions}, self.kernels
         judging = {**admitting, "inquiries": self.inquiries}
-        snapshots, sessions = self.admissions.snapshots, self.session_checks
-        admins = ServerAdministrators(self.policy_locked, self.admin_groups, self.admin_scope)
-        editing = {"policies": self.policies, "administrators": admins}
+        sessions = self.session_checks
         paths = {OWN_ENVIRONMENT: None, **self.target_environments}
         targets = checks.Targets(paths, self.function_timeout_seconds)
         pending: dict[str, checks.PendingCheck] = {}
@@ -115,18 +135,13 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
             route(admissions.VerdictsHandler, **judging),
             route(admissions.WaitsHandler, **judging),
             route(admissions.WaitHandler, **admitting),
-            route(admissions.DecisionsHandler, **admitting),
             route(spark_submit.SparkSubmitHandler),
-            route(kernel_routes.StartsHandler, gate=self.gate if self.client else None),
+            route(kernel_routes.StartsHandler, gate=self.gate if self._has_gate else None),
             route(kernel_routes.KernelPickHandler, **admitting, records=records, checks=sessions),
             route(SessionHandler, checks=sessions),
             route(kernel_routes.ApplicationsHandler, reports=self.reports, records=records),
-            route(policy.PolicyHandler, **editing),
-            route(policy.PolicyStatusHandler, **editing),
-            route(policy.HistoryHandler, policies=self.policies),
-            route(policy.RestoreHandler, **editing),
-            route(cluster.PreviewHandler, snapshots=snapshots, policies=self.policies),
-            route(cluster.ConnectionHandler, snapshots=snapshots, client=self.client),
+            route(cluster.PreviewHandler, **admitting),
+            *self._shared_routes,
             route(checks.ChecksHandler, pending=pending, targets=targets),
             route(checks.CheckHandler, pending=pending),
             route(checks.CellFunctionsHandler, pending=pending),
@@ -139,6 +154,4 @@ class CapacityApp(ConnectionSettings, PolicySettings, FunctionSettings, Extensio
         # Jupyter shuts the kernels down next, but would not wait for our hooks then.
         self.gate.end_all_but(running=lambda _: False)
         await self.kernels.finish_hooks()
-        self._until_stop.close()
-        if self.client:
-            self.client.close()
+        await self._until_stop.aclose()

@@ -43,6 +43,9 @@ class ServerHandler(JsonHandler, APIHandler):
         if self.reads_are_activity or self.request.method != "GET":
             super().update_api_activity()
 
+    def send(self, body: bytes, media_type: str = "application/json") -> None:
+        self.finish(body, set_content_type=media_type)
+
     def caller(self) -> Caller:
         return start_without_kernelspec(self.kernel_manager).caller()
 

@@ -8,7 +8,7 @@ from jupyter_capacity.admission.interface import Admissions, Refused, Wait
 from jupyter_capacity.admission.queues import row_of
 from jupyter_capacity.admission.snapshots import Status
 from jupyter_capacity.judging.rows import Row
-from jupyter_capacity.model.errors import NotFound, TooMany
+from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.report import Applications, Reports
 from jupyter_capacity.server.gate import Gate
@@ -50,7 +50,7 @@ class StartsHandler(ServerHandler):
     path = "starts"
     gate: Gate | None
 
-    @operation(body=PlannedStart, status=201, raises=[Refused, TooMany])
+    @operation(body=PlannedStart, status=201, raises=[Refused])
     async def post(self) -> Wait | None:
         """Ask the gate about a kernel start, before making a notebook or a session for it.
 

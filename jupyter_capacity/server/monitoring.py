@@ -6,7 +6,7 @@ import msgspec
 from jupyter_events import EventLogger
 from prometheus_client import Counter, Gauge
 
-from jupyter_capacity.admission.decisions import Decision
+from jupyter_capacity.admission.records.decisions import Decision
 from jupyter_capacity.policy.store import Change
 
 DECISION_EVENT = "https://events.jupyter.org/jupyter_capacity/decision/v1"

@@ -5,6 +5,35 @@ info: {title: jupyter-capacity, version: '1', description: Every route is under 
 security:
 - token: []
 paths:
+  /capacity/v1/activity:
+    get:
+      summary: Who waits for room, and who holds a reservation.
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Activity'}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/cell-functions:
     post:
       summary: Find the functions in a cell's source, which is not run.
@@ -52,7 +81,7 @@ paths:
             schema: {$ref: '#/components/schemas/CellTextInput'}
   /capacity/v1/connection:
     get:
-      summary: The state of this server's connection to the cluster.
+      summary: The state of this server's or the service's connection to the cluster.
       responses:
         '200':
           description: OK
@@ -69,9 +98,26 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/decisions:
     get:
-      summary: This server's latest decisions, newest first.
+      summary: The latest 200 decisions that match, newest first.
+      description: With the service, an administrator gets everyone's, and anyone else their own.
+      parameters:
+      - name: filter
+        in: query
+        description: ''
+        required: false
+        schema: {$ref: '#/components/schemas/DecisionFilterInput'}
       responses:
         '200':
           description: OK
@@ -85,6 +131,51 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+  /capacity/v1/decisions/csv:
+    get:
+      summary: Every decision that matches, as CSV. More than 100,000 is a 400.
+      parameters:
+      - name: filter
+        in: query
+        description: ''
+        required: false
+        schema: {$ref: '#/components/schemas/DecisionFilterInput'}
+      responses:
+        '200':
+          description: OK
+          content:
+            text/csv:
+              schema: {type: string}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -104,6 +195,16 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -182,6 +283,16 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
     delete:
       summary: Cancel a check, whose POST then replies 409.
       description: One that was waiting never runs. Of one that has begun, the target's process and the
@@ -205,6 +316,16 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -237,6 +358,16 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/kernels/{kernel_id}/applications:
     get:
       summary: The ten newest YARN applications that a running kernel submitted.
@@ -266,6 +397,16 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/kernels/{kernel_id}/session:
     get:
       summary: The latest Spark session that a running kernel has built, judged again now.
@@ -292,6 +433,16 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -330,6 +481,16 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
@@ -355,6 +516,16 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -409,6 +580,11 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
         '503':
           description: Service Unavailable
           content:
@@ -440,6 +616,11 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -507,6 +688,11 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
         '503':
           description: Service Unavailable
           content:
@@ -536,6 +722,16 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
@@ -557,6 +753,16 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -615,6 +821,16 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -682,6 +898,16 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
@@ -724,11 +950,51 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: '#/components/schemas/PlannedStartInput'}
+  /capacity/v1/usage:
+    get:
+      summary: How full a queue has been on one partition, with its threshold and its refusals.
+      parameters:
+      - name: place
+        in: query
+        description: ''
+        required: false
+        schema: {$ref: '#/components/schemas/UsageQueryInput'}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Usage'}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/verdicts:
     post:
       summary: Judge a request. Reserves nothing, records nothing and never waits for room.
@@ -756,6 +1022,16 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -803,6 +1079,11 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         required: true
         content:
@@ -845,6 +1126,16 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
     delete:
       summary: End a wait, if it has not ended, and give back any room that it holds.
       parameters:
@@ -861,6 +1152,16 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '403':
           description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -883,6 +1184,11 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Refusal'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         content:
           application/json:
@@ -906,6 +1212,11 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Refusal'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         content:
           application/json:
@@ -934,6 +1245,11 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Refusal'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
       requestBody:
         content:
           application/json:
@@ -942,6 +1258,18 @@ components:
   securitySchemes:
     token: {type: apiKey, in: header, name: Authorization}
   schemas:
+    Activity:
+      type: object
+      properties:
+        waits:
+          type: array
+          items: {$ref: '#/components/schemas/Hold'}
+          description: In order of arrival.
+        reservations:
+          type: array
+          items: {$ref: '#/components/schemas/Hold'}
+          description: With the room that is held for a waiter whose turn has come.
+      required: [waits, reservations]
     Advice:
       type: object
       properties:
@@ -1255,6 +1583,7 @@ components:
           anyOf:
           - {type: string}
           - {type: 'null'}
+          description: With the service, the Hub's name for them; otherwise as `account`.
         kernel_name: {type: string}
         queue: {type: string}
         partition:
@@ -1271,15 +1600,66 @@ components:
         moment:
           enum: [session, start, wait]
           description: A kernel's start, a Spark session being built, or `wait_for_room`.
+        account:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: The user in YARN.
+        fullest_percent:
+          anyOf:
+          - {type: number}
+          - {type: 'null'}
+          description: The figure that the threshold was held against; null if there was none.
+        id: {type: string}
       required: [when, user, kernel_name, queue, partition, result, outcome, code, message, waited_seconds,
-        moment]
+        moment, account, fullest_percent, id]
+    DecisionFilterInput:
+      type: object
+      properties:
+        user:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          default: null
+        queue:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          default: null
+          description: Its full path, or any ending of that after a dot.
+        code:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          default: null
+        result:
+          anyOf:
+          - enum: [allowed, refused, warned]
+          - {type: 'null'}
+          default: null
+        since:
+          anyOf:
+          - {type: number, minimum: 0}
+          - {type: 'null'}
+          default: null
+          description: Seconds since the epoch.
+        until:
+          anyOf:
+          - {type: number, minimum: 0}
+          - {type: 'null'}
+          default: null
+      required: []
     Decisions:
       type: object
       properties:
         decisions:
           type: array
           items: {$ref: '#/components/schemas/Decision'}
-      required: [decisions]
+        scope:
+          enum: [everyone, own, server]
+          description: 'Whose they are: this server''s or, with the service, the caller''s or the whole
+            Hub''s.'
+      required: [decisions, scope]
     Failure:
       type: object
       properties:
@@ -1409,6 +1789,21 @@ components:
           type: array
           items: {$ref: '#/components/schemas/PolicyVersion'}
       required: [versions]
+    Hold:
+      description: A wait or a reservation.
+      type: object
+      properties:
+        user:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: Null if it is not known, or is not the caller's to know.
+        queue: {type: string}
+        partition: {type: string}
+        memory_mib: {type: integer, description: 'What a wait asks for, or what a reservation still holds.'}
+        age_seconds: {type: number}
+        position: {type: integer, description: Place in line from 1; 0 when not in a line.}
+      required: [user, queue, partition, memory_mib, age_seconds, position]
     KernelApplication:
       type: object
       properties:
@@ -1486,6 +1881,15 @@ components:
           - {type: 'null'}
           default: null
       required: []
+    PastWeek:
+      type: object
+      properties:
+        starts: {type: integer, description: 'Kernel starts with a pick, and waits for room.'}
+        refused: {type: integer, description: 'Those that were refused, for any cause.'}
+        over_draft_threshold: {type: integer, description: Those that the draft's thresholds would have
+            refused.}
+        newly_refused: {type: integer, description: Those of `over_draft_threshold` that went ahead.}
+      required: [starts, refused, over_draft_threshold, newly_refused]
     PastedCommandInput:
       type: object
       properties:
@@ -1680,7 +2084,12 @@ components:
           anyOf:
           - {type: string}
           - {type: 'null'}
-      required: [status, rows, unmatched_rules, default_queue_problem]
+        past_week:
+          anyOf:
+          - {$ref: '#/components/schemas/PastWeek'}
+          - {type: 'null'}
+          description: With the service, only for an administrator.
+      required: [status, rows, unmatched_rules, default_queue_problem, past_week]
     PreviewRow:
       type: object
       properties:
@@ -1705,7 +2114,7 @@ components:
           enum: [fresh, not_configured, stale, unavailable]
           description: '`stale`: the last read failed, and these are earlier figures. `unavailable`: none
             yet.'
-        message: {type: string, description: What is wrong and what to do; empty when fresh.}
+        message: {type: string, description: What is wrong and what to do; empty when all is well.}
         simulated: {type: boolean}
         scheduler:
           anyOf:
@@ -2147,6 +2556,46 @@ components:
         source:
           enum: [code, default, kernelspec, pick, site]
       required: [key, value, source]
+    Usage:
+      description: The lists have an entry for each step, oldest first. Null is a step without a sample.
+      type: object
+      properties:
+        start: {type: number, description: 'When the first step began, in seconds since the epoch. The
+            last one holds the present.'}
+        step_seconds: {type: integer}
+        used_percent:
+          type: array
+          items:
+            anyOf:
+            - {type: number}
+            - {type: 'null'}
+          description: The most of its cap that the queue used.
+        fullest_percent:
+          type: array
+          items:
+            anyOf:
+            - {type: number}
+            - {type: 'null'}
+          description: The same for the fullest of the queue, its ancestors and its partition.
+        threshold_percent:
+          type: array
+          items:
+            anyOf:
+            - {type: number}
+            - {type: 'null'}
+        refusals:
+          type: array
+          items: {type: integer}
+      required: [start, step_seconds, used_percent, fullest_percent, threshold_percent, refusals]
+    UsageQueryInput:
+      type: object
+      properties:
+        queue: {type: string, description: 'Its path, with or without `root.`.'}
+        partition: {type: string, default: ''}
+        period:
+          enum: [day, week]
+          default: day
+      required: [queue]
     Verdict:
       type: object
       properties:

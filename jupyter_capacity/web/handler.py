@@ -3,7 +3,7 @@
 import json
 import re
 from http import HTTPStatus
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import msgspec
 from tornado import web
@@ -15,6 +15,19 @@ from jupyter_capacity.web.errors import Failure, reply_to, status_of
 
 PREFIX = "/capacity/v1/"
 MAX_BODY_BYTES = 1024 * 1024
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+class Audience(NamedTuple):
+    """What a request may be shown."""
+
+    scope: Literal["server", "own", "everyone"] = "server"
+    name: str = ""
+    sees_names: bool = True
+
+    def name_of(self, user: str | None) -> str | None:
+        return user if self.sees_names or user == self.name else None
 
 
 def encode(reply: msgspec.Struct) -> str:
@@ -33,6 +46,8 @@ class JsonHandler(web.RequestHandler):
     """The action to authorize per HTTP method; by default GET reads and the others write."""
     reads_are_activity = False
     """A page that only polls must not keep an idle server from being culled."""
+    cost = 1
+    """How many requests this counts as, against a user's rate in the service."""
 
     @classmethod
     def pattern(cls) -> str:
@@ -51,11 +66,25 @@ class JsonHandler(web.RequestHandler):
         """Who is asking for what, once the site and the kernelspec are taken into account."""
         raise NotImplementedError
 
-    def json_object(self) -> dict[str, Any]:
-        """The request's body, which must be a JSON object."""
+    def audience(self) -> Audience:
+        return Audience()
+
+    def query(self, shape: type[S]) -> S:
+        """An empty parameter counts as absent."""
+        given = {name: self.get_query_argument(name, "") for name in shape.__struct_fields__}
+        try:
+            return msgspec.convert({k: v for k, v in given.items() if v}, shape, strict=False)
+        except msgspec.ValidationError as error:
+            raise InvalidInput(f"The query cannot be read: {str(error)[:200]}.") from None
+
+    def check_size(self) -> None:
         if len(self.request.body) > MAX_BODY_BYTES:
             message = f"The request is larger than the limit of {MAX_BODY_BYTES:,} bytes."
             raise InvalidInput(message, code="too_large")
+
+    def json_object(self) -> dict[str, Any]:
+        """The request's body, which must be a JSON object."""
+        self.check_size()
         try:
             body = json.loads(self.request.body, parse_constant=_reject_constant)
         except RecursionError:
@@ -68,7 +97,17 @@ class JsonHandler(web.RequestHandler):
 
     def reply(self, body: msgspec.Struct | None, status: int) -> None:
         self.set_status(status)
-        self.finish(None if body is None else encode(body))
+        if body is None:
+            self.finish()
+        else:
+            self.send(encode(body).encode())
+
+    def send(self, body: bytes, media_type: str = "application/json") -> None:
+        self.set_header("Content-Type", media_type)
+        self.finish(body)
+
+    def describe(self, error: CapacityError) -> msgspec.Struct:
+        return reply_to(error)
 
     def log_exception(self, typ: Any, value: BaseException | None, tb: Any) -> None:
         if not isinstance(value, CapacityError):
@@ -77,7 +116,7 @@ class JsonHandler(web.RequestHandler):
     def write_error(self, status_code: int, **kwargs: Any) -> None:
         error = kwargs["exc_info"][1] if "exc_info" in kwargs else None
         if isinstance(error, CapacityError):
-            self.reply(reply_to(error), status_of(type(error)))
+            self.reply(self.describe(error), status_of(type(error)))
             return
         phrase = HTTPStatus(status_code).phrase
         if isinstance(error, web.HTTPError):

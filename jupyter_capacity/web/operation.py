@@ -35,15 +35,17 @@ class operation:
     status: int = 200
     reply_headers: Sequence[Parameter] = ()
     raises: Sequence[type[CapacityError]] = ()
-    """Besides `InvalidInput` and `Forbidden`, which every route may."""
+    """Besides `InvalidInput`, `Forbidden`, `TooMany` and `Unavailable`, which every route may."""
     cached_reply: type[Struct] | None = None
     """For a method that sends encoded bytes, or a 304, by itself."""
+    media_type: str | None = None
+    """For a method that sends something other than JSON."""
 
     def __call__(self, method: _Method) -> Callable[..., Any]:
         @wraps(method)
         async def serve(handler: Any, **path_arguments: str) -> None:
             reply = await method(handler, **path_arguments)
-            if not self.cached_reply:
+            if not (self.cached_reply or self.media_type):
                 handler.reply(reply, 204 if reply is None else self.status)
 
         vars(serve)["operation"] = self

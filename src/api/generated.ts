@@ -4,6 +4,78 @@
  */
 
 export interface paths {
+    "/capacity/v1/activity": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Who waits for room, and who holds a reservation. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Activity"];
+                    };
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/capacity/v1/cell-functions": {
         parameters: {
             query?: never;
@@ -108,7 +180,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The state of this server's connection to the cluster. */
+        /** The state of this server's or the service's connection to the cluster. */
         get: {
             parameters: {
                 query?: never;
@@ -145,6 +217,24 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         put?: never;
@@ -162,10 +252,15 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** This server's latest decisions, newest first. */
+        /**
+         * The latest 200 decisions that match, newest first.
+         * @description With the service, an administrator gets everyone's, and anyone else their own.
+         */
         get: {
             parameters: {
-                query?: never;
+                query?: {
+                    filter?: components["schemas"]["DecisionFilterInput"];
+                };
                 header?: never;
                 path?: never;
                 cookie?: never;
@@ -192,6 +287,98 @@ export interface paths {
                 };
                 /** @description Forbidden */
                 403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/capacity/v1/decisions/csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Every decision that matches, as CSV. More than 100,000 is a 400. */
+        get: {
+            parameters: {
+                query?: {
+                    filter?: components["schemas"]["DecisionFilterInput"];
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/csv": string;
+                    };
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -246,6 +433,24 @@ export interface paths {
                 };
                 /** @description Forbidden */
                 403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -415,6 +620,24 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         put?: never;
@@ -461,6 +684,24 @@ export interface paths {
                 };
                 /** @description Not Found */
                 404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -523,6 +764,24 @@ export interface paths {
                 };
                 /** @description Not Found */
                 404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -595,6 +854,24 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         put?: never;
@@ -653,6 +930,24 @@ export interface paths {
                 };
                 /** @description Not Found */
                 404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -727,6 +1022,24 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         delete?: never;
@@ -774,6 +1087,24 @@ export interface paths {
                 };
                 /** @description Forbidden */
                 403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -862,6 +1193,15 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
                 /** @description Service Unavailable */
                 503: {
                     headers: {
@@ -926,6 +1266,15 @@ export interface paths {
                 };
                 /** @description Forbidden */
                 403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -1045,6 +1394,15 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
                 /** @description Service Unavailable */
                 503: {
                     headers: {
@@ -1121,6 +1479,24 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         delete?: never;
@@ -1166,6 +1542,24 @@ export interface paths {
                 };
                 /** @description Forbidden */
                 403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -1248,6 +1642,24 @@ export interface paths {
                 };
                 /** @description Forbidden */
                 403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -1412,6 +1824,24 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         delete?: never;
@@ -1500,8 +1930,91 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/capacity/v1/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** How full a queue has been on one partition, with its threshold and its refusals. */
+        get: {
+            parameters: {
+                query?: {
+                    place?: components["schemas"]["UsageQueryInput"];
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Usage"];
+                    };
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1556,6 +2069,24 @@ export interface paths {
                 };
                 /** @description Forbidden */
                 403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -1638,6 +2169,15 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         delete?: never;
@@ -1704,6 +2244,24 @@ export interface paths {
                         "application/json": components["schemas"]["Failure"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         put?: never;
@@ -1738,6 +2296,24 @@ export interface paths {
                 };
                 /** @description Forbidden */
                 403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -1802,6 +2378,15 @@ export interface paths {
                         "application/json": components["schemas"]["Refusal"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         delete?: never;
@@ -1858,6 +2443,15 @@ export interface paths {
                     };
                     content: {
                         "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
                     };
                 };
             };
@@ -1924,6 +2518,15 @@ export interface paths {
                         "application/json": components["schemas"]["Refusal"];
                     };
                 };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
             };
         };
         trace?: never;
@@ -1932,6 +2535,12 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Activity: {
+            /** @description In order of arrival. */
+            waits: components["schemas"]["Hold"][];
+            /** @description With the room that is held for a waiter whose turn has come. */
+            reservations: components["schemas"]["Hold"][];
+        };
         Advice: {
             code: string;
             message: string;
@@ -2157,6 +2766,7 @@ export interface components {
         Decision: {
             /** @description Seconds since the epoch. */
             when: number;
+            /** @description With the service, the Hub's name for them; otherwise as `account`. */
             user: string | null;
             kernel_name: string;
             queue: string;
@@ -2173,9 +2783,39 @@ export interface components {
              * @enum {unknown}
              */
             moment: "session" | "start" | "wait";
+            /** @description The user in YARN. */
+            account: string | null;
+            /** @description The figure that the threshold was held against; null if there was none. */
+            fullest_percent: number | null;
+            id: string;
+        };
+        DecisionFilterInput: {
+            /** @default null */
+            user?: string | null;
+            /**
+             * @description Its full path, or any ending of that after a dot.
+             * @default null
+             */
+            queue?: string | null;
+            /** @default null */
+            code?: string | null;
+            /** @default null */
+            result?: ("allowed" | "refused" | "warned") | null;
+            /**
+             * @description Seconds since the epoch.
+             * @default null
+             */
+            since?: number | null;
+            /** @default null */
+            until?: number | null;
         };
         Decisions: {
             decisions: components["schemas"]["Decision"][];
+            /**
+             * @description Whose they are: this server's or, with the service, the caller's or the whole Hub's.
+             * @enum {unknown}
+             */
+            scope: "everyone" | "own" | "server";
         };
         Failure: {
             message: string;
@@ -2264,6 +2904,18 @@ export interface components {
         History: {
             versions: components["schemas"]["PolicyVersion"][];
         };
+        /** @description A wait or a reservation. */
+        Hold: {
+            /** @description Null if it is not known, or is not the caller's to know. */
+            user: string | null;
+            queue: string;
+            partition: string;
+            /** @description What a wait asks for, or what a reservation still holds. */
+            memory_mib: number;
+            age_seconds: number;
+            /** @description Place in line from 1; 0 when not in a line. */
+            position: number;
+        };
         KernelApplication: {
             id: string;
             name: string;
@@ -2301,6 +2953,16 @@ export interface components {
             name?: string | null;
             /** @default null */
             capacity?: components["schemas"]["CapacityInput"] | null;
+        };
+        PastWeek: {
+            /** @description Kernel starts with a pick, and waits for room. */
+            starts: number;
+            /** @description Those that were refused, for any cause. */
+            refused: number;
+            /** @description Those that the draft's thresholds would have refused. */
+            over_draft_threshold: number;
+            /** @description Those of `over_draft_threshold` that went ahead. */
+            newly_refused: number;
         };
         PastedCommandInput: {
             /** @description Shell text, words that a shell has already split, a kernel.json, a Livy body or a step. */
@@ -2483,6 +3145,8 @@ export interface components {
             /** @description Indexes of the rules that match no row. */
             unmatched_rules: number[];
             default_queue_problem: string | null;
+            /** @description With the service, only for an administrator. */
+            past_week: components["schemas"]["PastWeek"] | null;
         };
         PreviewRow: {
             queue: string;
@@ -2499,7 +3163,7 @@ export interface components {
              * @enum {unknown}
              */
             status: "fresh" | "not_configured" | "stale" | "unavailable";
-            /** @description What is wrong and what to do; empty when fresh. */
+            /** @description What is wrong and what to do; empty when all is well. */
             message: string;
             simulated: boolean;
             scheduler: string | null;
@@ -2886,6 +3550,29 @@ export interface components {
             /** @enum {unknown} */
             source: "code" | "default" | "kernelspec" | "pick" | "site";
         };
+        /** @description The lists have an entry for each step, oldest first. Null is a step without a sample. */
+        Usage: {
+            /** @description When the first step began, in seconds since the epoch. The last one holds the present. */
+            start: number;
+            step_seconds: number;
+            /** @description The most of its cap that the queue used. */
+            used_percent: (number | null)[];
+            /** @description The same for the fullest of the queue, its ancestors and its partition. */
+            fullest_percent: (number | null)[];
+            threshold_percent: (number | null)[];
+            refusals: number[];
+        };
+        UsageQueryInput: {
+            /** @description Its path, with or without `root.`. */
+            queue: string;
+            /** @default  */
+            partition?: string;
+            /**
+             * @default day
+             * @enum {unknown}
+             */
+            period?: "day" | "week";
+        };
         Verdict: {
             /** @enum {unknown} */
             outcome: "fits" | "never" | "partial" | "unknown" | "wait";
@@ -2931,6 +3618,7 @@ export interface components {
     headers: never;
     pathItems: never;
 }
+export type Activity = components['schemas']['Activity'];
 export type Advice = components['schemas']['Advice'];
 export type Alternative = components['schemas']['Alternative'];
 export type Amount = components['schemas']['Amount'];
@@ -2943,16 +3631,19 @@ export type CheckProgress = components['schemas']['CheckProgress'];
 export type CommandReading = components['schemas']['CommandReading'];
 export type Connection = components['schemas']['Connection'];
 export type Decision = components['schemas']['Decision'];
+export type DecisionFilterInput = components['schemas']['DecisionFilterInput'];
 export type Decisions = components['schemas']['Decisions'];
 export type Failure = components['schemas']['Failure'];
 export type FunctionCheckInput = components['schemas']['FunctionCheckInput'];
 export type FunctionFinding = components['schemas']['FunctionFinding'];
 export type FunctionReport = components['schemas']['FunctionReport'];
 export type History = components['schemas']['History'];
+export type Hold = components['schemas']['Hold'];
 export type KernelApplication = components['schemas']['KernelApplication'];
 export type KernelData = components['schemas']['KernelData'];
 export type KernelPick = components['schemas']['KernelPick'];
 export type KernelStartInput = components['schemas']['KernelStartInput'];
+export type PastWeek = components['schemas']['PastWeek'];
 export type PastedCommandInput = components['schemas']['PastedCommandInput'];
 export type PlannedStartInput = components['schemas']['PlannedStartInput'];
 export type PolicyDocument = components['schemas']['PolicyDocument'];
@@ -2976,6 +3667,8 @@ export type SessionChoiceInput = components['schemas']['SessionChoiceInput'];
 export type SessionInput = components['schemas']['SessionInput'];
 export type SessionStatus = components['schemas']['SessionStatus'];
 export type Setting = components['schemas']['Setting'];
+export type Usage = components['schemas']['Usage'];
+export type UsageQueryInput = components['schemas']['UsageQueryInput'];
 export type Verdict = components['schemas']['Verdict'];
 export type Wait = components['schemas']['Wait'];
 export type $defs = Record<string, never>;

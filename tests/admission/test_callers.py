@@ -8,6 +8,9 @@ import pytest
 
 from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
 from jupyter_capacity.admission.local import LocalAdmissions
+from jupyter_capacity.admission.records.decisions import DecisionFilter
+from jupyter_capacity.admission.records.state import State
+from jupyter_capacity.admission.settings import AdmissionSettings
 from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.spark.layers.job import Job
@@ -25,15 +28,10 @@ def admissions(simulated_cluster):
         await asyncio.sleep(0)  # Lets other callers in, as a real store does.
         return Policy(QueuePolicy(wait_seconds=0))
 
+    settings = AdmissionSettings(deadline_seconds=60, refresh_seconds=600, reservation_seconds=600)
+    state = State(None, 1, logging.getLogger())
     with closing(ResourceManagerClient([simulated_cluster.url])) as client:
-        yield LocalAdmissions(
-            client,
-            current_policy,
-            logging.getLogger(),
-            deadline_seconds=60,
-            refresh_seconds=600,
-            reservation_seconds=600,
-        )
+        yield LocalAdmissions(client, current_policy, state, settings)
 
 
 def test_of_many_at_once_only_as_many_as_fit_are_admitted(admissions):
@@ -41,7 +39,7 @@ def test_of_many_at_once_only_as_many_as_fit_are_admitted(admissions):
         starts = (admissions.admit(Caller(f"u{n}", f"u{n}"), LARGE) for n in range(30))
         outcomes = await asyncio.gather(*starts, return_exceptions=True)
         assert sum(isinstance(each, Refused) for each in outcomes) == 29
-        assert len({each.user for each in await admissions.decisions()}) == 30
+        assert len({each.user for each in await admissions.decisions(DecisionFilter(), 100)}) == 30
 
     asyncio.run(scenario())
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jupyter_capacity.admission.standalone import load_settings
+from jupyter_capacity.admission.configuration import load_settings
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.yarn.connection.address import parse_address
 from jupyter_capacity.yarn.connection.hadoop_conf import HadoopConf

@@ -7,7 +7,7 @@ import sys
 import pytest
 import requests
 
-from jupyter_capacity.admission.standalone import load_settings
+from jupyter_capacity.admission.configuration import load_settings
 
 from .hosts import active, answering, eventually, is_listening, standby
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from traitlets.config import Config
 
 from jupyter_capacity.model.errors import Conflict, Unavailable
 from jupyter_capacity.policy import settings as policy_settings
@@ -282,7 +281,7 @@ def test_the_default_file_is_the_sites_before_the_users(tmp_path, monkeypatch):
     site = tmp_path / "capacity_policy.toml"
 
     def default():
-        return policy_settings.configured_policy_file(Config())
+        return policy_settings.PolicySettings().policy_file
 
     assert default() == str(tmp_path / "home" / site.name)
     site.touch()

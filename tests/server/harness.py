@@ -60,7 +60,7 @@ def check_against_openapi(method, path, reply):
             response = responses[str(reply.status)]
             if "$ref" in response:
                 response = OPENAPI["components"]["responses"][response["$ref"].split("/")[-1]]
-            if "content" in response:
+            if "application/json" in response.get("content", {}):
                 schema = response["content"]["application/json"]["schema"]
                 Draft202012Validator({**schema, "components": OPENAPI["components"]}).validate(
                     reply.body

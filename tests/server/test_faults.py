@@ -9,6 +9,7 @@ import threading
 import psutil
 
 from jupyter_capacity.admission import snapshots
+from jupyter_capacity.admission.reservations import Reservations
 from jupyter_capacity.admission.snapshots import SnapshotCache
 from jupyter_capacity.model.errors import ClusterError
 from tests.server.harness import eventually
@@ -18,7 +19,10 @@ FULL = {"queue": "sandbox"}
 
 def cache_of(read, deadline_seconds=60):
     log = logging.getLogger("capacity-test")
-    return SnapshotCache(read, refresh_seconds=0, deadline_seconds=deadline_seconds, log=log)
+    no_claims = Reservations(0, lambda _: [], None)
+    return SnapshotCache(
+        read, no_claims, refresh_seconds=0, deadline_seconds=deadline_seconds, log=log
+    )
 
 
 def our_threads():

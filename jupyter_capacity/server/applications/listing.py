@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from jupyter_capacity.admission.blocking import Threads, shared_task
+from jupyter_capacity.admission.remote.applications import RemoteApplications
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.spark.tags import detached_tag, session_prefix
@@ -30,12 +31,14 @@ class Listings:
     def __init__(
         self,
         client: ResourceManagerClient | None,
+        service: RemoteApplications | None,
         *,
         server_account: str,
         refresh_seconds: float,
         deadline_seconds: float,
     ) -> None:
         self._client = client
+        self._service = service
         self._server_account = server_account
         self._refresh_seconds = refresh_seconds
         self._deadline_seconds = deadline_seconds
@@ -56,22 +59,29 @@ class Listings:
         self._reads.pop(record.tag, None)
 
     async def tagged(self, record: KernelRecord) -> list[Application]:
-        """Whoever owns them."""
+        """Whoever owns them. The service gives only the user's own."""
+        if self._service and not self._client:
+            return await self._service.tagged(record.tag)
         return await self.call(partial(tagged_applications, tags=[record.tag]))
 
     def owns(self, record: KernelRecord, application: Application) -> bool:
         """Tags are visible to every user, so the tag alone proves nothing."""
         # Without impersonation, a kernel submits as the server's own account.
-        named = (record.caller.account, self._server_account, *record.accounts)
+        mapped = self._service.account if self._service else None
+        named = (record.caller.account, mapped, self._server_account, *record.accounts)
         accounts = [account for account in named if account]
         short_names = [re.split("[/@]", account)[0] for account in accounts]  # Kerberos
         return application.user in (*accounts, *short_names)
 
     async def call(self, call: Callable[[ResourceManagerClient], T]) -> T:
-        assert self._client is not None  # Without a cluster, no kernel has a record.
         # The client's own timeout should come first, because its message names the host.
         timeout_seconds = self._deadline_seconds + 1
-        return await self._threads.run(partial(call, self._client), timeout_seconds)
+        return await self._threads.run(lambda: call(self._own_client()), timeout_seconds)
+
+    def _own_client(self) -> ResourceManagerClient:
+        client = self._client or (self._service.client() if self._service else None)
+        assert client is not None  # Without a cluster or a service, no kernel has a record.
+        return client
 
     async def _read(self, record: KernelRecord) -> Listing:
         try:

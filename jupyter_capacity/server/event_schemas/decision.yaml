@@ -46,3 +46,12 @@ properties:
   moment:
     enum: [start, session, wait]
     description: A kernel's start, a Spark session being built, or wait_for_room.
+  account:
+    type: [string, 'null']
+    description: The user in YARN. With the JupyterHub service, `user` is the Hub's name for them.
+  fullest_percent:
+    type: [number, 'null']
+    description: The figure that the threshold was held against, if there was one.
+  id:
+    type: string
+    description: Names the decision.

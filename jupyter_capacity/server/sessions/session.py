@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 
 from jupyter_capacity.admission.blocking import shared_task
 from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused
+from jupyter_capacity.model.errors import CapacityError, TooMany
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.server.kernels import KernelRecord
@@ -103,9 +105,10 @@ class SparkSession:
         if self.state not in OPEN_TO_CHOICE or self._is_silent:
             return
         ids = frozenset([self.application.id] if self.application else [])
-        verdict = await self._admissions.verdict(self._caller, self._as_it_stands(ids))
-        if self.state in OPEN_TO_CHOICE:
-            self._describe(verdict)
+        with suppress(TooMany):  # The next refresh will do.
+            verdict = await self._admissions.verdict(self._caller, self._as_it_stands(ids))
+            if self.state in OPEN_TO_CHOICE:
+                self._describe(verdict)
 
     def _as_it_stands(self, applications: frozenset[str] = frozenset()) -> Inquiry:
         own = Own(self._record.claim, self._tag, applications)
@@ -113,6 +116,13 @@ class SparkSession:
         return replace(self._inquiry, own=own, is_submitted=is_submitted)
 
     async def _admit(self) -> None:
+        try:
+            await self._ask_admission()
+        except CapacityError as error:
+            self.needs_note = True
+            await self.close("ended", f"This session was not checked. {error.message}")
+
+    async def _ask_admission(self) -> None:
         """The verdict comes first, so that the note can show it while the policy waits."""
         verdict = await self._admissions.verdict(self._caller, self._as_it_stands())
         if self.state != "judging":

@@ -1,13 +1,11 @@
-"""The routes for verdicts, waits and decisions."""
+"""The routes for verdicts and waits."""
 
-from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
-from jupyter_capacity.admission.decisions import Decision
 from jupyter_capacity.admission.interface import Admissions, Caller, Inquiry, Wait
-from jupyter_capacity.model.errors import NotFound, TooMany
+from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.spark.request import Request, parse_request
 from jupyter_capacity.web.handler import JsonHandler
@@ -39,10 +37,6 @@ _HOLD = Parameter(
 )
 
 
-class Decisions(Struct):
-    decisions: Sequence[Decision]
-
-
 class AdmissionsHandler(JsonHandler):
     admissions: Admissions
 
@@ -67,7 +61,7 @@ class VerdictsHandler(AdmissionsHandler):
 class WaitsHandler(AdmissionsHandler):
     path = "waits"
 
-    @operation(body=_Pick, parameters=ABOUT_THE_KERNEL, status=201, raises=[TooMany])
+    @operation(body=_Pick, parameters=ABOUT_THE_KERNEL, status=201)
     async def post(self) -> Wait:
         """Join the line for a queue and partition ("Start when free").
 
@@ -91,12 +85,3 @@ class WaitHandler(AdmissionsHandler):
     async def delete(self, wait_id: str) -> None:
         """End a wait, if it has not ended, and give back any room that it holds."""
         await self.admissions.leave(self.caller(), wait_id)
-
-
-class DecisionsHandler(AdmissionsHandler):
-    path = "decisions"
-
-    @operation()
-    async def get(self) -> Decisions:
-        """This server's latest decisions, newest first."""
-        return Decisions(await self.admissions.decisions())

@@ -5,6 +5,8 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from jupyter_capacity.admission.interface import Admissions
+from jupyter_capacity.admission.records.replay import PastWeek
 from jupyter_capacity.admission.snapshots import SnapshotCache, Status
 from jupyter_capacity.judging.preview import PreviewRow, compare_policies
 from jupyter_capacity.model.demand import Demand
@@ -14,7 +16,6 @@ from jupyter_capacity.policy.document import (
     check_document,
     policy_of,
 )
-from jupyter_capacity.policy.store import PolicyStore
 from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.operation import operation
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
@@ -41,6 +42,8 @@ class Preview(Struct):
     unmatched_rules: list[int]
     """Indexes of the rules that match no row."""
     default_queue_problem: str | None
+    past_week: PastWeek | None
+    """With the service, only for an administrator."""
 
 
 class ConnectionHandler(JsonHandler):
@@ -50,7 +53,7 @@ class ConnectionHandler(JsonHandler):
 
     @operation()
     async def get(self) -> Connection:
-        """The state of this server's connection to the cluster."""
+        """The state of this server's or the service's connection to the cluster."""
         reading = await self.snapshots.get()
         snapshot, error = reading.snapshot, self.snapshots.last_error
         return Connection(
@@ -68,17 +71,16 @@ class ConnectionHandler(JsonHandler):
 class PreviewHandler(JsonHandler):
     path = "policy/preview"
     auth_actions: ClassVar = {"POST": "read"}
-    snapshots: SnapshotCache
-    policies: PolicyStore
+    admissions: Admissions
 
     @operation(body=PolicyDocument, raises=[InvalidPolicy])
     async def post(self) -> Preview:
         """What a draft would do to a start without a size, beside the policy in force."""
-        draft = policy_of(check_document(self.json_object()))
-        today = await self.policies.current()
-        reading = await self.snapshots.get()
+        draft = check_document(self.json_object())
+        view = await self.admissions.view(self.caller())
+        past_week, reading = await self.admissions.past_week(draft), view.reading
         if reading.snapshot is None:
-            return Preview(reading.status, [], [], None)
-        forecaster = YarnForecaster(reading.snapshot, Demand(""))
-        comparison = await asyncio.to_thread(compare_policies, forecaster, today, draft)
-        return Preview(reading.status, *comparison)
+            return Preview(reading.status, [], [], None, past_week)
+        policies = YarnForecaster(reading.snapshot, Demand("")), view.policy, policy_of(draft)
+        comparison = await asyncio.to_thread(compare_policies, *policies)
+        return Preview(reading.status, *comparison, past_week)

@@ -16,6 +16,7 @@ from jupyter_capacity.web.errors import PreconditionRequired
 from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.operation import Parameter, operation
 
+_UNNAMED = "an administrator"
 _ETAG = [Parameter("ETag", "header", str, "To send back in If-Match.")]
 _VERSION_ID = Parameter("version_id", "path", int, "An id from the history.", required=True)
 _PRECONDITIONS = [
@@ -27,7 +28,6 @@ _NOT_SAVED = [
     errors.Conflict,
     errors.Outdated,
     PreconditionRequired,
-    errors.Unavailable,
     errors.DiskFull,
 ]
 
@@ -128,11 +128,18 @@ class PolicyStatusHandler(_PolicyHandler):
 
 class HistoryHandler(_PolicyHandler):
     path = "policy/history"
+    cost = 10
 
-    @operation(raises=[errors.Unavailable])
+    @operation()
     async def get(self) -> History:
         """Versions of the policy, newest first."""
-        versions = reversed(await self.history())
+        audience = self.audience()
+        versions = [
+            msgspec.structs.replace(each, user=audience.name_of(each.user) or _UNNAMED)
+            if each.user
+            else each
+            for each in reversed(await self.history())
+        ]
         return History(await asyncio.to_thread(lambda: [*map(_with_policy, versions)]))
 
 

@@ -106,11 +106,11 @@ class ConnectionSettings(LoggingConfigurable):
         if not urls:
             return MisconfiguredClient(self._discovery_error) if self._discovery_error else None
         try:
-            return self._client_for(urls)
+            return self.client_for(urls)
         except ClusterError as error:
             return MisconfiguredClient(error)
 
-    def _client_for(self, urls: list[str]) -> ResourceManagerClient:
+    def client_for(self, urls: list[str]) -> ResourceManagerClient:
         uses_tls = any(url.strip().lower().startswith("https:") for url in urls)
         return ResourceManagerClient(
             urls,

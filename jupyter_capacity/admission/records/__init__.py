@@ -1,0 +1,1 @@
+"""What outlasts the process, in one SQLite file: decisions, use over time, waits and claims."""

@@ -1,0 +1,46 @@
+"""For `doctor`: whether the service answers, accepts this server and reads the cluster."""
+
+from collections.abc import Iterator
+
+from jupyter_capacity.admission.configuration import Configuration
+from jupyter_capacity.admission.interface import NOTHING_OWN
+from jupyter_capacity.admission.records.database import Database
+from jupyter_capacity.admission.remote.link import ServiceLink
+from jupyter_capacity.admission.remote.messages import Nothing, Profile
+from jupyter_capacity.admission.remote.views import RemoteViews
+from jupyter_capacity.admission.snapshots import Reading
+from jupyter_capacity.admission.standalone import UNHEARD
+from jupyter_capacity.cli.output import CheckResult
+from jupyter_capacity.model.errors import CapacityError
+
+
+async def service_findings(settings: Configuration) -> list[CheckResult]:
+    database = Database(None, UNHEARD)
+    link = ServiceLink(settings.service_url, database, UNHEARD)
+    try:
+        profile = await link.call("profile", Nothing(), Profile)
+        view = await RemoteViews(link).get(check_access=False, own=NOTHING_OWN)
+    except CapacityError as error:
+        return [CheckResult("service", "failed", error.message)]
+    finally:
+        await link.close()
+        await database.close()
+    return list(_findings(profile, view.reading))
+
+
+def _findings(profile: Profile, reading: Reading) -> Iterator[CheckResult]:
+    rights = "an administrator."
+    if profile.why_not_admin:
+        rights = f"not an administrator. {profile.why_not_admin}"
+    message = f"It knows you as {profile.name}, who is {profile.account} in YARN and {rights}"
+    yield CheckResult("service", "ok", message)
+    if reading.error:
+        yield CheckResult(
+            "service", "failed", f"It cannot read the cluster. {reading.error.message}"
+        )
+    else:
+        yield CheckResult("service", "ok", f"It reads {', '.join(profile.resource_managers)}.")
+    if profile.policy_problem:
+        yield CheckResult("policy", "failed", f"The service's is broken. {profile.policy_problem}")
+    else:
+        yield CheckResult("policy", "ok", "The service holds it.")

@@ -1,0 +1,1 @@
+"""Private. The JupyterHub service: one admission, policy and record for all of a Hub's servers."""

@@ -1,0 +1,124 @@
+"""The routes for what has been decided, who waits now, and how full the queues have been."""
+
+import csv
+import io
+import time
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timezone
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from jupyter_capacity.admission.activity import Activity
+from jupyter_capacity.admission.local import LocalAdmissions
+from jupyter_capacity.admission.records.decisions import Decision, DecisionFilter
+from jupyter_capacity.admission.records.usage import Period, Usage
+from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.snapshot import ROOT
+from jupyter_capacity.web.handler import JsonHandler
+from jupyter_capacity.web.operation import Parameter, operation
+
+MAX_DECISIONS = 200
+MAX_EXPORTED = 100_000
+_EXPORTED_AT_ONCE = 1000
+_FILTER = Parameter("filter", "query", DecisionFilter, "")
+
+
+class Decisions(Struct):
+    decisions: Sequence[Decision]
+    scope: Literal["server", "own", "everyone"]
+    """Whose they are: this server's or, with the service, the caller's or the whole Hub's."""
+
+
+class UsageQuery(Struct):
+    queue: str
+    """Its path, with or without `root.`."""
+    partition: str = ""
+    period: Period = "day"
+
+
+class _RecordsHandler(JsonHandler):
+    admissions: LocalAdmissions
+    cost = 5
+
+    def wanted(self) -> DecisionFilter:
+        wanted, audience = self.query(DecisionFilter), self.audience()
+        if audience.scope != "own":
+            return wanted
+        is_own = wanted.user in (None, audience.name)
+        return structs.replace(wanted, user=audience.name, until=wanted.until if is_own else 0)
+
+
+class DecisionsHandler(_RecordsHandler):
+    path = "decisions"
+
+    @operation(parameters=[_FILTER])
+    async def get(self) -> Decisions:
+        """The latest 200 decisions that match, newest first.
+
+        With the service, an administrator gets everyone's, and anyone else their own.
+        """
+        found = await self.admissions.decisions(self.wanted(), MAX_DECISIONS)
+        return Decisions(found, self.audience().scope)
+
+
+class ExportHandler(_RecordsHandler):
+    path = "decisions/csv"
+    cost = 50
+
+    @operation(parameters=[_FILTER], media_type="text/csv")
+    async def get(self) -> None:
+        """Every decision that matches, as CSV. More than 100,000 is a 400."""
+        wanted = self.wanted()
+        if wanted.until is None:  # Later ones would shift the pages.
+            wanted = structs.replace(wanted, until=time.time())
+        if await self.admissions.decisions(wanted, 1, skip=MAX_EXPORTED):
+            message = f"More than {MAX_EXPORTED:,} decisions match. Export a shorter time."
+            raise InvalidInput(message, code="too_large")
+        # Without the byte-order mark, Excel would not read it as UTF-8.
+        parts = [b"\xef\xbb\xbf", _csv([Decision.__struct_fields__])]
+        for skip in range(0, MAX_EXPORTED, _EXPORTED_AT_ONCE):
+            if not (page := await self.admissions.decisions(wanted, _EXPORTED_AT_ONCE, skip)):
+                break
+            parts.append(_csv(map(_cells, page)))
+        self.set_header("Content-Disposition", 'attachment; filename="decisions.csv"')
+        self.send(b"".join(parts), "text/csv; charset=utf-8")
+
+
+def _cells(decision: Decision) -> list[object]:
+    when = datetime.fromtimestamp(decision.when, timezone.utc).isoformat(timespec="seconds")
+    return [when, *map(_as_text, structs.astuple(decision)[1:])]
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet would run these as formulas."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+class ActivityHandler(_RecordsHandler):
+    path = "activity"
+    cost = 1
+
+    @operation()
+    async def get(self) -> Activity:
+        """Who waits for room, and who holds a reservation."""
+        audience = self.audience()
+        return self.admissions.activity(lambda caller: audience.name_of(caller.user))
+
+
+class UsageHandler(_RecordsHandler):
+    path = "usage"
+
+    @operation(parameters=[Parameter("place", "query", UsageQuery, "")])
+    async def get(self) -> Usage:
+        """How full a queue has been on one partition, with its threshold and its refusals."""
+        asked = self.query(UsageQuery)
+        path = f"{ROOT}.{asked.queue.removeprefix(f'{ROOT}.')}"
+        return await self.admissions.state.usage.of((path, asked.partition), asked.period)
