@@ -142,6 +142,10 @@ class Harness:
         check_against_openapi(method, path.partition("?")[0], reply)
         return reply
 
+    async def download(self, path):
+        url = f"http://127.0.0.1:{self.port}{BASE_URL}{path}"
+        return (await self._client.fetch(url, headers={"Authorization": f"token {TOKEN}"})).body
+
     async def queues(self, query=""):
         reply = await self.fetch("GET", f"capacity/v1/queues?{query}")
         assert reply.status == 200, reply

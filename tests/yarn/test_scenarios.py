@@ -7,6 +7,9 @@ from requests_mock import ANY
 
 from benchmarks.agreement.experiment import STARTS, agrees, judge
 from benchmarks.agreement.recording import read_recordings
+from jupyter_capacity.admission.assess import assess
+from jupyter_capacity.admission.remote.packing import pack, unpack
+from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
@@ -44,3 +47,11 @@ def test_the_verdict_is_what_yarn_did(name, requests_mock, tmp_path):
     # Mappings that override a named queue leave no trace in the replies.
     if recording["outcome"] in STARTS and "mappings-override" not in str(recording["files"]):
         assert verdict().allowed
+
+    # A Hub's servers judge a copy with aliases for the other users.
+    snapshot, user = (
+        ClusterReader(ResourceManagerClient([HOST]), [tmp_path]).read(),
+        recording["user"],
+    )
+    copy = unpack(pack(snapshot, lambda name: name.encode().hex()), user.encode().hex(), user)
+    assert assess(copy, job, Policy(), user=user) == assess(snapshot, job, Policy(), user=user)
