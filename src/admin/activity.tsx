@@ -1,27 +1,21 @@
 import React, { ReactNode, useContext } from 'react';
 
-import { queueName } from '../ui/wording';
-import { IConnection, IDecision, IVersion } from './api';
+import { IConnection, IVersion } from './api';
 import {
   ActionButton,
   ChangeList,
-  Hint,
-  ResultBadge,
   Section,
   Table,
   Translation,
   When
 } from './parts';
-import { partitionName } from './wording';
 
 export function Connection(props: { connection?: IConnection }): JSX.Element {
   const trans = useContext(Translation);
   return (
     <Section
       title={trans.__('Connection')}
-      help={trans.__(
-        "Addresses and credentials come from the server's configuration."
-      )}
+      help={trans.__('Addresses and credentials come from the configuration.')}
     >
       {props.connection ? (
         <ConnectionFacts {...props.connection} />
@@ -70,52 +64,6 @@ function ConnectionFacts(connection: IConnection): JSX.Element {
         </React.Fragment>
       ))}
     </dl>
-  );
-}
-
-export function Decisions(props: { decisions: IDecision[] }): JSX.Element {
-  const trans = useContext(Translation);
-  const headings = [
-    trans.__('When'),
-    trans.__('Who'),
-    trans.__('Queue'),
-    trans.__('Result'),
-    trans.__('Cause')
-  ];
-  return (
-    <Section
-      title={trans.__('Recent decisions')}
-      help={trans.__('Kernel starts and Spark sessions on this server only.')}
-    >
-      {props.decisions.length ? (
-        <Table headings={headings} rows={props.decisions}>
-          {(
-            { when, user, queue, partition, result, message, moment },
-            index
-          ) => (
-            <tr key={index}>
-              <td>
-                <When seconds={when} />
-              </td>
-              <td>{user || '–'}</td>
-              <td>
-                {queueName(queue) || '–'}
-                {partition !== null && <Hint>{partitionName(partition)}</Hint>}
-              </td>
-              <td>
-                <ResultBadge result={result} />
-                {moment === 'session' && (
-                  <Hint>{trans.__('Spark session')}</Hint>
-                )}
-              </td>
-              <td>{message}</td>
-            </tr>
-          )}
-        </Table>
-      ) : (
-        <p>{trans.__('Nothing has been judged yet.')}</p>
-      )}
-    </Section>
   );
 }
 

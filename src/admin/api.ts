@@ -1,9 +1,10 @@
 import { ServerConnection } from '@jupyterlab/services';
 
 import {
+  Activity,
   Connection as IConnection,
   Decision as IDecision,
-  Decisions,
+  Decisions as IDecisions,
   History,
   PolicyDocument,
   PolicyStatus as IPolicyStatus,
@@ -19,10 +20,18 @@ import {
 } from '../api/request';
 
 export type {
+  PastWeek as IPastWeek,
   PolicyEffect as IEffect,
   PreviewRow as IPreviewRow
 } from '../api/generated';
-export type { IConnection, IDecision, IPolicyStatus, IPreview, IVersion };
+export type {
+  IConnection,
+  IDecision,
+  IDecisions,
+  IPolicyStatus,
+  IPreview,
+  IVersion
+};
 
 /** While it is being edited, a number may be mistyped text. */
 type Draft<T> = {
@@ -93,8 +102,16 @@ export class AdminClient {
     return requestJson(this._settings, 'connection');
   }
 
-  decisions(): Promise<Decisions> {
-    return requestJson(this._settings, 'decisions');
+  decisions(query: Record<string, string>): Promise<IDecisions> {
+    return requestJson(this._settings, 'decisions', { query });
+  }
+
+  async exportDecisions(query: Record<string, string>): Promise<Blob> {
+    return (await request(this._settings, 'decisions/csv', { query })).blob();
+  }
+
+  activity(): Promise<Activity> {
+    return requestJson(this._settings, 'activity');
   }
 
   private async _policyFrom(

@@ -44,6 +44,7 @@ interface IFieldProps extends IValueProps {
   label: string;
   help?: string;
   placeholder?: string;
+  type?: string;
   codec: ICodec;
   choices?: Record<string, string>;
   multiline?: boolean;
@@ -63,6 +64,21 @@ export function KeyField(
       help={terse ? undefined : info.help}
       codec={CODECS[name] ?? TEXT}
       multiline={name === 'note'}
+    />
+  );
+}
+
+/** A field for plain text, or a choice of texts. */
+export function TextField(
+  props: Omit<IFieldProps, 'codec' | 'onChange'> & {
+    onChange: (text: string) => void;
+  }
+): JSX.Element {
+  return (
+    <Field
+      {...props}
+      codec={TEXT}
+      onChange={value => props.onChange(String(value))}
     />
   );
 }
@@ -103,6 +119,7 @@ export function Field(props: IFieldProps): JSX.Element {
         ) : (
           <input
             {...control}
+            type={props.type}
             list={props.suggestions}
             placeholder={props.placeholder}
             inputMode={codec === NUMBER ? 'decimal' : undefined}

@@ -6,7 +6,6 @@ import { ApiError, messageOf } from '../api/request';
 import {
   AdminClient,
   IConnection,
-  IDecision,
   IPolicyStatus,
   IPrecondition,
   IPreview,
@@ -28,7 +27,8 @@ export interface IAdminState {
   status?: IPolicyStatus;
   preview?: IPreview;
   connection?: IConnection;
-  decisions: IDecision[];
+  /** Counts the polls, for the sections that ask the server by themselves. */
+  round: number;
   versions: IVersion[];
   /** Why the page could not be brought up to date. */
   refreshError?: string;
@@ -40,7 +40,7 @@ export class AdminModel implements IDisposable {
   state: IAdminState = {
     faults: {},
     save: 'idle',
-    decisions: [],
+    round: 0,
     versions: []
   };
 
@@ -150,7 +150,7 @@ export class AdminModel implements IDisposable {
   }
 
   private async _refreshActivity(): Promise<void> {
-    this._update(await this._client.decisions());
+    this._update({ round: this.state.round + 1 });
     this._update({ connection: await this._client.connection() });
   }
 

@@ -1,19 +1,26 @@
 import React, { useCallback, useContext, useSyncExternalStore } from 'react';
 
-import { Connection, Decisions, History } from './activity';
+import { CapacityClient } from '../api/client';
+import { Connection, History } from './activity';
+import { AdminClient } from './api';
 import { same } from './changes';
+import { Decisions } from './decisions';
 import { restore, save } from './dialogs';
 import { PolicyForm } from './form';
+import { Fullness } from './fullness';
+import { Holds } from './holds';
 import { AdminModel } from './model';
 import { ActionButton, Banner, ChangeList, Hint, Translation } from './parts';
 import { Preview } from './preview';
 
 export function AdminPage(props: {
   model: AdminModel;
+  client: AdminClient;
+  capacity: CapacityClient;
   kernelNames: () => string[];
 }): JSX.Element {
   const trans = useContext(Translation);
-  const { model } = props;
+  const { model, client } = props;
   // A widget's update() comes a frame late, which would move the text cursor.
   const subscribe = useCallback(
     (render: () => void) => {
@@ -23,7 +30,7 @@ export function AdminPage(props: {
     [model]
   );
   const state = useSyncExternalStore(subscribe, () => model.state);
-  const { base, status } = state;
+  const { base, preview, round, status } = state;
   const editable = Boolean(base && status && !status.read_only_reason);
   return (
     <>
@@ -44,7 +51,11 @@ export function AdminPage(props: {
               <Connection connection={state.connection} />
             </div>
           </div>
-          <Decisions decisions={state.decisions} />
+          <Holds {...{ client, round }} />
+          {preview && preview.rows.length > 0 && (
+            <Fullness client={props.capacity} rows={preview.rows} />
+          )}
+          <Decisions {...{ client, round }} />
           <History
             versions={state.versions}
             mayRestore={({ policy }) =>

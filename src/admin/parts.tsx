@@ -30,6 +30,10 @@ export function Hint({ children }: { children: ReactNode }): JSX.Element {
   return <p className="jp-CapacityAdmin-hint">{children}</p>;
 }
 
+export function Problem(props: { children?: string }): JSX.Element | null {
+  return props.children ? <p data-level="error">{props.children}</p> : null;
+}
+
 export function Banner(props: {
   level: 'info' | 'warning' | 'error';
   children: ReactNode;

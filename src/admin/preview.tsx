@@ -1,7 +1,7 @@
 import React, { useContext } from 'react';
 
 import { queueName } from '../ui/wording';
-import { IEffect, IPreview, IPreviewRow } from './api';
+import { IEffect, IPastWeek, IPreview, IPreviewRow } from './api';
 import { AdminModel } from './model';
 import {
   ChangeList,
@@ -17,7 +17,8 @@ export function Preview({ model }: { model: AdminModel }): JSX.Element {
   const trans = useContext(Translation);
   const { base, draft, faults, preview } = model.state;
   let content: JSX.Element;
-  if (Object.keys(faults).length) {
+  const hasFaults = Object.keys(faults).length > 0;
+  if (hasFaults) {
     content = <p>{trans.__('Correct the marked fields to see a preview.')}</p>;
   } else if (!preview) {
     content = <p>{trans.__('Reading the cluster…')}</p>;
@@ -33,8 +34,24 @@ export function Preview({ model }: { model: AdminModel }): JSX.Element {
     >
       {model.isDirty && <ChangeList before={base!.policy} after={draft!} />}
       {content}
+      {preview?.past_week && !hasFaults && <PastWeek {...preview.past_week} />}
     </Section>
   );
+}
+
+function PastWeek(week: IPastWeek): JSX.Element | null {
+  const trans = useContext(Translation);
+  return week.starts ? (
+    <p>
+      {trans.__(
+        'Of the past week’s %1 starts, these thresholds would have refused %2, including %3 that went ahead. Really refused, for any cause: %4.',
+        week.starts,
+        week.over_draft_threshold,
+        week.newly_refused,
+        week.refused
+      )}
+    </p>
+  ) : null;
 }
 
 function differs({ today, draft }: IPreviewRow): boolean {

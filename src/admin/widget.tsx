@@ -5,6 +5,7 @@ import { IDisposable } from '@lumino/disposable';
 import { Message } from '@lumino/messaging';
 import React from 'react';
 
+import { CapacityClient } from '../api/client';
 import { AdminClient } from './api';
 import { confirmDiscard } from './dialogs';
 import { AdminModel } from './model';
@@ -25,10 +26,8 @@ export class AdminWidget extends ReactWidget {
     this.title.label = this.title.caption = _trans.__('Cluster Policy');
     this.title.icon = settingsIcon;
     this.title.closable = true;
-    this._model = new AdminModel(
-      new AdminClient(_services.serverSettings),
-      () => this.isVisible
-    );
+    this._client = new AdminClient(_services.serverSettings);
+    this._model = new AdminModel(this._client, () => this.isVisible);
     this._model.changed.connect(this._markDirty, this);
   }
 
@@ -44,6 +43,8 @@ export class AdminWidget extends ReactWidget {
       <Translation.Provider value={this._trans}>
         <AdminPage
           model={this._model}
+          client={this._client}
+          capacity={new CapacityClient(this._services.serverSettings)}
           kernelNames={() => Object.keys(specs.specs?.kernelspecs ?? {})}
         />
       </Translation.Provider>
@@ -81,6 +82,7 @@ export class AdminWidget extends ReactWidget {
     }
   }
 
+  private _client: AdminClient;
   private _dirty?: IDisposable;
   private _model: AdminModel;
 }

@@ -10,8 +10,11 @@ import {
   ICommandReading,
   ISessionChoice,
   ISessionStatus,
+  IUsage,
   IVerdict,
   IWait,
+  Period,
+  Place,
   Size
 } from './types';
 
@@ -52,6 +55,12 @@ export class CapacityClient {
     signal?: AbortSignal
   ): Promise<IVerdict> {
     return this._post('verdicts', pick, { query: queryOf(kernel), signal });
+  }
+
+  usage({ queue, partition = '' }: Place, period: Period): Promise<IUsage> {
+    return requestJson(this._settings, 'usage', {
+      query: { queue, partition, period }
+    });
   }
 
   readSparkSubmit(command: string): Promise<ICommandReading> {

@@ -14,6 +14,7 @@ export type {
   SessionChoiceInput as ISessionChoice,
   SessionStatus as ISessionStatus,
   Setting as ISetting,
+  Usage as IUsage,
   Verdict as IVerdict,
   Wait as IWait
 } from './generated';
@@ -22,6 +23,8 @@ export type {
 export type Size = Record<string, string | number | boolean>;
 
 export type Place = { queue: string; partition?: string };
+
+export type Period = 'day' | 'week';
 
 /** A pick: where to run, and how large. */
 export type CapacityRequest = Size & Place;

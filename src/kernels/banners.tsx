@@ -48,7 +48,7 @@ function WaitBanner(props: IWaitProps): React.ReactElement {
             '%1 applications ahead in YARN',
             progress.verdict.applications_ahead
           ),
-          trans.__('Number %1 in line on this server', progress.position)
+          trans.__('Number %1 in line', progress.position)
         ]
       : [])
   ];

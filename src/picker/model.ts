@@ -36,7 +36,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
 
   constructor(
     readonly pick: PickModel,
-    private _client: CapacityClient,
+    readonly client: CapacityClient,
     private _trans: TranslationBundle,
     readonly kernelspecs: Pick<KernelSpec.IManager, 'specs'>,
     private _kernel: IKernelTarget = {}
@@ -86,7 +86,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
 
   /** Take the pick from a pasted command. Resolves to the server's notes. */
   async loadSparkSubmit(command: string): Promise<string[]> {
-    const { request, notes } = await this._client.readSparkSubmit(command);
+    const { request, notes } = await this.client.readSparkSubmit(command);
     this.pick.load(request);
     return notes.map(note => note.message);
   }
@@ -105,8 +105,8 @@ export class PickerModel extends VDomModel implements IRefreshable {
     let reply: IQueuesReply;
     try {
       [reply, verdict] = await Promise.all([
-        this._client.queues(size, kernel, this._reply, signal),
-        request && this._client.verdict(request, kernel, signal)
+        this.client.queues(size, kernel, this._reply, signal),
+        request && this.client.verdict(request, kernel, signal)
       ]);
       this._validSize = size;
     } catch (error) {
@@ -116,7 +116,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
       const field = (error.body.field as string | undefined) ?? null;
       inputError = { field, message: error.message };
       // The figures stay live while a field is half typed.
-      reply = await this._client.queues(
+      reply = await this.client.queues(
         this._validSize,
         kernel,
         this._reply,

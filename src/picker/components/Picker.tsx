@@ -5,6 +5,7 @@ import { Dot, ITranslated, SiteNote } from '../../ui/parts';
 import { durationText, preemptionSentence, toneOf } from '../../ui/wording';
 import { Listing, PickerModel } from '../model';
 import { OptionIndex } from '../options';
+import { LastDay } from './LastDay';
 import { QueueList } from './QueueList';
 import { SizeSection } from './SizeSection';
 
@@ -70,6 +71,9 @@ export function Picker({
         <Explanation model={model} trans={trans} />
         {site && <SiteNote site={site} trans={trans} />}
       </div>
+      {selected.row && (
+        <LastDay client={model.client} row={selected.row} trans={trans} />
+      )}
       <SizeSection {...{ model, offersKernels, trans }} />
     </section>
   );
@@ -91,7 +95,9 @@ function Age({ listing, trans }: ListingProps): React.ReactElement | null {
 
 function Notice({ listing, trans }: ListingProps): React.ReactElement | null {
   if (listing.status === 'fresh') {
-    return null;
+    return listing.message ? (
+      <p className="jp-CapacityNotice">{listing.message}</p>
+    ) : null;
   }
   if (listing.status === 'loading') {
     return (

@@ -1,0 +1,212 @@
+import React, { useContext, useId, useState } from 'react';
+
+import { messageOf } from '../api/request';
+import { useAnswer } from '../ui/hooks';
+import { queueName } from '../ui/wording';
+import { AdminClient, IDecision, IDecisions } from './api';
+import { TextField } from './fields';
+import {
+  ActionButton,
+  Hint,
+  Problem,
+  ResultBadge,
+  Section,
+  Table,
+  Translation,
+  When
+} from './parts';
+import { partitionName } from './wording';
+
+const NO_FILTER = {
+  user: '',
+  queue: '',
+  code: '',
+  result: '',
+  from: '',
+  to: ''
+};
+const MOST_LISTED = 200;
+
+type Filter = typeof NO_FILTER;
+
+function queryOf({ from, to, ...texts }: Filter): Record<string, string> {
+  const seconds = (time: string, extra: number) =>
+    time && String(Math.max(new Date(time).getTime() / 1000 + extra, 0));
+  // A time is given to the minute, and the last minute counts whole.
+  return { ...texts, since: seconds(from, 0), until: seconds(to, 60) };
+}
+
+export function Decisions(props: {
+  client: AdminClient;
+  round: number;
+}): JSX.Element {
+  const trans = useContext(Translation);
+  const { client, round } = props;
+  const [filter, setFilter] = useState(NO_FILTER);
+  const [exportError, setExportError] = useState<string>();
+  const query = queryOf(filter);
+  const isFiltered = Object.values(filter).some(Boolean);
+  const { value: latest, error } = useAnswer(
+    () => client.decisions({}),
+    '',
+    round
+  );
+  const matching = useAnswer(
+    async () => (isFiltered ? client.decisions(query) : undefined),
+    JSON.stringify(query),
+    round
+  );
+  const found = (isFiltered ? matching.value : latest)?.decisions;
+  const scopes = {
+    server: trans.__('Kernel starts and Spark sessions on this server only.'),
+    own: trans.__('Your kernel starts and Spark sessions.'),
+    everyone: trans.__("Everyone's kernel starts and Spark sessions.")
+  };
+  const download = () => {
+    setExportError(undefined);
+    client
+      .exportDecisions(query)
+      .then(save, failure => setExportError(messageOf(failure)));
+  };
+  return (
+    <Section
+      title={trans.__('Recent decisions')}
+      help={latest && scopes[latest.scope]}
+    >
+      <Filters {...{ filter, latest }} onChange={setFilter} />
+      <div className="jp-CapacityAdmin-buttons">
+        <ActionButton disabled={!found?.length} onClick={download}>
+          {trans.__('Export CSV')}
+        </ActionButton>
+        {isFiltered && (
+          <ActionButton onClick={() => setFilter(NO_FILTER)}>
+            {trans.__('Clear the filters')}
+          </ActionButton>
+        )}
+      </div>
+      <Problem>{exportError ?? matching.error ?? error}</Problem>
+      {found?.length === 0 && (
+        <p>
+          {isFiltered
+            ? trans.__('No decision matches.')
+            : trans.__('Nothing has been judged yet.')}
+        </p>
+      )}
+      {found && found.length > 0 && <DecisionTable decisions={found} />}
+      {found?.length === MOST_LISTED && (
+        <Hint>
+          {trans.__(
+            'These are the latest %1. The export has all.',
+            MOST_LISTED
+          )}
+        </Hint>
+      )}
+    </Section>
+  );
+}
+
+function Filters(props: {
+  filter: Filter;
+  latest?: IDecisions;
+  onChange: (filter: Filter) => void;
+}): JSX.Element {
+  const trans = useContext(Translation);
+  const { filter, latest } = props;
+  const id = useId();
+  const field = (name: keyof Filter) => ({
+    value: filter[name],
+    onChange: (value: string) => props.onChange({ ...filter, [name]: value })
+  });
+  const suggesting = (name: 'user' | 'queue' | 'code', label: string) => (
+    <>
+      <TextField {...field(name)} label={label} suggestions={id + name} />
+      <datalist id={id + name}>
+        {[...new Set(latest?.decisions.map(each => suggestionFrom(name, each)))]
+          .sort()
+          .map(value => value && <option key={value} value={value} />)}
+      </datalist>
+    </>
+  );
+  const results = {
+    '': trans.__('Any'),
+    allowed: trans.__('Allowed'),
+    warned: trans.__('Warned'),
+    refused: trans.__('Refused')
+  };
+  return (
+    <div className="jp-CapacityAdmin-fields">
+      {latest?.scope !== 'own' && suggesting('user', trans.__('User'))}
+      {suggesting('queue', trans.__('Queue'))}
+      <TextField
+        {...field('result')}
+        label={trans.__('Result')}
+        choices={results}
+      />
+      {suggesting('code', trans.__('Cause'))}
+      <TextField
+        {...field('from')}
+        label={trans.__('From')}
+        type="datetime-local"
+      />
+      <TextField
+        {...field('to')}
+        label={trans.__('Until')}
+        type="datetime-local"
+      />
+    </div>
+  );
+}
+
+function suggestionFrom(name: 'user' | 'queue' | 'code', decision: IDecision) {
+  return name === 'queue' ? queueName(decision.queue) : decision[name];
+}
+
+function DecisionTable(props: { decisions: IDecision[] }): JSX.Element {
+  const trans = useContext(Translation);
+  const headings = [
+    trans.__('When'),
+    trans.__('Who'),
+    trans.__('Queue'),
+    trans.__('Result'),
+    trans.__('Cause')
+  ];
+  return (
+    <Table headings={headings} rows={props.decisions}>
+      {({ user, account, partition, ...decision }) => (
+        <tr key={decision.id}>
+          <td>
+            <When seconds={decision.when} />
+          </td>
+          <td>
+            {user || '–'}
+            {account && account !== user && (
+              <Hint>{trans.__('as %1', account)}</Hint>
+            )}
+          </td>
+          <td>
+            {queueName(decision.queue) || '–'}
+            {partition !== null && <Hint>{partitionName(partition)}</Hint>}
+          </td>
+          <td>
+            <ResultBadge result={decision.result} />
+            {decision.moment === 'session' && (
+              <Hint>{trans.__('Spark session')}</Hint>
+            )}
+          </td>
+          <td>
+            {decision.message}
+            <Hint>{decision.code}</Hint>
+          </td>
+        </tr>
+      )}
+    </Table>
+  );
+}
+
+function save(file: Blob): void {
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(file);
+  link.download = 'decisions.csv';
+  link.click();
+  URL.revokeObjectURL(link.href);
+}

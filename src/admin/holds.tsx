@@ -1,0 +1,62 @@
+import React, { useContext } from 'react';
+
+import { useAnswer } from '../ui/hooks';
+import { durationText, memoryText, queueName } from '../ui/wording';
+import { AdminClient } from './api';
+import { Hint, Problem, Section, Table, Translation } from './parts';
+import { partitionName } from './wording';
+
+export function Holds(props: {
+  client: AdminClient;
+  round: number;
+}): JSX.Element {
+  const trans = useContext(Translation);
+  const { value, error } = useAnswer(
+    () => props.client.activity(),
+    '',
+    props.round
+  );
+  const rows = value && [
+    ...value.reservations.map(hold => ({ hold, state: trans.__('Reserved') })),
+    ...value.waits.map(hold => ({
+      hold,
+      state: hold.position
+        ? trans.__('Number %1 in line', hold.position)
+        : trans.__('Waiting')
+    }))
+  ];
+  const headings = [
+    trans.__('Who'),
+    trans.__('Queue'),
+    trans.__('State'),
+    trans.__('Memory'),
+    trans.__('For')
+  ];
+  return (
+    <Section
+      title={trans.__('Waits and reservations')}
+      help={trans.__('A start keeps its room reserved until YARN shows it.')}
+    >
+      <Problem>{error}</Problem>
+      {rows?.length === 0 && (
+        <p>{trans.__('Nobody waits, and nothing is reserved.')}</p>
+      )}
+      {rows && rows.length > 0 && (
+        <Table headings={headings} rows={rows}>
+          {({ hold, state }, index) => (
+            <tr key={index}>
+              <td>{hold.user ?? trans.__('Someone')}</td>
+              <td>
+                {queueName(hold.queue)}
+                <Hint>{partitionName(hold.partition)}</Hint>
+              </td>
+              <td>{state}</td>
+              <td>{memoryText(hold.memory_mib)}</td>
+              <td>{durationText(hold.age_seconds, trans)}</td>
+            </tr>
+          )}
+        </Table>
+      )}
+    </Section>
+  );
+}

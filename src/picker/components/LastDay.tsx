@@ -1,0 +1,32 @@
+import React from 'react';
+
+import { CapacityClient } from '../../api/client';
+import { IRow } from '../../api/types';
+import { ITranslated } from '../../ui/parts';
+import { placeName } from '../../ui/wording';
+import { sampledSteps, UsageChart, useUsage } from '../../usage/chart';
+
+/** When the picked queue is usually free. Absent until there is a line to draw. */
+export function LastDay({
+  client,
+  row: { queue, partition },
+  trans
+}: ITranslated & {
+  client: CapacityClient;
+  row: IRow;
+}): React.ReactElement | null {
+  const place = { queue, partition };
+  const { value: usage } = useUsage(client, place, 'day');
+  const label = trans.__(
+    'How full %1 was over the last day. The dashed line is the limit.',
+    placeName(place)
+  );
+  return usage && sampledSteps(usage) > 1 ? (
+    <div className="jp-CapacityLastDay">
+      <p className="jp-CapacityHint" aria-hidden>
+        {label}
+      </p>
+      <UsageChart isSmall {...{ usage, label, trans }} />
+    </div>
+  ) : null;
+}
