@@ -9,7 +9,7 @@ FRONTEND_SOURCES := $(shell find src schema style -type f -not -path '*/__tests_
 .PHONY: demo test lint test-python test-on-hadoop test-off-hadoop test-other-pythons \
 	test-frontend test-browser generate install install-tests dist clean
 
-demo: install
+demo: install $(if $(filter --hub,$(ARGS)),$(VENV)/.hub)
 	$(VENV)/bin/jupyter capacity demo $(ARGS)
 
 # Longest first, so that two jobs at once end together.
@@ -66,6 +66,10 @@ $(FRONTEND): $(FRONTEND_SOURCES) node_modules/.installed $(VENV)/.package
 	rm -rf $(FRONTEND_LINK)
 	mkdir -p $(dir $(FRONTEND_LINK))
 	ln -s "$(CURDIR)/$(dir $(FRONTEND))" $(FRONTEND_LINK)
+	touch $@
+
+$(VENV)/.hub: $(VENV)/.package
+	$(VENV)/bin/pip install --quiet --group demo-hub
 	touch $@
 
 # PySpark is large and useless without Java; gssapi needs Kerberos's headers to build.

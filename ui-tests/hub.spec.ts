@@ -1,10 +1,13 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 
 import { test as base, expect } from '@playwright/test';
 
+import { CapacityPage } from './support/capacity-page';
 import { Cluster } from './support/cluster';
 import { Hub, HubUser } from './support/hub';
 import { PolicyPage } from './support/policy-page';
+import { PYTHON } from './support/requirements';
 
 const test = base.extend<object, { hub: Hub }>({
   hub: [
@@ -73,8 +76,8 @@ test("an admin's new threshold binds another user, who cannot change it", async 
   await expect(view.root).toContainText('Only an administrator may change');
   await expect(view.field('Threshold (%)', view.rule(1))).toHaveValue('50');
   await expect(view.field('Threshold (%)', view.rule(1))).toBeDisabled();
-  await expect(view.root.getByRole('button')).toHaveCount(0);
-  await expect(view.section('History')).toContainText('admin');
+  await expect(view.root.getByRole('button')).toHaveText(['Export CSV']);
+  await expect(view.section('History')).toContainText('an administrator');
   await expect(view.section('Recent decisions')).toContainText(
     /analyst.*research.*Refused/
   );
@@ -90,14 +93,73 @@ test("an admin's new threshold binds another user, who cannot change it", async 
   await otherContext.close();
 });
 
-for (const [name, reason] of [
-  ['operator', 'a configured group'],
-  ['steward', 'the custom scope']
-]) {
-  test(`${reason} makes an administrator`, async ({ context, hub }) => {
-    const user = await hub.logIn(context, name);
-    const reply = await user.call('PUT', 'capacity/v1/policy', { note: name });
-    expect(reply.status()).toBe(200);
-    expect(readFileSync(hub.policyFile, 'utf8')).toContain(`note = "${name}"`);
-  });
+test('a user waits behind another, and an admin sees both by name', async ({
+  browser,
+  context,
+  hub
+}) => {
+  const contexts = [await browser.newContext(), await browser.newContext()];
+  const [steward, operator, analyst] = await Promise.all([
+    hub.logIn(context, 'steward'),
+    hub.logIn(contexts[0], 'operator'),
+    hub.logIn(contexts[1], 'analyst')
+  ]);
+  // It takes 58 of the sandbox's 60 GiB, before YARN shows anything.
+  const large = { queue: 'sandbox', executors: 3, executor_memory: '17g' };
+  const held = await operator.call('POST', 'api/kernels', { capacity: large });
+  expect(held.status()).toBe(201);
+  addEarlierSample(hub);
+
+  const lab = new CapacityPage(await analyst.context.newPage());
+  await lab.page.goto(`${analyst.url}/lab?reset`);
+  await lab.launcher.pick('sandbox');
+  const lastDay = lab.page.getByRole('img', { name: /How full sandbox was/ });
+  await expect(lastDay.locator('canvas')).toBeVisible();
+  await lab.card().click();
+  await expect(lab.dialog).toContainText('58 of 60 GiB');
+  await lab.dialogButton(/Start when free/i).click();
+  await expect(lab.banner).toContainText('Number 1 in line');
+
+  const page = await openPolicy(steward);
+  const holds = page.section('Waits and reservations');
+  await expect(holds).toContainText(/operator.*sandbox.*Reserved.*58 GiB/);
+  await expect(holds).toContainText(/analyst.*sandbox.*Number 1 in line/);
+  const fullness = page.section('Fullness');
+  await page.field('Queue and partition').selectOption('sandbox');
+  await page.field('Period').selectOption('Last week');
+  await expect(fullness.getByRole('img')).toContainText('Refusals');
+  await page.field('Threshold (%)').fill('0');
+  await expect(page.section('Preview')).toContainText(
+    /past week’s \d+ starts, these thresholds would have refused [1-9]/
+  );
+
+  const decisions = page.section('Recent decisions');
+  const rows = decisions.locator('tbody tr');
+  await page.field('Queue', decisions).fill('sandbox');
+  await expect(rows).toHaveText([/analyst.*Refused/, /operator.*Allowed/]);
+  await page.field('Cause', decisions).fill('over_threshold');
+  await expect(rows).toHaveText([/analyst/]);
+  const download = page.page.waitForEvent('download');
+  await page.button('Export CSV').click();
+  const lines = readFileSync(await (await download).path(), 'utf8').split('\n');
+  expect(lines[1]).toContain(',analyst,python3,root.sandbox,,refused,');
+  expect(lines).toHaveLength(3);
+  await page.field('Until', decisions).fill('2020-01-01T00:00');
+  await expect(decisions).toContainText('No decision matches.');
+  await page.button('Clear the filters').click();
+  await page.field('User', decisions).fill('operator');
+  await expect(rows).toHaveText([/operator/]);
+
+  await operator.call('DELETE', `api/kernels/${(await held.json()).id}`);
+  await expect(lab.queueButton).toContainText('sandbox');
+  await expect(holds).toContainText(/analyst.*sandbox.*Reserved/);
+  await Promise.all(contexts.map(each => each.close()));
+});
+
+/** The picker draws no line from one sample. */
+function addEarlierSample({ stateFile }: Hub): void {
+  const sql = 'INSERT INTO samples SELECT minute - 60, figures FROM samples';
+  const script = `import sqlite3, sys
+with sqlite3.connect(sys.argv[1]) as file: file.execute(sys.argv[2])`;
+  execFileSync(PYTHON, ['-c', script, stateFile, sql]);
 }

@@ -5,7 +5,6 @@ import os
 import random
 import shutil
 import signal
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -14,6 +13,8 @@ from pathlib import Path
 
 from jupyterlab.labapp import LabApp
 
+from jupyter_capacity.cli import demo_hub
+from jupyter_capacity.cli.output import say
 from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.testing import (
     GIB,
@@ -35,32 +36,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="run real Hadoop instead of the simulated cluster; needs a JDK and Maven",
     )
-    parser.epilog = "Other arguments, such as --port=8899 or --no-browser, go to JupyterLab."
+    parser.add_argument(
+        "--hub", action="store_true", help="run a JupyterHub with the service and several users"
+    )
+    parser.epilog = (
+        "Other arguments, such as --port=8899 or --no-browser, go to JupyterLab. "
+        "With --hub, only those two are taken."
+    )
     parser.set_defaults(other_arguments=[])
 
 
 def run(args: argparse.Namespace) -> int:
+    queues, serve = list(_LOAD_RANGES), _serve
+    if args.hub:
+        demo_hub.check_installed()
+        queues.remove(demo_hub.COLLEAGUES_QUEUE)
+        serve = demo_hub.serve
     _on_stop_signals(signal.default_int_handler)
-    cluster = HadoopCluster(progress=_say) if args.hadoop else SimulatedCluster()
+    cluster = HadoopCluster(progress=say) if args.hadoop else SimulatedCluster()
     try:
         with cluster, tempfile.TemporaryDirectory(prefix="jupyter-capacity-demo-") as scratch:
             if isinstance(cluster, HadoopCluster):
                 os.environ["HADOOP_CONF_DIR"] = str(cluster.conf_dir)
-            with _moving_load(cluster, step_seconds=10 if args.hadoop else 2):
+            with _moving_load(cluster, queues, step_seconds=10 if args.hadoop else 2):
                 kind = "Real Hadoop" if args.hadoop else "A simulated cluster"
-                _say(f"{kind} is at {cluster.url}, and its gpu partition is full.")
-                _say("Ctrl-C ends the demo and removes its notebooks.")
-                _serve(cluster, Path(scratch), args.other_arguments)
+                say(f"{kind} is at {cluster.url}, and its gpu partition is full.")
+                say("Ctrl-C ends the demo and removes its notebooks.")
+                serve(cluster, Path(scratch), args.other_arguments)
     except ControlError as error:
         raise CapacityError("demo_failed", str(error)) from None
     finally:
         # Jupyter Server can hang at exit, and nothing is left to clean up by now.
         _on_stop_signals(signal.SIG_DFL)
     return 0
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 def _on_stop_signals(handler: "signal._HANDLER") -> None:
@@ -70,17 +78,17 @@ def _on_stop_signals(handler: "signal._HANDLER") -> None:
 
 
 @contextmanager
-def _moving_load(cluster: Cluster, step_seconds: float) -> Iterator[None]:
+def _moving_load(cluster: Cluster, queues: list[str], step_seconds: float) -> Iterator[None]:
     cluster.fill("adhoc", 97, partition="gpu")
     for user in ("scientist", "student"):
         cluster.submit("research", user=user, partition="gpu", driver=Resources(8 * GIB, 1))
-    for queue, (low, high) in _LOAD_RANGES.items():
-        cluster.fill(queue, (low + high) / 2)
+    for queue in queues:
+        cluster.fill(queue, sum(_LOAD_RANGES[queue]) / 2)
     ending = threading.Event()
 
     def move() -> None:
         while not ending.wait(step_seconds):
-            queue = random.choice(list(_LOAD_RANGES))
+            queue = random.choice(queues)
             with suppress(ControlError):  # The user's own job may have taken the room.
                 cluster.fill(queue, random.uniform(*_LOAD_RANGES[queue]))
 
@@ -106,6 +114,8 @@ def _serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
         ("CapacityApp.resource_managers",): cluster.url,
         ("CapacityApp.password_file",): "",
         ("CapacityApp.policy_file",): scratch / "policy.toml",
+        ("CapacityApp.state_file",): scratch / "state.sqlite",
+        ("CapacityApp.service_url",): "",
     }
     arguments = [word for word in arguments if word != "--"]
     given = {word.lstrip("-").partition("=")[0] for word in arguments}

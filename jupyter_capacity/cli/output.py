@@ -1,6 +1,7 @@
 """Printing that a cluster's or a user's text cannot turn into terminal commands."""
 
 import json
+import sys
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,10 @@ class CheckResult(NamedTuple):
     check: str
     status: Literal["ok", "warning", "failed", "skipped"]
     message: str
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
 def print_json(body: object) -> None:

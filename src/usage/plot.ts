@@ -15,8 +15,31 @@ export function plot(
   isSmall: boolean,
   trans: TranslationBundle
 ): IDisposable {
-  // A canvas cannot use CSS variables, so each drawing reads them anew.
-  const colour = (name: string) => () =>
+  let chart = draw(node, usage, isSmall, trans);
+  const resizes = new ResizeObserver(() =>
+    chart.setSize({ width: node.clientWidth, height: chart.height })
+  );
+  resizes.observe(node);
+  // A canvas cannot follow CSS variables.
+  const themes = new MutationObserver(() => {
+    chart.destroy();
+    chart = draw(node, usage, isSmall, trans);
+  });
+  themes.observe(document.body, { attributeFilter: ['data-jp-theme-name'] });
+  return new DisposableDelegate(() => {
+    resizes.disconnect();
+    themes.disconnect();
+    chart.destroy();
+  });
+}
+
+function draw(
+  node: HTMLElement,
+  usage: IUsage,
+  isSmall: boolean,
+  trans: TranslationBundle
+): uPlot {
+  const colour = (name: string) =>
     getComputedStyle(node).getPropertyValue(`--jp-${name}`);
   const percent = (label: string, name: string): uPlot.Series => ({
     label,
@@ -88,10 +111,10 @@ export function plot(
       grid: { show: false }
     });
   }
-  const size = () => ({ width: node.clientWidth, height: isSmall ? 64 : 220 });
-  const chart = new uPlot(
+  return new uPlot(
     {
-      ...size(),
+      width: node.clientWidth,
+      height: isSmall ? 64 : 220,
       axes,
       series: [
         { label: trans.__('Time'), value: (_, time) => momentText(time) },
@@ -102,22 +125,13 @@ export function plot(
         // The bars keep to the lower part, clear of a full queue's line.
         refusals: { range: (_, __, most) => [0, 2 * (most ?? 1)] }
       },
-      padding: [8, isSmall ? 8 : 0, 0, 0],
+      padding: [8, isSmall ? 24 : 0, 0, 0],
       legend: { show: !isSmall },
       cursor: { show: !isSmall, y: false, drag: { x: false } }
     },
     [times, ...lines.map(([, values]) => values)],
     node
   );
-  const resizes = new ResizeObserver(() => chart.setSize(size()));
-  resizes.observe(node);
-  const themes = new MutationObserver(() => chart.redraw());
-  themes.observe(document.body, { attributeFilter: ['data-jp-theme-name'] });
-  return new DisposableDelegate(() => {
-    resizes.disconnect();
-    themes.disconnect();
-    chart.destroy();
-  });
 }
 
 /** A line cannot show a sample between two gaps. */

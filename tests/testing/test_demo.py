@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -101,6 +102,48 @@ def test_real_hadoop_ends_with_its_owner_even_when_that_is_killed(hadoop_availab
 
         assert_all_end(processes)
         assert list(demo.temporary.glob("yarn-*")) == []
+
+
+def test_the_hub_demo_shows_an_admin_its_colleagues(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        url = f"http://127.0.0.1:{probe.getsockname()[1]}"
+    (temporary := tmp_path / "tmp").mkdir()
+    command = [sys.executable, "-m", "jupyter_capacity", "demo", "--hub", "--no-browser"]
+    with (tmp_path / "log").open("w") as log:
+        process = subprocess.Popen(
+            [*command, "--port", url.rpartition(":")[2]],
+            env={**os.environ, "TMPDIR": str(temporary)},
+            stderr=log,
+        )
+    try:
+        [password] = wait_until(
+            lambda: re.findall(r"the password is (\w+)", (tmp_path / "log").read_text()), "the Hub"
+        )
+        with requests.Session() as browser:
+            browser.get(f"{url}/hub/login")
+            form = {"username": "admin", "password": password, "_xsrf": browser.cookies["_xsrf"]}
+            browser.post(f"{url}/hub/login", form)
+            server = f"{url}/user/admin/"
+            wait_until(lambda: "jupyter-config-data" in browser.get(f"{server}lab").text, "the lab")
+            token = {"X-XSRFToken": browser.cookies.get("_xsrf", path="/user/admin/")}
+
+            def names():
+                reply = browser.get(f"{server}capacity/v1/decisions", headers=token)
+                assert reply.ok, reply.text
+                return {each["user"] for each in reply.json()["decisions"]}
+
+            wait_until(lambda: len(names()) == 5, "the colleagues' starts")
+        processes = psutil.Process(process.pid).children(recursive=True)
+        listening = (
+            c for e in processes for c in e.net_connections("inet") if c.status == "LISTEN"
+        )
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+    finally:
+        process.send_signal(signal.SIGINT)
+        status = process.wait(120)
+    assert status == 0
+    assert_all_end(processes)
+    assert list(temporary.iterdir()) == []
 
 
 def test_the_example_notebook_runs(monkeypatch, capsys):

@@ -1,16 +1,25 @@
 import { BrowserContext, expect } from '@playwright/test';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { PythonServer } from './server';
 
-/** A real JupyterHub, as `jupyterhub_config.py` describes it. */
+const CONFIG = join(__dirname, '../../tests/hub/jupyterhub_config.py');
+
+/** A real JupyterHub with the service, set up as the manual prints it. */
 export class Hub extends PythonServer {
-  readonly policyFile = join(this.home, 'policy.toml');
+  readonly policyFile = join(this.home, 'capacity_policy.toml');
+  readonly stateFile = join(this.home, 'capacity_state.sqlite');
 
   async start(resourceManager: string): Promise<void> {
+    const choices = {
+      resource_manager: resourceManager,
+      settings: { refresh_seconds: 0.5, reservation_seconds: 600 }
+    };
+    writeFileSync(join(this.home, 'hub.json'), JSON.stringify(choices));
     await this.launch(
-      ['-m', 'jupyterhub', '-f', join(__dirname, 'jupyterhub_config.py')],
-      { ...process.env, RESOURCE_MANAGER: resourceManager },
+      ['-m', 'jupyterhub', '-f', CONFIG],
+      process.env,
       /now running at (http:\/\/127\.0\.0\.1:\d+)/
     );
   }

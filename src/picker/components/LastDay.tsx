@@ -21,12 +21,20 @@ export function LastDay({
     'How full %1 was over the last day. The dashed line is the limit.',
     placeName(place)
   );
-  return usage && sampledSteps(usage) > 1 ? (
+  const hasLine = usage && sampledSteps(usage) > 1;
+  // Its room is kept from one pick to the next, so that the cards stay put.
+  const hasRoom = React.useRef(false);
+  hasRoom.current ||= Boolean(hasLine);
+  return hasRoom.current ? (
     <div className="jp-CapacityLastDay">
-      <p className="jp-CapacityHint" aria-hidden>
-        {label}
-      </p>
-      <UsageChart isSmall {...{ usage, label, trans }} />
+      {hasLine && (
+        <>
+          <p className="jp-CapacityHint" aria-hidden>
+            {label}
+          </p>
+          <UsageChart isSmall {...{ usage, label, trans }} />
+        </>
+      )}
     </div>
   ) : null;
 }
