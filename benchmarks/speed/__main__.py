@@ -4,11 +4,10 @@ Prints a Markdown table, and exits with 1 if a target is missed. Needs Linux, fo
 """
 
 import argparse
-import os
-import platform
 import sys
 
 from benchmarks.speed.reading import reading
+from benchmarks.speed.rig import print_heading, print_row
 from benchmarks.speed.serving import growth, picker, starts, tabs
 
 PARTS = {part.__name__: part for part in (reading, starts, tabs, growth, picker)}
@@ -20,16 +19,9 @@ def main() -> int:
     names = parser.parse_args().parts or list(PARTS)
     if unknown := set(names) - PARTS.keys():
         parser.error(f"there is no part named {', '.join(sorted(unknown))}")
-    load = os.getloadavg()[0]
-    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, load {load:.1f}\n")
-    print("| Measure | Ours | Compared with | Result | Target |\n|---|---|---|---|---|")
-    missed = False
-    for name in names:
-        for row in PARTS[name]():
-            target = row.target if row.met else f"{row.target}: **missed**"
-            print("|", " | ".join([*row[:4], target]), "|", flush=True)
-            missed |= not row.met
-    return int(missed)
+    print_heading()
+    met = [print_row(row) for name in names for row in PARTS[name]()]
+    return int(not all(met))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The cluster and the Jupyter server that are measured."""
 
+import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -20,6 +22,19 @@ class Row(NamedTuple):
     result: str
     target: str = ""
     met: bool = True
+
+
+def print_heading() -> None:
+    load = os.getloadavg()[0]
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, load {load:.1f}\n")
+    print("| Measure | Ours | Compared with | Result | Target |\n|---|---|---|---|---|")
+
+
+def print_row(row: Row) -> bool:
+    """Whether it met its target."""
+    target = row.target if row.met else f"{row.target}: **missed**"
+    print("|", " | ".join([*row[:4], target]), "|", flush=True)
+    return row.met
 
 
 @contextmanager

@@ -74,7 +74,9 @@ class LocalAdmissions:
         self.state = state
         self.decision_log = state.decisions
         self._current_policy = current_policy
-        self._access = QueueAccess(reader.may_submit if reader else lambda *_: None)
+        self._access = QueueAccess(
+            reader.may_submit if reader else lambda *_: None, has_many_users=bool(limits)
+        )
         self._lines = WaitingLines(state.decisions, database, limits.waits if limits else None)
         self.ledger = Ledger(
             self.snapshots, self._access, reservations, Holdings(list_tagged), self._lines, limits

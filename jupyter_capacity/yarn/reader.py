@@ -40,6 +40,8 @@ _RETRY_AFTER_SECONDS = 15
 
 # With another store than a file, the scheduler's settings are changed and read over HTTP.
 _STORE = "yarn.scheduler.configuration.store.class"
+_AUTHORIZER = "yarn.authorization-provider"
+_NOBODY = "jupyter-capacity-nobody"
 _ALLOWED_IN_XML = re.compile(rb"<allowed>(true|false)</allowed>")
 
 T = TypeVar("T")
@@ -104,8 +106,10 @@ class ClusterReader:
             self._last = snapshot
         return self._last
 
-    def may_submit(self, queue_path: str, user: str) -> bool | None:
-        """None where the ResourceManager will not tell."""
+    def may_submit(self, queue_path: str, user: str | None) -> bool | None:
+        """None where the ResourceManager will not tell. Without a user: whether everyone may."""
+        if user is None:
+            return self._is_open_to_all(queue_path)
         name = queue_path
         # A name that the scheduler does not know is denied. A new queue inherits its rights.
         if self._last and name not in self._last.queues:
@@ -122,6 +126,16 @@ class ClusterReader:
                     return allowed
             return False
         return None
+
+    def _is_open_to_all(self, queue_path: str) -> bool | None:
+        """YARN's own lists only ever add users, so only `*` admits one who does not exist."""
+        if self._last and not self._last.enforces_access_lists:
+            return True
+        settings = self._settings.details.settings if self._settings else None
+        # Another authorizer, such as Ranger's, can also shut single users out.
+        if not (settings and settings.values) or settings.text(_AUTHORIZER):
+            return False
+        return self.may_submit(queue_path, _NOBODY)
 
     def _optional(self, name: str, fetch: Callable[[], T]) -> T | None:
         if time.monotonic() < self._resting_until.get(name, 0):

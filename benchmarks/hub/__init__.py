@@ -1,0 +1,1 @@
+"""The service under a thousand simulated servers, beside servers that judge alone."""

@@ -1,0 +1,63 @@
+"""200 simultaneous starts with room for 30."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import closing
+from statistics import median
+
+from benchmarks.hub.servers import SimulatedServer, timed_start
+from benchmarks.hub.site import BURST_PICK, ROOM_FOR, Site
+from benchmarks.speed.rig import Row
+from jupyter_capacity.admission.interface import Caller
+from jupyter_capacity.admission.local import LocalAdmissions
+from jupyter_capacity.admission.records.state import State
+from jupyter_capacity.admission.settings import AdmissionSettings
+from jupyter_capacity.admission.standalone import UNHEARD
+from jupyter_capacity.policy.rules import Policy, QueuePolicy
+from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+
+AT_ONCE = 200
+LONE_STARTS = 11
+_PAST_A_REFRESH_SECONDS = 3.5
+
+
+async def burst(condition: str, servers: Sequence[SimulatedServer]) -> AsyncIterator[Row]:
+    """No server has asked about these queues before, so each start also reads access lists."""
+    lone = []
+    for server in servers[AT_ONCE : AT_ONCE + LONE_STARTS]:
+        await asyncio.sleep(_PAST_A_REFRESH_SECONDS)
+        seconds, tag = await server.start(BURST_PICK)
+        assert tag
+        lone.append(seconds)
+        await server.end(tag)
+    await asyncio.sleep(_PAST_A_REFRESH_SECONDS)
+    crowd = servers[:AT_ONCE]
+    times, tags = zip(*await asyncio.gather(*(e.start(BURST_PICK) for e in crowd)), strict=True)
+    assert not any(each.admissions.link.outage for each in crowd)
+    await asyncio.gather(*(server.end(tag) for server, tag in zip(crowd, tags, strict=True)))
+
+    admitted, slow, usual = len([*filter(None, tags)]), sorted(times)[197], median(lone)
+    exactly = f"exactly {ROOM_FOR}", admitted == ROOM_FOR
+    yield Row(f"Admitted of {AT_ONCE} at once, {condition}", str(admitted), "", "", *exactly)
+    yield Row(
+        f"99% answered within, {condition}",
+        *(f"{slow * 1000:,.0f} ms", f"{usual * 1000:.0f} ms for a lone start"),
+        *(f"{slow / usual:.0f}x", "20x", slow <= 20 * usual),
+    )
+
+
+async def burst_without_service(site: Site) -> Row:
+    """In turn, since 200 readings at once would not fit in memory. None submits meanwhile."""
+    policy = Policy(QueuePolicy(threshold_percent=100, wait_seconds=0))
+
+    async def current_policy() -> Policy:
+        return policy
+
+    admitted = 0
+    with closing(ResourceManagerClient([site.cluster_url])) as client:
+        for number in range(AT_ONCE):
+            settings = AdmissionSettings(log=UNHEARD)
+            server = LocalAdmissions(client, current_policy, State(None, 0, UNHEARD), settings)
+            admitted += bool((await timed_start(server, Caller("", f"u{number}"), BURST_PICK))[1])
+            await server.close()
+    return Row(f"Admitted of {AT_ONCE} by servers alone", "", str(admitted), "")
