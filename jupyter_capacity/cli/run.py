@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from jupyter_capacity.cli.asking import add_options, caller_of, request_from
 from jupyter_capacity.cli.notebooks import StoredChoice, read_notebook
 from jupyter_capacity.cli.output import print_json
 from jupyter_capacity.kernel.starts import Changes, Start
-from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.errors import CapacityError, InvalidInput
 from jupyter_capacity.model.wording import printable, quoted
 from jupyter_capacity.spark.commands.command import read_command
 from jupyter_capacity.spark.commands.expansion import Word
@@ -97,7 +98,9 @@ def run(args: argparse.Namespace) -> int:
         changes = Start("", os.environ).routed(route)
         changes |= start.route_sparkmagic(route, Path(scratch, "sparkmagic"))
         changes |= _routed_kernelspecs(kernelspecs, pick, admission, Path(scratch))
-        return _call(words, _changed(os.environ, changes))
+        status = _call(words, _changed(os.environ, changes))
+    asyncio.run(_release(args.url, caller, admission.tag))
+    return status
 
 
 async def _admit(
@@ -112,6 +115,13 @@ async def _admit(
         if verdict.waiting_may_help and wait_seconds:
             _say(f"Waiting for room. {verdict.message}")
         return await admit_when_free(admissions, caller, inquiry, wait_seconds)
+
+
+async def _release(urls: list[str], caller: Caller, tag: str) -> None:
+    """Only a Hub's service still holds the room. The command's status is what matters."""
+    with suppress(CapacityError):
+        async with open_admissions(urls) as admissions:
+            await admissions.release(caller, tag)
 
 
 def _routed_kernelspecs(

@@ -1,6 +1,7 @@
 """The service's side of `RemoteAdmissions`."""
 
 import json
+import math
 import re
 import time
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import structs
 
-from jupyter_capacity.admission.interface import Admission, Wait
+from jupyter_capacity.admission.interface import Admission, Own, Wait
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.admission.remote import messages
 from jupyter_capacity.admission.remote.messages import Asking, Naming, Nothing
@@ -27,6 +28,7 @@ T = TypeVar("T")
 _TAG = re.compile(r"jupyter-[0-9a-f]{32}(-session-[0-9a-f]{1,32})?")
 _MAX_INQUIRY_BYTES = 64 * 1024
 _MAX_DECISIONS_AT_ONCE = 20
+_COST_OF_A_LISTING = 3
 
 
 class VerbHandler(ServiceHandler):
@@ -84,6 +86,7 @@ class VerbHandler(ServiceHandler):
 
     async def answer_view(self) -> messages.Sight:
         looking = self._read(messages.Looking)
+        self._check_own(looking.own)
         view = await self.admissions.view(
             self.caller(), check_access=looking.check_access, own=looking.own
         )
@@ -117,6 +120,9 @@ class VerbHandler(ServiceHandler):
         if len(decisions) > _MAX_DECISIONS_AT_ONCE:
             raise InvalidInput(f"At most {_MAX_DECISIONS_AT_ONCE} decisions may come at once.")
         self.door.rates.charge(caller.name, len(decisions) // 2)
+        figures = (x for e in decisions for x in (e.when, e.waited_seconds, e.fullest_percent or 0))
+        if not all(0 <= figure < math.inf for figure in figures):
+            raise InvalidInput("A decision's figures must be numbers of 0 or more.")
         for each in decisions:
             when = min(each.when, time.time())
             own = structs.replace(each, user=caller.user, account=caller.account, when=when)
@@ -129,14 +135,21 @@ class VerbHandler(ServiceHandler):
         except msgspec.ValidationError as error:
             raise InvalidInput(f"The capacity service cannot read the request: {error}.") from None
 
+    def _check_own(self, own: Own) -> None:
+        if own.tag:
+            _checked_tag(own.tag)
+        if own.applications:
+            self.door.rates.charge(self.caller().name, _COST_OF_A_LISTING)
+
     def _asking(self) -> Asking:
         if len(self.request.body) > _MAX_INQUIRY_BYTES:
             message = f"The job's settings are larger than {_MAX_INQUIRY_BYTES:,} bytes."
             raise InvalidInput(message, code="too_large")
         asking, caller = self._read(Asking), self.caller()
         inquiry = asking.inquiry
-        for tag in filter(None, (inquiry.tag, inquiry.own.tag)):
-            _checked_tag(tag)
+        self._check_own(inquiry.own)
+        if inquiry.tag:
+            _checked_tag(inquiry.tag)
         job = replace(inquiry.job, request=parse_request(inquiry.job.request.to_dict()))
         if asking.submits_as not in (None, caller.name, caller.account):
             message = (

@@ -18,9 +18,12 @@ from jupyter_capacity.admission.records.decisions import DecisionFilter
 from jupyter_capacity.admission.records.kept import Kept
 from jupyter_capacity.admission.remote.messages import Profile
 from jupyter_capacity.model.errors import NotFound, Unavailable
+from jupyter_capacity.policy.store import PolicyStore
+from jupyter_capacity.service import app
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.testing import GIB, Resources
+from tests.server.harness import eventually
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "state"
 ONE, TWO, THREE = (Caller(name, name) for name in ("one", "two", "three"))
@@ -197,3 +200,26 @@ def test_a_later_releases_file_and_the_services_are_not_a_servers_to_open(state_
         file.execute(f"PRAGMA user_version = {SCHEMA_VERSION + 1}")
     with pytest.raises(Unavailable, match="a later release wrote it"):
         Database(state_file, LOG, is_shared=True)
+
+
+def test_the_service_samples_for_the_charts_while_nobody_asks(
+    hub_admissions, simulated_cluster, monkeypatch
+):
+    monkeypatch.setattr(app, "_SAMPLE_SECONDS", 0.05)
+    simulated_cluster.fill("sandbox", 50)
+
+    async def scenario():
+        async with hub_admissions() as admissions:
+
+            async def has_sample():
+                return (
+                    50
+                    in (await admissions.state.usage.of(("root.sandbox", ""), "day")).used_percent
+                )
+
+            policies = PolicyStore("no-such-file.toml", LOG)
+            sampling = asyncio.create_task(app._keep_sampling(admissions, policies))
+            await eventually(has_sample)
+            sampling.cancel()
+
+    asyncio.run(scenario())

@@ -9,11 +9,20 @@ import zlib
 
 import pytest
 
+from jupyter_capacity.admission.records.decisions import Decision
 from jupyter_capacity.testing import GIB, Resources, wait_until
 from tests.hub.harness import User, call
 
 ACCESS = "access:services!service=capacity"
 FULL = {"queue": "sandbox"}
+DECISION = dict.fromkeys(Decision.__struct_fields__, "forged") | {
+    "when": 1e12,
+    "result": "allowed",
+    "outcome": "fits",
+    "moment": "start",
+    "waited_seconds": 0,
+    "fullest_percent": None,
+}
 
 
 def fill(site):
@@ -151,12 +160,27 @@ def test_doctor_checks_the_service_and_names_a_missing_scope(site):
         ("verdict", {"inquiry": {"job": {"request": {"executors": -1}}}}, "invalid_request"),
         ("join", {"inquiry": {"kernel_name": "x" * 70_000}}, "too_large"),
         ("applications", {"name": "a,b"}, "invalid_request"),
+        ("view", {"check_access": False, "known": [], "own": {"tag": "a,b"}}, "invalid_request"),
+        ("decisions", {"decisions": [DECISION | {"when": -1e300}]}, "invalid_request"),
         ("explode", {}, "no_such_verb"),
     ],
 )
 def test_bad_input_gets_a_clear_error(site, verb, body, code):
     token = site.users[0].environment()["JUPYTERHUB_API_TOKEN"]
     assert site.hub.verb(token, verb, {"submits_as": None, **body}).body["code"] == code
+
+
+def test_a_server_hands_decisions_over_only_as_its_own(site):
+    victim, forger = site.users[:2]
+    victim.start({"queue": "etl"})
+    real = victim.get("decisions")["decisions"][0]
+    forged = [DECISION | {"user": victim.name}, DECISION | {"user": victim.name, "id": real["id"]}]
+    token = forger.environment()["JUPYTERHUB_API_TOKEN"]
+    assert site.hub.verb(token, "decisions", {"decisions": forged}).status == 200
+    assert victim.get("decisions")["decisions"][0] == real
+    [stored] = site.admin.get("decisions?code=forged")["decisions"]
+    assert (stored["user"], stored["when"] <= time.time()) == (forger.name, True)
+    assert b"forged" not in call("GET", f"{site.hub.service_url}metrics", token).content
 
 
 def test_the_metrics_count_for_the_whole_hub(site):

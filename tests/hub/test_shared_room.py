@@ -159,24 +159,38 @@ def test_a_flood_of_requests_is_refused_to_its_user_alone(site):
     wait_until(lambda: flooder.verdict(SMALL).get("allowed"), "the limit to lift")
 
 
-def test_the_command_line_and_python_share_the_hubs_reservations(site):
-    first, second = site.users[:2]
+def test_the_command_line_and_python_share_the_hubs_reservations(site, tmp_path):
+    (first, second), over = site.users[:2], tmp_path / "over"
     size = ["--queue", "sandbox", "--executors", "2", "--executor-memory", "8g"]
     for user in site.users[2:4]:
         assert user.start(THIRD).status == 201
-    ran = first.run("-m", "jupyter_capacity", "run", *size, "--", "sh", "-c", "echo $KERNEL_QUEUE")
+    command = [
+        "run",
+        *size,
+        "--",
+        "sh",
+        "-c",
+        f"echo $KERNEL_QUEUE; until [ -e {over} ]; do sleep 0.1; done",
+    ]
+
+    def meanwhile():
+        try:
+            wait_until(lambda: free_gib(site.admin) == 3, "the command's reservation")
+            checked = second.run("-m", "jupyter_capacity", "check", "--json", *size)
+            assert (checked.returncode, json.loads(checked.stdout)["allowed"]) == (1, False)
+            script = f"import jupyter_capacity as c; print(c.check_job(**{THIRD}).allowed)"
+            assert second.run("-W", "error", "-c", script).stdout.strip() == "False"
+            table = json.loads(second.run("-m", "jupyter_capacity", "queues", "--json").stdout)
+            assert 95 in [row["used_percent"] for row in table["queues"]]
+        finally:
+            over.touch()
+
+    ran, _ = at_once(
+        lambda do: do(), [lambda: first.run("-m", "jupyter_capacity", *command), meanwhile]
+    )
     assert (ran.returncode, ran.stdout.strip()) == (0, "root.sandbox"), ran.stderr
-
-    checked = second.run("-m", "jupyter_capacity", "check", "--json", *size)
-    assert (checked.returncode, json.loads(checked.stdout)["allowed"]) == (1, False)
-    script = f"import jupyter_capacity as c; print(c.check_job(**{THIRD}).allowed)"
-    assert second.run("-W", "error", "-c", script).stdout.strip() == "False"
-    rows = json.loads(second.run("-m", "jupyter_capacity", "queues", "--json").stdout)["queues"]
-    assert 95 in [row["used_percent"] for row in rows]
-
     assert first.get("decisions")["decisions"][0]["moment"] == "wait"
-    tag = ran.stderr.rpartition("tagged ")[2].strip(".\n")
-    site.hub.verb(first.environment()["JUPYTERHUB_API_TOKEN"], "release", {"name": tag})
+    assert free_gib(site.admin) == 22
 
 
 def test_a_server_without_a_cluster_lists_and_ends_its_kernels_applications(site):

@@ -75,10 +75,7 @@ class DecisionLog:
 
     def add(self, decision: Decision) -> None:
         """One whose id is already there is not stored again."""
-        self.prune()
-        values = structs.astuple(decision)
-        cut = (each[:_MAX_TEXT_CHARACTERS] if isinstance(each, str) else each for each in values)
-        self._database.write(_INSERT, *cut)
+        self._store(decision)
         for observe in self.observers:
             try:
                 observe(decision)
@@ -86,11 +83,10 @@ class DecisionLog:
                 self.log.exception("Recording a decision failed.")
 
     def correct(self, decision: Decision) -> None:
-        """Takes the place of the same user's decision with that id."""
-        self._database.write(
-            "DELETE FROM decisions WHERE id = ? AND user = ?", decision.id, decision.user
-        )
-        self.add(decision)
+        """Made and observed elsewhere, it replaces the same user's decision with that id."""
+        query = "DELETE FROM decisions WHERE id = ? AND user = ?"
+        self._database.write(query, decision.id, decision.user)
+        self._store(decision)
 
     async def find(self, wanted: DecisionFilter, limit: int, skip: int = 0) -> list[Decision]:
         """Newest first."""
@@ -110,3 +106,9 @@ class DecisionLog:
             self._pruned_at = time.monotonic()
             oldest = time.time() - self._retention_seconds
             self._database.write('DELETE FROM decisions WHERE "when" < ?', oldest)
+
+    def _store(self, decision: Decision) -> None:
+        self.prune()
+        values = structs.astuple(decision)
+        cut = (each[:_MAX_TEXT_CHARACTERS] if isinstance(each, str) else each for each in values)
+        self._database.write(_INSERT, *cut)

@@ -1,6 +1,7 @@
 """Waits or reservations as the state file holds them, so that a restart loses none."""
 
 import json
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 import msgspec
@@ -21,7 +22,12 @@ class Kept(Generic[T]):
         """In order of arrival. This blocks."""
         query = "SELECT body FROM kept WHERE kind = ? ORDER BY rowid"
         rows = self._database.read_now(query, self._kind) if self._database else []
-        return [msgspec.convert(json.loads(body), self._shape) for (body,) in rows]
+        loaded = []
+        for (body,) in rows:
+            # One damaged row must not keep the service from starting.
+            with suppress(ValueError, msgspec.ValidationError):
+                loaded.append(msgspec.convert(json.loads(body), self._shape))
+        return loaded
 
     def put(self, key: str, value: T) -> None:
         if self._database:

@@ -86,6 +86,10 @@ class RemoteAdmissions:
         except ServiceDown as outage:
             local = self._fallback.because_of(outage)
             await local.admit_without_pick(self._fallback.caller(caller), kernel_name)
+        except TooMany:  # That must not stop a kernel that has nothing to do with the cluster.
+            await self._fallback.local.admit_without_pick(
+                self._fallback.caller(caller), kernel_name
+            )
 
     async def release(self, caller: Caller, tag: str) -> None:
         await self._fallback.local.release(caller, tag)

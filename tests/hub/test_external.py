@@ -1,0 +1,235 @@
+"""A service that the Hub does not manage, and the product's client of it in this process."""
+
+import asyncio
+import codecs
+import itertools
+import json
+import logging
+import os
+import random
+import socket
+import subprocess
+import sys
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+
+import pytest
+import requests
+
+from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
+from jupyter_capacity.admission.remote import waits
+from jupyter_capacity.admission.remote.admissions import RemoteAdmissions
+from jupyter_capacity.admission.settings import AdmissionSettings
+from jupyter_capacity.spark.layers.job import Job
+from jupyter_capacity.spark.request import parse_request
+from jupyter_capacity.testing import wait_until
+from tests.hub.conftest import SIX
+from tests.hub.harness import call
+from tests.server.harness import eventually
+
+CALLER = Caller("", "ignored")
+THIRD = Inquiry(Job(parse_request({"queue": "sandbox", "executors": 2, "executor_memory": "8g"})))
+
+
+class Service:
+    def __init__(self, hub, cluster, folder):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            address = f"http://127.0.0.1:{probe.getsockname()[1]}"
+        self.url, self.hub, self.cluster = f"{address}/services/capacity/", hub, cluster
+        self.folder, self.process = folder, None
+        self.variables = {
+            "JUPYTERHUB_SERVICE_NAME": "capacity",
+            "JUPYTERHUB_SERVICE_URL": address,
+            "JUPYTERHUB_API_URL": f"{hub.hub_url}/hub/api",
+        }
+
+    def launch(self, policy="wait_seconds = 0", **settings):
+        (self.folder / "capacity_policy.toml").write_text(policy)
+        config = {"CapacityApp": {"resource_managers": [self.cluster.url], **settings}}
+        (self.folder / "c.json").write_bytes(codecs.BOM_UTF8 + json.dumps(config).encode())
+        with (self.folder / "log").open("w") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "jupyter_capacity", "service", "--config", "c.json"],
+                cwd=self.folder,
+                env=os.environ | self.variables,
+                stderr=log,
+            )
+
+    def start(self, *arguments, **settings):
+        def answers():
+            assert self.process.poll() is None, self.log
+            with suppress(requests.ConnectionError):
+                return requests.get(self.url, timeout=60).ok
+
+        self.launch(*arguments, **settings)
+        wait_until(answers, "the service")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def get(self, name, route):
+        return call("GET", f"{self.url}capacity/v1/{route}", self.hub.token_of(name)).body
+
+    @asynccontextmanager
+    async def server(self, name, reads_cluster=False):
+        settings = AdmissionSettings(
+            service_url=self.url,
+            state_file=str(self.folder / f"{name}.sqlite"),
+            resource_managers=[self.cluster.url] * reads_cluster,
+            refresh_seconds=0,
+            log=logging.getLogger(name),
+        )
+        client, token = settings.make_client(), self.hub.token_of(name)
+        async with AsyncExitStack() as stack:
+            if client:
+                stack.enter_context(closing(client))
+            admissions = RemoteAdmissions(client, settings.open_state(), settings, token)
+            stack.push_async_callback(admissions.close)
+            yield admissions
+
+
+@pytest.fixture
+def service(running_site, simulated_cluster, tmp_path):
+    service = Service(running_site.hub, simulated_cluster, tmp_path)
+    yield service
+    service.kill()
+
+
+def test_six_starts_admit_three_on_one_read(service, simulated_cluster):
+    service.start(refresh_seconds=600, share_names=True)
+
+    async def start(name):
+        async with service.server(name) as server:
+            await server.view(CALLER)
+            with suppress(Refused):
+                return await server.admit(CALLER, THIRD)
+
+    async def scenario():
+        return await asyncio.gather(*map(start, SIX))
+
+    admitted = [name for name, each in zip(SIX, asyncio.run(scenario()), strict=True) if each]
+    assert (len(admitted), simulated_cluster.requests["/scheduler"]) == (3, 1)
+    shown = service.get("analyst", "activity")["reservations"]
+    assert sorted(each["user"] for each in shown) == admitted
+    service.process.terminate()
+    assert (service.process.wait(), "Traceback" in service.log) == (0, False), service.log
+
+
+def test_a_kill_at_any_moment_loses_no_decision_and_doubles_none(service):
+    def start():
+        service.start("mode = 'off'", user_requests_per_second=10_000)
+
+    async def count_starts_until_an_outage(server):
+        for count in itertools.count(1):
+            await server.release(CALLER, (await server.admit(CALLER, THIRD)).tag)
+            if server.link.outage:
+                return count
+
+    def count_recorded():
+        export = call(
+            "GET", f"{service.url}capacity/v1/decisions/csv", service.hub.token_of("admin")
+        )
+        return len(export.content.splitlines()) - 1
+
+    async def scenario():
+        answered = 0
+        async with service.server("user1") as server:
+            for _ in range(3):
+                await asyncio.to_thread(start)
+                await server.link.greet()
+                starting = asyncio.create_task(count_starts_until_an_outage(server))
+                await asyncio.sleep(random.uniform(0.1, 0.3))
+                service.kill()
+                answered += await starting
+            await asyncio.to_thread(start)
+            await server.link.greet()
+            await eventually(lambda: count_recorded() == answered)
+
+    asyncio.run(scenario())
+
+
+def test_the_last_policy_outlasts_the_server_too(service):
+    service.start('when_unknown = "refuse"\nnote = "Ask us."', yarn_users={"*": "shared"})
+
+    async def scenario():
+        async with service.server("user1") as server:
+            assert (await server.verdict(CALLER, THIRD)).allowed
+        service.kill()
+        async with service.server("user1") as server:
+            verdict = await server.verdict(CALLER, THIRD)
+            assert (verdict.allowed, verdict.outcome, verdict.note) == (False, "unknown", "Ask us.")
+            assert "capacity service cannot be reached" in verdict.message
+            assert (await server.view(CALLER)).user == "shared"
+
+    asyncio.run(scenario())
+
+
+def test_only_a_long_outage_lets_a_waiter_go_by_its_servers_own_reading(
+    service, simulated_cluster, monkeypatch
+):
+    service.start()
+    simulated_cluster.fill("sandbox")
+
+    async def scenario():
+        async with service.server("user1", True) as reading, service.server("user2") as plain:
+            line = [(e, await e.join(CALLER, THIRD, in_line=True)) for e in (reading, plain)]
+
+            async def states():
+                return [(await each.poll(CALLER, wait.id)).state for each, wait in line]
+
+            service.kill()
+            simulated_cluster.drain()
+            assert await states() == ["waiting", "waiting"]
+            monkeypatch.setattr(waits, "LINE_PATIENCE_SECONDS", 0)
+            assert await states() == ["ready", "waiting"]
+            assert (await reading.admit(CALLER, THIRD, replaces=line[0][1].id)).verdict.warning
+
+    asyncio.run(scenario())
+
+
+def test_a_start_that_waits_for_room_waits_out_an_outage(service, simulated_cluster):
+    service.start("wait_seconds = 200")
+    simulated_cluster.fill("sandbox")
+
+    async def scenario():
+        async with service.server("user1") as server:
+            starting = asyncio.create_task(server.admit(CALLER, THIRD))
+            await eventually(lambda: service.get("admin", "activity")["waits"])
+            await asyncio.sleep(0.5)
+            service.kill()
+            await eventually(lambda: server.link.outage)
+            await asyncio.to_thread(service.start, "wait_seconds = 200")
+            assert not starting.done()
+            simulated_cluster.drain()
+            assert (await starting).verdict.code == "fits"
+
+    asyncio.run(scenario())
+    [decision] = service.get("admin", "decisions")["decisions"]
+    assert (decision["result"], decision["waited_seconds"] > 1) == ("allowed", True)
+
+
+def test_a_locked_policy_binds_admins_who_still_see_everyone(service):
+    service.start(policy_locked=True, resource_manager="typo")
+    assert "locks the policy" in service.get("admin", "policy/status")["read_only_reason"]
+    assert service.get("admin", "decisions")["scope"] == "everyone"
+    assert "Did you mean resource_managers?" in service.log
+
+
+@pytest.mark.parametrize(
+    ("variables", "settings", "words"),
+    [
+        ({"JUPYTERHUB_SERVICE_NAME": ""}, {}, "Set JUPYTERHUB_SERVICE_NAME"),
+        ({"JUPYTERHUB_SERVICE_URL": "127.0.0.1"}, {}, "it needs a host and a port"),
+        ({}, {"resource_managers": []}, "No cluster is configured"),
+        ({}, {"user_claims": "many"}, "user_claims has an unusable value"),
+        ({}, {"state_file": "c.json"}, "c.json cannot be used: file is not a database"),
+    ],
+)
+def test_a_bad_set_up_stops_the_service_with_its_cause(service, variables, settings, words):
+    service.variables |= variables
+    service.launch(**settings)
+    assert (service.process.wait(), words in service.log) == (2, True), service.log
