@@ -33,11 +33,12 @@ async def _keep_starting(servers: Sequence[SimulatedServer]) -> None:
         await asyncio.sleep(_HELD_SECONDS)
         await server.end(tag)
 
-    running: set[asyncio.Task[None]] = set()
-    for server in itertools.cycle(servers):
-        running.add(task := asyncio.create_task(start(server)))
-        task.add_done_callback(running.discard)
-        await asyncio.sleep(1)
+    async def in_turn(offset: int) -> None:
+        await asyncio.sleep(offset)
+        for server in itertools.cycle(servers[offset::_HELD_SECONDS]):
+            await start(server)
+
+    await asyncio.gather(*map(in_turn, range(_HELD_SECONDS)))
 
 
 async def _keep_polling(server: Server) -> None:

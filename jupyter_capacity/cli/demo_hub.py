@@ -11,12 +11,12 @@ import signal
 import socket
 import sys
 import webbrowser
-from asyncio.subprocess import Process
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+
+import psutil
 
 from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
 from jupyter_capacity.admission.records.state import State
@@ -61,9 +61,7 @@ def serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
         "admin_groups": ["platform"],
     }
     (scratch / "capacity.json").write_text(json.dumps({"CapacityApp": settings}))
-    config = _hub_config(url, password, tokens, scratch)
-    (scratch / "hub.json").write_text(json.dumps(config))
-    service_url = config["JupyterHub"]["services"][0]["url"] + _PREFIX
+    (scratch / "hub.json").write_text(json.dumps(_hub_config(url, password, tokens, scratch)))
 
     def welcome() -> None:
         say(f"The Hub is at {url}. Log in as {', '.join(_VISITORS)}; the password is {password}.")
@@ -72,10 +70,10 @@ def serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
         if not args.no_browser:
             webbrowser.open(url)
 
-    asyncio.run(_run(cluster, scratch, service_url, tokens, welcome))
+    asyncio.run(_run(cluster, scratch, url + _PREFIX, tokens, welcome))
 
 
-def _hub_config(url: str, password: str, tokens: dict[str, str], scratch: Path) -> dict[str, Any]:
+def _hub_config(url: str, password: str, tokens: dict[str, str], scratch: Path) -> object:
     with ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
         proxy_api, hub_api, service = (f"http://127.0.0.1:{e.getsockname()[1]}" for e in sockets)
@@ -126,36 +124,44 @@ async def _run(
         env=os.environ | {"PATH": _PATH},
         start_new_session=True,  # Ctrl-C would stop its proxy before it could.
     )
+    children: set[psutil.Process] = set()
+
+    def stop() -> None:
+        with suppress(ProcessLookupError, psutil.NoSuchProcess):
+            children.update(psutil.Process(hub.pid).children(recursive=True))
+            hub.terminate()
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, _stop, hub)
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    colleagues = asyncio.create_task(_keep_busy(cluster, url, tokens, welcome))
+    status = await hub.wait()
+    colleagues.cancel()
+    await asyncio.wait([colleagues])
+    # A Hub that is stopped while it starts leaves its proxy and its services running.
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.terminate()
+    if status > 0:
+        raise CapacityError("demo_failed", "JupyterHub has stopped; its log is above.")
+
+
+async def _keep_busy(
+    cluster: Cluster, url: str, tokens: dict[str, str], welcome: Callable[[], None]
+) -> None:
     settings = AdmissionSettings(service_url=url, log=UNHEARD)
     colleagues = {
         name: RemoteAdmissions(None, State(None, 0, UNHEARD), settings, token)
         for name, token in tokens.items()
     }
-    working = []
     try:
         link = colleagues[_COLLEAGUES[0]].link
-        while hub.returncode is None and link.profile is None:
-            await asyncio.gather(link.greet(), asyncio.sleep(0.5))
-        if hub.returncode is None:
-            await asyncio.sleep(2)  # The Hub adds its routes once the service answers.
-            welcome()
-            working = [asyncio.create_task(_work(cluster, *each)) for each in colleagues.items()]
-        if await hub.wait() > 0:
-            raise CapacityError("demo_failed", "JupyterHub has stopped; its log is above.")
+        while link.profile is None:  # The proxy gets its routes last.
+            await asyncio.sleep(2)
+            await link.greet()
+        welcome()
+        await asyncio.gather(*(_work(cluster, *each) for each in colleagues.items()))
     finally:
-        for task in working:
-            task.cancel()
-        await asyncio.gather(*working, return_exceptions=True)
         await asyncio.gather(*(each.close() for each in colleagues.values()))
-        _stop(hub)
-        await hub.wait()
-
-
-def _stop(hub: Process) -> None:
-    with suppress(ProcessLookupError):
-        hub.terminate()
 
 
 async def _work(cluster: Cluster, name: str, admissions: RemoteAdmissions) -> None:
