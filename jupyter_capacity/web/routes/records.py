@@ -109,6 +109,8 @@ class ActivityHandler(_RecordsHandler):
     @operation()
     async def get(self) -> Activity:
         """Who waits for room, and who holds a reservation."""
+        # Only a new reading ends the reservations that YARN already shows.
+        await self.admissions.view(self.caller())
         audience = self.audience()
         return self.admissions.activity(lambda caller: audience.name_of(caller.user))
 
