@@ -73,7 +73,7 @@ class Ledger:
         replaces: str | None = None,
     ) -> Judgement:
         """Those who came earlier have their chance first."""
-        self.advance_lines(policy)
+        self._advance_lines(policy)
         turn = self.turn_of(caller, inquiry, replaces)
         judgement = self._assess(caller, inquiry, policy, replaces, turn)
         verdict, lines = judgement.verdict, self.lines.lengths(before=turn)
@@ -94,7 +94,7 @@ class Ledger:
         return waiter if waiter and _asked(waiter.inquiry) == _asked(inquiry) else None
 
     def view(self, caller: Caller, policy: Policy, own: Own) -> View:
-        self.advance_lines(policy)
+        self._advance_lines(policy)
         reading = self.snapshots.latest
         if reading.current:
             counted = self._count(reading.current, own, self._held(caller, own))
@@ -102,7 +102,7 @@ class Ledger:
         denied = self.access.denied_queues(caller.account)
         return View(reading, policy, caller.account, denied, self.lines.lengths(), self.caveat)
 
-    def advance_lines(self, policy: Policy) -> None:
+    def _advance_lines(self, policy: Policy) -> None:
         self.lines.drop_unwatched()
         reading = self.snapshots.latest
         facts = reading.read_at, policy, self.reservations.current(), self.lines.changes

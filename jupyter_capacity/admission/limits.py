@@ -12,7 +12,7 @@ from jupyter_capacity.model.wording import count, memory, partition_name
 OVER_LIMIT = "too_many_claims"
 # One job may take a whole partition, so its claim has to count. But claim after claim with no job
 # behind it must not shut everyone else out, so it counts in full only for a part of each period.
-IN_FULL_SECONDS = 120
+_IN_FULL_SECONDS = 120
 _PERIOD_SECONDS = 600
 
 
@@ -47,7 +47,7 @@ class UserLimits:
         now = time.monotonic()
         if now - self._period_began.get(owner, -math.inf) >= _PERIOD_SECONDS:
             self._period_began[owner] = now
-        if now - self._period_began[owner] < IN_FULL_SECONDS:
+        if now - self._period_began[owner] < _IN_FULL_SECONDS:
             return claim
         executors = (most_mib - claim.driver.memory_mib) // max(claim.executor.memory_mib, 1)
         return replace(claim, executors=max(int(executors), 0))

@@ -8,7 +8,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -23,7 +22,7 @@ from jupyter_capacity.admission.standalone import open_admissions
 from jupyter_capacity.admission.waiting import admit_when_free
 from jupyter_capacity.cli.asking import add_options, caller_of, request_from
 from jupyter_capacity.cli.notebooks import StoredChoice, read_notebook
-from jupyter_capacity.cli.output import print_json
+from jupyter_capacity.cli.output import print_json, say
 from jupyter_capacity.kernel.starts import Changes, Start
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 from jupyter_capacity.model.wording import printable, quoted
@@ -164,4 +163,4 @@ def _call(words: list[str], environment: Mapping[str, str]) -> int:
 
 def _say(message: str) -> None:
     """Standard output is the command's."""
-    print("jupyter capacity:", printable(message), file=sys.stderr, flush=True)
+    say(f"jupyter capacity: {printable(message)}")

@@ -1,6 +1,5 @@
 """The service's side of `RemoteAdmissions`."""
 
-import json
 import math
 import re
 import time
@@ -13,7 +12,7 @@ from msgspec import structs
 from jupyter_capacity.admission.interface import Admission, Own, Wait
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.admission.remote import messages
-from jupyter_capacity.admission.remote.messages import Asking, Naming, Nothing
+from jupyter_capacity.admission.remote.messages import DECISIONS_AT_ONCE, Asking, Naming, Nothing
 from jupyter_capacity.model.errors import CapacityError, InvalidInput, NotFound
 from jupyter_capacity.model.verdict import Advice, Verdict
 from jupyter_capacity.model.wording import quoted
@@ -27,7 +26,6 @@ T = TypeVar("T")
 
 _TAG = re.compile(r"jupyter-[0-9a-f]{32}(-session-[0-9a-f]{1,32})?")
 _MAX_INQUIRY_BYTES = 64 * 1024
-_MAX_DECISIONS_AT_ONCE = 20
 _COST_OF_A_LISTING = 3
 
 
@@ -41,7 +39,7 @@ class VerbHandler(ServiceHandler):
     async def post(self, verb: str) -> None:
         if (answer := getattr(self, f"answer_{verb.replace('-', '_')}", None)) is None:
             raise NotFound("no_such_verb", "The capacity service is older than this server.")
-        self.send(json.dumps(msgspec.to_builtins(await answer() or Nothing())).encode())
+        self.reply(await answer() or Nothing(), 200)
 
     def describe(self, error: CapacityError) -> messages.Fault:
         return messages.Fault.of(error)
@@ -117,8 +115,8 @@ class VerbHandler(ServiceHandler):
     async def answer_decisions(self) -> None:
         """Those that the caller's server made without us, which are what really happened."""
         caller, decisions = self.caller(), self._read(messages.HandedOver).decisions
-        if len(decisions) > _MAX_DECISIONS_AT_ONCE:
-            raise InvalidInput(f"At most {_MAX_DECISIONS_AT_ONCE} decisions may come at once.")
+        if len(decisions) > DECISIONS_AT_ONCE:
+            raise InvalidInput(f"At most {DECISIONS_AT_ONCE} decisions may come at once.")
         self.door.rates.charge(caller.name, len(decisions) // 2)
         figures = (x for e in decisions for x in (e.when, e.waited_seconds, e.fullest_percent or 0))
         if not all(0 <= figure < math.inf for figure in figures):

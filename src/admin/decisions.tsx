@@ -15,7 +15,7 @@ import {
   Translation,
   When
 } from './parts';
-import { partitionName } from './wording';
+import { partitionName, resultLabels } from './wording';
 
 const NO_FILTER = {
   user: '',
@@ -127,12 +127,7 @@ function Filters(props: {
       </datalist>
     </>
   );
-  const results = {
-    '': trans.__('Any'),
-    allowed: trans.__('Allowed'),
-    warned: trans.__('Warned'),
-    refused: trans.__('Refused')
-  };
+  const results = { '': trans.__('Any'), ...resultLabels(trans) };
   return (
     <div className="jp-CapacityAdmin-fields">
       {latest?.scope !== 'own' && suggesting('user', trans.__('User'))}

@@ -5,7 +5,7 @@ import React, { ReactNode, useContext, useId, useState } from 'react';
 
 import { Policy, Result } from './api';
 import { changesBetween } from './changes';
-import { describeChange } from './wording';
+import { describeChange, resultLabels } from './wording';
 
 export const Translation = React.createContext(
   nullTranslator.load('jupyter_capacity')
@@ -80,14 +80,9 @@ export function IconButton(props: {
 
 export function ResultBadge({ result }: { result: Result }): JSX.Element {
   const trans = useContext(Translation);
-  const labels = {
-    allowed: trans.__('Allowed'),
-    warned: trans.__('Warned'),
-    refused: trans.__('Refused')
-  };
   return (
     <span className="jp-CapacityAdmin-result" data-result={result}>
-      {labels[result]}
+      {resultLabels(trans)[result]}
     </span>
   );
 }

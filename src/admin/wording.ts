@@ -1,6 +1,6 @@
 import { TranslationBundle } from '@jupyterlab/translation';
 
-import { Rule, QueuePolicy } from './api';
+import { Result, Rule, QueuePolicy } from './api';
 import { Change, Value } from './changes';
 
 export interface IKeyInfo {
@@ -69,6 +69,14 @@ export function describeKeys(trans: TranslationBundle): Record<Key, IKeyInfo> {
       label: trans.__('Kernels that need a queue'),
       help: trans.__('Kernelspec names or globs, separated by commas.')
     }
+  };
+}
+
+export function resultLabels(trans: TranslationBundle): Record<Result, string> {
+  return {
+    allowed: trans.__('Allowed'),
+    warned: trans.__('Warned'),
+    refused: trans.__('Refused')
   };
 }
 

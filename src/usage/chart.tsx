@@ -11,11 +11,11 @@ const MINUTE_MS = 60_000;
 /** Asks again at the first render of each minute, so a hidden view asks nothing. */
 export function useUsage(
   client: CapacityClient,
-  place: Place | null,
+  place: Place,
   period: Period
-): IAnswer<IUsage | null> {
+): IAnswer<IUsage> {
   return useAnswer(
-    async () => place && client.usage(place, period),
+    () => client.usage(place, period),
     JSON.stringify([place, period]),
     Math.floor(Date.now() / MINUTE_MS)
   );

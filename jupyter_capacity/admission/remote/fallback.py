@@ -10,13 +10,12 @@ from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.admission.records.decisions import DecisionFilter
 from jupyter_capacity.admission.records.state import State
 from jupyter_capacity.admission.remote.link import ServiceDown, ServiceLink
-from jupyter_capacity.admission.remote.messages import HandedOver, Nothing
+from jupyter_capacity.admission.remote.messages import DECISIONS_AT_ONCE, HandedOver, Nothing
 from jupyter_capacity.admission.settings import AdmissionSettings
 from jupyter_capacity.model.errors import CapacityError, ClusterError, TooMany
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.yarn.connection.client import MisconfiguredClient, ResourceManagerClient
 
-_DECISIONS_AT_ONCE = 20
 _PAUSE_WHEN_LIMITED_SECONDS = 5
 _OWN_READING = "This server judges alone meanwhile, without others' reservations and waits."
 
@@ -64,7 +63,7 @@ class Fallback:
         """Whatever a failure leaves here goes at the next contact."""
         log = self.local.decision_log
         with suppress(CapacityError):
-            while decisions := await log.find(DecisionFilter(), _DECISIONS_AT_ONCE):
+            while decisions := await log.find(DecisionFilter(), DECISIONS_AT_ONCE):
                 try:
                     await self._link.call("decisions", HandedOver(decisions), Nothing)
                 except TooMany:

@@ -14,6 +14,8 @@ from jupyter_capacity.policy.document import Document
 from jupyter_capacity.yarn.applications import Application
 
 VERB_PREFIX = "admission/v1/"
+DECISIONS_AT_ONCE = 20
+"""The most that a server hands over in one call."""
 POLICY_HEADER = "Capacity-Policy"
 """The policy's ETag. It is on each reply to an accepted token, and so on none of a proxy's."""
 GUEST_HEADER = "Capacity-Guest"
