@@ -58,6 +58,13 @@ def fullness(demo):
     return {(row["queue"], row["partition"]): row["used_percent"] for row in rows}
 
 
+def of_those_alive(processes, read):
+    """Hadoop's shell commands, for one, end between being listed and being asked."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            yield read(process)
+
+
 def assert_all_end(processes):
     def ended(process):
         with suppress(psutil.NoSuchProcess):
@@ -96,7 +103,7 @@ def test_real_hadoop_ends_with_its_owner_even_when_that_is_killed(hadoop_availab
         assert demo.call("GET", "capacity/v1/queues").json()["simulated"] is False
         assert fullness(demo)["root.analytics.adhoc", "gpu"] > 95
         processes = psutil.Process(demo.process.pid).children(recursive=True)
-        assert {"java", "sleep"} <= {each.as_dict(["name"])["name"] for each in processes}
+        assert {"java", "sleep"} <= set(of_those_alive(processes, psutil.Process.name))
 
         demo.process.kill()
 
@@ -134,9 +141,8 @@ def test_the_hub_demo_shows_an_admin_its_colleagues(tmp_path):
 
             wait_until(lambda: len(names()) == 5, "the colleagues' starts")
         processes = psutil.Process(process.pid).children(recursive=True)
-        listening = (
-            c for e in processes for c in e.net_connections("inet") if c.status == "LISTEN"
-        )
+        opened = of_those_alive(processes, psutil.Process.net_connections)
+        listening = (each for some in opened for each in some if each.status == "LISTEN")
         assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
     finally:
         process.send_signal(signal.SIGINT)
