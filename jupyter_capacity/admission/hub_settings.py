@@ -1,4 +1,4 @@
-"""The settings of `CapacityApp` that only the JupyterHub service reads."""
+"""The settings of `CapacityApp` about the other users of a Hub or a cluster."""
 
 from traitlets import Bool, Callable, Dict, Float, Integer, Unicode, Union
 from traitlets.config import Configurable
@@ -16,7 +16,12 @@ class HubSettings(Configurable):
     ).tag(config=True)
 
     share_names = Bool(
-        False, help="For the service: let every user see who waits, and who changed the policy."
+        None,
+        allow_none=True,
+        help="""Let every user see others' names: who holds a queue, as far as YARN would tell them.
+
+        In the service, also who waits and who changed the policy. By default the service names
+        nobody except to administrators, and a server without it does.""",
     ).tag(config=True)
 
     user_claims = Integer(
@@ -44,6 +49,14 @@ class HubSettings(Configurable):
 
     def user_limits(self) -> UserLimits:
         return UserLimits(self.user_claims, self.user_reserved_percent, self.user_waits)
+
+    def has_own_account(self, hub_name: str) -> bool:
+        """Whether, as far as the settings show, nobody else submits under this user's name."""
+        names = self.yarn_users
+        if callable(names):
+            return True
+        others = (account for name, account in names.items() if name != hub_name)
+        return self.yarn_user(hub_name) not in others
 
     def yarn_user(self, hub_name: str) -> str:
         names = self.yarn_users

@@ -10,6 +10,7 @@ from dataclasses import replace
 from jupyter_capacity.admission.access import QueueAccess
 from jupyter_capacity.admission.activity import Activity, activity_of
 from jupyter_capacity.admission.assess import check_odd_name, queue_of
+from jupyter_capacity.admission.holders.lists import HolderLists
 from jupyter_capacity.admission.holdings import Holdings
 from jupyter_capacity.admission.interface import (
     NOTHING_OWN,
@@ -71,6 +72,7 @@ class LocalAdmissions:
             deadline_seconds=settings.deadline_seconds,
             log=settings.log,
         )
+        self.holders = HolderLists(client, reader, self.snapshots, current_policy, settings)
         self.state = state
         self.decision_log = state.decisions
         self._current_policy = current_policy

@@ -14,6 +14,19 @@ def memory(mib: int) -> str:
     return f"{mib:,} MiB"
 
 
+def rough_memory(mib: float) -> str:
+    if mib < 1024:
+        return f"{mib:.0f} MiB"
+    return f"{mib / 1024:,.1f}".removesuffix(".0") + " GiB"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(int(seconds // 60), 60)
+    return f"{hours} h {minutes} min".removeprefix("0 h ").removesuffix(" 0 min")
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

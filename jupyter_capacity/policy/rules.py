@@ -38,6 +38,12 @@ class QueuePolicy:
         values.AtSession,
         about("when a Spark session is built: explain, apply mode, or say nothing"),
     ] = "warn"
+    idle_minutes: Annotated[
+        values.Minutes, about("a Spark session is idle after this long without a job")
+    ] = 30
+    when_idle: Annotated[
+        values.WhenIdle, about("tell its user: if others need the room, always, or never")
+    ] = "if_needed"
 
 
 SETTING_NAMES = tuple(setting.name for setting in fields(QueuePolicy))

@@ -11,6 +11,7 @@ from jupyter_capacity.model.validation import must_be, reading
 from jupyter_capacity.model.wording import listing
 
 MAX_WAIT_SECONDS = 3600
+MAX_IDLE_MINUTES = 10_080
 MAX_NAME_LENGTH = 500
 MAX_TEXT_LENGTH = 2000
 MAX_GLOBS = 500
@@ -93,16 +94,21 @@ _Mode = Literal["enforce", "warn", "off"]
 _WhenUnknown = Literal["allow", "refuse"]
 _WhenBorrowed = Literal["allow", "warn", "refuse"]
 _AtSession = Literal["warn", "enforce", "off"]
+_WhenIdle = Literal["if_needed", "always", "off"]
 Mode = Annotated[_Mode, _choice(_Mode)]
 WhenUnknown = Annotated[_WhenUnknown, _choice(_WhenUnknown)]
 WhenBorrowed = Annotated[_WhenBorrowed, _choice(_WhenBorrowed)]
 AtSession = Annotated[_AtSession, _choice(_AtSession)]
+WhenIdle = Annotated[_WhenIdle, _choice(_WhenIdle)]
 
 _Number = Annotated[float, Meta(ge=0), reading(clean=_whole_if_possible)]
 Percent = Annotated[_Number, Meta(le=100)]
 # Worded here because TOML would not take the usual "3,600".
 Seconds = Annotated[
     _Number, Meta(le=MAX_WAIT_SECONDS), reading(expected=f"a number from 0 to {MAX_WAIT_SECONDS}")
+]
+Minutes = Annotated[
+    _Number, Meta(le=MAX_IDLE_MINUTES), reading(expected=f"a number from 0 to {MAX_IDLE_MINUTES}")
 ]
 
 _String = Annotated[str, reading(expected="text in quotes")]

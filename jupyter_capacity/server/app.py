@@ -17,11 +17,14 @@ from jupyter_capacity.admission.remote.applications import RemoteApplications
 from jupyter_capacity.admission.settings import SERVICE_URL_VARIABLE, AdmissionSettings
 from jupyter_capacity.functions.report import OWN_ENVIRONMENT
 from jupyter_capacity.policy.store import PolicyStore
+from jupyter_capacity.server import application_routes as applications
 from jupyter_capacity.server import kernel_routes
 from jupyter_capacity.server.administrators import ServerAdministrators
 from jupyter_capacity.server.applications.clean_up import CleanUp
 from jupyter_capacity.server.applications.listing import Listings
+from jupyter_capacity.server.applications.owners import Owners
 from jupyter_capacity.server.applications.report import Reports
+from jupyter_capacity.server.applications.stopping import Stopping
 from jupyter_capacity.server.forwarding import forwarded
 from jupyter_capacity.server.function_check import handlers as checks
 from jupyter_capacity.server.function_check.settings import FunctionSettings
@@ -90,13 +93,14 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
         local = self.admissions = LocalAdmissions(self.client, policies.current, state, self)
         shared = shared_routes(local, policies, ServerAdministrators(self), self.client)
         self._shared_routes = [route(handler, **given) for handler, given in shared.items()]
+        self._holders: applications.HolderSource = local.holders
 
     def _use_service(self, state: State) -> None:
         self.log.info("Checking kernel starts with the capacity service.")
         remote = self.admissions = RemoteAdmissions(self.client, state, self)
         # So that the policy is at hand if the service goes down before anyone asks.
         IOLoop.current().add_callback(remote.link.greet)
-        self._applications = RemoteApplications(remote.link, self)
+        self._holders = self._applications = RemoteApplications(remote.link, self)
         self._until_stop.callback(self._applications.close)
         given = {"link": remote.link, "administrators": ServerAdministrators(self)}
         self._shared_routes = [forwarded(handler, **given) for handler in SHARED_HANDLERS]
@@ -115,7 +119,11 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
             deadline_seconds=self.deadline_seconds,
         )
         clean_up = self._clean_up = CleanUp(listings, events, self.log)
-        self.reports = Reports(listings)
+        self.reports = Reports(listings, self.admissions)
+        self._stopping = Stopping(listings, self.refresh_seconds, self.log)
+        self._owners = Owners(
+            self.kernels, listings, self._applications, self.user, self.share_names
+        )
         self.inquiries = Inquiries(self.kernels, listings)
         self.gate = Gate(self.admissions, self.kernels, self.inquiries, self.log)
         others = Collaborators(self.admissions, self.inquiries, listings, clean_up, self.log)
@@ -126,7 +134,8 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
     def initialize_handlers(self) -> None:
         admitting, records = {"admissions": self.admissions}, self.kernels
         judging = {**admitting, "inquiries": self.inquiries}
-        sessions = self.session_checks
+        sessions, stopping, owners = self.session_checks, self._stopping, self._owners
+        reporting = {"reports": self.reports, "records": records}
         paths = {OWN_ENVIRONMENT: None, **self.target_environments}
         targets = checks.Targets(paths, self.function_timeout_seconds)
         pending: dict[str, checks.PendingCheck] = {}
@@ -138,10 +147,13 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
             route(spark_submit.SparkSubmitHandler),
             route(kernel_routes.StartsHandler, gate=self.gate if self._has_gate else None),
             route(kernel_routes.KernelPickHandler, **admitting, records=records, checks=sessions),
-            route(SessionHandler, checks=sessions),
-            route(kernel_routes.ApplicationsHandler, reports=self.reports, records=records),
+            route(SessionHandler, checks=sessions, stopping=stopping),
+            route(applications.ApplicationsHandler, **reporting),
+            route(applications.JobHandler, **reporting, stopping=stopping),
+            route(applications.HoldersHandler, holders=self._holders, owners=owners),
+            route(applications.HolderHandler, checks=sessions, stopping=stopping, owners=owners),
             route(cluster.PreviewHandler, **admitting),
-            *self._shared_routes,
+            *((at, kind, {**given, "owners": owners}) for at, kind, given in self._shared_routes),
             route(checks.ChecksHandler, pending=pending, targets=targets),
             route(checks.CheckHandler, pending=pending),
             route(checks.CellFunctionsHandler, pending=pending),

@@ -1,13 +1,16 @@
 """Serves a route inside Jupyter Server, with its authentication and its Authorizer."""
 
+import os
 from inspect import isawaitable
 from typing import Any
 
 from jupyter_server.base.handlers import APIHandler
 
+from jupyter_capacity.admission.holders.owners import Owner
 from jupyter_capacity.admission.interface import Caller, Inquiry
 from jupyter_capacity.model.errors import Forbidden, NotFound
 from jupyter_capacity.model.wording import quoted
+from jupyter_capacity.server.applications.owners import Owners
 from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.jupyter_internals import describe_start, start_without_kernelspec
 from jupyter_capacity.spark.request import Request
@@ -20,6 +23,8 @@ class ServerHandler(JsonHandler, APIHandler):
     auth_resource = "capacity"
     inquiries: Inquiries
     """Only for the routes that judge a pick."""
+    owners: Owners
+    """Only for the routes about holders."""
 
     async def prepare(self) -> None:  # type: ignore[override]
         await super().prepare()
@@ -39,6 +44,10 @@ class ServerHandler(JsonHandler, APIHandler):
         )
         return bool(await answer if isawaitable(answer) else answer)
 
+    async def require_execution(self) -> None:
+        if not await self.is_authorized("execute", "kernels"):
+            raise Forbidden("forbidden", "You are not authorized to execute kernels.")
+
     def update_api_activity(self) -> None:
         if self.reads_are_activity or self.request.method != "GET":
             super().update_api_activity()
@@ -48,6 +57,11 @@ class ServerHandler(JsonHandler, APIHandler):
 
     def caller(self) -> Caller:
         return start_without_kernelspec(self.kernel_manager).caller()
+
+    def owner(self) -> Owner:
+        hub_user = getattr(self.current_user, "hub_user", None) or {}
+        is_guest = hub_user.get("name") != os.environ.get("JUPYTERHUB_USER")
+        return self.owners.of(self.caller().account, is_guest=is_guest)
 
     async def inquiry(
         self, request: Request, kernel_name: str, replaces_kernel: str

@@ -10,7 +10,6 @@ from jupyter_capacity.admission.snapshots import Status
 from jupyter_capacity.judging.rows import Row
 from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.model.verdict import Verdict
-from jupyter_capacity.server.applications.report import Applications, Reports
 from jupyter_capacity.server.gate import Gate
 from jupyter_capacity.server.handler import ServerHandler
 from jupyter_capacity.server.jupyter_internals import describe_start
@@ -88,16 +87,3 @@ class KernelPickHandler(ServerHandler):
         return KernelPick(
             kernel_id, record.request, record.verdict, record.tag, status, row, session
         )
-
-
-class ApplicationsHandler(ServerHandler):
-    path = "kernels/{kernel_id}/applications"
-    records: KernelRecords
-    reports: Reports
-
-    @operation(raises=[NotFound])
-    async def get(self, kernel_id: str) -> Applications:
-        """The ten newest YARN applications that a running kernel submitted."""
-        self.running_kernel(kernel_id)
-        record = self.records.get(kernel_id)
-        return await self.reports.of(record) if record else Applications()

@@ -329,6 +329,117 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+  /capacity/v1/holders:
+    get:
+      summary: The applications that hold a queue's memory on one partition.
+      parameters:
+      - name: place
+        in: query
+        description: ''
+        required: false
+        schema: {$ref: '#/components/schemas/HoldersQueryInput'}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Holders'}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+  /capacity/v1/holders/{application}:
+    delete:
+      summary: Stop one of the caller's own applications, and answer once its room is free.
+      description: A kernel whose Spark session it is keeps its variables, and can build another.
+      parameters:
+      - name: application
+        in: path
+        required: true
+        schema: {type: string}
+      responses:
+        '204': {description: No Content}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '409':
+          description: Conflict
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+  /capacity/v1/idle-holders:
+    get:
+      summary: The Spark applications that have had no job for the policy's `idle_minutes`.
+      description: With the service, an administrator gets everyone's, and anyone else their own.
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/IdleHolders'}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/kernels/{kernel_id}:
     get:
       summary: The pick that a running kernel was started with, and how full its queue is now.
@@ -370,7 +481,7 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/kernels/{kernel_id}/applications:
     get:
-      summary: The ten newest YARN applications that a running kernel submitted.
+      summary: The ten newest YARN applications that a running kernel submitted, and their problems.
       parameters:
       - name: kernel_id
         in: path
@@ -394,6 +505,54 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '404':
           description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+  /capacity/v1/kernels/{kernel_id}/applications/{application}/jobs/{job}:
+    delete:
+      summary: Cancel one Spark job, if it still runs. The session and its cached data stay.
+      parameters:
+      - name: kernel_id
+        in: path
+        required: true
+        schema: {type: string}
+      - name: application
+        in: path
+        required: true
+        schema: {type: string}
+      - name: job
+        in: path
+        required: true
+        schema: {type: string}
+      responses:
+        '204': {description: No Content}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '409':
+          description: Conflict
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -496,6 +655,45 @@ paths:
         content:
           application/json:
             schema: {$ref: '#/components/schemas/SessionChoiceInput'}
+    delete:
+      summary: Stop the session if neither it nor its kernel is at work. Python's variables stay.
+      parameters:
+      - name: kernel_id
+        in: path
+        required: true
+        schema: {type: string}
+      responses:
+        '204': {description: No Content}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '409':
+          description: Conflict
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/policy:
     get:
       summary: The policy in force, with the file's keys. The last good one if the file is broken.
@@ -1804,6 +2002,85 @@ components:
         age_seconds: {type: number}
         position: {type: integer, description: Place in line from 1; 0 when not in a line.}
       required: [user, queue, partition, memory_mib, age_seconds, position]
+    Holder:
+      type: object
+      properties:
+        application: {type: string}
+        user:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: Null, like `name`, where it is not the caller's to know.
+        name:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+        memory_mib: {type: integer, description: On this partition.}
+        age_seconds: {type: number}
+        mine: {type: boolean}
+        queue: {type: string}
+        kernel_id:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: The kernel on this server that submitted it.
+        notebook:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: The path of that kernel's notebook or console.
+      required: [application, user, name, memory_mib, age_seconds, mine, queue, kernel_id, notebook]
+    Holders:
+      type: object
+      properties:
+        holders:
+          type: array
+          items: {$ref: '#/components/schemas/Holder'}
+          description: 'Largest first: the 50 largest of the caller''s own, and the 50 largest of the
+            others.'
+        queue: {type: string}
+        partition: {type: string}
+        used_mib: {type: integer, description: It includes the applications that are not listed.}
+        cap_mib:
+          anyOf:
+          - {type: integer}
+          - {type: 'null'}
+      required: [holders, queue, partition, used_mib, cap_mib]
+    HoldersQueryInput:
+      type: object
+      properties:
+        queue: {type: string, maxLength: 512, description: 'A parent has the holders of all its children,
+            so `root` is the whole partition.'}
+        partition: {type: string, maxLength: 512, default: '', description: 'Left out, it is the queue''s
+            default label. Empty, it is the default partition.'}
+      required: [queue]
+    IdleHolder:
+      type: object
+      properties:
+        application: {type: string}
+        user:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+        name:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+        queue: {type: string}
+        partition: {type: string}
+        memory_mib: {type: integer}
+        idle_seconds: {type: number}
+      required: [application, user, name, queue, partition, memory_mib, idle_seconds]
+    IdleHolders:
+      type: object
+      properties:
+        holders:
+          type: array
+          items: {$ref: '#/components/schemas/IdleHolder'}
+          description: Largest first.
+        unknown: {type: integer, description: 'How many Spark applications are old enough to be idle,
+            and have not answered.'}
+      required: [holders, unknown]
     KernelApplication:
       type: object
       properties:
@@ -1820,8 +2097,14 @@ components:
           enum: [Failed, Finished, Killed, Running, Starting, Waiting]
         problems:
           type: array
-          items: {$ref: '#/components/schemas/Advice'}
-      required: [id, name, queue, state, url, status, problems]
+          items: {$ref: '#/components/schemas/Problem'}
+        partition: {type: string, description: Where it holds the most.}
+        blind_spot:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: Why its stages cannot be watched, so that no problem of theirs would be found.
+      required: [id, name, queue, state, url, status, problems, partition, blind_spot]
     KernelData:
       type: object
       properties:
@@ -1948,6 +2231,11 @@ components:
         at_session:
           description: 'when a Spark session is built: explain, apply mode, or say nothing'
           enum: [enforce, 'off', warn]
+        idle_minutes: {description: a Spark session is idle after this long without a job, type: number,
+          minimum: 0, maximum: 10080}
+        when_idle:
+          description: 'tell its user: if others need the room, always, or never'
+          enum: [always, if_needed, 'off']
         default_queue: {description: selected until a user picks another, type: string, maxLength: 500}
         require_pick:
           description: globs of kernelspec names that may not start without a pick
@@ -1960,7 +2248,7 @@ components:
           items: {$ref: '#/components/schemas/RuleDocument'}
           maxItems: 500
       required: [version, mode, threshold_percent, wait_seconds, when_unknown, when_borrowed, hidden,
-        note, contact_url, at_session, default_queue, require_pick, rules]
+        note, contact_url, at_session, idle_minutes, when_idle, default_queue, require_pick, rules]
     PolicyDocumentInput:
       description: The site's policy, with the keys of its file.
       type: object
@@ -1993,6 +2281,12 @@ components:
           description: 'when a Spark session is built: explain, apply mode, or say nothing'
           enum: [enforce, 'off', warn]
           default: warn
+        idle_minutes: {description: a Spark session is idle after this long without a job, type: number,
+          minimum: 0, maximum: 10080, default: 30}
+        when_idle:
+          description: 'tell its user: if others need the room, always, or never'
+          enum: [always, if_needed, 'off']
+          default: if_needed
         default_queue: {description: selected until a user picks another, type: string, maxLength: 500,
           default: ''}
         require_pick:
@@ -2102,6 +2396,28 @@ components:
         today: {$ref: '#/components/schemas/PolicyEffect'}
         draft: {$ref: '#/components/schemas/PolicyEffect'}
       required: [queue, partition, used_percent, today, draft]
+    Problem:
+      type: object
+      properties:
+        code: {type: string}
+        message: {type: string}
+        fix: {type: string, description: Python that mends it. A line that begins with a dot belongs on
+            the session's builder.}
+        url:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: The stage's page in Spark's UI.
+        job:
+          anyOf:
+          - {type: integer}
+          - {type: 'null'}
+          description: The running Spark job that it holds up.
+        tasks:
+          anyOf:
+          - {$ref: '#/components/schemas/TaskSizes'}
+          - {type: 'null'}
+      required: [code, message, fix, url, job, tasks]
     Queues:
       type: object
       properties:
@@ -2438,6 +2754,11 @@ components:
         at_session:
           description: 'when a Spark session is built: explain, apply mode, or say nothing'
           enum: [enforce, 'off', warn]
+        idle_minutes: {description: a Spark session is idle after this long without a job, type: number,
+          minimum: 0, maximum: 10080}
+        when_idle:
+          description: 'tell its user: if others need the room, always, or never'
+          enum: [always, if_needed, 'off']
       required: []
     RuleDocumentInput:
       description: Overrides the keys that it sets, for the queues and partitions that it matches.
@@ -2463,6 +2784,11 @@ components:
         at_session:
           description: 'when a Spark session is built: explain, apply mode, or say nothing'
           enum: [enforce, 'off', warn]
+        idle_minutes: {description: a Spark session is idle after this long without a job, type: number,
+          minimum: 0, maximum: 10080}
+        when_idle:
+          description: 'tell its user: if others need the room, always, or never'
+          enum: [always, if_needed, 'off']
       required: []
       additionalProperties: false
     SampleChoices:
@@ -2556,6 +2882,20 @@ components:
         source:
           enum: [code, default, kernelspec, pick, site]
       required: [key, value, source]
+    TaskSizes:
+      description: What a stage's tasks have read, smallest first.
+      type: object
+      properties:
+        unit:
+          enum: [bytes, rows]
+        done:
+          type: array
+          items: {type: integer}
+          description: Each finished task or, where there are many, evenly spaced ones.
+        running:
+          type: array
+          items: {type: integer}
+      required: [unit, done, running]
     Usage:
       description: The lists have an entry for each step, oldest first. Null is a step without a sample.
       type: object

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jupyter_capacity.admission.configuration import Configuration
+from jupyter_capacity.admission.holders.owners import Owner
 from jupyter_capacity.admission.interface import Caller
 from jupyter_capacity.admission.remote.messages import (
     GUEST_HEADER,
@@ -68,8 +69,13 @@ class ServiceHandler(JsonHandler):
         return not (self.current_user.why_not_admin or GUEST_HEADER in self.request.headers)
 
     def audience(self) -> Audience:
-        sees_names = self.is_admin or self.door.settings.share_names
+        sees_names = self.is_admin or bool(self.door.settings.share_names)
         return Audience("everyone" if self.is_admin else "own", self.caller().name, sees_names)
+
+    def owner(self) -> Owner:
+        name, account = self.caller().name, self.caller().account or ""
+        accounts = [account] if self.door.settings.has_own_account(name) else []
+        return Owner(frozenset(accounts), [], account, self.audience().sees_names)
 
 
 class ServiceAdministrators:

@@ -9,6 +9,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import structs
 
+from jupyter_capacity.admission.holders.lists import Holders
 from jupyter_capacity.admission.interface import Admission, Own, Wait
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.admission.remote import messages
@@ -53,6 +54,7 @@ class VerbHandler(ServiceHandler):
             policy.text,
             policy.problem_message,
             self.resource_managers,
+            self.door.settings.has_own_account(caller.name),
         )
 
     async def answer_admit(self) -> messages.AdmissionOrWait:
@@ -111,6 +113,14 @@ class VerbHandler(ServiceHandler):
         """The service's account may see more of the cluster than the caller's."""
         listed = await self.listings.tagged(_checked_tag(self._read(Naming).name))
         return messages.Listed([each for each in listed if each.user == self.caller().account])
+
+    async def answer_holders(self) -> Holders:
+        asked, caller = self._read(messages.AboutHolders), self.caller()
+        self.door.rates.charge(caller.name, _COST_OF_A_LISTING)
+        accounts = frozenset([caller.account or caller.name])
+        kernels = [structs.replace(each, accounts=accounts) for each in asked.kernels]
+        owner = replace(self.owner(), kernels=kernels)
+        return await self.admissions.holders.of(asked.queue, asked.partition, owner)
 
     async def answer_decisions(self) -> None:
         """Those that the caller's server made without us, which are what really happened."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from jupyter_capacity.model.verdict import Advice
+from jupyter_capacity.model.wording import rough_memory
 from jupyter_capacity.spark.containers import (
     executor_heap_mib,
     executor_overhead_mib,
@@ -101,8 +102,8 @@ def _large_partitions(request: Request) -> Iterator[Advice]:
     enough = max(math.ceil(input_mib / min(most_mib, _INPUT_SPLIT_MIB)), 2 * _task_slots(request))
     yield Advice(
         "partitions_too_large",
-        f"With {source}, each task gets {_rough(input_mib / count)} of input and has "
-        f"{_rough(task_mib)} of executor memory to work in, so it may spill or run out. "
+        f"With {source}, each task gets {rough_memory(input_mib / count)} of input and has "
+        f"{rough_memory(task_mib)} of executor memory to work in, so it may spill or run out. "
         f"Set {setting} to at least {enough}.",
     )
 
@@ -112,7 +113,7 @@ def _heap(request: Request) -> Iterator[Advice]:
     if heap_mib > _LARGEST_HEAP_MIB:
         yield Advice(
             "heap_too_large",
-            f"An executor heap of {_rough(heap_mib)} can stall in garbage collection. Set "
+            f"An executor heap of {rough_memory(heap_mib)} can stall in garbage collection. Set "
             f"spark.executor.memory to {spark_size(_LARGEST_HEAP_MIB)} or less and add executors.",
         )
     for role, heap in (("executor", request.executor_memory), ("driver", request.driver_memory)):
@@ -146,13 +147,7 @@ def _python_overhead(request: Request) -> Iterator[Advice]:
     sharers = "its Python worker" if workers == 1 else f"its {workers} Python workers"
     yield Advice(
         "python_overhead_too_small",
-        f"Each executor has {_rough(room_mib)} outside the heap for the JVM and {sharers}, and "
-        f"YARN kills a container that outgrows it. Set spark.executor.memoryOverhead to "
+        f"Each executor has {rough_memory(room_mib)} outside the heap for the JVM and {sharers}, "
+        "and YARN kills a container that outgrows it. Set spark.executor.memoryOverhead to "
         f"{ample_gib}g or more.",
     )
-
-
-def _rough(mib: float) -> str:
-    if mib < 1024:
-        return f"{mib:.0f} MiB"
-    return f"{mib / 1024:,.1f}".removesuffix(".0") + " GiB"

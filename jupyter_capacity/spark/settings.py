@@ -34,6 +34,7 @@ DEPLOY_MODE = "spark.submit.deployMode"
 IS_PYTHON = "spark.yarn.isPython"
 SHUFFLE = "spark.sql.shuffle.partitions"
 ADAPTIVE_SHUFFLE = "spark.sql.adaptive.coalescePartitions.initialPartitionNum"
+MERGES_PARTITIONS = "spark.sql.adaptive.coalescePartitions.enabled"
 PARALLELISM = "spark.default.parallelism"
 AM_GPUS = "spark.yarn.am.resource.yarn.io/gpu.amount"
 LEAST_OVERHEADS = {role: f"spark.{role}.minMemoryOverhead" for role in ("executor", "driver")}

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 import msgspec
 from tornado import web
 
+from jupyter_capacity.admission.holders.owners import Owner
 from jupyter_capacity.admission.interface import Caller, Inquiry
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 from jupyter_capacity.spark.request import Request
@@ -68,6 +69,10 @@ class JsonHandler(web.RequestHandler):
 
     def audience(self) -> Audience:
         return Audience()
+
+    def owner(self) -> Owner:
+        """Which applications are the caller's, and whose names they may see."""
+        raise NotImplementedError
 
     def query(self, shape: type[S]) -> S:
         """An empty parameter counts as absent."""

@@ -1,4 +1,4 @@
-"""The applications that carry a tag. Every function blocks, and raises only `ClusterError`."""
+"""YARN's applications. Every function blocks, and raises only `ClusterError`."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.yarn.connection.address import parse_address
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
@@ -60,6 +59,30 @@ class Application:
     def finished(self) -> bool:
         return self.state in _FINISHED_STATES
 
+    @property
+    def is_running_spark(self) -> bool:
+        return self.state == "RUNNING" and self.kind.upper() == "SPARK"
+
+    @property
+    def main_partition(self) -> str:
+        """Where it holds the most."""
+        return max(self.usage, key=lambda name: self.usage[name].used, default="")
+
+
+class Asking(NamedTuple):
+    """The containers that an application has asked for and not been given."""
+
+    number: int
+    each: Resources
+    partition: str
+
+
+class _Request(Reply):
+    resource_name: str = ""
+    capability: ResourceJson | None = None
+    num_containers: Whole = 0
+    node_label_expression: str | None = None
+
 
 class _PartitionUsage(Reply):
     partition_name: str = ""
@@ -101,8 +124,12 @@ class _AppsReply(Reply):
     apps: _Apps | None = None
 
 
-class _SparkExecutor(Reply):
-    remove_reason: str | None = None
+class _AskingApp(_App):
+    resource_requests: list[_Request] | _Request | None = None
+
+
+class _AppReply(Reply):
+    app: _AskingApp
 
 
 def tagged_applications(client: ResourceManagerClient, tags: Collection[str]) -> list[Application]:
@@ -115,30 +142,47 @@ def tagged_applications(client: ResourceManagerClient, tags: Collection[str]) ->
         for entry in client.get("/apps", query, parse=_entries):
             application = _application(entry, client.active_url)
             # A gateway or an old ResourceManager may ignore the filter and list everything.
-            if _ID.fullmatch(application.id) and not application.tags.isdisjoint(some):
+            if is_id(application.id) and not application.tags.isdisjoint(some):
                 found[application.id] = application
     return sorted(found.values(), key=lambda each: (len(each.id), each.id), reverse=True)
+
+
+def running_applications(client: ResourceManagerClient) -> list[Application]:
+    """All that may hold a container. YARN's filter by queue misses short names and parents."""
+    query = {"states": "ACCEPTED,RUNNING", "deSelects": "resourceRequests"}
+    entries = client.get("/apps", query, parse=_entries)
+    found = (_application(each, client.active_url) for each in entries if is_id(each.id))
+    return [each for each in found if each.allocated.memory_mib]
+
+
+def is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text))
+
+
+def read_application(client: ResourceManagerClient, application_id: str) -> Application:
+    return _application(_entry(client, application_id), client.active_url)
+
+
+def still_asking(client: ResourceManagerClient, application: Application) -> Asking | None:
+    """Its largest request. YARN shows these only to those who may view the application."""
+    requests = as_list(_entry(client, application.id).resource_requests)
+    read = ResourceReader(has_gpus=True)
+    # A request for one host or rack is also counted in the one for any.
+    unmet = (
+        Asking(each.num_containers, read(each.capability), each.node_label_expression or "")
+        for each in requests
+        if each.resource_name == "*" and each.num_containers > 0
+    )
+    return max(unmet, default=None)
 
 
 def kill_application(client: ResourceManagerClient, application: Application, reason: str) -> None:
     client.put(f"/apps/{application.id}/state", {"state": "KILLED", "diagnostics": reason})
 
 
-def lost_executor_reasons(client: ResourceManagerClient, application: Application) -> list[str]:
-    """Why a running Spark application lost each executor; empty where that cannot be learnt.
-
-    The ResourceManager forgets a container when it ends. Spark remembers, and the
-    ResourceManager's web proxy leads to it.
-    """
-    if application.state != "RUNNING" or application.kind.upper() != "SPARK":
-        return []
-    path = f"/proxy/{application.id}/api/v1/applications/{application.id}/allexecutors"
-    try:
-        body = client.get(path, {"proxyapproved": "true"}, parse=_bounded, optional=True)
-        executors = decode(body, list[_SparkExecutor])
-    except ClusterError:
-        return []
-    return [each.remove_reason for each in executors if each.remove_reason]
+def _entry(client: ResourceManagerClient, application_id: str) -> _AskingApp:
+    path = f"/apps/{application_id}"
+    return client.get(path, parse=lambda body: decode(_bounded(body), _AppReply).app)
 
 
 def _bounded(body: bytes) -> bytes:

@@ -1,16 +1,16 @@
 """What YARN's diagnostics say about an application, in plain words."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal
 
-from jupyter_capacity.model.verdict import Advice
+from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.model.wording import count
 from jupyter_capacity.yarn.applications import Application
+from jupyter_capacity.yarn.failure_causes import quote, why_it_failed
 
 # An application waits a moment even on an idle cluster.
 _USUAL_WAIT_SECONDS = 3
-_QUOTED_CHARACTERS = 300
 
 _OTHER_QUEUE = "or choose another queue."
 # The first match wins. Capacity and Fair Scheduler word the same limits differently.
@@ -44,11 +44,6 @@ _WAITING_REASONS = {
     ),
 }
 _DRIVER_STARTING = re.compile(r"has assigned a container for AM|AM container is launched")
-_MEMORY_KILL = re.compile(
-    r"running (\d+B )?beyond (the ')?(physical|virtual)'? memory limit"
-    r"|exceeding (physical |virtual )?memory limits|exitCode: -10[34]\b",
-    re.IGNORECASE,
-)
 ApplicationStatus = Literal["Starting", "Waiting", "Running", "Finished", "Failed", "Killed"]
 _STATUS: dict[str, ApplicationStatus] = {
     "RUNNING": "Running",
@@ -64,20 +59,13 @@ def status_of(application: Application) -> ApplicationStatus:
     return _STATUS.get(application.state) or ("Waiting" if _waits(application) else "Starting")
 
 
-def problems_of(application: Application, lost_executors: Sequence[str] = ()) -> Iterator[Advice]:
-    """`lost_executors` holds Spark's reason for each executor that it lost."""
+def problems_of(application: Application) -> Iterator[Problem]:
     if _waits(application):
-        yield Advice("waiting", _why_waiting(application))
+        yield Problem("waiting", _why_waiting(application))
     if application.preempted_drivers or application.preempted_executors:
-        yield Advice("preempted", _preempted(application))
-    if killed := sum(bool(_MEMORY_KILL.search(reason)) for reason in lost_executors):
-        yield Advice(
-            "killed_for_memory",
-            f"YARN killed {count(killed, 'executor')} for using more memory than was asked for. "
-            "Raise spark.executor.memoryOverhead, or split the data into more partitions.",
-        )
+        yield Problem("preempted", _preempted(application))
     if status_of(application) == "Failed":
-        yield _failure(application)
+        yield why_it_failed(application.diagnostics)
 
 
 def _waits(application: Application) -> bool:
@@ -93,7 +81,8 @@ def _why_waiting(application: Application) -> str:
     for pattern, reason in _WAITING_REASONS.items():
         if re.search(pattern, application.diagnostics):
             return f"The application is waiting: {reason.format(queue=application.queue)}"
-    message = f"The application is waiting in queue {application.queue}. {_quote(application)}"
+    said = quote(application.diagnostics)
+    message = f"The application is waiting in queue {application.queue}. {said}"
     if not application.diagnostics:
         message += " One cause that it never names is a limit on applications running at once."
     return message
@@ -107,26 +96,3 @@ def _preempted(application: Application) -> str:
         f"YARN preempted {' and '.join(lost)} to make room for other work, and what they held in "
         "memory is lost. Ask for less, or choose a queue that is protected from preemption."
     )
-
-
-def _failure(application: Application) -> Advice:
-    if _MEMORY_KILL.search(application.diagnostics):
-        return Advice(
-            "killed_for_memory",
-            "The application failed because YARN killed one of its containers for using more "
-            f"memory than was asked for. Raise {_overhead_setting(application)}.",
-        )
-    return Advice("failed", f"The application failed. {_quote(application)}")
-
-
-def _overhead_setting(application: Application) -> str:
-    if "AM Container" in application.diagnostics:
-        return "spark.driver.memoryOverhead (in client mode, spark.yarn.am.memoryOverhead)"
-    return "spark.executor.memoryOverhead"
-
-
-def _quote(application: Application) -> str:
-    text = " ".join(application.diagnostics[: 2 * _QUOTED_CHARACTERS].split())
-    if len(text) > _QUOTED_CHARACTERS:
-        text = f"{text[:_QUOTED_CHARACTERS]}..."
-    return f"YARN says: {text}" if text else "YARN gives no reason."

@@ -110,6 +110,17 @@ class ClusterReader:
         """None where the ResourceManager will not tell. Without a user: whether everyone may."""
         if user is None:
             return self._is_open_to_all(queue_path)
+        # The right to administer a queue includes submitting to it.
+        return self._has_right(queue_path, user, ("SUBMIT_APPLICATIONS", "ADMINISTER_QUEUE"))
+
+    def lists_others_to(self, queue_path: str, user: str) -> bool:
+        """Whether YARN is known to show `user` the applications of others in this queue."""
+        settings = self._settings.details.settings if self._settings else None
+        if settings and settings.values and not settings.lists_only_viewable:
+            return True
+        return bool(self._has_right(queue_path, user, ("ADMINISTER_QUEUE",)))
+
+    def _has_right(self, queue_path: str, user: str, any_of: Sequence[str]) -> bool | None:
         name = queue_path
         # A name that the scheduler does not know is denied. A new queue inherits its rights.
         if self._last and name not in self._last.queues:
@@ -118,8 +129,7 @@ class ClusterReader:
             name = name.rpartition(".")[2]
         path = f"/queues/{quote(name, safe='')}/access"
         with suppress(ClusterError):
-            # The right to administer a queue includes submitting to it.
-            for right in ("SUBMIT_APPLICATIONS", "ADMINISTER_QUEUE"):
+            for right in any_of:
                 params = {"user": user, "queue-acl-type": right}
                 allowed = self._client.get(path, params, parse=_parse_access, optional=True)
                 if allowed is not False:

@@ -6,6 +6,7 @@ import {
   Decision as IDecision,
   Decisions as IDecisions,
   History,
+  IdleHolders,
   PolicyDocument,
   PolicyStatus as IPolicyStatus,
   PolicyVersion as IVersion,
@@ -112,6 +113,10 @@ export class AdminClient {
 
   activity(): Promise<Activity> {
     return requestJson(this._settings, 'activity');
+  }
+
+  idleHolders(): Promise<IdleHolders> {
+    return requestJson(this._settings, 'idle-holders');
   }
 
   private async _policyFrom(

@@ -22,6 +22,7 @@ const NUMBER: ICodec = {
 const CODECS: Partial<Record<Key, ICodec>> = {
   threshold_percent: NUMBER,
   wait_seconds: NUMBER,
+  idle_minutes: NUMBER,
   hidden: { parse: text => text === 'true', format: String },
   require_pick: {
     parse: text => text.split(/[\s,]+/).filter(Boolean),

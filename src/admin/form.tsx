@@ -39,6 +39,8 @@ export function PolicyForm(props: {
           {field('when_unknown')}
           {field('when_borrowed')}
           {field('at_session')}
+          {field('idle_minutes')}
+          {field('when_idle')}
           {field('require_pick', KERNEL_LIST)}
         </div>
       </Section>

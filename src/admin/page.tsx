@@ -9,6 +9,7 @@ import { restore, save } from './dialogs';
 import { PolicyForm } from './form';
 import { Fullness } from './fullness';
 import { Holds } from './holds';
+import { IdleHolders } from './idle';
 import { AdminModel } from './model';
 import { ActionButton, Banner, ChangeList, Hint, Translation } from './parts';
 import { Preview } from './preview';
@@ -52,6 +53,7 @@ export function AdminPage(props: {
             </div>
           </div>
           <Holds {...{ client, round }} />
+          <IdleHolders {...{ client, round }} />
           {preview && preview.rows.length > 0 && (
             <Fullness client={props.capacity} rows={preview.rows} />
           )}

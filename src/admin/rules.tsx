@@ -23,6 +23,8 @@ const SETTINGS: (keyof QueuePolicy)[] = [
   'when_unknown',
   'when_borrowed',
   'at_session',
+  'idle_minutes',
+  'when_idle',
   'hidden',
   'note',
   'contact_url'

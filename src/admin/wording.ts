@@ -48,6 +48,21 @@ export function describeKeys(trans: TranslationBundle): Record<Key, IKeyInfo> {
       ),
       choices: modes
     },
+    idle_minutes: {
+      label: trans.__('Idle after (minutes)'),
+      help: trans.__('How long a Spark session has gone without a job.')
+    },
+    when_idle: {
+      label: trans.__('Tell an idle notebook'),
+      help: trans.__(
+        'Its user is offered to release the room. Nothing is taken.'
+      ),
+      choices: {
+        if_needed: trans.__('If others need the room'),
+        always: trans.__('Always'),
+        off: trans.__('Never')
+      }
+    },
     hidden: {
       label: trans.__('In the picker'),
       help: trans.__('A hidden queue can still be asked for by name.'),

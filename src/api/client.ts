@@ -4,6 +4,7 @@ import { IRequestOptions, readJson, request, requestJson } from './request';
 import {
   CapacityRequest,
   IApplications,
+  IHolders,
   IKernelPick,
   IKernelTarget,
   IQueues,
@@ -73,6 +74,30 @@ export class CapacityClient {
 
   applications(kernelId: string): Promise<IApplications> {
     return requestJson(this._settings, `kernels/${kernelId}/applications`);
+  }
+
+  async cancelJob(
+    kernelId: string,
+    application: string,
+    job: number
+  ): Promise<void> {
+    const route = `kernels/${kernelId}/applications/${application}/jobs/${job}`;
+    await request(this._settings, route, { method: 'DELETE' });
+  }
+
+  holders({ queue, partition }: Place): Promise<IHolders> {
+    const query = { queue, ...(partition !== undefined && { partition }) };
+    return requestJson(this._settings, 'holders', { query });
+  }
+
+  async stopApplication(application: string): Promise<void> {
+    const route = `holders/${application}`;
+    await request(this._settings, route, { method: 'DELETE' });
+  }
+
+  async releaseSparkSession(kernelId: string): Promise<void> {
+    const route = `kernels/${kernelId}/session`;
+    await request(this._settings, route, { method: 'DELETE' });
   }
 
   sparkSession(kernelId: string): Promise<ISessionStatus> {

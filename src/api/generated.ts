@@ -716,6 +716,257 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/capacity/v1/holders": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The applications that hold a queue's memory on one partition. */
+        get: {
+            parameters: {
+                query?: {
+                    place?: components["schemas"]["HoldersQueryInput"];
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Holders"];
+                    };
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Not Found */
+                404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/capacity/v1/holders/{application}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Stop one of the caller's own applications, and answer once its room is free.
+         * @description A kernel whose Spark session it is keeps its variables, and can build another.
+         */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    application: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Not Found */
+                404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Conflict */
+                409: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/capacity/v1/idle-holders": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The Spark applications that have had no job for the policy's `idle_minutes`.
+         * @description With the service, an administrator gets everyone's, and anyone else their own.
+         */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["IdleHolders"];
+                    };
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/capacity/v1/kernels/{kernel_id}": {
         parameters: {
             query?: never;
@@ -806,7 +1057,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The ten newest YARN applications that a running kernel submitted. */
+        /** The ten newest YARN applications that a running kernel submitted, and their problems. */
         get: {
             parameters: {
                 query?: never;
@@ -877,6 +1128,98 @@ export interface paths {
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/capacity/v1/kernels/{kernel_id}/applications/{application}/jobs/{job}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Cancel one Spark job, if it still runs. The session and its cached data stay. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    kernel_id: string;
+                    application: string;
+                    job: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Not Found */
+                404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Conflict */
+                409: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
         options?: never;
         head?: never;
         patch?: never;
@@ -1042,7 +1385,81 @@ export interface paths {
                 };
             };
         };
-        delete?: never;
+        /** Stop the session if neither it nor its kernel is at work. Python's variables stay. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    kernel_id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Not Found */
+                404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Conflict */
+                409: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
         options?: never;
         head?: never;
         patch?: never;
@@ -2916,6 +3333,54 @@ export interface components {
             /** @description Place in line from 1; 0 when not in a line. */
             position: number;
         };
+        Holder: {
+            application: string;
+            /** @description Null, like `name`, where it is not the caller's to know. */
+            user: string | null;
+            name: string | null;
+            /** @description On this partition. */
+            memory_mib: number;
+            age_seconds: number;
+            mine: boolean;
+            queue: string;
+            /** @description The kernel on this server that submitted it. */
+            kernel_id: string | null;
+            /** @description The path of that kernel's notebook or console. */
+            notebook: string | null;
+        };
+        Holders: {
+            /** @description Largest first: the 50 largest of the caller's own, and the 50 largest of the others. */
+            holders: components["schemas"]["Holder"][];
+            queue: string;
+            partition: string;
+            /** @description It includes the applications that are not listed. */
+            used_mib: number;
+            cap_mib: number | null;
+        };
+        HoldersQueryInput: {
+            /** @description A parent has the holders of all its children, so `root` is the whole partition. */
+            queue: string;
+            /**
+             * @description Left out, it is the queue's default label. Empty, it is the default partition.
+             * @default
+             */
+            partition?: string;
+        };
+        IdleHolder: {
+            application: string;
+            user: string | null;
+            name: string | null;
+            queue: string;
+            partition: string;
+            memory_mib: number;
+            idle_seconds: number;
+        };
+        IdleHolders: {
+            /** @description Largest first. */
+            holders: components["schemas"]["IdleHolder"][];
+            /** @description How many Spark applications are old enough to be idle, and have not answered. */
+            unknown: number;
+        };
         KernelApplication: {
             id: string;
             name: string;
@@ -2926,7 +3391,11 @@ export interface components {
             url: string | null;
             /** @enum {unknown} */
             status: "Failed" | "Finished" | "Killed" | "Running" | "Starting" | "Waiting";
-            problems: components["schemas"]["Advice"][];
+            problems: components["schemas"]["Problem"][];
+            /** @description Where it holds the most. */
+            partition: string;
+            /** @description Why its stages cannot be watched, so that no problem of theirs would be found. */
+            blind_spot: string | null;
         };
         KernelData: {
             name: string;
@@ -3019,6 +3488,13 @@ export interface components {
              * @enum {unknown}
              */
             at_session: "enforce" | "off" | "warn";
+            /** @description a Spark session is idle after this long without a job */
+            idle_minutes: number;
+            /**
+             * @description tell its user: if others need the room, always, or never
+             * @enum {unknown}
+             */
+            when_idle: "always" | "if_needed" | "off";
             /** @description selected until a user picks another */
             default_queue: string;
             /** @description globs of kernelspec names that may not start without a pick */
@@ -3083,6 +3559,17 @@ export interface components {
              * @enum {unknown}
              */
             at_session?: "enforce" | "off" | "warn";
+            /**
+             * @description a Spark session is idle after this long without a job
+             * @default 30
+             */
+            idle_minutes?: number;
+            /**
+             * @description tell its user: if others need the room, always, or never
+             * @default if_needed
+             * @enum {unknown}
+             */
+            when_idle?: "always" | "if_needed" | "off";
             /**
              * @description selected until a user picks another
              * @default
@@ -3154,6 +3641,17 @@ export interface components {
             used_percent: number | null;
             today: components["schemas"]["PolicyEffect"];
             draft: components["schemas"]["PolicyEffect"];
+        };
+        Problem: {
+            code: string;
+            message: string;
+            /** @description Python that mends it. A line that begins with a dot belongs on the session's builder. */
+            fix: string;
+            /** @description The stage's page in Spark's UI. */
+            url: string | null;
+            /** @description The running Spark job that it holds up. */
+            job: number | null;
+            tasks: components["schemas"]["TaskSizes"] | null;
         };
         Queues: {
             /** @description Since the figures were read. It is not part of the ETag. */
@@ -3459,6 +3957,13 @@ export interface components {
              * @enum {unknown}
              */
             at_session?: "enforce" | "off" | "warn";
+            /** @description a Spark session is idle after this long without a job */
+            idle_minutes?: number;
+            /**
+             * @description tell its user: if others need the room, always, or never
+             * @enum {unknown}
+             */
+            when_idle?: "always" | "if_needed" | "off";
         };
         /** @description Overrides the keys that it sets, for the queues and partitions that it matches. */
         RuleDocumentInput: {
@@ -3496,6 +4001,13 @@ export interface components {
              * @enum {unknown}
              */
             at_session?: "enforce" | "off" | "warn";
+            /** @description a Spark session is idle after this long without a job */
+            idle_minutes?: number;
+            /**
+             * @description tell its user: if others need the room, always, or never
+             * @enum {unknown}
+             */
+            when_idle?: "always" | "if_needed" | "off";
         };
         SampleChoices: {
             frames: components["schemas"]["KernelData"][];
@@ -3549,6 +4061,14 @@ export interface components {
             value: string;
             /** @enum {unknown} */
             source: "code" | "default" | "kernelspec" | "pick" | "site";
+        };
+        /** @description What a stage's tasks have read, smallest first. */
+        TaskSizes: {
+            /** @enum {unknown} */
+            unit: "bytes" | "rows";
+            /** @description Each finished task or, where there are many, evenly spaced ones. */
+            done: number[];
+            running: number[];
         };
         /** @description The lists have an entry for each step, oldest first. Null is a step without a sample. */
         Usage: {
@@ -3639,6 +4159,11 @@ export type FunctionFinding = components['schemas']['FunctionFinding'];
 export type FunctionReport = components['schemas']['FunctionReport'];
 export type History = components['schemas']['History'];
 export type Hold = components['schemas']['Hold'];
+export type Holder = components['schemas']['Holder'];
+export type Holders = components['schemas']['Holders'];
+export type HoldersQueryInput = components['schemas']['HoldersQueryInput'];
+export type IdleHolder = components['schemas']['IdleHolder'];
+export type IdleHolders = components['schemas']['IdleHolders'];
 export type KernelApplication = components['schemas']['KernelApplication'];
 export type KernelData = components['schemas']['KernelData'];
 export type KernelPick = components['schemas']['KernelPick'];
@@ -3654,6 +4179,7 @@ export type PolicyStatus = components['schemas']['PolicyStatus'];
 export type PolicyVersion = components['schemas']['PolicyVersion'];
 export type Preview = components['schemas']['Preview'];
 export type PreviewRow = components['schemas']['PreviewRow'];
+export type Problem = components['schemas']['Problem'];
 export type Queues = components['schemas']['Queues'];
 export type Refusal = components['schemas']['Refusal'];
 export type Request = components['schemas']['Request'];
@@ -3667,6 +4193,7 @@ export type SessionChoiceInput = components['schemas']['SessionChoiceInput'];
 export type SessionInput = components['schemas']['SessionInput'];
 export type SessionStatus = components['schemas']['SessionStatus'];
 export type Setting = components['schemas']['Setting'];
+export type TaskSizes = components['schemas']['TaskSizes'];
 export type Usage = components['schemas']['Usage'];
 export type UsageQueryInput = components['schemas']['UsageQueryInput'];
 export type Verdict = components['schemas']['Verdict'];

@@ -56,6 +56,7 @@ async function followWait(
   if (first.state === 'waiting') {
     const stopped = new PromiseDelegate<Interruption>();
     const view = showWait({
+      client,
       wait,
       limitSeconds: first.limit_seconds ?? 0,
       stop: how => stopped.resolve(how),
@@ -85,7 +86,7 @@ export async function resolveObstacles(
 ): Promise<NextStep> {
   while (!('action' in answer)) {
     const refused = attempt.request ?? kernelspecPick(answer);
-    const choice = await explainObstacle(capacity.trans, answer, {
+    const choice = await explainObstacle(capacity, answer, {
       subject: attempt.subject,
       request: refused,
       mayDropQueue: attempt.request !== null || !answer.verdict

@@ -3,6 +3,8 @@ import { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
 
+import { CapacityClient } from '../api/client';
+import { Holders } from '../holders/view';
 import { useModel } from '../ui/hooks';
 import { ITranslated } from '../ui/parts';
 import { HeaderView } from '../ui/widgets';
@@ -30,13 +32,14 @@ export function waitBanner(props: IWaitProps): Widget {
 }
 
 interface IWaitProps extends ITranslated {
+  client: CapacityClient;
   wait: Wait;
   session: ISessionContext;
   onCancel(): void;
 }
 
 function WaitBanner(props: IWaitProps): React.ReactElement {
-  const { wait, trans } = props;
+  const { client, wait, trans } = props;
   useModel(wait);
   const { progress } = wait;
   const facts = [
@@ -58,6 +61,7 @@ function WaitBanner(props: IWaitProps): React.ReactElement {
         <WaitHeadline {...props} />
         <p>{progress?.verdict.message ?? trans.__('Asking the server…')}</p>
         <p className="jp-CapacityHint">{facts.join(' · ')}</p>
+        <Holders place={wait.place} {...{ client, trans }} />
       </div>
       <button className="jp-CapacityButton" onClick={props.onCancel}>
         {trans.__('Cancel')}
@@ -70,7 +74,7 @@ export function WaitHeadline({
   wait,
   session,
   trans
-}: Omit<IWaitProps, 'onCancel'>): React.ReactElement {
+}: Omit<IWaitProps, 'client' | 'onCancel'>): React.ReactElement {
   return (
     <p role="status">
       <b>{trans.__('Waiting for room on %1.', placeName(wait.place))}</b>{' '}

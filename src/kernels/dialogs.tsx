@@ -3,7 +3,8 @@ import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
 import { CapacityRequest, IKernelTarget, IVerdict, Place } from '../api/types';
-import { PickModel } from '../picker/pick';
+import { Holders } from '../holders/view';
+import { PickModel, placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { dialogPicker, dialogView } from '../picker/views';
 import { Advice, ITranslated, SiteNote } from '../ui/parts';
@@ -25,16 +26,17 @@ interface IWaysForward {
 const MAX_ALTERNATIVES = 4;
 
 export async function explainObstacle(
-  trans: TranslationBundle,
+  { client, trans }: ICapacity,
   { message, verdict }: IObstacle,
   ways: IWaysForward
 ): Promise<Choice> {
   const footer = footerChoices(trans, verdict, ways);
   let alternative: Choice | undefined;
-  const onTry = (place: Place) => {
-    alternative = { action: 'try', request: { ...ways.request, ...place } };
+  const tryAgain = (request: CapacityRequest | null) => {
+    alternative = { action: 'try', request };
     dialog.reject();
   };
+  const onTry = (place: Place) => tryAgain({ ...ways.request, ...place });
   const dialog = new Dialog({
     title: ways.subject
       ? trans.__('Kernel not started for %1', ways.subject)
@@ -47,6 +49,13 @@ export async function explainObstacle(
             <SiteNote site={verdict} trans={trans} />
             <Advice advice={verdict.advice} trans={trans} />
             <Alternatives {...{ verdict, onTry, trans }} />
+            {verdict.waiting_may_help && verdict.outcome !== 'unknown' && (
+              <Holders
+                place={placeOf(verdict.queue, verdict.partition)}
+                onStopped={() => tryAgain(ways.request)}
+                {...{ client, trans }}
+              />
+            )}
           </>
         )}
       </div>
@@ -102,7 +111,11 @@ function Alternatives({
     );
   });
   return offers.length ? (
-    <div role="group" aria-label={trans.__('Alternatives')}>
+    <div
+      className="jp-CapacityRefusal-offers"
+      role="group"
+      aria-label={trans.__('Alternatives')}
+    >
       {offers}
     </div>
   ) : null;

@@ -19,6 +19,7 @@ import {
 } from '../upstream';
 import { reportApplicationsLeftBehind } from './events';
 import { Launches } from './launches';
+import { showProblems } from './problems/placement';
 import { RunningKernel } from './running';
 import { KernelStarter } from './starter';
 import { toolbarItem } from './toolbar';
@@ -69,6 +70,14 @@ function activate(
       new KernelStarter(capacity, launches, runningOf(session), findPanel)
     );
   });
+  const watch = (panel: SessionPanel) =>
+    showProblems(panel, runningOf(panel.sessionContext), capacity);
+  for (const tracker of [notebooks, consoles]) {
+    tracker?.forEach(watch);
+    tracker?.widgetAdded.connect((_: unknown, panel: SessionPanel) =>
+      watch(panel)
+    );
+  }
   interceptKernelStarts(starterOf);
   extendKernelDialog(dialogs, session => starterOf(session)?.extendDialog());
   interceptNewNotebooks(app.commands, name => launches.prepare(name));

@@ -5,6 +5,8 @@ import { DisposableDelegate, IDisposable } from '@lumino/disposable';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
 
+import { CapacityClient } from '../api/client';
+import { Holders } from '../holders/view';
 import { useModel } from '../ui/hooks';
 import { ITranslated } from '../ui/parts';
 import { HeaderView } from '../ui/widgets';
@@ -16,6 +18,7 @@ import { Wait } from './wait';
 export type Interruption = 'cancel' | 'options' | 'replaced';
 
 export interface IStartWaitProps extends ITranslated {
+  client: CapacityClient;
   wait: Wait;
   limitSeconds: number;
   stop(how: Interruption): void;
@@ -67,7 +70,7 @@ export function startWaitBanner(
 }
 
 function Progress(props: IStartWaitProps): React.ReactElement {
-  const { wait, limitSeconds, trans } = props;
+  const { client, wait, limitSeconds, trans } = props;
   useModel(wait);
   const waited = Math.min(wait.waitedSeconds, limitSeconds);
   return (
@@ -81,6 +84,7 @@ function Progress(props: IStartWaitProps): React.ReactElement {
           durationText(Math.ceil(limitSeconds), trans)
         )}
       </label>
+      <Holders place={wait.place} {...{ client, trans }} />
     </>
   );
 }

@@ -8,6 +8,9 @@ import { IRefreshable } from '../ui/poller';
 
 /** Applications cost the ResourceManager more than the shared snapshot does. */
 const APPLICATIONS_INTERVAL_MS = 10_000;
+const INTERVAL_AT_WORK_MS = 5000;
+/** An executor's loss reaches Spark's figures a little after its cell has failed. */
+const AT_WORK_AFTER_CELL_MS = 15_000;
 
 /** What the server knows of a session's kernel: its pick, Spark session and applications. */
 export class RunningKernel extends VDomModel implements IRefreshable {
@@ -22,6 +25,7 @@ export class RunningKernel extends VDomModel implements IRefreshable {
     super();
     session.kernelChanged.connect(this._onKernelChanged, this);
     session.sessionChanged.connect(this._onKernelChanged, this);
+    session.statusChanged.connect(() => (this._workedAt = Date.now()), this);
     session.disposed.connect(this.dispose, this);
     this._onKernelChanged();
   }
@@ -39,8 +43,7 @@ export class RunningKernel extends VDomModel implements IRefreshable {
     try {
       const pick = await this._client.kernelPick(id);
       this._update(id, { pick });
-      if (pick.tag && Date.now() >= this._applicationsDueAt) {
-        this._applicationsDueAt = Date.now() + APPLICATIONS_INTERVAL_MS;
+      if (pick.tag && Date.now() >= this._askedAt + this._intervalMs) {
         void this._readApplications(id);
       }
       return true;
@@ -50,7 +53,27 @@ export class RunningKernel extends VDomModel implements IRefreshable {
     }
   }
 
+  async cancelJob(application: string, job: number): Promise<void> {
+    const id = this._kernelId!;
+    await this._client.cancelJob(id, application, job);
+    await this._readApplications(id);
+  }
+
+  async release(): Promise<void> {
+    const id = this._kernelId!;
+    await this._client.releaseSparkSession(id);
+    await this._readApplications(id);
+  }
+
+  private get _intervalMs(): number {
+    return this.session.session?.kernel?.status === 'busy' ||
+      Date.now() - this._workedAt < AT_WORK_AFTER_CELL_MS
+      ? INTERVAL_AT_WORK_MS
+      : APPLICATIONS_INTERVAL_MS;
+  }
+
   private async _readApplications(id: string): Promise<void> {
+    this._askedAt = Date.now();
     const applications = await this._client.applications(id).catch(() => null);
     this._update(id, { applications });
   }
@@ -66,13 +89,14 @@ export class RunningKernel extends VDomModel implements IRefreshable {
     const id = this.session.session?.kernel?.id ?? null;
     if (id !== this._kernelId) {
       this._kernelId = id;
-      this._applicationsDueAt = 0;
+      this._askedAt = 0;
       this._update(id, { pick: null, applications: null });
       this._loaded = this.refresh();
     }
   }
 
   private _kernelId: string | null = null;
-  private _applicationsDueAt = 0;
+  private _askedAt = 0;
+  private _workedAt = 0;
   private _loaded: Promise<unknown> = Promise.resolve();
 }

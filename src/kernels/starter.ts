@@ -258,6 +258,7 @@ export class KernelStarter {
       this._target(name)
     ));
     const banner = waitBanner({
+      client,
       wait,
       session: this._session,
       onCancel: () => this._clearBanner(),

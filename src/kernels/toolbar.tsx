@@ -13,6 +13,7 @@ import { LiveView } from '../ui/widgets';
 import { fullnessText, percentText, placeName, safeUrl } from '../ui/wording';
 import { KernelOptions } from '../upstream';
 import { changeQueueButtons, chooseQueue, newKernelWarning } from './dialogs';
+import { Problem } from './problems/view';
 import { RunningKernel } from './running';
 
 type Props = ITranslated & { running: RunningKernel };
@@ -135,6 +136,12 @@ function problemLabel(
 ): string {
   const labels: Record<string, string> = {
     killed_for_memory: trans.__('Killed for memory'),
+    starved: trans.__('Short of executors'),
+    skew: trans.__('Skewed stage'),
+    too_few_partitions: trans.__('Too few partitions'),
+    garbage_collection: trans.__('Collecting garbage'),
+    spill: trans.__('Spilling to disk'),
+    idle: trans.__('Idle'),
     preempted: trans.__('Preempted'),
     other_queue: trans.__('In another queue')
   };
@@ -152,15 +159,22 @@ function Applications({ running, trans }: Props): React.ReactElement {
       {error && <p className="jp-CapacityNotice">{error.message}</p>}
       {applications.length > 0 && (
         <ul aria-label={trans.__('Applications of this kernel')}>
-          {applications.map(({ id, name, url, status, problems }) => (
-            <li key={id}>
-              <Dot tone={problems.length ? 'warning' : 'good'} />
-              <Link url={url}>{`${name} (${id})`}</Link>: {status}
-              {problems.map(({ message }) => (
-                <p key={message}>{message}</p>
-              ))}
-            </li>
-          ))}
+          {applications.map(application => {
+            const { id, name, url, status, problems, blind_spot } = application;
+            return (
+              <li key={id}>
+                <Dot tone={problems.length ? 'warning' : 'good'} />
+                <Link url={url}>{`${name} (${id})`}</Link>: {status}
+                {problems.map((problem, index) => (
+                  <Problem
+                    key={`${problem.code} ${index}`}
+                    {...{ running, application, problem, trans }}
+                  />
+                ))}
+                {blind_spot && <p className="jp-CapacityHint">{blind_spot}</p>}
+              </li>
+            );
+          })}
         </ul>
       )}
     </>

@@ -1,7 +1,9 @@
 """How a server that was told of no cluster gets at its kernels' applications."""
 
+from jupyter_capacity.admission.holders.lists import Holders
+from jupyter_capacity.admission.holders.owners import Owner
 from jupyter_capacity.admission.remote.link import ServiceLink
-from jupyter_capacity.admission.remote.messages import Listed, Naming
+from jupyter_capacity.admission.remote.messages import GUEST_HEADER, AboutHolders, Listed, Naming
 from jupyter_capacity.model.errors import ClusterError, TooMany
 from jupyter_capacity.yarn.applications import Application
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
@@ -24,6 +26,17 @@ class RemoteApplications:
             return (await self._link.call("applications", Naming(tag), Listed)).applications
         except TooMany as error:
             raise ClusterError(error.code, error.message) from None
+
+    @property
+    def own_accounts(self) -> frozenset[str]:
+        profile = self._link.profile
+        return frozenset([profile.account] if profile and profile.has_own_account else [])
+
+    async def of(self, queue: str, partition: str | None, owner: Owner) -> Holders:
+        """As `HolderLists.of`. The service decides for itself whose names it shows."""
+        asked = AboutHolders(queue, partition, list(owner.kernels))
+        guest = {} if owner.sees_names else {GUEST_HEADER: "true"}
+        return await self._link.call("holders", asked, Holders, guest)
 
     def client(self) -> ResourceManagerClient:
         """The service's addresses with this server's credentials, since the service kills nothing.

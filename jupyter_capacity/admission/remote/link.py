@@ -72,10 +72,12 @@ class ServiceLink:
             with suppress(InvalidPolicy):
                 self.profile, self.policy = profile, policy_of(parse_text(profile.policy_text))
 
-    async def call(self, verb: str, question: object, shape: type[T]) -> T:
+    async def call(
+        self, verb: str, question: object, shape: type[T], headers: Mapping[str, str] | None = None
+    ) -> T:
         """Raises `ServiceDown`, or the error that the service raised."""
         body = json.dumps(msgspec.to_builtins(question)).encode()
-        return self._decoded(await self.send("POST", VERB_PREFIX + verb, body), shape)
+        return self._decoded(await self.send("POST", VERB_PREFIX + verb, body, headers), shape)
 
     async def send(
         self, method: str, path: str, body: bytes, headers: Mapping[str, str] | None = None

@@ -5,6 +5,7 @@ A Hub's servers are upgraded one by one, so a field that is added here needs a d
 
 from msgspec import Struct
 
+from jupyter_capacity.admission.holders.owners import KernelMark
 from jupyter_capacity.admission.interface import Admission, Inquiry, Own, Refused, Wait
 from jupyter_capacity.admission.records.decisions import Decision
 from jupyter_capacity.admission.records.replay import PastWeek
@@ -36,6 +37,7 @@ class Profile(Struct):
     policy_problem: str | None
     resource_managers: list[str]
     """Without credentials."""
+    has_own_account: bool = False
 
 
 class Asking(Struct):
@@ -90,6 +92,12 @@ class Replayed(Struct):
 
 class Listed(Struct):
     applications: list[Application]
+
+
+class AboutHolders(Struct):
+    queue: str
+    partition: str | None
+    kernels: list[KernelMark]
 
 
 class HandedOver(Struct):

@@ -47,7 +47,7 @@ def check_sessions_of(context_class: Any) -> None:
 
 
 def stop_session(session_id: str) -> None:
-    """The server calls this when the user has chosen to build the session again."""
+    """The server calls this when the user has chosen to stop the session, or to build it again."""
     if _latest and _latest.id == session_id:
         with _latest.submission.quietly():
             stop(_latest.submission.context)

@@ -1,13 +1,13 @@
 """Finds a kernel's applications, and tells which of them it drives."""
 
 import asyncio
-import re
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from jupyter_capacity.admission.blocking import Threads, shared_task
+from jupyter_capacity.admission.holders.owners import known_to_yarn_as
 from jupyter_capacity.admission.remote.applications import RemoteApplications
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.server.kernels import KernelRecord
@@ -66,12 +66,13 @@ class Listings:
 
     def owns(self, record: KernelRecord, application: Application) -> bool:
         """Tags are visible to every user, so the tag alone proves nothing."""
+        return application.user in self.accounts_of(record)
+
+    def accounts_of(self, record: KernelRecord) -> frozenset[str]:
         # Without impersonation, a kernel submits as the server's own account.
         mapped = self._service.account if self._service else None
         named = (record.caller.account, mapped, self._server_account, *record.accounts)
-        accounts = [account for account in named if account]
-        short_names = [re.split("[/@]", account)[0] for account in accounts]  # Kerberos
-        return application.user in (*accounts, *short_names)
+        return known_to_yarn_as(named)
 
     async def call(self, call: Callable[[ResourceManagerClient], T]) -> T:
         # The client's own timeout should come first, because its message names the host.

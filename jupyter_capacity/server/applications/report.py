@@ -1,20 +1,32 @@
-"""What became of a kernel's applications."""
+"""What became of a kernel's applications, and what is wrong with those that run."""
 
 import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from jupyter_capacity.admission.blocking import shared_task
-from jupyter_capacity.model.errors import ClusterError
-from jupyter_capacity.model.verdict import Advice
-from jupyter_capacity.server.applications.listing import Listing, Listings
+from jupyter_capacity.admission.interface import Admissions, Own
+from jupyter_capacity.admission.queues import View
+from jupyter_capacity.model.errors import ClusterError, TooMany
+from jupyter_capacity.model.forecast import QueueNotFound
+from jupyter_capacity.model.problem import Problem
+from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.server.applications.idleness import idle, idle_after_seconds
+from jupyter_capacity.server.applications.listing import Listing, Listings, driven_by
+from jupyter_capacity.server.applications.starvation import PATIENCE_SECONDS, Starving, starved
+from jupyter_capacity.server.applications.watching import Look, Watcher
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.web.errors import Failure
-from jupyter_capacity.yarn.applications import Application, lost_executor_reasons
+from jupyter_capacity.yarn.applications import Application, still_asking
 from jupyter_capacity.yarn.diagnostics import ApplicationStatus, problems_of, status_of
+from jupyter_capacity.yarn.forecast.lookup import find_queue
+from jupyter_capacity.yarn.spark_ui.watch import Sight
 
 _MOST_SHOWN = 10
+_MOST_WATCHED = 3
 
 
 class KernelApplication(Struct):
@@ -26,7 +38,11 @@ class KernelApplication(Struct):
     url: str | None
     """http or https, without credentials."""
     status: ApplicationStatus
-    problems: list[Advice]
+    problems: list[Problem]
+    partition: str = ""
+    """Where it holds the most."""
+    blind_spot: str | None = None
+    """Why its stages cannot be watched, so that no problem of theirs would be found."""
 
 
 class Applications(Struct):
@@ -36,9 +52,12 @@ class Applications(Struct):
 
 
 class Reports:
-    def __init__(self, listings: Listings) -> None:
+    def __init__(self, listings: Listings, admissions: Admissions) -> None:
         self._listings = listings
+        self._admissions = admissions
         self._reports: dict[str, tuple[Listing, asyncio.Task[Applications]]] = {}
+        self._watchers: dict[str, dict[str, Watcher]] = {}
+        """By the kernel's tag and the application's id."""
 
     async def of(self, record: KernelRecord) -> Applications:
         """One report serves every tab that is given the same listing."""
@@ -47,36 +66,84 @@ class Reports:
             self._reports[record.tag] = listing, shared_task(self._report(record, listing))
         return await asyncio.shield(self._reports[record.tag][1])
 
+    def outdate(self, record: KernelRecord) -> None:
+        self._reports.pop(record.tag, None)
+        for watcher in self._watchers.get(record.tag, {}).values():
+            watcher.outdate()
+
     async def forget(self, record: KernelRecord) -> None:
         self._reports.pop(record.tag, None)
+        self._watchers.pop(record.tag, None)
 
     async def _report(self, record: KernelRecord, listing: Listing) -> Applications:
+        if listing.error:
+            return Applications(error=Failure(listing.error.message, listing.error.code))
+        shown = listing.applications[:_MOST_SHOWN]
+        if not shown:
+            return Applications()
+        earlier = self._watchers.get(record.tag, {})
+        watchers = {each.id: earlier.get(each.id) or Watcher(self._listings) for each in shown}
+        self._watchers[record.tag] = watchers
+        described = {each.id: _describe(each, record, watchers[each.id].latest) for each in shown}
+        running = [each for each in shown if each.state == "RUNNING"][:_MOST_WATCHED]
+        await asyncio.gather(
+            *(self._examine(record, e, watchers[e.id], described[e.id], listing) for e in running)
+        )
+        return Applications(list(described.values()))
+
+    async def _examine(
+        self,
+        record: KernelRecord,
+        application: Application,
+        watcher: Watcher,
+        into: KernelApplication,
+        listing: Listing,
+    ) -> None:
+        with suppress(TooMany):  # The next report will do.
+            view = await self._admissions.view(record.caller, own=Own(record.claim))
+            path, look = _queue_path(application, view), Look()
+            if application.is_running_spark:
+                look = await watcher.look(application, idle_after_seconds(application, view, path))
+            sight, into.blind_spot = look.sight or Sight(), look.blind_spot
+            into.problems += sight.problems
+            if starving := await self._starving(record, application, look):
+                into.problems += filter(None, [starved(starving, view, path)])
+            is_driven = application in driven_by(record, listing.applications)
+            if sight.idle_seconds and is_driven:
+                into.problems += filter(None, [idle(application, sight.idle_seconds, view, path)])
+
+    async def _starving(
+        self, record: KernelRecord, application: Application, look: Look
+    ) -> Starving | None:
+        sight, has_executor = look.sight or Sight(), application.containers > 1
+        # Only the Capacity Scheduler's listing says whether it asks for anything.
+        may_ask = any(each.pending.memory_mib for each in application.usage.values())
+        may_ask |= sight.oldest_job is not None or not look.sight
+        if not may_ask or (has_executor and sight.waited_seconds < PATIENCE_SECONDS):
+            return None
         try:
-            if listing.error:
-                raise listing.error
-            shown = listing.applications[:_MOST_SHOWN]
-            return Applications([_describe(e, record, await self._lost(e)) for e in shown])
-        except ClusterError as error:
-            return Applications(error=Failure(error.message, error.code))
-
-    async def _lost(self, application: Application) -> list[str]:
-        return await self._listings.call(partial(lost_executor_reasons, application=application))
+            asking = await self._listings.call(partial(still_asking, application=application))
+        except ClusterError:
+            return None
+        settings = sight.settings or _settings_of(application, record)
+        return asking and Starving(
+            application, asking, settings, sight.oldest_job, sight.waited_seconds
+        )
 
 
-def _describe(
-    application: Application, record: KernelRecord, lost_executors: list[str]
-) -> KernelApplication:
-    problems = list(problems_of(application, lost_executors))
-    judged = (
-        verdict for tag, verdict in record.session_verdicts.items() if tag in application.tags
-    )
-    verdict = next(judged, record.verdict)
+def _describe(application: Application, record: KernelRecord, last: Look) -> KernelApplication:
+    problems = list(problems_of(application))
+    if last.sight and status_of(application) == "Failed":
+        # Spark's UI has gone, and YARN says only that too many executors were lost.
+        killed = (each for each in last.sight.problems if each.code == "killed_for_memory")
+        problems += (structs.replace(each, job=None) for each in killed)
+    verdict = _verdict_on(application, record)
     if verdict and not application.finished and not _same_queue(verdict.queue, application.queue):
         message = (
             f"The application is in queue {application.queue}, not {verdict.queue} as judged. One "
             "of its own settings, or one of the cluster's placement rules, has moved it."
         )
-        problems.append(Advice("other_queue", message))
+        problems.append(Problem("other_queue", message))
     return KernelApplication(
         id=application.id,
         name=application.name,
@@ -85,7 +152,30 @@ def _describe(
         url=application.url,
         status=status_of(application),
         problems=problems,
+        partition=application.main_partition,
     )
+
+
+def _verdict_on(application: Application, record: KernelRecord) -> Verdict | None:
+    return _session_verdict(application, record) or record.verdict
+
+
+def _session_verdict(application: Application, record: KernelRecord) -> Verdict | None:
+    verdicts = record.session_verdicts.items()
+    return next((verdict for tag, verdict in verdicts if tag in application.tags), None)
+
+
+def _settings_of(application: Application, record: KernelRecord) -> Mapping[str, str]:
+    """Only a session's verdict is sure to have the settings that Spark used."""
+    verdict = _session_verdict(application, record)
+    return {each.key: each.value for each in verdict.settings} if verdict else {}
+
+
+def _queue_path(application: Application, view: View) -> str:
+    if snapshot := view.reading.snapshot:
+        with suppress(QueueNotFound):
+            return find_queue(snapshot, application.queue).path
+    return application.queue
 
 
 def _same_queue(one: str, other: str) -> bool:

@@ -25,6 +25,7 @@ from jupyter_capacity.server.sessions.session import OPEN_TO_CHOICE, SparkSessio
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.layers.stack import Layers
 from jupyter_capacity.spark.request import Request, parse_request
+from jupyter_capacity.yarn.applications import Application
 
 _SECONDS_TO_STOP_BY_ITSELF = 3
 _REFRESH_PATIENCE_SECONDS = 0.4
@@ -74,7 +75,7 @@ class Desk:
         self._others = others
         self._chosen: Asked | None = None
         self._opening = asyncio.Lock()
-        self._moving: asyncio.Task[None] | None = None
+        self._stopping: asyncio.Task[None] | None = None
 
     async def choose(self, session_id: str, choice: Request) -> SparkSession:
         session = self.session
@@ -84,14 +85,26 @@ class Desk:
         self._chosen = session.asked.after_choice(session_id, choice)
         await session.close("stopped" if session.state == "refused" else "moving")
         if session.is_built and self.link:
-            self._moving = shared_task(self._stop_in_kernel(session, self.link))
+            self._stopping = shared_task(self._stop_in_kernel(session, self.link))
         return session
+
+    async def release(self, application: Application) -> bool:
+        """Has the kernel stop its session, if that is this application. Whether it did so soon.
+
+        A busy kernel does so later. Otherwise `getOrCreate` would go on returning the dead one.
+        """
+        session = self.session
+        if not (session and session.tag in application.tags and self.link):
+            return False
+        self._stopping = shared_task(self.link.evaluate(stop_expression(session.id)))
+        await asyncio.wait([self._stopping], timeout=_SECONDS_TO_STOP_BY_ITSELF)
+        return self._stopping.done()
 
     async def reset(self) -> None:
         """The kernel's process is gone."""
         self.questions.close()
-        if self._moving:
-            self._moving.cancel()
+        if self._stopping:
+            self._stopping.cancel()
         session, self.session, self._chosen = self.session, None, None
         if session:
             await session.close("ended")

@@ -65,11 +65,11 @@ class SparkSession:
         self._admissions = admissions
         self._listings = listings
         self._is_silent = False
-        self._tag = session_prefix(record.tag) + session_id
+        self.tag = session_prefix(record.tag) + session_id
         self._caller = replace(record.caller, account=asked.user or record.caller.account)
         start = record.start
         self._inquiry = Inquiry(
-            asked.job, start.kernel_name, start.threshold_percent(), moment="session", tag=self._tag
+            asked.job, start.kernel_name, start.threshold_percent(), moment="session", tag=self.tag
         )
         self._admitting = shared_task(self._admit())
 
@@ -79,13 +79,13 @@ class SparkSession:
 
     @property
     def is_admitted(self) -> bool:
-        return self._tag in self._record.session_verdicts
+        return self.tag in self._record.session_verdicts
 
     async def close(self, state: State, message: str | None = None) -> None:
         """It will get no more of the cluster."""
         self.state, self.message = state, message or wording.MESSAGE_BY_STATE[state]
         self.is_judged.set()
-        await self._admissions.release(self._caller, self._tag)
+        await self._admissions.release(self._caller, self.tag)
 
     async def fail(self) -> None:
         """Spark has raised. If the verdict explains that, the user may choose another way."""
@@ -97,7 +97,7 @@ class SparkSession:
     async def refresh(self, *, is_urgent: bool = False) -> None:
         if self.state in ("submitted", "running") and not self._is_silent:
             listing = await self._listings.recent(self._record, is_urgent=is_urgent)
-            found = (each for each in listing.applications if self._tag in each.tags)
+            found = (each for each in listing.applications if self.tag in each.tags)
             self.application = next(found, self.application)
         has_finished = self.application and self.application.finished
         if has_finished and self.state in ("submitted", "running"):
@@ -110,8 +110,16 @@ class SparkSession:
             if self.state in OPEN_TO_CHOICE:
                 self._describe(verdict)
 
+    async def live_application(self) -> Application | None:
+        """Raises `ClusterError`."""
+        listing = await self._listings.recent(self._record, is_urgent=True)
+        if listing.error:
+            raise listing.error
+        own = (each for each in listing.applications if self.tag in each.tags)
+        return next((each for each in own if not each.finished), None)
+
     def _as_it_stands(self, applications: frozenset[str] = frozenset()) -> Inquiry:
-        own = Own(self._record.claim, self._tag, applications)
+        own = Own(self._record.claim, self.tag, applications)
         is_submitted = self.is_submitted or self.state == "submitted"
         return replace(self._inquiry, own=own, is_submitted=is_submitted)
 
@@ -140,7 +148,7 @@ class SparkSession:
                 self._enter("submitted" if self.is_submitted else "refused", refusal.verdict)
             return
         self._record.claim, self._is_silent = admission.tag, admission.is_silent
-        self._record.session_verdicts[self._tag] = admission.verdict
+        self._record.session_verdicts[self.tag] = admission.verdict
         if (key := FIELD_SETTINGS["queue"]) in self.changes:
             name = admission.judgement.submit_name or admission.verdict.queue
             self.changes = {**self.changes, key: name}

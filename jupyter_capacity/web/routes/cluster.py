@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from jupyter_capacity.admission.holders.lists import HolderLists, IdleHolders
 from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.records.replay import PastWeek
 from jupyter_capacity.admission.snapshots import SnapshotCache, Status
@@ -84,3 +85,17 @@ class PreviewHandler(JsonHandler):
         policies = YarnForecaster(reading.snapshot, Demand("")), view.policy, policy_of(draft)
         comparison = await asyncio.to_thread(compare_policies, *policies)
         return Preview(reading.status, *comparison, past_week)
+
+
+class IdleHoldersHandler(JsonHandler):
+    path = "idle-holders"
+    holders: HolderLists
+    cost = 5
+
+    @operation()
+    async def get(self) -> IdleHolders:
+        """The Spark applications that have had no job for the policy's `idle_minutes`.
+
+        With the service, an administrator gets everyone's, and anyone else their own.
+        """
+        return await self.holders.idle(self.owner(), only_own=self.audience().scope == "own")

@@ -18,7 +18,12 @@ _OF_THE_RECORDS = (
     records.ActivityHandler,
     records.UsageHandler,
 )
-SHARED_HANDLERS = (*_OF_THE_POLICY, *_OF_THE_RECORDS, cluster.ConnectionHandler)
+SHARED_HANDLERS = (
+    *_OF_THE_POLICY,
+    *_OF_THE_RECORDS,
+    cluster.ConnectionHandler,
+    cluster.IdleHoldersHandler,
+)
 
 
 def shared_routes(
@@ -35,4 +40,5 @@ def shared_routes(
         },
         **{each: {"admissions": admissions} for each in _OF_THE_RECORDS},
         cluster.ConnectionHandler: {"snapshots": admissions.snapshots, "client": client},
+        cluster.IdleHoldersHandler: {"holders": admissions.holders},
     }

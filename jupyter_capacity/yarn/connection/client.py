@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any, TypeVar
 
 from jupyter_capacity.model.errors import ClusterError
@@ -21,13 +22,13 @@ T = TypeVar("T")
 DEFAULT_DEADLINE_SECONDS = 10.0
 _ESSENTIAL_PATHS = ("/info", "/scheduler")
 _OPTIONAL_PARTS = 3
+_PROXY_ADDRESS = "yarn.web-proxy.address"
 
 
 class ResourceManagerClient:
     """Blocking and thread-safe. Nothing is sent until the first request.
 
-    Paths are relative to `/ws/v1/cluster`, except an application's `/proxy/...`. Every failure is
-    a `ClusterError`.
+    Paths are relative to `/ws/v1/cluster`. Every failure is a `ClusterError`.
     """
 
     def __init__(
@@ -45,6 +46,8 @@ class ResourceManagerClient:
         self.info: dict[str, Any] = {}
         """`clusterInfo` from /info, as of the last change of active ResourceManager."""
         self._ca_bundle = ca_bundle
+        self._user = user
+        self._own_proxy: list[Endpoint] | None = None
         self._deadline_seconds = deadline_seconds
         self._lock = threading.Lock()
         self._endpoints = [Endpoint(address, credentials, ca_bundle) for address in addresses]
@@ -91,6 +94,25 @@ class ResourceManagerClient:
             self.new_deadline(),
         )
 
+    def get_proxied(
+        self, path: str, params: Params, deadline: Deadline, *, as_text: bool = False
+    ) -> bytes:
+        """An application's `/proxy/...`, from the ResourceManager or from a proxy of its own."""
+        active = self._find_active(deadline)
+        if self._own_proxy is None:
+            address = self.conf(deadline=deadline).get(_PROXY_ADDRESS, "").strip()
+            self._own_proxy = [self._beside(active, address)] if address else []
+        return (self._own_proxy or [active])[0].fetch(path, params, deadline, as_text=as_text)
+
+    def get_from_node(self, node_id: str, path: str, params: Params) -> bytes:
+        """A NodeManager's text, at the address that the ResourceManager gives for it."""
+        deadline = self.new_deadline().share(_OPTIONAL_PARTS)
+        active = self._find_active(deadline)
+        node = active.decode(active.fetch(f"/nodes/{node_id}", None, deadline)).get("node")
+        address = node.get("nodeHTTPAddress") if isinstance(node, dict) else None
+        with closing(self._beside(active, str(address or ""))) as endpoint:
+            return endpoint.fetch(path, params, deadline, as_text=True)
+
     def conf(self, *, deadline: Deadline | None = None) -> dict[str, str]:
         """The settings of the active ResourceManager; empty if they are not shown to us.
 
@@ -129,8 +151,13 @@ class ResourceManagerClient:
 
     def close(self) -> None:
         """Close idle connections. The client stays usable."""
-        for endpoint in self._candidates():
+        for endpoint in (*self._candidates(), *(self._own_proxy or ())):
             endpoint.close()
+
+    def _beside(self, active: Endpoint, host: str) -> Endpoint:
+        """Another of the cluster's daemons. A password goes only to configured hosts."""
+        address = parse_address(f"{'https' if active.address.is_https else 'http'}://{host}")
+        return Endpoint(address, Credentials(active.address.user or self._user), self._ca_bundle)
 
     def _find_active(self, deadline: Deadline) -> Endpoint:
         return self._active or self._fail_over("/info", lambda endpoint, _: endpoint, deadline)

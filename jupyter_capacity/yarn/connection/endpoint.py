@@ -26,7 +26,8 @@ from jupyter_capacity.yarn.connection.transport import (
 Params = Mapping[str, str | int]
 
 _MAX_REPLY_MIB = 256
-_MAX_REPLY_MIB_BY_PATH = {"/info": 1, "/conf": 8}
+_MAX_REPLY_MIB_BY_PREFIX = {"/info": 1, "/conf": 8, "/proxy/": 16, "/ws/v1/node/": 1}
+_OUTSIDE_API = ("/conf", "/proxy/", "/ws/v1/node/")
 _TRANSPORT_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError, ReplyTooLarge, MemoryError)
 
 
@@ -50,7 +51,7 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
         self._verify = ca_bundle or True
 
     def to_url(self, path: str) -> str:
-        is_outside_api = path == "/conf" or path.startswith("/proxy/")
+        is_outside_api = path.startswith(_OUTSIDE_API)
         return (self.address.url if is_outside_api else self.address.api_url) + path
 
     def response_class(self, response: requests.Response) -> requests.Response:
@@ -58,7 +59,13 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
         return response
 
     def fetch(
-        self, path: str, params: Params | None, deadline: Deadline, *, put: object = None
+        self,
+        path: str,
+        params: Params | None,
+        deadline: Deadline,
+        *,
+        put: object = None,
+        as_text: bool = False,
     ) -> bytes:
         """GET the path, or PUT a JSON value to it. Every failure is a ClusterError."""
         query, authorization = dict(params or {}), ""
@@ -66,11 +73,14 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
             authorization = self._credentials.basic_header()
         elif self._credentials and self._credentials.user:
             query.setdefault("user.name", self._credentials.user)
+        # Hadoop 3.5.0 fails to write this one reply as JSON.
+        accept = "application/xml, application/json;q=0.5" if path.endswith("/access") else ""
+        send = partial(self._send, path, query, put, "*/*" if as_text else accept, deadline)
         try:
-            return self._send(path, query, put, authorization, deadline)
+            return send(authorization)
         except _Challenge:
             pass
-        return self._send(path, query, put, auth.negotiate_header(self.address, deadline), deadline)
+        return send(auth.negotiate_header(self.address, deadline))
 
     def read_info(self, deadline: Deadline) -> dict[str, Any]:
         """The cluster's /info. Raises Standby unless this ResourceManager is the active one."""
@@ -106,29 +116,35 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
         self.session.close()
 
     def _send(
-        self, path: str, query: Params, put: object, authorization: str, deadline: Deadline
+        self,
+        path: str,
+        query: Params,
+        put: object,
+        accept: str,
+        deadline: Deadline,
+        authorization: str,
     ) -> bytes:
-        # Hadoop 3.5.0 fails to write this one reply as JSON.
-        as_xml = path.endswith("/access")
+        """`accept` is empty for JSON."""
         send = partial(
             self.request,
             path,
             "GET" if put is None else "PUT",
             params=query,
             json=put,
-            auth=partial(_set_headers, authorization, as_xml),
+            auth=partial(_set_headers, authorization, accept),
             verify=self._verify,
             proxies={"no_proxy": self.address.host} if self._is_local() else {},
             hooks={"response": partial(self._check_status, path)},
             allow_redirects=False,
             stream=True,
         )
-        limit_mib = _MAX_REPLY_MIB_BY_PATH.get(path, _MAX_REPLY_MIB)
+        limits = (mib for start, mib in _MAX_REPLY_MIB_BY_PREFIX.items() if path.startswith(start))
+        limit_mib = next(limits, _MAX_REPLY_MIB)
         try:
             body = read_reply(send, self.address.url, deadline, limit_mib)
         except _TRANSPORT_ERRORS as error:
             raise failures.from_exception(self.address, error) from None
-        if put is None and not as_xml and (failure := failures.from_body(self.address, body)):
+        if put is None and not accept and (failure := failures.from_body(self.address, body)):
             raise failure
         return body
 
@@ -173,11 +189,11 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
 
 
 def _set_headers(
-    header: str, as_xml: bool, request: requests.PreparedRequest
+    header: str, accept: str, request: requests.PreparedRequest
 ) -> requests.PreparedRequest:
     """Passed even with no header, which stops requests from taking one from ~/.netrc."""
     if header:
         request.headers["Authorization"] = header
-    if as_xml:  # Set here, because yarn-api-client fails when it is given headers.
-        request.headers["Accept"] = "application/xml, application/json;q=0.5"
+    if accept:  # Set here, because yarn-api-client fails when it is given headers.
+        request.headers["Accept"] = accept
     return request

@@ -9,6 +9,10 @@ from jupyter_capacity.yarn.versions import Release
 _APACHE_DRIVER_LABEL = "yarn.resourcemanager.node-labels.am.default-node-label-expression"
 _EMR_DRIVER_LABEL = "yarn.node-labels.am.default-node-label-expression"
 _LENDS_TO_DRIVERS = "yarn.resourcemanager.node-labels.am.allow-non-exclusive-allocation"
+_FILTERS_APPLICATIONS = (
+    "yarn.webapp.filter-entity-list-by-user",
+    "yarn.resourcemanager.display.per-user-apps",
+)
 
 
 def whole_number(text: str | None) -> int | None:
@@ -58,6 +62,12 @@ class ClusterSettings:
     def enforces_access_lists(self) -> bool:
         """Of the Capacity Scheduler. Fair enforces its lists whatever this says."""
         return switch(self.text("yarn.acl.enable"), True)
+
+    @property
+    def lists_only_viewable(self) -> bool:
+        """Otherwise every application's user and name are public, whatever its access list."""
+        filters = any(switch(self.text(name), False) for name in _FILTERS_APPLICATIONS)
+        return filters and self.enforces_access_lists
 
     @property
     def has_own_authorizer(self) -> bool:

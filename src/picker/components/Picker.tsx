@@ -1,5 +1,6 @@
 import React from 'react';
 
+import { Holders } from '../../holders/view';
 import { useModel } from '../../ui/hooks';
 import { Dot, ITranslated, SiteNote } from '../../ui/parts';
 import { durationText, preemptionSentence, toneOf } from '../../ui/wording';
@@ -72,7 +73,18 @@ export function Picker({
         {site && <SiteNote site={site} trans={trans} />}
       </div>
       {selected.row && (
-        <LastDay client={model.client} row={selected.row} trans={trans} />
+        <>
+          <LastDay client={model.client} row={selected.row} trans={trans} />
+          <Holders
+            client={model.client}
+            place={{
+              queue: selected.row.queue,
+              partition: selected.row.partition
+            }}
+            onStopped={() => void model.refresh()}
+            trans={trans}
+          />
+        </>
       )}
       <SizeSection {...{ model, offersKernels, trans }} />
     </section>

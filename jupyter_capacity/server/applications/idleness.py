@@ -1,0 +1,38 @@
+"""A Spark session that holds room and runs nothing. Its user is told, and nothing is taken."""
+
+import math
+
+from jupyter_capacity.admission.queues import View, row_of
+from jupyter_capacity.model.problem import Problem
+from jupyter_capacity.model.wording import duration, rough_memory
+from jupyter_capacity.yarn.applications import Application
+
+
+def idle_after_seconds(application: Application, view: View, queue: str) -> float:
+    in_force = view.policy.for_queue(queue, application.main_partition)
+    return math.inf if in_force.when_idle == "off" else 60 * in_force.idle_minutes
+
+
+def idle(application: Application, idle_seconds: float, view: View, queue: str) -> Problem | None:
+    place = queue, application.main_partition
+    row = row_of(view, *place) if view.reading.current else None
+    waiting = view.lines.get(place, 0) + (row.waiting_applications if row else 0)
+    if waiting:
+        need = f", and {waiting:,} {'is' if waiting == 1 else 'are'} waiting"
+    elif row and (row.outcome == "wait" or (row.used_percent or 0) > row.threshold_percent):
+        need = f", and queue {queue} has no room for others"
+    elif _others_want_more(application, view, queue):
+        need = ", and others are waiting for executors"
+    elif view.policy.for_queue(*place).when_idle == "always":
+        need = ""
+    else:
+        return None
+    held = f"{rough_memory(application.allocated.memory_mib)} for {duration(idle_seconds)}"
+    return Problem("idle", f"This notebook has held {held} without a job{need}.")
+
+
+def _others_want_more(application: Application, view: View, path: str) -> bool:
+    queue = view.reading.current.queues.get(path) if view.reading.current else None
+    share = queue.shares.get(application.main_partition) if queue else None
+    own = application.usage.get(application.main_partition)
+    return bool(share and own and share.pending.minus(own.pending).memory_mib)

@@ -1,0 +1,1 @@
+"""A running Spark application's own figures, through YARN's web proxy. Everything here blocks."""

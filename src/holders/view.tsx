@@ -1,0 +1,199 @@
+import { TranslationBundle } from '@jupyterlab/translation';
+import React from 'react';
+
+import { CapacityClient } from '../api/client';
+import { IHolder, IHolders, Place } from '../api/types';
+import { Action } from '../ui/action';
+import { useAnswer } from '../ui/hooks';
+import { ITranslated } from '../ui/parts';
+import { durationText, memoryText, queueName } from '../ui/wording';
+
+const REFRESH_MS = 5000;
+const OTHERS_SHOWN = 5;
+const WHOLE_PARTITION = 'root';
+
+interface IProps extends ITranslated {
+  client: CapacityClient;
+  place: Place;
+  /** Called once the room of a stopped application is free. */
+  onStopped?(): void;
+}
+
+/** What fills a queue. It asks only while it is open, as its parent renders. */
+export function Holders(props: IProps): React.ReactElement {
+  const [isOpen, setOpen] = React.useState(false);
+  return (
+    <div className="jp-CapacityHolders">
+      <button
+        className="jp-CapacityHolders-toggle"
+        aria-expanded={isOpen}
+        onClick={() => setOpen(!isOpen)}
+      >
+        {props.trans.__('Who holds the room')}
+      </button>
+      {isOpen && <Scopes key={JSON.stringify(props.place)} {...props} />}
+    </div>
+  );
+}
+
+function Scopes(props: IProps): React.ReactElement {
+  const { client, place, trans } = props;
+  const [isWhole, setWhole] = React.useState(false);
+  const [stops, setStops] = React.useState(0);
+  const asked = isWhole ? { ...place, queue: WHOLE_PARTITION } : place;
+  const { value, error } = useAnswer(
+    () => client.holders(asked),
+    asked.queue,
+    Math.floor(Date.now() / REFRESH_MS) + stops
+  );
+  // An empty queue that has no room is kept out by the others.
+  const isEmpty = !isWhole && value?.used_mib === 0;
+  const hasSwitched = React.useRef(false);
+  React.useEffect(() => {
+    if (value && !hasSwitched.current) {
+      hasSwitched.current = true;
+      setWhole(isEmpty);
+    }
+  }, [value]);
+  const stop = async ({ application }: IHolder) => {
+    await client.stopApplication(application);
+    setStops(count => count + 1);
+    props.onStopped?.();
+  };
+  return (
+    <div role="group" aria-label={trans.__('Who holds the room')}>
+      <div className="jp-CapacityHolders-heading">
+        <span>
+          {value ? heading(value, trans) : (error ?? trans.__('Asking YARN…'))}
+        </span>
+        <label>
+          <input
+            type="checkbox"
+            checked={isWhole}
+            onChange={() => setWhole(!isWhole)}
+          />
+          {trans.__('All queues')}
+        </label>
+      </div>
+      {value && <Filling filling={value} stop={stop} trans={trans} />}
+    </div>
+  );
+}
+
+function heading(filling: IHolders, trans: TranslationBundle): string {
+  const { queue, partition, used_mib, cap_mib } = filling;
+  const name =
+    queue === WHOLE_PARTITION ? trans.__('All queues') : queueName(queue);
+  const where = partition ? `${name} (${partition})` : name;
+  return cap_mib === null
+    ? trans.__('%1: %2 in use', where, memoryText(used_mib))
+    : trans.__(
+        '%1: %2 of %3 in use',
+        where,
+        memoryText(used_mib),
+        memoryText(cap_mib)
+      );
+}
+
+function Filling({
+  filling: { holders, used_mib, cap_mib, queue },
+  stop,
+  trans
+}: ITranslated & {
+  filling: IHolders;
+  stop(holder: IHolder): Promise<void>;
+}): React.ReactElement {
+  const shown = [
+    ...holders.filter(each => each.mine),
+    ...holders.filter(each => !each.mine).slice(0, OTHERS_SHOWN)
+  ];
+  const restMib = shown.reduce((mib, each) => mib - each.memory_mib, used_mib);
+  const width = (mib: number) =>
+    `${(100 * mib) / Math.max(cap_mib ?? 0, used_mib)}%`;
+  return (
+    <>
+      <div className="jp-CapacityHolders-bar" aria-hidden>
+        {shown.map(each => (
+          <span
+            key={each.application}
+            data-whose={whose(each)}
+            title={`${title(each, trans)}: ${memoryText(each.memory_mib)}`}
+            style={{ width: width(each.memory_mib) }}
+          />
+        ))}
+        {restMib > 0 && (
+          <span data-whose="rest" style={{ width: width(restMib) }} />
+        )}
+      </div>
+      <ul>
+        {shown.map(each => (
+          <li key={each.application}>
+            <span data-whose={whose(each)} />
+            <span className="jp-CapacityHolders-name" title={each.application}>
+              {title(each, trans)}{' '}
+              <span className="jp-CapacityHint">
+                {facts(each, queue, trans)}
+              </span>
+            </span>
+            <span>{memoryText(each.memory_mib)}</span>
+            {each.mine && (
+              <Action
+                label={trans.__('Stop')}
+                busyLabel={trans.__('Stopping…')}
+                warning={warning(each, trans)}
+                act={() => stop(each)}
+                trans={trans}
+              />
+            )}
+          </li>
+        ))}
+        {restMib > 0 && (
+          <li>
+            <span data-whose="rest" />
+            <span className="jp-CapacityHolders-name">
+              {trans.__('Other applications')}
+            </span>
+            <span>{memoryText(restMib)}</span>
+          </li>
+        )}
+      </ul>
+    </>
+  );
+}
+
+function whose({ mine }: IHolder): string {
+  return mine ? 'mine' : 'theirs';
+}
+
+function title(holder: IHolder, trans: TranslationBundle): string {
+  if (holder.name === null) {
+    return trans.__("Someone's application");
+  }
+  return holder.notebook || holder.name || holder.application;
+}
+
+function facts(
+  holder: IHolder,
+  listedQueue: string,
+  trans: TranslationBundle
+): string {
+  return [
+    holder.mine ? trans.__('yours') : holder.user,
+    holder.queue !== listedQueue && queueName(holder.queue),
+    durationText(holder.age_seconds, trans)
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+function warning(holder: IHolder, trans: TranslationBundle): string {
+  return holder.kernel_id
+    ? trans.__(
+        'Stop the application of %1? Its running jobs and cached data are lost. If the kernel itself runs in it, so are its variables.',
+        title(holder, trans)
+      )
+    : trans.__(
+        'Stop %1? No running notebook here started it, so it may be a scheduled job. Its unfinished work is lost.',
+        holder.application
+      );
+}

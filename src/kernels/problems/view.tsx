@@ -1,0 +1,90 @@
+import { Clipboard } from '@jupyterlab/apputils';
+import { copyIcon } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { IApplication, IProblem } from '../../api/types';
+import { RunningKernel } from '../running';
+import { Action } from '../../ui/action';
+import { ITranslated, Link } from '../../ui/parts';
+import { TaskSizes } from './sizes';
+
+interface IProps extends ITranslated {
+  running: RunningKernel;
+  application: IApplication;
+  problem: IProblem;
+  onDismiss?(): void;
+}
+
+export function Problem(props: IProps): React.ReactElement {
+  const { running, application, problem, onDismiss, trans } = props;
+  const { code, message, fix, url, job, tasks } = problem;
+  return (
+    <div className="jp-CapacityProblem">
+      <div>
+        <p>{message}</p>
+        {fix && <Fix code={fix} trans={trans} />}
+        <div className="jp-CapacityProblem-actions">
+          {url && <Link url={url}>{trans.__('Open the stage')}</Link>}
+          {['failed', 'killed_for_memory'].includes(code) &&
+            application.url && (
+              <Link url={application.url}>
+                {trans.__('Open the application')}
+              </Link>
+            )}
+          {job !== null && (
+            <Action
+              label={trans.__('Cancel Spark Job')}
+              busyLabel={trans.__('Cancelling…')}
+              act={() => running.cancelJob(application.id, job)}
+              trans={trans}
+            />
+          )}
+          {code === 'idle' && <Release {...props} />}
+          {onDismiss && (
+            <button className="jp-CapacityButton" onClick={onDismiss}>
+              {trans.__('Dismiss')}
+            </button>
+          )}
+        </div>
+      </div>
+      {tasks && <TaskSizes sizes={tasks} trans={trans} />}
+    </div>
+  );
+}
+
+function Fix({
+  code,
+  trans
+}: ITranslated & { code: string }): React.ReactElement {
+  const label = trans.__('Copy the code');
+  return (
+    <div className="jp-CapacityProblem-fix">
+      <pre>{code}</pre>
+      <button
+        className="jp-CapacityButton"
+        title={label}
+        aria-label={label}
+        onClick={() => Clipboard.copyToSystem(code)}
+      >
+        <copyIcon.react tag="span" />
+      </button>
+    </div>
+  );
+}
+
+/** A kernel that Spark launched is the application, and cannot outlive it. */
+function Release({ running, trans }: IProps): React.ReactElement {
+  return running.pick?.session ? (
+    <Action
+      label={trans.__('Release')}
+      busyLabel={trans.__('Releasing…')}
+      warning={trans.__(
+        'This stops the Spark session. Python variables stay, but cached data and temporary views go, and DataFrames must be made again in a new session.'
+      )}
+      act={() => running.release()}
+      trans={trans}
+    />
+  ) : (
+    <span>{trans.__('Shutting the kernel down gives the room back.')}</span>
+  );
+}

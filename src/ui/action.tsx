@@ -1,0 +1,71 @@
+import React from 'react';
+
+import { messageOf } from '../api/request';
+import { ITranslated } from './parts';
+
+interface IActionProps extends ITranslated {
+  label: string;
+  /** Shown while `act` is under way. */
+  busyLabel: string;
+  /** What would be lost. With it, the action is first confirmed. */
+  warning?: string;
+  act(): Promise<unknown>;
+}
+
+/** Asks in place, since one of JupyterLab's dialogs cannot open over another. */
+export function Action(props: IActionProps): React.ReactElement {
+  const { label, warning, trans } = props;
+  const [step, setStep] = React.useState<'ready' | 'asking' | 'busy'>('ready');
+  const [error, setError] = React.useState('');
+  const warningId = React.useId();
+  const act = () => {
+    setStep('busy');
+    setError('');
+    void props
+      .act()
+      .catch(failure => setError(messageOf(failure)))
+      .finally(() => setStep('ready'));
+  };
+  return (
+    <>
+      <button
+        className="jp-CapacityButton"
+        aria-disabled={step === 'busy'}
+        aria-expanded={warning ? step === 'asking' : undefined}
+        onClick={() =>
+          step === 'ready' && (warning ? setStep('asking') : act())
+        }
+      >
+        {step === 'busy' ? props.busyLabel : warning ? `${label}…` : label}
+      </button>
+      {step === 'asking' && (
+        <div
+          className="jp-CapacityConfirm jp-CapacityNotice"
+          role="group"
+          aria-labelledby={warningId}
+        >
+          <p id={warningId}>{warning}</p>
+          <button
+            className="jp-CapacityButton"
+            autoFocus
+            onClick={() => setStep('ready')}
+          >
+            {trans.__('Keep')}
+          </button>
+          <button
+            className="jp-CapacityButton"
+            data-tone="refused"
+            onClick={act}
+          >
+            {label}
+          </button>
+        </div>
+      )}
+      {error && (
+        <p className="jp-CapacityConfirm jp-CapacityError" role="alert">
+          {error}
+        </p>
+      )}
+    </>
+  );
+}
