@@ -9,7 +9,8 @@ FRONTEND_SOURCES := $(shell find src schema style -type f -not -path '*/__tests_
 .PHONY: demo test lint test-python test-on-hadoop test-off-hadoop test-other-pythons \
 	test-frontend test-browser generate install install-tests dist clean
 
-demo: install $(if $(filter --hub,$(ARGS)),$(VENV)/.hub)
+demo: install $(if $(filter --hub,$(ARGS)),$(VENV)/.hub) \
+		$(if $(filter --hadoop,$(ARGS)),$(VENV)/.spark)
 	$(VENV)/bin/jupyter capacity demo $(ARGS)
 
 # Longest first, so that two jobs at once end together.
@@ -70,6 +71,10 @@ $(FRONTEND): $(FRONTEND_SOURCES) node_modules/.installed $(VENV)/.package
 
 $(VENV)/.hub: $(VENV)/.package
 	$(VENV)/bin/pip install --quiet --group demo-hub
+	touch $@
+
+$(VENV)/.spark: $(VENV)/.package
+	$(VENV)/bin/pip install --quiet --group cluster
 	touch $@
 
 # PySpark is large and useless without Java; gssapi needs Kerberos's headers to build.

@@ -1,3 +1,5 @@
+import type { NotebookPanel } from '@jupyterlab/notebook';
+
 import { expect, test } from './support/capacity';
 import { requires } from './support/requirements';
 import { testTheMainWalk } from './support/walk';
@@ -83,4 +85,59 @@ test('a Spark session that waits is explained under its cell, and one click gets
   await page.reload();
   await offer.click();
   await expect(note).toContainText('running in queue', patiently);
+});
+
+const skewedJob = `df = spark.range(0, 100_000, 1, 4).selectExpr("id", "if(id % 20 = 0, id, 0) k")
+pause = "java_method('java.lang.Thread', 'sleep', if(k = 0 AND id % 10 = 1, 100L, 0L))"
+df.repartition(8, "k").selectExpr(pause).write.format("noop").mode("overwrite").save()`;
+
+test('a skewed job is explained under its cell and cancelled, and the idle session released', async ({
+  page,
+  lab,
+  cluster,
+  jupyter
+}) => {
+  test.setTimeout(900_000);
+  const patiently = { timeout: 240_000 };
+  const env = await cluster.call<Record<string, string>>('spark_variables', [
+    jupyter.home,
+    { 'executor.instances': 1, 'executor.cores': 4 }
+  ]);
+  requires(env, 'PySpark', 'Run: pip install --group cluster');
+  jupyter.writeKernelspec('python3', env);
+  await cluster.call('reset');
+  await lab.launch('research');
+  await lab.run('kept = "kept"');
+  // On a busy machine, Spark 4's UI races with the filter that YARN adds.
+  await expect
+    .poll(() => lab.run(session('')), patiently)
+    .toContain('kept 100');
+
+  await lab.runCell(skewedJob);
+  const note = lab.problemNote;
+  const cell = page.locator('.jp-Cell').first();
+  await expect(cell.locator(note)).toContainText(
+    /7 of 8 tasks are done.*times the median's.*df = df.repartition\(12\)/,
+    patiently
+  );
+  await expect(note.locator('figure [data-state]')).toHaveCount(8);
+  await expect(note.getByRole('link')).toHaveAttribute('href', /stage\/\?id=/);
+  await expect(lab.toolbarItem).toContainText('Skewed stage');
+  const saved = await page.evaluate(() =>
+    (window.jupyterapp.shell.currentWidget as NotebookPanel).model!.toString()
+  );
+  expect(saved).not.toContain('tasks are done');
+
+  await note.getByRole('button', { name: 'Cancel Spark Job' }).click();
+  await expect(cell).toContainText('cancelled', patiently);
+  await expect(note).toHaveCount(0);
+
+  jupyter.writePolicy('idle_minutes = 0.05\nwhen_idle = "always"');
+  await note.getByRole('button', { name: 'Release…' }).click();
+  await expect(note).toContainText('cached data');
+  await note.getByRole('button', { name: 'Release', exact: true }).click();
+  await expect(note).toHaveCount(0, patiently);
+  expect(await lab.run('print(kept, spark.sparkContext._jsc)')).toBe(
+    'kept None'
+  );
 });

@@ -154,7 +154,7 @@ DEVELOPMENT = [
         "collect_list of too much",
         _MEMORY,
         "df.agg(F.size(F.collect_list('text'))).collect()",
-        "df = wide(700_000, 1)",
+        "df = wide(1_400_000, 1)",
         _SMALL_HEAP,
         says="ran out of heap",
     ),

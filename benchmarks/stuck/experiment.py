@@ -43,10 +43,12 @@ class Result:
 
 
 @contextmanager
-def spark_server(cluster: HadoopCluster, pyspark: Path | None = None) -> Iterator[Server]:
+def spark_server(
+    cluster: HadoopCluster, pyspark: Path | None = None, url: str = ""
+) -> Iterator[Server]:
     pyspark = pyspark or installed_pyspark()
     assert pyspark, "This needs PySpark: pip install --group cluster"
-    with running_server(cluster.url, CapacityApp={"user": "analyst"}) as server:
+    with running_server(url or cluster.url, CapacityApp={"user": "analyst"}) as server:
         variables = spark_variables(cluster, pyspark, server.directory, {})
         server.add_kernelspec("pyspark", variables | {"PYTHONPATH": str(pyspark.parent)})
         yield server

@@ -1,6 +1,7 @@
 """`jupyter capacity demo`: JupyterLab on a test cluster, in a folder that is then removed."""
 
 import argparse
+import getpass
 import os
 import random
 import shutil
@@ -24,9 +25,11 @@ from jupyter_capacity.testing import (
     Resources,
     SimulatedCluster,
 )
+from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
 
 # Percent of each queue's cap. Together they never fill the default partition.
 _LOAD_RANGES = {"etl": (15, 30), "adhoc": (5, 15), "reports": (2, 8), "sandbox": (30, 70)}
+_NOTEBOOKS = {"demo.ipynb": "Example.ipynb", "demo_hanging.ipynb": "Hanging cells.ipynb"}
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
@@ -57,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         with cluster, tempfile.TemporaryDirectory(prefix="jupyter-capacity-demo-") as scratch:
             if isinstance(cluster, HadoopCluster):
-                os.environ["HADOOP_CONF_DIR"] = str(cluster.conf_dir)
+                os.environ.update(_site_variables(cluster, Path(scratch)))
             with _moving_load(cluster, queues, step_seconds=10 if args.hadoop else 2):
                 kind = "Real Hadoop" if args.hadoop else "A simulated cluster"
                 say(f"{kind} is at {cluster.url}, and its gpu partition is full.")
@@ -71,6 +74,14 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _site_variables(cluster: HadoopCluster, scratch: Path) -> dict[str, str]:
+    if not (pyspark := installed_pyspark()):
+        return {"HADOOP_CONF_DIR": str(cluster.conf_dir)}
+    (folder := scratch / "spark").mkdir()
+    variables = spark_variables(cluster, pyspark, folder, {"ui.showConsoleProgress": "false"})
+    return {name: text for name, text in variables.items() if name != "HADOOP_USER_NAME"}
+
+
 def _on_stop_signals(handler: "signal._HANDLER") -> None:
     for name in _STOP_SIGNALS:
         if hasattr(signal, name):
@@ -79,6 +90,14 @@ def _on_stop_signals(handler: "signal._HANDLER") -> None:
 
 @contextmanager
 def _moving_load(cluster: Cluster, queues: list[str], step_seconds: float) -> Iterator[None]:
+    cluster.submit(
+        "adhoc",
+        partition="gpu",
+        user=getpass.getuser(),
+        name="Forgotten training run",
+        executor=Resources(20 * GIB, 1),
+        executors=2,
+    )
     cluster.fill("adhoc", 97, partition="gpu")
     for user in ("scientist", "student"):
         cluster.submit("research", user=user, partition="gpu", driver=Resources(8 * GIB, 1))
@@ -104,7 +123,8 @@ def _moving_load(cluster: Cluster, queues: list[str], step_seconds: float) -> It
 def _serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
     notebooks = scratch / "notebooks"
     notebooks.mkdir()
-    shutil.copyfile(Path(__file__).with_name("demo.ipynb"), notebooks / "Example.ipynb")
+    for source, name in _NOTEBOOKS.items():
+        shutil.copyfile(Path(__file__).with_name(source), notebooks / name)
     # Given as arguments, these also override a configuration that names a production cluster.
     settings = {
         ("ServerApp.ip", "ip"): "127.0.0.1",

@@ -65,8 +65,8 @@ class Application:
 
     @property
     def main_partition(self) -> str:
-        """Where it holds the most."""
-        return max(self.usage, key=lambda name: self.usage[name].used, default="")
+        """Where it holds the most or, if it holds nothing, asks for the most."""
+        return max(self.usage, key=lambda name: self.usage[name], default="")
 
 
 class Asking(NamedTuple):
@@ -148,11 +148,20 @@ def tagged_applications(client: ResourceManagerClient, tags: Collection[str]) ->
 
 
 def running_applications(client: ResourceManagerClient) -> list[Application]:
-    """All that may hold a container. YARN's filter by queue misses short names and parents."""
-    query = {"states": "ACCEPTED,RUNNING", "deSelects": "resourceRequests"}
+    """All that hold a container."""
+    return [each for each in _in_states(client, "ACCEPTED,RUNNING") if each.allocated.memory_mib]
+
+
+def waiting_applications(client: ResourceManagerClient) -> list[Application]:
+    """All that wait for their first container."""
+    return [each for each in _in_states(client, "ACCEPTED") if not each.allocated.memory_mib]
+
+
+def _in_states(client: ResourceManagerClient, states: str) -> list[Application]:
+    """Of every queue, since YARN's filter for that misses short names and parents."""
+    query = {"states": states, "deSelects": "resourceRequests"}
     entries = client.get("/apps", query, parse=_entries)
-    found = (_application(each, client.active_url) for each in entries if is_id(each.id))
-    return [each for each in found if each.allocated.memory_mib]
+    return [_application(each, client.active_url) for each in entries if is_id(each.id)]
 
 
 def is_id(text: str) -> bool:

@@ -60,6 +60,16 @@ export class CapacityPage {
     return this.page.getByRole('group', { name: 'Spark session' });
   }
 
+  get problemNote(): Locator {
+    return this.page.getByRole('group', { name: 'Spark problem' });
+  }
+
+  async openHolders(within: Locator): Promise<Locator> {
+    const name = 'Who holds the room';
+    await within.getByRole('button', { name }).click();
+    return within.getByRole('group', { name });
+  }
+
   get toolbarItem(): Locator {
     return this.page.locator('.jp-CapacityToolbarItem:visible');
   }

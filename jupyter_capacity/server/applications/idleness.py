@@ -1,11 +1,15 @@
 """A Spark session that holds room and runs nothing. Its user is told, and nothing is taken."""
 
 import math
+from contextlib import suppress
 
 from jupyter_capacity.admission.queues import View, row_of
+from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.model.wording import duration, rough_memory
-from jupyter_capacity.yarn.applications import Application
+from jupyter_capacity.server.applications.listing import Listings
+from jupyter_capacity.yarn.applications import Application, waiting_applications
+from jupyter_capacity.yarn.forecast.lookup import is_same_queue
 
 
 def idle_after_seconds(application: Application, view: View, queue: str) -> float:
@@ -13,19 +17,24 @@ def idle_after_seconds(application: Application, view: View, queue: str) -> floa
     return math.inf if in_force.when_idle == "off" else 60 * in_force.idle_minutes
 
 
-def idle(application: Application, idle_seconds: float, view: View, queue: str) -> Problem | None:
+async def idle(
+    application: Application, idle_seconds: float, view: View, queue: str, listings: Listings
+) -> Problem | None:
     place = queue, application.main_partition
     row = row_of(view, *place) if view.reading.current else None
-    waiting = view.lines.get(place, 0) + (row.waiting_applications if row else 0)
-    if waiting:
-        need = f", and {waiting:,} {'is' if waiting == 1 else 'are'} waiting"
-    elif row and (row.outcome == "wait" or (row.used_percent or 0) > row.threshold_percent):
+    in_yarn, need = row.waiting_applications if row else 0, ""
+    if row and (row.outcome == "wait" or (row.used_percent or 0) > row.threshold_percent):
         need = f", and queue {queue} has no room for others"
     elif _others_want_more(application, view, queue):
-        need = ", and others are waiting for executors"
-    elif view.policy.for_queue(*place).when_idle == "always":
-        need = ""
-    else:
+        need = ", and others are waiting for room"
+    if need or in_yarn:
+        with suppress(ClusterError):  # The scheduler's own figure is only the least that wait.
+            listed = await listings.call(waiting_applications)
+            here = [e for e in listed if is_same_queue(e.queue, queue)]
+            in_yarn = max(in_yarn, sum(each.main_partition == place[1] for each in here))
+    if waiting := in_yarn + view.lines.get(place, 0):
+        need = f", and {waiting:,} {'is' if waiting == 1 else 'are'} waiting"
+    if not need and view.policy.for_queue(*place).when_idle != "always":
         return None
     held = f"{rough_memory(application.allocated.memory_mib)} for {duration(idle_seconds)}"
     return Problem("idle", f"This notebook has held {held} without a job{need}.")

@@ -22,7 +22,7 @@ from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.web.errors import Failure
 from jupyter_capacity.yarn.applications import Application, still_asking
 from jupyter_capacity.yarn.diagnostics import ApplicationStatus, problems_of, status_of
-from jupyter_capacity.yarn.forecast.lookup import find_queue
+from jupyter_capacity.yarn.forecast.lookup import find_queue, is_same_queue
 from jupyter_capacity.yarn.spark_ui.watch import Sight
 
 _MOST_SHOWN = 10
@@ -110,7 +110,8 @@ class Reports:
                 into.problems += filter(None, [starved(starving, view, path)])
             is_driven = application in driven_by(record, listing.applications)
             if sight.idle_seconds and is_driven:
-                into.problems += filter(None, [idle(application, sight.idle_seconds, view, path)])
+                told = await idle(application, sight.idle_seconds, view, path, self._listings)
+                into.problems += filter(None, [told])
 
     async def _starving(
         self, record: KernelRecord, application: Application, look: Look
@@ -138,7 +139,7 @@ def _describe(application: Application, record: KernelRecord, last: Look) -> Ker
         killed = (each for each in last.sight.problems if each.code == "killed_for_memory")
         problems += (structs.replace(each, job=None) for each in killed)
     verdict = _verdict_on(application, record)
-    if verdict and not application.finished and not _same_queue(verdict.queue, application.queue):
+    if verdict and not application.finished and not is_same_queue(verdict.queue, application.queue):
         message = (
             f"The application is in queue {application.queue}, not {verdict.queue} as judged. One "
             "of its own settings, or one of the cluster's placement rules, has moved it."
@@ -176,8 +177,3 @@ def _queue_path(application: Application, view: View) -> str:
         with suppress(QueueNotFound):
             return find_queue(snapshot, application.queue).path
     return application.queue
-
-
-def _same_queue(one: str, other: str) -> bool:
-    """Either may be a short name."""
-    return f".{one}".endswith(f".{other}") or f".{other}".endswith(f".{one}")

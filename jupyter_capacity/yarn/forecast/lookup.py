@@ -24,6 +24,11 @@ def find_queue(snapshot: Snapshot, name: str) -> Queue:
     raise not_found(snapshot, name, is_rejected=False)
 
 
+def is_same_queue(one: str, other: str) -> bool:
+    """Either may be a short name."""
+    return f".{one}".endswith(f".{other}") or f".{other}".endswith(f".{one}")
+
+
 def existing_queue(snapshot: Snapshot, name: str) -> Queue | None:
     """The one that the scheduler takes this name for, leaving placement rules aside."""
     if snapshot.ignores_queue_names:

@@ -1,0 +1,192 @@
+"""Watching a simulated Spark driver. tests/sessions/test_stuck_jobs.py has the real one."""
+
+import asyncio
+import json
+
+import pytest
+
+from jupyter_capacity.server.applications import watching
+from jupyter_capacity.testing import GIB, Resources
+from jupyter_capacity.testing.simulated.transport import Reply
+from jupyter_capacity.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
+from tests.server.spark_driver import Driver, ago
+from tests.server.tagged_kernel import Kernel
+
+TWO_TASKS = {"numTasks": 2, "numActiveTasks": 2}
+
+
+@pytest.fixture
+def without_pauses(monkeypatch):
+    for name in ("_LOOK_EVERY_SECONDS", "_RETRY_EVERY_SECONDS", "_GRACE_SECONDS"):
+        monkeypatch.setattr(watching, name, 0)
+
+
+@pytest.fixture
+def kernel(server, jp_asyncio_loop, without_pauses):
+    return jp_asyncio_loop.run_until_complete(Kernel.start(server))
+
+
+@pytest.fixture
+def driver(cluster, kernel):
+    return Driver(cluster, [kernel.tag])
+
+
+async def shown(kernel):
+    return (await kernel.report())["applications"][0]
+
+
+async def said(kernel):
+    return {each["code"]: each["message"] for each in (await shown(kernel))["problems"]}
+
+
+async def test_a_finding_waits_until_it_matters_and_clears_with_its_cause(kernel, driver):
+    driver.run_stage(3, **TWO_TASKS)
+    assert await said(kernel) == {}
+    driver.end_job()
+    driver.run_stage(130, **TWO_TASKS)
+    [problem] = (await shown(kernel))["problems"]
+    assert problem["message"].startswith("Stage 1 has 2 tasks for 8 slots, and has run for 2 min.")
+    assert (problem["fix"], problem["job"]) == ("rdd = rdd.repartition(24)", 1)
+    assert "hunter2" not in json.dumps(await kernel.report())
+    driver.end_job()
+    assert await said(kernel) == {}
+
+
+async def test_many_tabs_cost_the_driver_one_look(server, cluster):
+    kernel = await Kernel.start(server)
+    driver = Driver(cluster, [kernel.tag])
+    await asyncio.sleep(0.5)
+    assert driver.calls == []
+    await asyncio.gather(*(kernel.report() for _ in range(20)))
+    assert [path for path, _ in driver.calls].count("/allexecutors") == 1
+
+
+async def test_requests_and_replies_are_bounded_on_a_huge_stage(kernel, driver):
+    driver.tasks = [{"executorId": "1", "launchTime": ago(1), "duration": 1000}]
+    huge = {"numTasks": 100_000, "numCompleteTasks": 50_000, "numActiveTasks": 8}
+    driver.run_stage(600, **huge, executorRunTime=100_000, jvmGcTime=54_000)
+    assert "lost 50% of its task time (54 s)" in (await said(kernel))["garbage_collection"]
+    assert {query["length"] for path, query in driver.calls if "taskList" in path} == {"50"}
+    for _ in range(MAX_REQUESTS_A_MINUTE // 3):
+        await kernel.report()
+    assert len(driver.calls) <= MAX_REQUESTS_A_MINUTE
+    assert (await shown(kernel))["blind_spot"] is None
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (Reply(302, b"", {"Location": "/cluster/app/1"}), "spark.ui.enabled"),
+        (Reply(200, b"<html>Spark is starting up.</html>"), "spark.ui.enabled"),
+        (Reply(200, b'[{"id": 1}]'), "spark.ui.enabled"),
+        (Reply(403, b""), "spark.ui.view.acls"),
+        (Reply(200, b"[" + b" " * 17 * 2**20 + b"]"), "too large"),
+    ],
+    ids=["turned off", "starting", "another shape", "forbidden", "huge"],
+)
+async def test_a_ui_that_cannot_be_read_is_no_problem_of_the_job(kernel, driver, fault, cause):
+    driver.run_stage(60, **TWO_TASKS)
+    assert await said(kernel)
+    driver.fault = fault
+    application = await shown(kernel)
+    assert (application["problems"], cause in application["blind_spot"]) == ([], True)
+    driver.fault = None
+    assert (await shown(kernel))["blind_spot"] is None
+
+
+@pytest.mark.parametrize(
+    ("reason", "says", "fix"),
+    [
+        ("java.lang.OutOfMemoryError: Java heap space", "ran out of heap", 'memory", "8g"'),
+        ("Container from a bad node. Exit status: 52.", "ran out of heap", 'memory", "8g"'),
+        ("Exit status: 143. Killed by external signal", "could not be read", 'memory", "8g"'),
+        ("killed by YARN for exceeding memory limits.", "YARN killed", 'Overhead", "2g"'),
+        ("Container from a bad node. Exit status: 137.", "status 137", 'Overhead", "2g"'),
+        ("PythonException: Traceback\nMemoryError", "Python worker", 'Overhead", "2g"'),
+    ],
+)
+async def test_each_memory_has_its_cure_until_the_next_job(kernel, driver, reason, says, fix):
+    driver.run_stage(5)
+    driver.lose_executor(reason)
+    driver.end_job()
+    [problem] = (await shown(kernel))["problems"]
+    assert problem["code"] == "killed_for_memory"
+    assert says in problem["message"]
+    assert fix in problem["fix"]
+    driver.run_stage(0)
+    assert await said(kernel) == {}
+    driver.end_job()
+    assert await said(kernel) == {}
+
+
+async def test_other_losses_are_not_blamed_on_memory(kernel, driver):
+    driver.run_stage(5)
+    for reason in ("Executor killed by driver.", "Container was preempted.", "Exit status: 1.", ""):
+        driver.lose_executor(reason)
+    assert await said(kernel) == {}
+
+
+async def test_a_log_is_sought_only_on_a_node_that_yarn_knows(kernel, driver, cluster):
+    driver.run_stage(5)
+    place = {"NM_HOST": "127.0.0.1", "NM_PORT": cluster.url.rpartition(":")[2]}
+    driver.lose_executor("Exit status: 143.", attributes={**place, "CONTAINER_ID": "container_1"})
+    assert "could not be read" in (await said(kernel))["killed_for_memory"]
+    assert not any("/logs/" in path for path in cluster.requests)
+
+
+async def test_an_idle_session_is_told_as_the_policy_says(server, cluster, without_pauses):
+    kernel = await Kernel.start(server, "sandbox")
+    driver = Driver(cluster, [kernel.tag], "sandbox", executor=Resources(36 * GIB, 1))
+    driver.run_stage(7300)
+    driver.end_job(7200)
+    assert await said(kernel) == {}
+    server.set_policy('when_idle = "always"')
+    assert await said(kernel) == {"idle": "This notebook has held 37 GiB for 2 h without a job."}
+
+    server.set_policy()
+    cluster.fill("sandbox")
+    assert "queue root.sandbox has no room for others" in (await said(kernel))["idle"]
+    for user in ("one", "two"):
+        cluster.submit("sandbox", user=user)
+    await server.fetch("POST", "capacity/v1/waits", {"queue": "sandbox"})
+    assert (await said(kernel))["idle"].endswith("without a job, and 3 are waiting.")
+    whole_lists = [
+        query for path, query in driver.calls if path == "/jobs" and "status" not in query
+    ]
+    assert len(whole_lists) == 1
+
+    for quiet in ('when_idle = "off"', '[[rules]]\nqueue = "sandbox"\nidle_minutes = 121'):
+        server.set_policy(quiet)
+        assert await said(kernel) == {}
+    server.set_policy()
+    driver.run_stage(1)
+    driver.end_job()
+    assert await said(kernel) == {}
+
+
+async def test_idle_holders_are_listed_without_any_page_of_theirs(server, cluster):
+    idle, recent, _, mute = (Driver(cluster, user=name) for name in ("away", "back", "new", "mute"))
+    Driver(cluster, user="young", age_seconds=60)
+    for driver, seconds in ((idle, 4000), (recent, 60)):
+        driver.run_stage(seconds + 1)
+        driver.end_job(seconds)
+    mute.fault = Reply(500, b"")
+    for _ in range(2):
+        listed = (await server.fetch("GET", "capacity/v1/idle-holders")).body
+    minutes = {each["user"]: each["idle_seconds"] // 600 * 10 for each in listed["holders"]}
+    assert (minutes, listed["unknown"]) == ({"away": 60, "new": 150}, 1)
+    assert len(mute.calls) == 1
+
+
+async def test_a_job_that_spark_will_not_cancel_says_what_to_do(server, cluster, kernel, driver):
+    driver.run_stage(60, **TWO_TASKS)
+    jobs = f"capacity/v1/kernels/{kernel.id}/applications/{driver.id}/jobs"
+    reply = await server.fetch("DELETE", f"{jobs}/0")
+    assert (reply.status, reply.body["code"]) == (409, "not_cancelled")
+    assert (await server.fetch("DELETE", f"{jobs}/7")).status == 204
+    assert (await server.fetch("DELETE", f"{jobs}/x")).status == 404
+    assert [query["id"] for path, query in driver.calls if "kill" in path] == ["0"]
+
+    theirs = Driver(cluster, [kernel.tag], user="guest")
+    assert (await server.fetch("DELETE", f"{jobs.replace(driver.id, theirs.id)}/0")).status == 404
+    assert theirs.calls == []
