@@ -18,6 +18,7 @@ test('stopping my own application from a refusal tries the start again', async (
   await cluster.call('submit', ['sandbox'], forgotten);
   await cluster.call('fill', ['sandbox']);
   await lab.launcher.pick('sandbox');
+  await expect(lab.launcher.verdict).toContainText('100% full');
   await lab.card().click();
 
   const holders = await lab.openHolders(lab.dialog);
@@ -43,6 +44,7 @@ test('a row and a wait show what fills the partition', async ({
   await cluster.call('submit', ['adhoc'], { ...forgotten, partition: 'gpu' });
   await cluster.call('fill', ['adhoc'], { partition: 'gpu' });
   await lab.launcher.pick('research', 'gpu');
+  await expect(lab.launcher.verdict).toContainText('100% full');
   const inRow = await lab.openHolders(lab.launcher.root);
   await expect(inRow).toContainText('All queues (gpu): 128 GiB of 128 GiB');
   await expect(inRow).toContainText('yours · analytics.adhoc');

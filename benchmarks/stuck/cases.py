@@ -153,8 +153,8 @@ DEVELOPMENT = [
     Case(
         "collect_list of too much",
         _MEMORY,
-        "df.agg(F.size(F.collect_list('text'))).collect()",
-        "df = wide(1_400_000, 1)",
+        "df.agg(F.hash(F.collect_list('text'))).collect()",
+        "df = wide(1_000_000, 1)",
         _SMALL_HEAP,
         says="ran out of heap",
     ),

@@ -97,7 +97,7 @@ def _moving_load(cluster: Cluster, queues: list[str], step_seconds: float) -> It
         name="Forgotten training run",
         executor=Resources(20 * GIB, 1),
         executors=2,
-    )
+    ).wait_for(lambda status: status.executors == 2)
     cluster.fill("adhoc", 97, partition="gpu")
     for user in ("scientist", "student"):
         cluster.submit("research", user=user, partition="gpu", driver=Resources(8 * GIB, 1))

@@ -5,7 +5,7 @@ import { CapacityClient } from '../api/client';
 import { IHolder, IHolders, Place } from '../api/types';
 import { Action } from '../ui/action';
 import { useAnswer } from '../ui/hooks';
-import { ITranslated } from '../ui/parts';
+import { ITranslated, Toggle } from '../ui/parts';
 import { durationText, memoryText, queueName } from '../ui/wording';
 
 const REFRESH_MS = 5000;
@@ -24,13 +24,10 @@ export function Holders(props: IProps): React.ReactElement {
   const [isOpen, setOpen] = React.useState(false);
   return (
     <div className="jp-CapacityHolders">
-      <button
-        className="jp-CapacityHolders-toggle"
-        aria-expanded={isOpen}
-        onClick={() => setOpen(!isOpen)}
-      >
-        {props.trans.__('Who holds the room')}
-      </button>
+      <Toggle
+        title={props.trans.__('Who holds the room')}
+        {...{ isOpen, setOpen }}
+      />
       {isOpen && <Scopes key={JSON.stringify(props.place)} {...props} />}
     </div>
   );

@@ -1,4 +1,5 @@
 import { TranslationBundle } from '@jupyterlab/translation';
+import { caretDownIcon, caretRightIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
 import { IAdvice, IRow, ISiteNote } from '../api/types';
@@ -80,4 +81,28 @@ export function Advice({
       ))}
     </ul>
   ) : null;
+}
+
+/** The button that opens and closes a section. */
+export function Toggle({
+  isOpen,
+  setOpen,
+  title,
+  children
+}: React.PropsWithChildren<{
+  isOpen: boolean;
+  setOpen(isOpen: boolean): void;
+  title: string;
+}>): React.ReactElement {
+  const Caret = isOpen ? caretDownIcon.react : caretRightIcon.react;
+  return (
+    <button
+      className="jp-CapacityToggle"
+      aria-expanded={isOpen}
+      onClick={() => setOpen(!isOpen)}
+    >
+      <Caret tag="span" />
+      <b>{title}</b> {children}
+    </button>
+  );
 }

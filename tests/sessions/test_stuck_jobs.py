@@ -11,6 +11,7 @@ import pytest
 from benchmarks.notebook import until
 from benchmarks.stuck.cases import DEVELOPMENT, Case
 from benchmarks.stuck.experiment import LAYOUT, build_session, problems, run, spark_server
+from jupyter_capacity.testing import GIB
 from jupyter_capacity.testing.spark import installed_pyspark
 from tests.requirements import require
 
@@ -99,7 +100,7 @@ def test_room_is_given_back_and_the_variables_stay(cluster, stack, open_notebook
     notebook.run("kept = spark.range(42).count()")
     idle = finding(notebook, "idle")
     assert idle["message"].startswith("This notebook has held 3.4 GiB for ")
-    cluster.fill("etl")
+    cluster.fill("etl", 100 * (1 - 3456 / (200 * GIB)))
     for user in ("one", "two", "three"):
         cluster.submit("etl", user=user)
     until(lambda: "and 3 are waiting." in finding(notebook, "idle")["message"])

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec import structs
 
@@ -91,9 +91,9 @@ class _Room:
         application, asking = self.starving.application, self.starving.asking
         driver = application.allocated.minus(asking.each.times(self.starving.started))
         denied = self.view.denied_queues
-        demand = Demand(
-            self.queue, asking.partition, application.user, driver, each, executors, denied
-        )
+        demand = Demand(self.queue, asking.partition, application.user, driver, each, executors)
+        labels = (name for name, usage in application.usage.items() if usage.driver.memory_mib)
+        demand = replace(demand, denied_queues=denied, driver_partition=next(labels, None))
         return YarnForecaster(self.snapshot, demand)
 
     def forecast(self, each: Resources, executors: int) -> Forecast:

@@ -11,6 +11,13 @@ from jupyter_capacity.spark.settings import FIELD_SETTINGS, MERGES_PARTITIONS, S
 from jupyter_capacity.spark.sizes import spark_size
 
 GIB = 1024
+_TO_SPLIT_A_READ = {
+    "JDBC": "If the read itself is slow, give it partitionColumn, its bounds and numPartitions.",
+    "Scan (parquet|orc|avro|csv|json|text)": (
+        "If the read itself is slow, lower spark.sql.files.maxPartitionBytes; a gzip file cannot "
+        "be split."
+    ),
+}
 
 
 class Fix(NamedTuple):
@@ -50,7 +57,9 @@ def more_partitions(running: RunningStage, partitions: int) -> Fix:
     if plan and str(tasks) in plan.arguments_of("Coalesce"):
         return repartitioned(running, partitions, f"in place of coalesce({tasks})")
     if not running.stage.shuffle_read_records:
-        return repartitioned(running, partitions, "right after the data is read")
+        words, code = repartitioned(running, partitions, "right after the data is read")
+        hints = (text for source, text in _TO_SPLIT_A_READ.items() if plan and plan.has(source))
+        return Fix(f"{words} {next(hints, '')}".rstrip(), code)
     if not plan or not (shuffles := plan.shuffles):
         return repartitioned(running, partitions, "before the slow step")
     if any(each.has_own_count and each.partitions == tasks for each in shuffles):

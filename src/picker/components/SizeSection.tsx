@@ -1,7 +1,6 @@
-import { caretDownIcon, caretRightIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
-import { Advice, ITranslated } from '../../ui/parts';
+import { Advice, ITranslated, Toggle } from '../../ui/parts';
 import { resourcesText, sizeText } from '../../ui/wording';
 import { PickerModel } from '../model';
 import { SparkSettings } from './SparkSettings';
@@ -15,18 +14,12 @@ export function SizeSection({
   trans
 }: Props & { offersKernels: boolean }): React.ReactElement {
   const [open, setOpen] = React.useState(false);
-  const Caret = (open ? caretDownIcon : caretRightIcon).react;
   const advice = model.verdict?.advice ?? model.figures?.advice ?? [];
   return (
     <div className="jp-CapacitySize">
-      <button
-        className="jp-CapacitySize-toggle"
-        aria-expanded={open}
-        onClick={() => setOpen(!open)}
-      >
-        <Caret tag="span" />
-        <b>{trans.__('Size')}</b> <span>{summary({ model, trans })}</span>
-      </button>
+      <Toggle title={trans.__('Size')} isOpen={open} setOpen={setOpen}>
+        <span>{summary({ model, trans })}</span>
+      </Toggle>
       {open && (
         <div className="jp-CapacitySize-body">
           <SizeFields model={model} trans={trans} />
