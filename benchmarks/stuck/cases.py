@@ -154,7 +154,7 @@ DEVELOPMENT = [
         "collect_list of too much",
         _MEMORY,
         "df.agg(F.hash(F.collect_list('text'))).collect()",
-        "df = wide(1_000_000, 1)",
+        "df = spark.range(0, 800_000, 1, 1).selectExpr(\"rpad(string(id), 1000, 'x') AS text\")",
         _SMALL_HEAP,
         says="ran out of heap",
     ),

@@ -6,15 +6,15 @@ import { AdminClient } from './api';
 import { Hint, Problem, Section, Table, Translation } from './parts';
 import { partitionName } from './wording';
 
-export function IdleHolders(props: {
-  client: AdminClient;
-  round: number;
-}): JSX.Element {
+/** The answer needs a listing of the whole cluster. */
+const REFRESH_MS = 15_000;
+
+export function IdleHolders(props: { client: AdminClient }): JSX.Element {
   const trans = useContext(Translation);
   const { value, error } = useAnswer(
     () => props.client.idleHolders(),
     '',
-    props.round
+    Math.floor(Date.now() / REFRESH_MS)
   );
   const headings = [
     trans.__('Who'),

@@ -53,7 +53,7 @@ export function AdminPage(props: {
             </div>
           </div>
           <Holds {...{ client, round }} />
-          <IdleHolders {...{ client, round }} />
+          <IdleHolders client={client} />
           {preview && preview.rows.length > 0 && (
             <Fullness client={props.capacity} rows={preview.rows} />
           )}

@@ -22,7 +22,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
   error = '';
 
   constructor(
-    private _client: CapacityClient,
+    readonly client: CapacityClient,
     private _poller: Poller
   ) {
     super();
@@ -56,7 +56,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
       return true;
     }
     try {
-      this._take(ids.session, await this._client.sparkSession(ids.kernel));
+      this._take(ids.session, await this.client.sparkSession(ids.kernel));
     } catch (error) {
       if (!hasStatus(error, 404)) {
         this.standing = { kind: 'unreachable' };
@@ -78,7 +78,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
     try {
       this._take(
         session,
-        await this._client.changeSparkSession(kernel, { id, ...choice })
+        await this.client.changeSparkSession(kernel, { id, ...choice })
       );
     } catch (error) {
       this.error = messageOf(error);

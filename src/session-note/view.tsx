@@ -1,6 +1,8 @@
 import React from 'react';
 
 import { ISessionStatus, IVerdict } from '../api/types';
+import { Holders } from '../holders/view';
+import { placeOf } from '../picker/pick';
 import { useModel } from '../ui/hooks';
 import { Advice, ITranslated, SiteNote } from '../ui/parts';
 import { alternativeFacts, placeName, Tone } from '../ui/wording';
@@ -46,6 +48,13 @@ export function Note(props: IProps): React.ReactElement {
           <SiteNote site={verdict} trans={trans} />
           <Advice advice={verdict.advice} trans={trans} />
           <Offers {...props} verdict={verdict} status={status!} />
+          {['wait', 'partial'].includes(verdict.outcome) && (
+            <Holders
+              client={model.client}
+              place={placeOf(verdict.queue, verdict.partition)}
+              trans={trans}
+            />
+          )}
         </>
       )}
       {error && (

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from jupyter_capacity.server.applications import watching
+from jupyter_capacity.server.applications import starvation, watching
 from jupyter_capacity.testing import GIB, Resources
 from jupyter_capacity.testing.simulated.transport import Reply
 from jupyter_capacity.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
@@ -117,6 +117,35 @@ async def test_each_memory_has_its_cure_until_the_next_job(kernel, driver, reaso
     assert await said(kernel) == {}
     driver.end_job()
     assert await said(kernel) == {}
+
+
+async def test_more_heap_is_not_advised_for_another_of_the_jvms_errors(kernel, driver):
+    driver.run_stage(5)
+    driver.lose_executor("Exit status: 52. java.lang.OutOfMemoryError: unable to create thread")
+    [problem] = (await shown(kernel))["problems"]
+    assert ("not about the heap" in problem["message"], problem["fix"]) == (True, "")
+
+
+async def test_an_application_that_failed_keeps_the_reason_for_its_losses(kernel, driver, cluster):
+    driver.run_stage(5)
+    driver.lose_executor("java.lang.OutOfMemoryError: Java heap space")
+    assert await said(kernel)
+    driver.fault = Reply(500, b"")
+    assert await said(kernel) == {}
+    cluster.crash(driver, "Max number of executor failures (3) reached")
+    assert list(await said(kernel)) == ["failed", "killed_for_memory"]
+
+
+async def test_executors_on_their_way_are_no_alarm_until_that_lasts(kernel, cluster, monkeypatch):
+    driver = Driver(cluster, [kernel.tag], executors=0)
+    driver.run_stage(600, numTasks=8)
+    request = {"resourceName": "*", "numContainers": 2, "capability": {"memory": 5120, "vCores": 1}}
+    cluster.reply_with(
+        json.dumps({"app": {"resourceRequests": [request]}}), path=f"/apps/{driver.id}"
+    )
+    assert await said(kernel) == {}
+    monkeypatch.setattr(starvation, "PATIENCE_SECONDS", 0)
+    assert "each needs 5 GiB, and YARN has not placed" in (await said(kernel))["starved"]
 
 
 async def test_other_losses_are_not_blamed_on_memory(kernel, driver):

@@ -20,7 +20,7 @@ from jupyter_capacity.server.applications.starvation import PATIENCE_SECONDS, St
 from jupyter_capacity.server.applications.watching import Look, Watcher
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.web.errors import Failure
-from jupyter_capacity.yarn.applications import Application, still_asking
+from jupyter_capacity.yarn.applications import Application, Asking, still_asking
 from jupyter_capacity.yarn.diagnostics import ApplicationStatus, problems_of, status_of
 from jupyter_capacity.yarn.forecast.lookup import find_queue, is_same_queue
 from jupyter_capacity.yarn.spark_ui.watch import Sight
@@ -84,7 +84,7 @@ class Reports:
         earlier = self._watchers.get(record.tag, {})
         watchers = {each.id: earlier.get(each.id) or Watcher(self._listings) for each in shown}
         self._watchers[record.tag] = watchers
-        described = {each.id: _describe(each, record, watchers[each.id].latest) for each in shown}
+        described = {each.id: _describe(each, record, watchers[each.id]) for each in shown}
         running = [each for each in shown if each.state == "RUNNING"][:_MOST_WATCHED]
         await asyncio.gather(
             *(self._examine(record, e, watchers[e.id], described[e.id], listing) for e in running)
@@ -106,38 +106,35 @@ class Reports:
                 look = await watcher.look(application, idle_after_seconds(application, view, path))
             sight, into.blind_spot = look.sight or Sight(), look.blind_spot
             into.problems += sight.problems
-            if starving := await self._starving(record, application, look):
+            asking = await self._asking(application, look)
+            seconds = watcher.asking_seconds(is_asking=asking is not None)
+            if asking:
+                settings = sight.settings or _settings_of(application, record)
+                starving = Starving(application, asking, settings, sight.oldest_job, seconds)
                 into.problems += filter(None, [starved(starving, view, path)])
             is_driven = application in driven_by(record, listing.applications)
             if sight.idle_seconds and is_driven:
                 told = await idle(application, sight.idle_seconds, view, path, self._listings)
                 into.problems += filter(None, [told])
 
-    async def _starving(
-        self, record: KernelRecord, application: Application, look: Look
-    ) -> Starving | None:
+    async def _asking(self, application: Application, look: Look) -> Asking | None:
+        """With an executor, it is starved only if tasks wait."""
         sight, has_executor = look.sight or Sight(), application.containers > 1
         # Only the Capacity Scheduler's listing says whether it asks for anything.
         may_ask = any(each.pending.memory_mib for each in application.usage.values())
         may_ask |= sight.oldest_job is not None or not look.sight
-        if not may_ask or (has_executor and sight.waited_seconds < PATIENCE_SECONDS):
-            return None
-        try:
-            asking = await self._listings.call(partial(still_asking, application=application))
-        except ClusterError:
-            return None
-        settings = sight.settings or _settings_of(application, record)
-        return asking and Starving(
-            application, asking, settings, sight.oldest_job, sight.waited_seconds
-        )
+        if may_ask and not (has_executor and sight.waited_seconds < PATIENCE_SECONDS):
+            with suppress(ClusterError):
+                return await self._listings.call(partial(still_asking, application=application))
+        return None
 
 
-def _describe(application: Application, record: KernelRecord, last: Look) -> KernelApplication:
+def _describe(
+    application: Application, record: KernelRecord, watcher: Watcher
+) -> KernelApplication:
     problems = list(problems_of(application))
-    if last.sight and status_of(application) == "Failed":
-        # Spark's UI has gone, and YARN says only that too many executors were lost.
-        killed = (each for each in last.sight.problems if each.code == "killed_for_memory")
-        problems += (structs.replace(each, job=None) for each in killed)
+    if status_of(application) == "Failed":
+        problems += (structs.replace(each, job=None) for each in watcher.losses)
     verdict = _verdict_on(application, record)
     if verdict and not application.finished and not is_same_queue(verdict.queue, application.queue):
         message = (

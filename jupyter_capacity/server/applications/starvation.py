@@ -37,8 +37,7 @@ class Starving:
     settings: Mapping[str, str]
     """Spark's. Empty if they are not known."""
     job: int | None
-    waited_seconds: float
-    """How long its tasks have had no slot."""
+    asking_seconds: float
 
     @property
     def started(self) -> int:
@@ -69,7 +68,7 @@ def starved(starving: Starving, view: View, queue: str) -> Problem | None:
             fix = room.smaller_executors() or room.other_queue()
             message = f"{lead}: {room.shortage(forecast)} {fix.words}"
             return Problem("starved", message, fix.code, job=starving.job)
-    if starving.waited_seconds < PATIENCE_SECONDS:
+    if starving.job is None or starving.asking_seconds < PATIENCE_SECONDS:
         return None
     message = (
         f"{lead}: each needs {memory(each.memory_mib)}, and YARN has not placed the rest. "

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from jupyter_capacity.admission.blocking import shared_task
 from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.yarn.applications import Application
 from jupyter_capacity.yarn.connection.client import NotOffered, ResourceManagerClient
@@ -28,7 +29,10 @@ class Watcher:
     """For one application."""
 
     def __init__(self, listings: Listings) -> None:
-        self.latest = Look()
+        self.losses: list[Problem] = []
+        """As last seen. When too many end the application, its UI goes with it."""
+        self._latest = Look()
+        self._asking_since = math.inf
         self._listings = listings
         self._watch: SparkWatch | None = None
         self._looking: asyncio.Task[None] | None = None
@@ -39,7 +43,13 @@ class Watcher:
         if self._looking is None or (self._looking.done() and time.monotonic() >= self._due_at):
             self._looking = shared_task(self._look(application, idle_after_seconds))
         await asyncio.shield(self._looking)
-        return self.latest
+        return self._latest
+
+    def asking_seconds(self, *, is_asking: bool) -> float:
+        """For how long it has been seen asking YARN for executors."""
+        now = time.monotonic()
+        self._asking_since = min(self._asking_since, now) if is_asking else math.inf
+        return max(now - self._asking_since, 0)
 
     def outdate(self) -> None:
         self._due_at = -math.inf
@@ -51,14 +61,16 @@ class Watcher:
 
         began = time.monotonic()
         try:
-            self.latest, self._failing_since = Look(await self._listings.call(look)), math.inf
+            sight = await self._listings.call(look)
+            self._latest, self._failing_since = Look(sight), math.inf
+            self.losses = [each for each in sight.problems if each.code == "killed_for_memory"]
         except OverBudget:
-            self.latest = Look()
+            self._latest = Look()
         except ClusterError as error:
             self._failing_since = min(self._failing_since, began)
             is_lasting = time.monotonic() - self._failing_since >= _GRACE_SECONDS
-            self.latest = Look(blind_spot=_blind_spot(error) if is_lasting else None)
-        pause = _RETRY_EVERY_SECONDS if self.latest.blind_spot else _LOOK_EVERY_SECONDS
+            self._latest = Look(blind_spot=_blind_spot(error) if is_lasting else None)
+        pause = _RETRY_EVERY_SECONDS if self._latest.blind_spot else _LOOK_EVERY_SECONDS
         self._due_at = time.monotonic() + pause
 
 

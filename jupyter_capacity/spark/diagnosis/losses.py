@@ -16,7 +16,13 @@ from jupyter_capacity.spark.settings import FIELD_SETTINGS
 from jupyter_capacity.spark.sizes import parse_mib, spark_size
 
 Shortage = Literal[
-    "heap", "heap_perhaps", "container", "container_with_python", "container_perhaps", "python"
+    "heap",
+    "heap_perhaps",
+    "other_of_the_jvm",
+    "container",
+    "container_with_python",
+    "container_perhaps",
+    "python",
 ]
 
 KILLED_BY_YARN = re.compile(
@@ -24,10 +30,10 @@ KILLED_BY_YARN = re.compile(
     r"|exceeding (physical |virtual )?memory limits|(exitCode|Exit status): -10[34]\b",
     re.IGNORECASE,
 )
-HEAP_RAN_OUT = re.compile(
-    r"OutOfMemoryError: (Java heap space|GC overhead)|SparkOutOfMemoryError|Exit status: 52\b"
-)
-_PYTHON_RAN_OUT = re.compile(r"(?<!OutOf)MemoryError\b")
+HEAP_RAN_OUT = re.compile(r"OutOfMemoryError: (Java heap space|GC overhead)|SparkOutOfMemoryError")
+_JVM_RAN_OUT = re.compile(r"java\.lang\.OutOfMemoryError|Exit status: 52\b")
+_PYTHON_RAN_OUT = re.compile(r"(?<!OutOf)(?<!OutOfDirect)MemoryError\b")
+_NOT_THE_HEAP = re.compile(r"OutOfMemoryError: \w")
 _SIGNALLED = re.compile(r"Exit status: (137|143)\b")
 _PYTHON_MEMORY = FIELD_SETTINGS["executor_pyspark_memory"]
 
@@ -43,6 +49,8 @@ def shortage_of(reason: str, output: str | None, *, ran_python: bool) -> Shortag
         return "container_with_python" if ran_python else "container"
     if HEAP_RAN_OUT.search(reason) or HEAP_RAN_OUT.search(output or ""):
         return "heap"
+    if _JVM_RAN_OUT.search(reason) or _JVM_RAN_OUT.search(output or ""):
+        return "other_of_the_jvm" if _NOT_THE_HEAP.search(f"{reason} {output}") else "heap"
     if _PYTHON_RAN_OUT.search(reason):
         return "python"
     if signalled := _SIGNALLED.search(reason):
@@ -58,6 +66,8 @@ def killed_for_memory(
     request = request_of(settings)
     for shortage, number in Counter(shortages).items():
         fix = more_heap(settings) if "heap" in shortage else _more_outside(shortage, request)
+        if shortage == "other_of_the_jvm":
+            fix = Fix("Its log says what ran out: follow the application's link.")
         what = _what_happened(shortage, count(number, "executor"), request)
         yield Problem("killed_for_memory", f"{what} {fix.words}", fix.code)
 
@@ -72,6 +82,7 @@ def _what_happened(shortage: Shortage, executors: str, request: Request) -> str:
             f"{executors} ended with exit status 143, as one does when its heap ({heap}) runs "
             "out. Its log, which would confirm that, could not be read."
         ),
+        "other_of_the_jvm": f"{executors} had an OutOfMemoryError that is not about the heap.",
         "container": f"YARN killed {executors} for using more than {outside}.",
         "container_with_python": (
             f"YARN killed {executors} for using more than {outside}. The stage ran Python "
