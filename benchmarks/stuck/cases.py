@@ -116,6 +116,13 @@ DEVELOPMENT = [
         {**_STATIC, **_SHUFFLED_JOIN, "sql.shuffle.partitions": 16},
     ),
     Case(
+        "a join on a hot key, under adaptive execution's threshold",
+        "skew",
+        "run(slow(df.join(names, 'k'), 600_000, 80))",
+        f"df = keyed(600_000, 88); {_NAMES}",
+        _SHUFFLED_JOIN,
+    ),
+    Case(
         "two partitions for eight slots",
         "too_few_partitions",
         "run(slow(df, 100_000, 130))",
@@ -225,11 +232,11 @@ HELD_OUT = [
         {**_STATIC, "sql.shuffle.partitions": 24},
     ),
     Case(
-        "a join on a hot key, under adaptive execution's threshold",
+        "a left join in which most keys are null",
         "skew",
-        "run(slow(df.join(names, 'k'), 600_000, 80))",
-        f"df = keyed(600_000, 88); {_NAMES}",
-        _SHUFFLED_JOIN,
+        "run(slow(df.join(names, 'k', 'left'), 900_000, 90))",
+        f"df = keyed(900_000, 75).withColumn('k', F.expr('nullif(k, 0)')); {_NAMES}",
+        {**_SHUFFLED_JOIN, **_EIGHT_SLOTS},
     ),
     Case(
         "one large gzip file among small ones",

@@ -39,8 +39,6 @@ class KernelApplication(Struct):
     """http or https, without credentials."""
     status: ApplicationStatus
     problems: list[Problem]
-    partition: str = ""
-    """Where it holds the most."""
     blind_spot: str | None = None
     """Why its stages cannot be watched, so that no problem of theirs would be found."""
 
@@ -150,7 +148,6 @@ def _describe(
         url=application.url,
         status=status_of(application),
         problems=problems,
-        partition=application.main_partition,
     )
 
 

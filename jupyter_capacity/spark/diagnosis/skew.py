@@ -12,7 +12,7 @@ from jupyter_capacity.spark.diagnosis.stages import RunningStage
 
 _LEAST_SECONDS = 12
 _TIMES_THE_MEDIAN = 5  # Spark's own, for a skewed partition.
-_TIMES_AS_SLOW = 3
+_TIMES_AS_SLOW = 2
 _TIMES_AN_EVEN_SHARE = 1.5
 # Below these, one row more or less would make the ratio.
 _LEAST = {"rows": 100, "bytes": 32 * 1024}
