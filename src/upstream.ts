@@ -14,8 +14,9 @@ import {
   MainAreaWidget,
   SessionContext
 } from '@jupyterlab/apputils';
+import { CodeCell } from '@jupyterlab/cells';
 import { Kernel, ServerConnection } from '@jupyterlab/services';
-import { ReadonlyPartialJSONObject } from '@lumino/coreutils';
+import { PromiseDelegate, ReadonlyPartialJSONObject } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
 import { Panel, PanelLayout, Widget } from '@lumino/widgets';
 
@@ -39,6 +40,7 @@ export class Refusal extends ServerConnection.ResponseError {
 interface ISessionInternals extends ISessionContext {
   _changeKernel: StartKernel;
   _handleSessionError(error: unknown): Promise<void>;
+  _initStarted: PromiseDelegate<void>;
   _pendingKernelName: string;
   _statusChanged: Signal<unknown, Kernel.Status>;
 }
@@ -48,6 +50,8 @@ export interface IStartInterceptor {
     options: KernelOptions,
     start: StartKernel
   ): ReturnType<StartKernel>;
+  /** While there is no kernel and a start waits: resolves when that is settled. */
+  comingKernel(): ReturnType<StartKernel> | null;
 }
 
 /**
@@ -78,6 +82,8 @@ export function interceptKernelStarts(
     if (!interceptor) {
       return _changeKernel.call(this, options);
     }
+    // Or a change of kernel would queue behind a first start that waits for room.
+    this._initStarted.resolve();
     const showStatus = () =>
       this._statusChanged.emit(this.session?.kernel?.status ?? 'unknown');
     const kernel = await interceptor.intercept(options, async admitted => {
@@ -97,6 +103,18 @@ export function interceptKernelStarts(
       void this.ready.then(showStatus);
     }
     return kernel;
+  };
+}
+
+/** Without a kernel, `execute` clears a cell and says nothing. Notebooks and consoles call it. */
+export function holdCells(
+  interceptorOf: (session: ISessionContext) => IStartInterceptor | undefined
+): void {
+  const { execute } = CodeCell;
+  CodeCell.execute = (cell, session, ...rest) => {
+    const run = () => execute(cell, session, ...rest);
+    const coming = interceptorOf(session)?.comingKernel();
+    return coming?.then(() => (cell.isDisposed ? undefined : run())) ?? run();
   };
 }
 
@@ -170,6 +188,40 @@ export function addToDialog(dialog: Dialog<unknown>, widget: Widget): void {
   const content = (dialog.layout as PanelLayout).widgets[0] as Panel;
   content.insertWidget(content.widgets.length - 1, widget);
   dialog.addClass('jp-CapacityDialog');
+  mendDialogKeys(dialog);
+}
+
+/**
+ * A dialog notes its first control before React has drawn any, so Tab passes
+ * ours by. And it takes Enter in a field for its default button, which is
+ * Cancel where accepting loses something; before 4.6, on a button too.
+ */
+export function mendDialogKeys(dialog: Dialog<unknown>): void {
+  const handleEvent = dialog.handleEvent.bind(dialog);
+  const find = (selector: string) =>
+    dialog.node.querySelector<HTMLElement>(selector);
+  dialog.handleEvent = event => {
+    const { key, shiftKey } = event as KeyboardEvent;
+    const is = (selector: string) =>
+      (event.target as Element).matches(selector);
+    let next: HTMLElement | null = null;
+    if (key === 'Tab' && !shiftKey && is('.jp-Dialog-button:last-child')) {
+      next = find(
+        ':is(a[href], button, input, select, textarea):not(:disabled)'
+      );
+    } else if (key === 'Enter' && is('input, select')) {
+      next = find('.jp-Dialog-button.jp-mod-warn');
+    } else if (key === 'Enter' && is('a, button:not(.jp-Dialog-button)')) {
+      return;
+    }
+    if (next) {
+      event.preventDefault();
+      event.stopPropagation();
+      next.focus();
+    } else {
+      handleEvent(event);
+    }
+  };
 }
 
 export interface INewNotebook {

@@ -60,7 +60,8 @@ def assess_unknown(job: Job, policy: Policy, error: ClusterError) -> Judgement:
     """For when the cluster cannot be read. Advice needs no cluster."""
     demand = demand_of(job.request)
     footprint = rounded_containers(demand, DEFAULT_ROUNDING).total
-    return _explained(Judgement(unforecast_verdict(demand, policy, error, footprint)), job)
+    verdict = unforecast_verdict(demand, policy, error, footprint)
+    return _explained(Judgement(verdict, is_from_outage=True), job)
 
 
 def _demand(job: Job, user: str | None) -> Demand:

@@ -133,8 +133,13 @@ class Admissions(Protocol):
         counts as free, and is given up if this start is admitted.
         """
 
-    async def admit_without_pick(self, caller: Caller, kernel_name: str) -> None:
-        """Raises `Refused` if the policy wants a queue for this kernel."""
+    async def admit_without_pick(
+        self, caller: Caller, kernel_name: str, *, is_ahead: bool = False
+    ) -> Verdict | None:
+        """Raises `Refused`, or gives a warning, if the policy wants a queue for this kernel.
+
+        `is_ahead` of the start itself, only a refusal is a decision.
+        """
 
     async def release(self, caller: Caller, tag: str) -> None:
         """Give back an admission's room, if it is still held."""

@@ -13,7 +13,7 @@ from jupyter_capacity.admission.counted import Counted, Counts
 from jupyter_capacity.admission.holdings import Holdings
 from jupyter_capacity.admission.interface import Caller, Inquiry, Own, new_tag, policy_for
 from jupyter_capacity.admission.limits import OVER_LIMIT, UserLimits
-from jupyter_capacity.admission.lines import Waiter, WaitingLines
+from jupyter_capacity.admission.lines import Waiter, WaitingLines, hoping_for_workers
 from jupyter_capacity.admission.queues import IN_LINE, View, keeps_order
 from jupyter_capacity.admission.reservations import Reservations
 from jupyter_capacity.admission.snapshots import SnapshotCache
@@ -46,10 +46,16 @@ class Ledger:
         self._advanced_on: tuple[object, ...] = ()
 
     def reserve(
-        self, caller: Caller, inquiry: Inquiry, policy: Policy, replaces: str | None
+        self,
+        caller: Caller,
+        inquiry: Inquiry,
+        policy: Policy,
+        replaces: str | None,
+        *,
+        is_waiting: bool = False,
     ) -> tuple[Judgement, str | None]:
         """The judgement and, if it allows the start, the tag under which its room is now held."""
-        judgement = self.judge(caller, inquiry, policy, replaces)
+        judgement = self.judge(caller, inquiry, policy, replaces, is_waiting=is_waiting)
         if not judgement.verdict.allowed:
             return judgement, None
         if turn := self.turn_of(caller, inquiry, replaces):
@@ -71,11 +77,18 @@ class Ledger:
         inquiry: Inquiry,
         policy: Policy,
         replaces: str | None = None,
+        *,
+        is_waiting: bool = False,
     ) -> Judgement:
-        """Those who came earlier have their chance first."""
+        """Those who came earlier have their chance first. `is_waiting`: it last found no room."""
         self._advance_lines(policy)
         turn = self.turn_of(caller, inquiry, replaces)
         judgement = self._assess(caller, inquiry, policy, replaces, turn)
+        is_waiting = is_waiting or bool(turn and turn.found_no_room)
+        if last := self.snapshots.latest.before_brief_outage:
+            return self._in_outage(caller, inquiry, policy, judgement, last, turn, is_waiting)
+        if is_waiting and not (turn and turn.has_lost_hope):
+            judgement = hoping_for_workers(judgement)
         verdict, lines = judgement.verdict, self.lines.lengths(before=turn)
         if not lines or verdict.outcome == "unknown":
             return judgement
@@ -83,9 +96,7 @@ class Ledger:
         verdict = structs.replace(verdict, alternatives=tuple(without_line))
         ahead = lines[verdict.place]
         if verdict.allowed and ahead and keeps_order(policy_for(inquiry, policy), verdict.place):
-            kernels = "1 kernel is" if ahead == 1 else f"{ahead} kernels are"
-            message = f"{kernels} already waiting for queue {verdict.queue}. Wait your turn."
-            return _held_back(judgement, verdict, IN_LINE, message)
+            return _behind(ahead, judgement, verdict)
         return judgement._replace(verdict=verdict)
 
     def turn_of(self, caller: Caller, inquiry: Inquiry, wait_id: str | None) -> Waiter | None:
@@ -102,6 +113,32 @@ class Ledger:
         denied = self.access.denied_queues(caller.account)
         return View(reading, policy, caller.account, denied, self.lines.lengths(), self.caveat)
 
+    def _in_outage(
+        self,
+        caller: Caller,
+        inquiry: Inquiry,
+        policy: Policy,
+        unknown: Judgement,
+        last: Snapshot,
+        turn: Waiter | None,
+        is_waiting: bool,
+    ) -> Judgement:
+        """A failed read is no news of room: who waited goes on waiting, and nobody passes them."""
+        denied = self.access.denied_queues(caller.account)
+        counted = self._count(last, inquiry.own, [])
+        queue, partition = place = counted.assess(
+            inquiry, policy, caller.account, denied, is_brief=True
+        ).verdict.place
+        verdict = structs.replace(unknown.verdict, queue=queue, partition=partition)
+        if not keeps_order(policy_for(inquiry, policy), place):
+            return unknown
+        has_room = bool(turn and turn.state == "ready" and turn.judgement.claim)
+        if is_waiting or (has_room and not verdict.allowed):
+            message = f"{verdict.message} There is no sign yet of room in queue {queue}."
+            return _held_back(unknown, verdict, verdict.code, message)
+        ahead = 0 if has_room else self.lines.waiting_for(place, before=turn)
+        return _behind(ahead, unknown, verdict) if ahead and verdict.allowed else unknown
+
     def _advance_lines(self, policy: Policy) -> None:
         self.lines.drop_unwatched()
         reading = self.snapshots.latest
@@ -112,6 +149,8 @@ class Ledger:
 
     def _assess_waiter(self, waiter: Waiter, policy: Policy) -> Judgement:
         brief = self._assess(waiter.caller, waiter.inquiry, policy, is_brief=True)
+        if waiter.found_no_room and not waiter.has_lost_hope:
+            brief = hoping_for_workers(brief)
         if not brief.verdict.allowed and brief.verdict.waiting_may_help:
             return brief
         return self._assess(waiter.caller, waiter.inquiry, policy)
@@ -152,9 +191,8 @@ class Ledger:
         verdict = judgement.verdict
         is_told = policy_for(inquiry, policy).for_queue(*verdict.place).mode != "off"
         message, warning = f"{verdict.message} {self.caveat}", verdict.allowed and is_told
-        return judgement._replace(
-            verdict=structs.replace(verdict, message=message, warning=warning)
-        )
+        verdict = structs.replace(verdict, message=message, warning=warning)
+        return judgement._replace(verdict=verdict, is_from_outage=True)
 
     def _held(
         self, caller: Caller, own: Own, replaces: str | None = None, turn: Waiter | None = None
@@ -174,6 +212,12 @@ class Ledger:
 
 def _asked(inquiry: Inquiry) -> Request:
     return inquiry.job.pick or inquiry.job.request
+
+
+def _behind(ahead: int, judgement: Judgement, verdict: Verdict) -> Judgement:
+    kernels = "1 kernel is" if ahead == 1 else f"{ahead} kernels are"
+    message = f"{kernels} already waiting for queue {verdict.queue}. Wait your turn."
+    return _held_back(judgement, verdict, IN_LINE, message)
 
 
 def _held_back(judgement: Judgement, verdict: Verdict, code: str, message: str) -> Judgement:

@@ -9,6 +9,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from msgspec import Struct, structs
 
@@ -25,6 +26,12 @@ from jupyter_capacity.model.verdict import Judgement, Verdict
 MAX_WAITERS = 100
 LEASE_SECONDS = 20
 PLACE_KEPT_SECONDS = 3600
+HOPE_SECONDS = 900
+# What a job that had only to wait is told when workers leave the cluster.
+_FOR_WANT_OF_WORKERS = (
+    *("no_nodes", "no_capacity", "no_gpus", "unknown_partition"),
+    *("container_too_large", "request_too_large"),
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -42,6 +49,23 @@ class Waiter:
     knows_its_end: bool = False
     is_away: bool = False
     """Its lease has run out. It keeps its place, and holds nobody up."""
+    could_run_at: float = field(default_factory=time.monotonic)
+    """When the cluster last had the workers for it."""
+
+    @property
+    def found_no_room(self) -> bool:
+        verdict = self.judgement.verdict
+        return self.state == "waiting" and not verdict.allowed and verdict.waiting_may_help
+
+    @property
+    def has_lost_hope(self) -> bool:
+        is_stranded = self.judgement.verdict.outcome == "never"
+        return is_stranded and time.monotonic() - self.could_run_at >= HOPE_SECONDS
+
+    @property
+    def holds_others_up(self) -> bool:
+        verdict = self.judgement.verdict
+        return self.is_in_line and verdict.code != OVER_LIMIT and verdict.outcome != "never"
 
     @property
     def place(self) -> Place:
@@ -54,6 +78,21 @@ class Waiter:
     @property
     def waited_seconds(self) -> float:
         return self.seen_at - self.joined_at
+
+    def take(self, judgement: Judgement) -> None:
+        if self.judgement.verdict.outcome != "never":
+            self.could_run_at = time.monotonic()
+        self.judgement = judgement
+
+
+def hoping_for_workers(judgement: Judgement) -> Judgement:
+    """Workers restart, and spot instances are replaced, so their absence ends no wait at once."""
+    verdict = judgement.verdict
+    if verdict.allowed or verdict.code not in _FOR_WANT_OF_WORKERS:
+        return judgement
+    message = f"{verdict.message} This is new, and may pass if workers come back."
+    verdict = structs.replace(verdict, waiting_may_help=True, message=message)
+    return judgement._replace(verdict=verdict)
 
 
 class _KeptWaiter(Struct):
@@ -149,11 +188,11 @@ class WaitingLines:
             judgement = judge(waiter)
             if not (waiter.is_in_line or judgement.verdict.allowed):
                 continue  # Its next poll tells whether its time is up.
-            waiter.judgement = judgement
+            waiter.take(judgement)
             # One that joined by a short name during an outage has only now found its line.
             if waiter.place not in blocked:
                 self._end_if_decided(waiter)
-                if waiter.is_in_line and judgement.verdict.code != OVER_LIMIT:
+                if waiter.holds_others_up:
                     blocked.add(waiter.place)
 
     def update(self, waiter: Waiter, judgement: Judgement) -> None:
@@ -164,7 +203,7 @@ class WaitingLines:
         if waiter.is_in_line and verdict.outcome == "unknown":
             # An outage leaves the queue's name as it was typed, which would be another line.
             verdict = structs.replace(verdict, queue=before.queue, partition=before.partition)
-        waiter.judgement = judgement._replace(verdict=verdict)
+        waiter.take(judgement._replace(verdict=verdict))
         if not waiter.is_in_line:
             self._end_if_decided(waiter)
 
@@ -183,9 +222,14 @@ class WaitingLines:
         for waiter in self.present():
             if waiter is before:
                 break
-            if waiter.is_in_line and waiter.judgement.verdict.code != OVER_LIMIT:
+            if waiter.holds_others_up:
                 lengths[waiter.place] += 1
         return lengths
+
+    def waiting_for(self, place: Place, before: Waiter | None) -> int:
+        """In a line or not."""
+        earlier = takewhile(lambda each: each is not before, self.present())
+        return sum(each.found_no_room and each.place == place for each in earlier)
 
     def ready(self, without: Waiter | None = None) -> list[Waiter]:
         return [each for each in self.present() if each.state == "ready" and each is not without]

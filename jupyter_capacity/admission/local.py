@@ -106,7 +106,7 @@ class LocalAdmissions:
             policy = await self._consult(caller, inquiry, replaces, pause)
             if has_gone():
                 break
-            judgement, tag = self.ledger.reserve(caller, inquiry, policy, replaces)
+            judgement, tag = self.ledger.reserve(caller, inquiry, policy, replaces, is_waiting=True)
             waited = time.monotonic() - began
         admission = await self._conclude(
             caller, inquiry, policy, judgement, tag, turn, earlier + waited
@@ -127,13 +127,20 @@ class LocalAdmissions:
         waited = turn.waited_seconds if turn else 0
         return await self._conclude(caller, inquiry, policy, judgement, tag, turn, waited)
 
-    async def admit_without_pick(self, caller: Caller, kernel_name: str) -> None:
+    async def admit_without_pick(
+        self, caller: Caller, kernel_name: str, *, is_ahead: bool = False
+    ) -> Verdict | None:
         policy = await self._current_policy()
-        if policy.needs_pick(kernel_name) and policy.defaults.mode != "off":
-            judgement = Judgement(_pick_required(kernel_name, policy))
-            record(self.decision_log, caller, Inquiry(Job(Request()), kernel_name), judgement, 0)
+        if not policy.needs_pick(kernel_name) or policy.defaults.mode == "off":
+            return None
+        verdict = _pick_required(kernel_name, policy)
+        if not (is_ahead and verdict.allowed):
+            inquiry = Inquiry(Job(Request()), kernel_name)
+            record(self.decision_log, caller, inquiry, Judgement(verdict), 0)
             await self.state.database.flush()
-            raise Refused(judgement.verdict)
+        if not verdict.allowed:
+            raise Refused(verdict)
+        return verdict
 
     async def release(self, caller: Caller, tag: str) -> None:
         self.ledger.reservations.release(caller.name, tag)
@@ -179,7 +186,7 @@ class LocalAdmissions:
 
     async def past_week(self, draft: Document) -> PastWeek | None:
         with suppress(Unavailable):
-            return await self.state.replay.past_week(policy_of(draft))
+            return await self.state.replay.past_week(await asyncio.to_thread(policy_of, draft))
         return None
 
     async def close(self) -> None:
@@ -270,11 +277,14 @@ def _is_off_everywhere(policy: Policy) -> bool:
 
 
 def _pick_required(kernel_name: str, policy: Policy) -> Verdict:
+    is_allowed = policy.defaults.mode == "warn"
+    remedy = "Pick one before it submits a job." if is_allowed else "Pick one and start it again."
     return Verdict(
         outcome="unknown",
-        allowed=False,
+        allowed=is_allowed,
+        warning=is_allowed,
         code="pick_required",
-        message=f"The kernel {kernel_name} needs a cluster queue. Pick one and start it again.",
+        message=f"The kernel {kernel_name} needs a cluster queue. {remedy}",
         queue="",
         partition=None,
         note=policy.defaults.note,

@@ -1,13 +1,13 @@
 """The table of queues, for the picker and the command line."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from jupyter_capacity.admission.snapshots import Reading, Status
 from jupyter_capacity.judging.judge import unforecast_verdict
-from jupyter_capacity.judging.rows import Row, all_rows, own_row
+from jupyter_capacity.judging.rows import Row, listed_places, own_row, rows_at
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.forecast import QueueNotFound
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Place, Snapshot
@@ -22,6 +22,18 @@ from jupyter_capacity.yarn.forecast.forecaster import YarnForecaster
 from jupyter_capacity.yarn.forecast.lookup import find_queue
 
 IN_LINE = "waiting_in_line"
+
+
+class Window(Struct):
+    """Which of the rows a reply holds."""
+
+    total: int
+    """How many match the filter."""
+    offset: int
+    picked: Row | None
+    """The picked place's row, if it is listed, whatever the filter."""
+    picked_index: int | None
+    """Among those that match the filter."""
 
 
 class Queues(Struct):
@@ -47,6 +59,8 @@ class Queues(Struct):
     unread: tuple[str, ...]
     """What may change the size and could not be read; see the request field."""
     queues: list[Row]
+    window: Window | UnsetType = UNSET
+    """Only with a `limit`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,15 +95,16 @@ def on_any_row(size: Request) -> Request:
     return structs.replace(size, partition=DEFAULT_PARTITION)
 
 
-def describe_queues(view: View, job: Job) -> Queues:
+def describe_queues(view: View, job: Job, places: Iterable[Place] | None = None) -> Queues:
+    """By default with every listed place."""
     reading, snapshot, size = view.reading, view.reading.snapshot, job.request
     rows, footprint = [], None
     if snapshot:
-        forecaster = _forecaster(snapshot, view, demand_of(size))
-        rows = [_as_the_gate_sees(row, view) for row in all_rows(forecaster, view.policy)]
-        if rows and size.has_size:
-            first = forecaster.forecast(snapshot.queues[rows[0].queue], rows[0].partition)
-            footprint = Amount(*first.containers.total)
+        places = listed_places(snapshot, view.policy) if places is None else places
+        rows = judged_rows(view, demand_of(size), places)
+        if size.has_size and (first := next(snapshot.places(), None)):
+            forecast = _forecaster(snapshot, view, demand_of(size)).forecast(*first)
+            footprint = Amount(*forecast.containers.total)
     return Queues(
         age_seconds=reading.age_seconds,
         status=reading.status,
@@ -106,6 +121,12 @@ def describe_queues(view: View, job: Job) -> Queues:
         unread=tuple(size.unread.split(",")) if size.unread else (),
         queues=rows,
     )
+
+
+def judged_rows(view: View, demand: Demand, places: Iterable[Place]) -> list[Row]:
+    assert view.reading.snapshot
+    rows = rows_at(_forecaster(view.reading.snapshot, view, demand), view.policy, places)
+    return [_as_the_gate_sees(row, view) for row in rows]
 
 
 def row_of(view: View, queue: str, partition: str | None) -> Row | None:
@@ -132,7 +153,9 @@ def _as_the_gate_sees(row: Row, view: View) -> Row:
         verdict = unforecast_verdict(Demand(*place), view.policy, view.reading.error)
         names = ("outcome", "allowed", "warning", "code", "executors_now", "preemption")
         judged = {name: getattr(verdict, name) for name in names}
-        return structs.replace(row, status="Not known now", **judged)
+        row = structs.replace(row, status="Not known now", above=None, **judged)
+        if not view.reading.before_brief_outage:
+            return row
     if row.allowed and (ahead := view.lines.get(place)) and keeps_order(view.policy, place):
         status = f"{ahead} ahead in line"
         return structs.replace(row, allowed=False, warning=False, code=IN_LINE, status=status)

@@ -12,8 +12,11 @@ from jupyter_capacity.admission.blocking import Threads, shared_task
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.snapshot import Snapshot
+from jupyter_capacity.model.wording import printable
 
 Status = Literal["fresh", "stale", "unavailable", "not_configured"]
+
+BRIEF_OUTAGE_SECONDS = 120
 
 _NOT_CONFIGURED = ClusterError(
     "not_configured",
@@ -39,6 +42,12 @@ class Reading:
     def current(self) -> Snapshot | None:
         """The snapshot, if it may be judged."""
         return None if self.error else self.snapshot
+
+    @property
+    def before_brief_outage(self) -> Snapshot | None:
+        """The last good one, while an outage may still be a hiccup or a failover."""
+        is_brief = self.error and (self.age_seconds or 0) < BRIEF_OUTAGE_SECONDS
+        return self.snapshot if is_brief else None
 
     @property
     def status(self) -> Status:
@@ -124,7 +133,8 @@ class SnapshotCache:
     def _failed(self, error: ClusterError, cause: Exception | None = None) -> None:
         """`error` has no traceback, which would keep a huge reply alive."""
         if self.latest.error is None:
-            self._log.warning("The cluster cannot be read. %s", error.message, exc_info=cause)
+            message = printable(error.message)
+            self._log.warning("The cluster cannot be read. %s", message, exc_info=cause)
         self.reads[False] += 1
         self.latest = replace(self.latest, error=error)
         self.last_error, self.last_error_at = error, time.time()

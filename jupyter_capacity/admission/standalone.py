@@ -8,8 +8,8 @@ from jupyter_capacity.admission.configuration import Configuration, load_setting
 from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.admission.records.state import State
-from jupyter_capacity.policy.file import load_policy
 from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.policy.state import load_policy
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 
 # The caller is given each error, so the log would only repeat them.

@@ -19,7 +19,7 @@ from jupyter_capacity.functions.kernel.load.launch import probe
 from jupyter_capacity.functions.report import CheckError
 from jupyter_capacity.model.errors import CapacityError, ClusterError
 from jupyter_capacity.model.wording import printable
-from jupyter_capacity.policy.file import load_policy
+from jupyter_capacity.policy.state import load_policy
 from jupyter_capacity.server.app import CapacityApp
 from jupyter_capacity.server.function_check.settings import FunctionSettings
 from jupyter_capacity.yarn.connection.address import parse_address

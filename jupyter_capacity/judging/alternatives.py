@@ -1,7 +1,8 @@
 """Other places where the same request would start now."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 
 from jupyter_capacity.judging.ruling import rule_on
 from jupyter_capacity.model.forecast import Forecaster
@@ -15,24 +16,26 @@ _OFFERED = 5
 # The search stops early, so that a refusal costs much the same on a cluster of any size.
 _COMPARED = 6
 
-_Ranked = tuple[tuple[bool, int, bool, int], Alternative]
+_Ranked = tuple[tuple[bool, int, int], Alternative]
 
 
 def find_alternatives(
-    forecaster: Forecaster, policy: Policy, asked: Place
+    forecaster: Forecaster, policy: Policy, asked: Place, meant: Sequence[str] = ()
 ) -> tuple[Alternative, ...]:
-    """Best first: starts whole and at once, safer from preemption, same partition, roomier."""
-    places = forecaster.snapshot.promising_places
-    partition = asked[1]
-    same = (place for place in places if place[1] == partition and place != asked)
+    """The queues that a wrong name may have `meant`, then the same partition, then the others.
+
+    Among each of those, best first: starts whole and at once, safer from preemption, roomier.
+    """
+    places, partition = forecaster.snapshot.promising_places, asked[1]
+    likely = [at for at in places if at[0] in meant and at[1] == partition] if meant else []
+    same = (at for at in places if at[1] == partition and at != asked and at not in likely)
     other = (place for place in places if place[1] != partition)
-    found = [
-        ranked
-        for candidates in (same, other)
-        for ranked in islice(_open_places(forecaster, policy, candidates, partition), _COMPARED)
-    ]
-    found.sort(key=lambda ranked: ranked[0])
-    return tuple(alternative for _, alternative in found[:_OFFERED])
+    found: list[Alternative] = []
+    for candidates in (likely, same, other):
+        if len(found) < _OFFERED:
+            ranked = islice(_open_places(forecaster, policy, candidates), _COMPARED)
+            found += (alternative for _, alternative in sorted(ranked, key=itemgetter(0)))
+    return tuple(found[:_OFFERED])
 
 
 def describe_alternative(snapshot: Snapshot, alternative: Alternative) -> str:
@@ -52,17 +55,17 @@ def _percent_full(snapshot: Snapshot, queue: Queue, partition: str) -> float:
 
 
 def _open_places(
-    forecaster: Forecaster, policy: Policy, places: Iterable[Place], asked_partition: str
+    forecaster: Forecaster, policy: Policy, places: Iterable[Place]
 ) -> Iterator[_Ranked]:
-    snapshot = forecaster.snapshot
+    snapshot, highest_threshold = forecaster.snapshot, policy.highest_threshold()
     for path, partition in places:
-        queue, queue_policy = snapshot.queues[path], policy.for_queue(path, partition)
         # Cheap tests first: on a full cluster, thousands of queues are passed over.
-        if (
-            queue_policy.hidden
-            or forecaster.rules_out(queue)
-            or _percent_full(snapshot, queue, partition) > queue_policy.threshold_percent
-        ):
+        queue = snapshot.queues[path]
+        percent = _percent_full(snapshot, queue, partition)
+        if percent > highest_threshold or forecaster.rules_out(queue):
+            continue
+        queue_policy = policy.for_queue(path, partition)
+        if queue_policy.hidden or percent > queue_policy.threshold_percent:
             continue
         forecast = forecaster.forecast(queue, partition)
         ruling = rule_on(forecast, queue_policy)
@@ -73,7 +76,6 @@ def _open_places(
         rank = (
             ruling.prediction.code != "fits",
             _SAFEST_FIRST.index(forecast.preemption),
-            partition != asked_partition,
             -(free_mib or 0),
         )
         yield rank, Alternative(path, partition, free_mib, forecast.preemption)

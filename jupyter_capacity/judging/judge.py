@@ -25,7 +25,7 @@ def judge(forecaster: Forecaster, policy: Policy, *, is_brief: bool = False) -> 
         forecast = forecaster.forecast_as_asked()
     except QueueNotFound as error:
         asked = demand.queue, demand.partition or DEFAULT_PARTITION
-        others = find_alternatives(forecaster, policy, asked)
+        others = find_alternatives(forecaster, policy, asked, error.meant)
         return Judgement(unforecast_verdict(demand, policy, error, forecaster.footprint(), others))
 
     queue = forecast.destination.queue

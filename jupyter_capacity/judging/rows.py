@@ -1,11 +1,20 @@
 """Every queue and partition, each judged with the same request."""
 
+from collections.abc import Iterable
+from typing import Literal
+
 from msgspec import Struct
 
 from jupyter_capacity.judging.ruling import rule_on
 from jupyter_capacity.model.forecast import Forecast, Forecaster, QueueNotFound
+from jupyter_capacity.model.snapshot import Place, Snapshot
 from jupyter_capacity.model.verdict import Amount, Outcome, Preemption
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
+
+
+class LevelAbove(Struct, gc=False):
+    level: Literal["parent", "partition"]
+    used_percent: float
 
 
 class Row(Struct, gc=False):
@@ -29,17 +38,23 @@ class Row(Struct, gc=False):
     """A few words for a person."""
     executors_now: int
     preemption: Preemption
+    above: LevelAbove | None = None
+    """What is too full, if that is not the queue itself."""
 
 
-def all_rows(forecaster: Forecaster, policy: Policy, *, with_hidden: bool = False) -> list[Row]:
+def listed_places(snapshot: Snapshot, policy: Policy | None) -> list[Place]:
+    """In order, without those that `policy` hides."""
+    places = sorted((queue.path, partition) for queue, partition in snapshot.places())
+    return [each for each in places if not policy.for_queue(*each).hidden] if policy else places
+
+
+def rows_at(forecaster: Forecaster, policy: Policy, places: Iterable[Place]) -> list[Row]:
     """The demand's own queue and partition play no part."""
-    places = sorted(forecaster.snapshot.places(), key=lambda place: (place[0].path, place[1]))
-    rows = []
-    for queue, partition in places:
-        queue_policy = policy.for_queue(queue.path, partition)
-        if with_hidden or not queue_policy.hidden:
-            rows.append(_row(forecaster.forecast(queue, partition), queue_policy))
-    return rows
+    queues = forecaster.snapshot.queues
+    return [
+        _row(forecaster.forecast(queues[path], partition), policy.for_queue(path, partition))
+        for path, partition in places
+    ]
 
 
 def own_row(forecaster: Forecaster, policy: Policy) -> Row | None:
@@ -72,4 +87,17 @@ def _row(forecast: Forecast, policy: QueuePolicy) -> Row:
         status=prediction.status,
         executors_now=prediction.executors_now,
         preemption=forecast.preemption,
+        above=_too_full_above(forecast, prediction.code, policy.threshold_percent),
     )
+
+
+def _too_full_above(forecast: Forecast, code: str, threshold_percent: float) -> LevelAbove | None:
+    if code not in ("over_threshold", "partition_full"):
+        return None
+    for level, share in forecast.levels:
+        percent, is_root = share.used_percent or 0, level.parent is None
+        if percent > threshold_percent or (is_root and code == "partition_full"):
+            return (
+                None if level.is_leaf else LevelAbove("partition" if is_root else "parent", percent)
+            )
+    return None

@@ -61,6 +61,13 @@ class NoForecast(CapacityError):
 class QueueNotFound(NoForecast):
     """Unless it `is_rejected`, the scheduler may yet make such a queue."""
 
+    def __init__(
+        self, code: str, message: str, *, is_rejected: bool = False, meant: Sequence[str] = ()
+    ) -> None:
+        super().__init__(code, message, is_rejected=is_rejected)
+        self.meant = meant
+        """The paths of the queues that the message suggests."""
+
 
 class Forecaster(Protocol):
     """One scheduler's rules, applied to one demand on one snapshot."""

@@ -99,6 +99,8 @@ class Judgement(NamedTuple):
     """The job would get the verdict's partition without asking for it."""
     fullest_percent: float | None = None
     """A threshold below this refuses the job. None if no threshold applies."""
+    is_from_outage: bool = False
+    """The cluster or the service could not be reached."""
 
 
 def result_of(*, allowed: bool, warning: bool) -> Result:

@@ -1,6 +1,7 @@
 """Earlier versions of the policy, in a file beside it that every server shares."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -8,9 +9,13 @@ from typing import Literal
 import msgspec
 
 from jupyter_capacity.policy.file import read_bytes
+from jupyter_capacity.policy.text import MAX_FILE_BYTES, decode
+from jupyter_capacity.policy.writing import exclusive_access, staged
 
 MAX_VERSIONS = 50
 MAX_HISTORY_BYTES = 4 * 1024 * 1024
+# Whoever holds the lock for longer is saving, which enters the same version.
+_LOCK_PATIENCE_SECONDS = 1
 
 
 class Version(msgspec.Struct, frozen=True):
@@ -18,7 +23,7 @@ class Version(msgspec.Struct, frozen=True):
     when: float
     user: str | None
     action: Literal["saved", "restored", "found"]
-    """`found`: what the file held before a save, when it was not written through a server."""
+    """`found`: what the file held, when that was not written through a server."""
     text: str
 
 
@@ -42,3 +47,25 @@ def encode_history(versions: list[Version]) -> bytes:
     while sum(map(len, lines)) > MAX_HISTORY_BYTES:
         del lines[0]
     return b"".join(lines)
+
+
+def history_with(target: Path, data: bytes) -> list[Version]:
+    """The history, ending with the file's present `data` even if no server wrote that."""
+    versions = read_history(target)
+    text = decode(data[:MAX_FILE_BYTES])
+    if not versions or versions[-1].text != text:
+        when = target.stat().st_mtime if data else time.time()
+        versions.append(Version(versions[-1].id + 1 if versions else 1, when, None, "found", text))
+    return versions
+
+
+def remember(policy_file: Path, data: bytes) -> None:
+    """Enter a version from a text editor. Raises a `CapacityError` if that cannot be written."""
+    with suppress(OSError):
+        if [each.text for each in read_history(policy_file)[-1:]] == [decode(data)]:
+            return
+    with exclusive_access(policy_file, _LOCK_PATIENCE_SECONDS) as target:
+        if read_bytes(target) == data:
+            history = encode_history(history_with(target, data))
+            with staged(history_path(target), history, like=target) as copy:
+                os.replace(copy, history_path(target))

@@ -1,15 +1,18 @@
 """What a site makes of a verdict."""
 
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Annotated, Any
 
 from jupyter_capacity.model.validation import about
 from jupyter_capacity.policy import values
+from jupyter_capacity.policy.globs import QueueGlobs, matches_partition
 
 # Every poll asks about every queue, so answers are kept. Callers choose the names, hence a bound.
-_MAX_RESOLVED = 50_000
+_MAX_KEPT = 50_000
+_NO_GLOBS: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,36 +57,26 @@ class Rule:
     queue: str = "*"
     partition: str = "*"
     overrides: dict[str, Any] = field(default_factory=dict)
-    _stem: str = field(init=False, repr=False, compare=False)
-    """Text that every matching queue contains: far cheaper to look for than the glob."""
 
-    def __post_init__(self) -> None:
-        stem = re.split(r"[*?\[]", self.queue)[0]
-        object.__setattr__(
-            self, "_stem", "" if "root.".startswith(stem) else stem.removeprefix("root.")
+
+class _Matches:
+    """Which rules match where. Every variant of one policy shares it."""
+
+    def __init__(self, rules: tuple[Rule, ...]) -> None:
+        self.rules = rules
+        self._globs = QueueGlobs(rule.queue for rule in rules)
+        self._indexes_by_glob: dict[str, list[int]] = {}
+        for index, rule in enumerate(rules):
+            self._indexes_by_glob.setdefault(rule.queue, []).append(index)
+        self.globs_of = lru_cache(_MAX_KEPT)(self._globs.matching)
+
+    def indexes(self, globs: frozenset[str], partition: str) -> list[int]:
+        return sorted(
+            index
+            for glob in globs
+            for index in self._indexes_by_glob[glob]
+            if matches_partition(self.rules[index].partition, partition)
         )
-
-    def matches(self, queue: str, partition: str) -> bool:
-        return (
-            self._stem in queue
-            and self._matches_partition(partition)
-            and self._matches_queue(queue)
-        )
-
-    def _matches_partition(self, partition: str) -> bool:
-        # The picker calls the nameless partition "default", so that is what people write.
-        return fnmatchcase(partition, self.partition) or (
-            partition == "" and self.partition == "default"
-        )
-
-    def _matches_queue(self, queue: str) -> bool:
-        """A queue goes by its full path, that path without `root.`, and its short name."""
-        path = queue.removeprefix("root.")
-        names = [path, path.rpartition(".")[2]]
-        # Only a glob that looks like a path gets the full one, or "r*" would match every queue.
-        if "." in self.queue or self.queue.startswith("root"):
-            names.append(f"root.{path}")
-        return any(fnmatchcase(name, self.queue) for name in names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,27 +90,42 @@ class Policy:
     """Not from the file: lets one start tighten every threshold, never loosen one."""
     session_mode: values.AtSession | None = None
     """Not from the file: judges a session, and is the strictest that `at_session` may be."""
-    _resolved: dict[tuple[str, str], QueuePolicy] = field(
+    _matches: _Matches = field(default=_Matches(()), repr=False, compare=False)
+    _resolved: dict[tuple[frozenset[str], str], QueuePolicy] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
+    def __post_init__(self) -> None:
+        if self._matches.rules is not self.rules:
+            object.__setattr__(self, "_matches", _Matches(self.rules))
+
     def needs_pick(self, kernel_name: str) -> bool:
-        return any(fnmatchcase(kernel_name, glob) for glob in self.require_pick)
+        return any(names_kernel(glob, kernel_name) for glob in self.require_pick)
 
     def for_queue(self, queue: str, partition: str) -> QueuePolicy:
         """For each key, the last matching rule that sets it wins."""
-        settings = self._resolved.get((queue, partition))
+        key = self._matches.globs_of(queue) if self.rules else _NO_GLOBS, partition
+        settings = self._resolved.get(key)
         if settings is None:
-            settings = self._resolve(queue, partition)
-            if self.rules and len(self._resolved) < _MAX_RESOLVED:
-                self._resolved[queue, partition] = settings
+            settings = self._resolve(self._matches.indexes(*key))
+            if len(self._resolved) < _MAX_KEPT:
+                self._resolved[key] = settings
         return settings
 
-    def _resolve(self, queue: str, partition: str) -> QueuePolicy:
+    def highest_threshold(self) -> float:
+        of_rules = (rule.overrides.get("threshold_percent", 0) for rule in self.rules)
+        return float(max(self.defaults.threshold_percent, max(of_rules, default=0)))
+
+    def unmatched_rules(self, places: Iterable[tuple[str, str]]) -> list[int]:
+        """The indexes of those that match none of these queues and partitions."""
+        keys = {(self._matches.globs_of(queue), partition) for queue, partition in places}
+        matched = {index for key in keys for index in self._matches.indexes(*key)}
+        return [index for index in range(len(self.rules)) if index not in matched]
+
+    def _resolve(self, indexes: list[int]) -> QueuePolicy:
         overrides: dict[str, Any] = {}
-        for rule in self.rules:
-            if rule.matches(queue, partition):
-                overrides.update(rule.overrides)
+        for index in indexes:
+            overrides.update(self.rules[index].overrides)
         threshold = overrides.get("threshold_percent", self.defaults.threshold_percent)
         if threshold > self.threshold_ceiling:
             overrides["threshold_percent"] = self.threshold_ceiling
@@ -125,3 +133,8 @@ class Policy:
         if self.session_mode and (at_session, self.session_mode) != ("enforce", "enforce"):
             overrides["mode"] = "off" if at_session == "off" else "warn"
         return replace(self.defaults, **overrides) if overrides else self.defaults
+
+
+def names_kernel(glob: str, kernel_name: str) -> bool:
+    """Jupyter ignores the letter case of a kernelspec's name."""
+    return fnmatchcase(kernel_name.lower(), glob.lower())

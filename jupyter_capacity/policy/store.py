@@ -7,62 +7,33 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from jupyter_capacity.model.errors import Conflict, Outdated
+from jupyter_capacity.model.errors import CapacityError, Conflict, Outdated
 from jupyter_capacity.model.log import Log
-from jupyter_capacity.policy.document import (
-    Document,
-    InvalidPolicy,
-    default_document,
-    policy_of,
-)
+from jupyter_capacity.policy.document import Document, InvalidPolicy
 from jupyter_capacity.policy.editing import edit_text
-from jupyter_capacity.policy.file import read_bytes, unreadable
+from jupyter_capacity.policy.file import read_at_rest, read_bytes, unreadable
 from jupyter_capacity.policy.history import (
     Version,
     encode_history,
     history_path,
-    read_history,
+    history_with,
+    remember,
 )
 from jupyter_capacity.policy.rules import Policy
-from jupyter_capacity.policy.text import MAX_FILE_BYTES, decode, encode, parse_text
+from jupyter_capacity.policy.state import DEFAULTS_TEXT, NoPolicy, PolicyState, last_in_history
+from jupyter_capacity.policy.text import decode, encode
 from jupyter_capacity.policy.writing import exclusive_access, staged
 
 # A hung network file system must not hold up kernel starts.
 _PATIENCE_SECONDS = 2
 _FIRST_PATIENCE_SECONDS = 10
-_REWRITE_SECONDS = 1
+LOCK_TIMEOUT_SECONDS = 10
 
 Action = Literal["saved", "restored", "reloaded", "rejected"]
-
-_IN_FORCE = {
-    "file": "The last good policy stays in force.",
-    "history": "The last version in the history is in force.",
-    "defaults": "The default policy is in force.",
-}
-
-
-@dataclass(frozen=True, slots=True)
-class PolicyState:
-    text: str = ""
-    document: Document = field(default_factory=default_document)
-    policy: Policy = field(default_factory=Policy)
-    source: Literal["file", "history", "defaults"] = "defaults"
-    etag: str = ""
-    """Of the file as it is, even when it is broken."""
-    problem: InvalidPolicy | None = None
-
-    @classmethod
-    def of(cls, text: str, source: Literal["file", "history"], etag: str = "") -> "PolicyState":
-        document = parse_text(text)
-        return cls(text, document, policy_of(document), source, etag)
-
-    @property
-    def problem_message(self) -> str | None:
-        return f"{self.problem} {_IN_FORCE[self.source]}" if self.problem else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,44 +98,45 @@ class PolicyStore:
 
     def _read(self) -> None:
         with self._mutex:
+            before = self._state
             try:
-                self._load(self._read_past_a_rewrite())
+                data = self._load()
             except OSError as error:
                 self._reject(_etag_of(str(error).encode()), unreadable(error))
+                return
+            is_new = self._state is not before and self._state.text and not self._state.problem
+        if is_new:
+            # Most users' servers may only read the folder.
+            with suppress(CapacityError):
+                remember(self.path, data)
 
-    def _read_past_a_rewrite(self) -> bytes:
-        """`cp` and many editors empty or move the file just before they write it."""
-        give_up_at = time.monotonic() + (_REWRITE_SECONDS if self._state.text else 0)
-        while not (data := read_bytes(self.path)) and time.monotonic() < give_up_at:
-            time.sleep(0.02)
-        return data
-
-    def _load(self, data: bytes) -> None:
+    def _load(self) -> bytes:
+        """Bring the state up to date with the file, and give its bytes."""
+        if _etag_of(data := read_bytes(self.path)) != self._state.etag:
+            data = read_at_rest(self.path, is_expected=bool(self._state.text))
         if (etag := _etag_of(data)) == self._state.etag:
-            return
+            return data
         try:
-            state = PolicyState.of(decode(data), "file", etag)
+            if not (text := decode(data)).strip() and self._last_good().has_limits_of_its_own:
+                raise NoPolicy
+            state = PolicyState.of(text, "file", etag)
         except InvalidPolicy as error:
             self._reject(etag, error)
-            return
-        if self._state.etag:
-            self._adopt(state, "reloaded")
         else:
-            self._state = state
+            if self._state.etag:
+                self._adopt(state, "reloaded")
+            else:
+                self._state = state
+        return data
 
     def _reject(self, etag: str, problem: InvalidPolicy) -> None:
         if etag == self._state.etag:
             return
-        good = self._state if self._state.etag else self._last_in_history()
-        self._adopt(replace(good, etag=etag, problem=problem), "rejected")
+        self._adopt(replace(self._last_good(), etag=etag, problem=problem), "rejected")
         self._log.error("%s: %s", self.path, self._state.problem_message)
 
-    def _last_in_history(self) -> PolicyState:
-        with suppress(OSError):
-            for version in reversed(read_history(self.path)):
-                with suppress(InvalidPolicy):
-                    return PolicyState.of(version.text, "history")
-        return PolicyState()
+    def _last_good(self) -> PolicyState:
+        return self._state if self._state.etag else last_in_history(self.path)
 
     def _adopt(self, state: PolicyState, action: Action, user: str | None = None) -> None:
         change = Change(action, user, self._state, state)
@@ -175,16 +147,16 @@ class PolicyStore:
     def _write(
         self, edit: Callable[[str], str], action: Literal["saved", "restored"], writer: Writer
     ) -> PolicyState:
-        with exclusive_access(self.path) as target, self._mutex:
-            old = read_bytes(target)
-            self._load(old)
+        with exclusive_access(self.path, LOCK_TIMEOUT_SECONDS) as target, self._mutex:
+            old = self._load()
             self._check_preconditions(writer)
             text = edit(self._state.text)
             if text == self._state.text and not self._state.problem:
                 return self._state
+            text = text if text.strip() else DEFAULTS_TEXT
             new = encode(text, like=old)
             state = PolicyState.of(decode(new), "file", _etag_of(new))
-            versions = _history_with(target, old)
+            versions = history_with(target, old)
             versions.append(Version(versions[-1].id + 1, time.time(), writer.user, action, text))
             # Both are staged first, so that a full disk changes neither.
             with (
@@ -204,9 +176,10 @@ class PolicyStore:
     def _check_preconditions(self, writer: Writer) -> None:
         if not writer.etags & {"*", self._state.etag}:
             raise _stale()
-        if self._state.problem and not writer.overwrite_broken:
+        problem = self._state.problem
+        if problem and not (writer.overwrite_broken or isinstance(problem, NoPolicy)):
             message = (
-                f"{self.path} is broken. {self._state.problem} "
+                f"{self.path} is broken. {problem} "
                 "Repair it in an editor, or save with overwrite=true to replace it."
             )
             raise Conflict("policy_file_broken", message)
@@ -214,13 +187,3 @@ class PolicyStore:
 
 def _stale() -> Outdated:
     return Outdated("policy_changed", "The policy has changed since you read it.")
-
-
-def _history_with(target: Path, data: bytes) -> list[Version]:
-    """The history, ending with the file's present `data` even if no server wrote that."""
-    versions = read_history(target)
-    text = decode(data[:MAX_FILE_BYTES])
-    if not versions or versions[-1].text != text:
-        when = target.stat().st_mtime if data else time.time()
-        versions.append(Version(versions[-1].id + 1 if versions else 1, when, None, "found", text))
-    return versions

@@ -12,8 +12,6 @@ from filelock import FileLock, Timeout
 
 from jupyter_capacity.model.errors import Conflict, DiskFull, Unavailable
 
-LOCK_TIMEOUT_SECONDS = 10
-
 
 def why_unwritable(path: Path) -> str | None:
     """A rename would replace even a read-only file, and root may write anything; so ask first."""
@@ -28,7 +26,7 @@ def why_unwritable(path: Path) -> str | None:
 
 
 @contextmanager
-def exclusive_access(path: Path) -> Iterator[Path]:
+def exclusive_access(path: Path, timeout_seconds: float) -> Iterator[Path]:
     """Locks out other servers, yields the file behind any symlink, and words every failure."""
     if reason := why_unwritable(path):
         raise Conflict("policy_read_only", _not_saved(reason))
@@ -38,7 +36,7 @@ def exclusive_access(path: Path) -> Iterator[Path]:
         # Whoever can open the lock can hold it, so only the policy's writers may.
         writers = _mode_for(target) & 0o222
         lock = target.with_name(f".{target.name}.lock")
-        with FileLock(lock, timeout=LOCK_TIMEOUT_SECONDS, mode=writers | writers << 1):
+        with FileLock(lock, timeout=timeout_seconds, mode=writers | writers << 1):
             yield target
     except Timeout:
         message = _not_saved("Another server is saving it. Try again.")

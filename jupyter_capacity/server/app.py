@@ -2,6 +2,7 @@
 
 import os
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import Any
 
 from jupyter_events import EventLogger
@@ -32,7 +33,7 @@ from jupyter_capacity.server.gate import Gate
 from jupyter_capacity.server.handler import route
 from jupyter_capacity.server.hang_up import stop_on_hang_up
 from jupyter_capacity.server.inquiries import Inquiries
-from jupyter_capacity.server.jupyter_internals import install_gate
+from jupyter_capacity.server.jupyter_internals import install_gate, kernelspec_names
 from jupyter_capacity.server.kernels import KernelRecords
 from jupyter_capacity.server.monitoring import Monitoring
 from jupyter_capacity.server.sessions.checks import SessionChecks
@@ -138,6 +139,8 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
         reporting = {"reports": self.reports, "records": records}
         paths = {OWN_ENVIRONMENT: None, **self.target_environments}
         targets = checks.Targets(paths, self.function_timeout_seconds)
+        assert self.serverapp is not None
+        list_kernels = partial(kernelspec_names, self.serverapp.kernel_manager)
         pending: dict[str, checks.PendingCheck] = {}
         self.handlers += [
             route(queues.QueuesHandler, **judging, tables=queues.QueueTables()),
@@ -152,7 +155,7 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
             route(applications.JobHandler, **reporting, stopping=stopping),
             route(applications.HoldersHandler, holders=self._holders, owners=owners),
             route(applications.HolderHandler, checks=sessions, stopping=stopping, owners=owners),
-            route(cluster.PreviewHandler, **admitting),
+            route(cluster.PreviewHandler, **admitting, kernel_names=list_kernels),
             *((at, kind, {**given, "owners": owners}) for at, kind, given in self._shared_routes),
             route(checks.ChecksHandler, pending=pending, targets=targets),
             route(checks.CheckHandler, pending=pending),

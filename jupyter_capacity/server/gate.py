@@ -12,6 +12,7 @@ from jupyter_capacity.admission.interface import Admissions, Wait, new_tag
 from jupyter_capacity.kernel.starts import Changes, Start
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.log import Log
+from jupyter_capacity.model.wording import printable
 from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
 from jupyter_capacity.spark.launch import Route
@@ -37,7 +38,10 @@ class Gate:
 
     async def ask_ahead(self, start: Start, pick: object, replaces_kernel: str) -> Wait | None:
         """Begin what `admit` would do, before the client has made a notebook for the start."""
-        if not (request := await self._request(start, pick)):
+        if not (request := _request(start, pick)):
+            await self._admissions.admit_without_pick(
+                start.caller(), start.kernel_name, is_ahead=True
+            )
             return None
         layers = await self._inquiries.layers(start)
         inquiry = await self._inquiries.of(start, layers, request, replaces_kernel)
@@ -56,8 +60,10 @@ class Gate:
         """
         pick, wait_id = _without_wait_id(pick)
         caller = start.caller()
-        if not (request := await self._request(start, pick)):
-            return Launch(KernelRecord(start, caller, new_tag()), {})
+        if not (request := _request(start, pick)):
+            objection = await self._admissions.admit_without_pick(caller, start.kernel_name)
+            warning = objection.message if objection else None
+            return Launch(KernelRecord(start, caller, new_tag(), warning=warning), {})
         layers = await self._inquiries.layers(start)
         inquiry = await self._inquiries.of(start, layers, request, replaces_kernel)
         admission = await self._admissions.admit(
@@ -65,6 +71,8 @@ class Gate:
         )
         tag, verdict = admission.tag, admission.verdict
         record = KernelRecord(start, caller, tag, request, verdict, claim=tag, is_tagging=True)
+        record.warning = verdict.message if verdict.warning else None
+        record.began_in_outage = admission.judgement.is_from_outage
         try:
             record.route = Route.of(request, admission.judgement, tag, layers)
             changes = start.routed(record.route, admission.waited_seconds)
@@ -72,7 +80,8 @@ class Gate:
         except BaseException:
             await self._release(record)
             raise
-        self._log.info("A kernel on queue %s tags its applications %s.", verdict.queue, tag)
+        queue = printable(verdict.queue)
+        self._log.info("A kernel on queue %s tags its applications %s.", queue, tag)
         return Launch(record, changes)
 
     def started(self, kernel_id: str, launch: Launch) -> None:
@@ -98,15 +107,13 @@ class Gate:
             if not running(kernel_id):
                 self.ended(kernel_id)
 
-    async def _request(self, start: Start, pick: object) -> Request | None:
-        request = start.pick() if pick is None else parse_request(pick)
-        if request is None:
-            await self._admissions.admit_without_pick(start.caller(), start.kernel_name)
-        return request
-
     async def _release(self, record: KernelRecord) -> None:
         if record.claim:
             await self._admissions.release(record.caller, record.claim)
+
+
+def _request(start: Start, pick: object) -> Request | None:
+    return start.pick() if pick is None else parse_request(pick)
 
 
 def _directory(record: KernelRecord) -> Path:

@@ -10,6 +10,7 @@ import math
 import os
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from inspect import isawaitable
 from typing import Any
@@ -70,16 +71,29 @@ def start_without_kernelspec(kernels: Any, env: Mapping[str, str] | None = None)
     return Start("", os.environ if env is None else env)
 
 
+async def kernelspec_names(kernels: Any) -> list[str]:
+    """Empty if a gateway does not answer."""
+    if not isinstance(kernels, GatewayMappingKernelManager):
+        return list(await ensure_async(kernels.kernel_spec_manager.get_all_specs()))
+    with suppress(web.HTTPError):
+        return list(await _specs_of_gateway(kernels.kernel_spec_manager, is_poll=True))
+    return []
+
+
 async def _kernelspec(kernels: Any, name: str, is_poll: bool) -> Any:
     """With KERNEL_USERNAME set, the gateway client asks for one kernelspec at a malformed URL."""
     specs = kernels.kernel_spec_manager
     if isinstance(kernels, GatewayMappingKernelManager):
-        read_at, found = _gateway_specs.get(specs, (-math.inf, {}))
-        if not is_poll or time.monotonic() - read_at > _GATEWAY_SPECS_KEPT_SECONDS:
-            found = await specs.get_all_specs()
-            _gateway_specs[specs] = time.monotonic(), found
-        return found[name.lower()]["spec"]
+        return (await _specs_of_gateway(specs, is_poll))[name.lower()]["spec"]
     return (await ensure_async(specs.get_kernel_spec(name))).to_dict()
+
+
+async def _specs_of_gateway(specs: Any, is_poll: bool) -> Any:
+    read_at, found = _gateway_specs.get(specs, (-math.inf, {}))
+    if not is_poll or time.monotonic() - read_at > _GATEWAY_SPECS_KEPT_SECONDS:
+        found = await specs.get_all_specs()
+        _gateway_specs[specs] = time.monotonic(), found
+    return found
 
 
 def _sent_to_gateway(env: Mapping[str, str] | None) -> dict[str, str]:

@@ -30,12 +30,12 @@ class PlannedStart(Struct, omit_defaults=True):
 
 
 class KernelPick(Struct):
-    """For a kernel without a pick or a session, all but `kernel_id` are null."""
+    """For a kernel without a pick or a session, all but `kernel_id` and `warning` are null."""
 
     kernel_id: str
     request: Annotated[Request | None, WITH_QUEUE] = None
     verdict: Verdict | None = None
-    """As it was at the start. Show its `message` if `warning` is set."""
+    """As it was at the start."""
     tag: str | None = None
     """The tag on this kernel's YARN applications."""
     status: Status | None = None
@@ -43,6 +43,8 @@ class KernelPick(Struct):
     """The queue now: its session's if it has one, else its pick's. Null without figures."""
     session: SessionStatus | None = None
     """The latest Spark session that it has submitted since it last started."""
+    warning: str | None = None
+    """What to tell its user about the start. One about an outage goes when that is over."""
 
 
 class StartsHandler(ServerHandler):
@@ -81,9 +83,10 @@ class KernelPickHandler(ServerHandler):
         )
         verdict = (session and session.verdict) or (record and record.verdict)
         if not (record and verdict):
-            return KernelPick(kernel_id)
+            return KernelPick(kernel_id, warning=record.warning if record else None)
         view = await self.admissions.view(record.caller)
         row, status = row_of(view, verdict.queue, verdict.partition), view.reading.status
-        return KernelPick(
-            kernel_id, record.request, record.verdict, record.tag, status, row, session
-        )
+        if record.began_in_outage and status == "fresh" and not view.caveat:
+            record.warning = None
+        started = record.request, record.verdict, record.tag
+        return KernelPick(kernel_id, *started, status, row, session, record.warning)

@@ -23,6 +23,9 @@ class KernelRecord:
     """The pick. Without one there is no `verdict` or `route` either."""
     verdict: Verdict | None = None
     route: Route | None = None
+    warning: str | None = None
+    """What its user is told about the start."""
+    began_in_outage: bool = False
     kernel_id: str = ""
     """Empty until it has been launched."""
     claim: str | None = None

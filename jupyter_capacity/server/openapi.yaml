@@ -975,6 +975,11 @@ paths:
         description: All but `queue` and `partition` count.
         required: false
         schema: {$ref: '#/components/schemas/RequestInput'}
+      - name: window
+        in: query
+        description: Which rows to give.
+        required: false
+        schema: {$ref: '#/components/schemas/WindowQueryInput'}
       - name: kernel_name
         in: query
         description: Judge as for this kernelspec, whose environment may set sizes, a user or a threshold.
@@ -1772,7 +1777,12 @@ components:
           anyOf:
           - {type: number}
           - {type: 'null'}
-      required: [status, resource_manager, version, scheduler, simulated, last_read_at, last_error, last_error_at]
+        last_error_code:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+      required: [status, resource_manager, version, scheduler, simulated, last_read_at, last_error, last_error_at,
+        last_error_code]
     Decision:
       type: object
       properties:
@@ -2098,13 +2108,12 @@ components:
         problems:
           type: array
           items: {$ref: '#/components/schemas/Problem'}
-        partition: {type: string, description: Where it holds the most.}
         blind_spot:
           anyOf:
           - {type: string}
           - {type: 'null'}
           description: Why its stages cannot be watched, so that no problem of theirs would be found.
-      required: [id, name, queue, state, url, status, problems, partition, blind_spot]
+      required: [id, name, queue, state, url, status, problems, blind_spot]
     KernelData:
       type: object
       properties:
@@ -2116,7 +2125,7 @@ components:
           items: {type: string}
       required: [name, kind, columns]
     KernelPick:
-      description: For a kernel without a pick or a session, all but `kernel_id` are null.
+      description: For a kernel without a pick or a session, all but `kernel_id` and `warning` are null.
       type: object
       properties:
         kernel_id: {type: string}
@@ -2129,7 +2138,7 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/Verdict'}
           - {type: 'null'}
-          description: As it was at the start. Show its `message` if `warning` is set.
+          description: As it was at the start.
         tag:
           anyOf:
           - {type: string}
@@ -2149,7 +2158,12 @@ components:
           - {$ref: '#/components/schemas/SessionStatus'}
           - {type: 'null'}
           description: The latest Spark session that it has submitted since it last started.
-      required: [kernel_id, request, verdict, tag, status, row, session]
+        warning:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: What to tell its user about the start. One about an outage goes when that is over.
+      required: [kernel_id, request, verdict, tag, status, row, session, warning]
     KernelStartInput:
       type: object
       properties:
@@ -2164,6 +2178,13 @@ components:
           - {type: 'null'}
           default: null
       required: []
+    LevelAbove:
+      type: object
+      properties:
+        level:
+          enum: [parent, partition]
+        used_percent: {type: number}
+      required: [level, used_percent]
     PastWeek:
       type: object
       properties:
@@ -2353,7 +2374,7 @@ components:
           - {type: 'null'}
         action:
           enum: [found, restored, saved]
-          description: '`found`: what the file held before a save, when it was not written through a server.'
+          description: '`found`: what the file held, when that was not written through a server.'
         text: {type: string}
         policy:
           anyOf:
@@ -2383,7 +2404,11 @@ components:
           - {$ref: '#/components/schemas/PastWeek'}
           - {type: 'null'}
           description: With the service, only for an administrator.
-      required: [status, rows, unmatched_rules, default_queue_problem, past_week]
+        unmatched_kernels:
+          type: array
+          items: {type: string}
+          description: The entries of `require_pick` that match none of this server's kernelspecs.
+      required: [status, rows, unmatched_rules, default_queue_problem, past_week, unmatched_kernels]
     PreviewRow:
       type: object
       properties:
@@ -2393,7 +2418,7 @@ components:
           anyOf:
           - {type: number}
           - {type: 'null'}
-        today: {$ref: '#/components/schemas/PolicyEffect'}
+        today: {$ref: '#/components/schemas/PolicyEffect', description: Under the policy in force.}
         draft: {$ref: '#/components/schemas/PolicyEffect'}
       required: [queue, partition, used_percent, today, draft]
     Problem:
@@ -2466,6 +2491,7 @@ components:
         queues:
           type: array
           items: {$ref: '#/components/schemas/Row'}
+        window: {$ref: '#/components/schemas/Window', description: Only with a `limit`.}
       required: [age_seconds, status, message, simulated, scheduler, default_queue, require_pick, note,
         contact_url, footprint, advice, settings, unread, queues]
     Refusal:
@@ -2728,8 +2754,13 @@ components:
         executors_now: {type: integer}
         preemption:
           enum: [borrowed, guaranteed, protected, unknown]
+        above:
+          anyOf:
+          - {$ref: '#/components/schemas/LevelAbove'}
+          - {type: 'null'}
+          description: What is too full, if that is not the queue itself.
       required: [queue, partition, default_partition, state, used_percent, threshold_percent, free, waiting_applications,
-        outcome, allowed, warning, code, status, executors_now, preemption]
+        outcome, allowed, warning, code, status, executors_now, preemption, above]
     RuleDocument:
       description: Overrides the keys that it sets, for the queues and partitions that it matches.
       type: object
@@ -2988,3 +3019,40 @@ components:
         verdict: {$ref: '#/components/schemas/Verdict', description: '`message` names the binding limit;
             see also `applications_ahead`.'}
       required: [id, state, position, waited_seconds, limit_seconds, verdict]
+    Window:
+      description: Which of the rows a reply holds.
+      type: object
+      properties:
+        total: {type: integer, description: How many match the filter.}
+        offset: {type: integer}
+        picked:
+          anyOf:
+          - {$ref: '#/components/schemas/Row'}
+          - {type: 'null'}
+          description: The picked place's row, if it is listed, whatever the filter.
+        picked_index:
+          anyOf:
+          - {type: integer}
+          - {type: 'null'}
+          description: Among those that match the filter.
+      required: [total, offset, picked, picked_index]
+    WindowQueryInput:
+      type: object
+      properties:
+        limit:
+          description: give only this many rows; without it, all rows and no `window`
+          anyOf:
+          - {type: integer, minimum: 1, maximum: 200}
+          - {type: 'null'}
+          default: null
+        offset: {description: the first row to give, type: integer, minimum: 0, default: 0}
+        filter: {description: words that a row's queue or partition must hold, type: string, maxLength: 512,
+          default: ''}
+        picked_queue: {description: a queue whose row is wanted too, type: string, maxLength: 512, default: ''}
+        picked_partition:
+          description: its partition; absent is its own
+          anyOf:
+          - {type: string, maxLength: 512}
+          - {type: 'null'}
+          default: null
+      required: []

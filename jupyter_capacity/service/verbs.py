@@ -64,8 +64,9 @@ class VerbHandler(ServiceHandler):
             return messages.AdmissionOrWait(admission=answer)
         return messages.AdmissionOrWait(wait=answer)
 
-    async def answer_admit_without_pick(self) -> None:
-        await self.admissions.admit_without_pick(self.caller(), self._read(Naming).name)
+    async def answer_admit_without_pick(self) -> messages.Warned:
+        start, admit = self._read(messages.Unpicked), self.admissions.admit_without_pick
+        return messages.Warned(await admit(self.caller(), start.name, is_ahead=start.is_ahead))
 
     async def answer_release(self) -> None:
         await self.admissions.release(self.caller(), self._read(Naming).name)

@@ -30,12 +30,26 @@ function ConnectionFacts(connection: IConnection): JSX.Element {
   const trans = useContext(Translation);
   const { last_read_at, last_error_at } = connection;
   const unreachable = trans.__('Unreachable');
+  const failures: Record<string, string | undefined> = {
+    unreachable,
+    timed_out: unreachable,
+    connection_lost: unreachable,
+    authentication_failed: trans.__('Credentials not accepted'),
+    login_page: trans.__('Credentials not accepted'),
+    forbidden: trans.__('Access denied'),
+    tls_failed: trans.__('No secure connection'),
+    standby: trans.__('No active ResourceManager'),
+    bad_configuration: trans.__('Wrongly configured')
+  };
+  const failure =
+    failures[connection.last_error_code ?? ''] ??
+    trans.__('Its reply cannot be used');
   const statuses = {
     fresh: connection.simulated
       ? trans.__('Connected to a simulated cluster')
       : trans.__('Connected'),
-    stale: unreachable,
-    unavailable: unreachable,
+    stale: failure,
+    unavailable: failure,
     not_configured: trans.__(
       'Not configured: set CapacityApp.resource_managers'
     )

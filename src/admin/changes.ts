@@ -21,47 +21,45 @@ export function same(a: unknown, b: unknown): boolean {
 export function changesBetween(before: Policy, after: Policy): Change[] {
   const { rules: oldRules, ...oldValues } = before;
   const { rules: newRules, ...newValues } = after;
-  const changes = valueChanges(oldValues, newValues);
-  const removed = without(oldRules, newRules);
-  const formerly = new Map<Rule, Rule>();
-  const added = without(newRules, oldRules);
-  for (const rule of added) {
-    const index = removed.findIndex(
-      old => old.queue === rule.queue && old.partition === rule.partition
-    );
-    if (index < 0) {
-      changes.push({ kind: 'added', rule });
-    } else {
-      const [old] = removed.splice(index, 1);
-      formerly.set(rule, old);
-      changes.push(...valueChanges(old, rule, rule));
-    }
-  }
-  changes.push(...removed.map(rule => ({ kind: 'removed' as const, rule })));
-  const oldOrder = oldRules.filter(rule => !removed.includes(rule));
-  const newOrder = newRules
-    .map(rule => formerly.get(rule) ?? rule)
-    .filter(rule => !added.includes(rule));
-  return same(oldOrder, newOrder)
-    ? changes
-    : [...changes, { kind: 'reordered' }];
+  const origins = originsOf(oldRules, newRules);
+  const kept = origins.filter(origin => origin !== undefined);
+  const isReordered = kept.some((origin, index) => origin < kept[index - 1]);
+  return [
+    ...valueChanges(oldValues, newValues),
+    ...newRules.flatMap((rule, index): Change[] => {
+      const origin = origins[index];
+      return origin === undefined
+        ? [{ kind: 'added', rule }]
+        : valueChanges(oldRules[origin], rule, oldRules[origin]);
+    }),
+    ...oldRules
+      .filter((_, index) => !kept.includes(index))
+      .map((rule): Change => ({ kind: 'removed', rule })),
+    ...(isReordered ? [{ kind: 'reordered' } as const] : [])
+  ];
 }
 
-/** The edits that turned `base` into `mine`, applied to someone else's save. */
-export function rebase(base: Policy, mine: Policy, theirs: Policy): Policy {
-  const edited = Object.entries(mine).filter(
-    ([key, value]) => !same(value, base[key as keyof Policy])
-  );
-  const merged = { ...theirs, ...Object.fromEntries(edited) };
-  if (same(mine.rules, base.rules)) {
-    return merged;
+/** For each new rule, the index of the old one that it is a version of, by ever looser likeness. */
+export function originsOf(old: Rule[], rules: Rule[]): (number | undefined)[] {
+  const likenesses: ((rule: Rule) => Rule)[] = [
+    rule => rule,
+    ({ queue, partition }) => ({ queue, partition }),
+    rule => ({ ...rule, queue: undefined, partition: undefined })
+  ];
+  const origins: (number | undefined)[] = rules.map(() => undefined);
+  for (const likeness of likenesses) {
+    const text = (rule: Rule) =>
+      JSON.stringify(likeness(rule), Object.keys(rule).sort());
+    const free = old.map((rule, at) => !origins.includes(at) && text(rule));
+    rules.forEach((rule, index) => {
+      const origin = free.indexOf(text(rule));
+      if (origins[index] === undefined && origin >= 0) {
+        origins[index] = origin;
+        free[origin] = false;
+      }
+    });
   }
-  const rules = without(mine.rules, without(base.rules, theirs.rules));
-  const theirNew = without(theirs.rules, base.rules);
-  for (const rule of without(theirNew, without(mine.rules, base.rules))) {
-    rules.splice(theirs.rules.indexOf(rule), 0, rule);
-  }
-  return { ...merged, rules };
+  return origins;
 }
 
 function valueChanges(
@@ -78,16 +76,4 @@ function valueChanges(
       after: after[key],
       rule
     }));
-}
-
-/** `rules`, less one equal rule for each of `others`. */
-function without(rules: Rule[], others: Rule[]): Rule[] {
-  const rest = [...rules];
-  for (const other of others) {
-    const index = rest.findIndex(rule => same(rule, other));
-    if (index >= 0) {
-      rest.splice(index, 1);
-    }
-  }
-  return rest;
 }

@@ -17,7 +17,7 @@ export async function save(
     (await confirm(
       trans.__('Replace the broken policy file?'),
       trans.__(
-        'It will hold the policy shown here. Its present text is kept in the history.'
+        'It will hold the policy shown here. Any text in it is kept in the history.'
       ),
       trans.__('Replace')
     ))

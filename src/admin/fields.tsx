@@ -3,7 +3,7 @@ import React, { ReactNode, useContext, useId, useState } from 'react';
 
 import { same, Value } from './changes';
 import { Translation } from './parts';
-import { describeKeys, Key } from './wording';
+import { describeKeys, inLabels, Key } from './wording';
 
 /** Turns what is typed into a value and back. */
 export interface ICodec {
@@ -56,12 +56,13 @@ export function KeyField(
   props: IValueProps & { name: Key; terse?: boolean }
 ): JSX.Element {
   const { name, terse, ...rest } = props;
-  const info = describeKeys(useContext(Translation))[name];
+  const trans = useContext(Translation);
+  const info = describeKeys(trans)[name];
   return (
     <Field
       {...rest}
       {...info}
-      error={props.error?.replace(name, info.label)}
+      error={props.error && inLabels(props.error, trans)}
       help={terse ? undefined : info.help}
       codec={CODECS[name] ?? TEXT}
       multiline={name === 'note'}

@@ -15,16 +15,19 @@ export function PolicyForm(props: {
 }): JSX.Element {
   const trans = useContext(Translation);
   const { model } = props;
-  const { faults, preview, status, save } = model.state;
+  const { faults, preview, save } = model.state;
   const draft = model.state.draft!;
-  const editable = !status?.read_only_reason;
+  const editable = model.isEditable;
+  const unmatched = preview?.unmatched_kernels.join(', ');
+  const noKernel =
+    unmatched && trans.__('No kernel on this server matches: %1', unmatched);
   const names = useMemo(() => <Names rows={preview?.rows ?? []} />, [preview]);
   const field = (name: Key, suggestions?: string, warning?: string | null) => (
     <KeyField
       name={name}
       value={draft[name]}
       error={faults[name]}
-      warning={warning ?? undefined}
+      warning={warning || undefined}
       suggestions={suggestions}
       onChange={value => model.edit({ [name]: value })}
     />
@@ -41,7 +44,7 @@ export function PolicyForm(props: {
           {field('at_session')}
           {field('idle_minutes')}
           {field('when_idle')}
-          {field('require_pick', KERNEL_LIST)}
+          {field('require_pick', KERNEL_LIST, noKernel)}
         </div>
       </Section>
       <Section title={trans.__('What users see')}>

@@ -10,6 +10,7 @@ import { ITranslator } from '@jupyterlab/translation';
 import { AdminWidget } from './widget';
 
 const OPEN = 'jupyter-capacity:open-policy';
+const SAVE = 'jupyter-capacity:save-policy';
 
 const plugin: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-capacity:admin',
@@ -26,7 +27,9 @@ const plugin: JupyterFrontEndPlugin<void> = {
     labStatus: ILabStatus | null
   ) => {
     const trans = translator.load('jupyter_capacity');
-    const tracker = new WidgetTracker({ namespace: 'jupyter-capacity-admin' });
+    const tracker = new WidgetTracker<AdminWidget>({
+      namespace: 'jupyter-capacity-admin'
+    });
 
     app.commands.addCommand(OPEN, {
       label: trans.__('Cluster Policy'),
@@ -42,6 +45,11 @@ const plugin: JupyterFrontEndPlugin<void> = {
         }
         app.shell.activateById(widget.id);
       }
+    });
+    app.commands.addCommand(SAVE, {
+      label: trans.__('Save Cluster Policy'),
+      describedBy: { args: { type: 'object', properties: {} } },
+      execute: () => tracker.find(() => true)?.save()
     });
     palette?.addItem({ command: OPEN, category: trans.__('Settings') });
     void restorer?.restore(tracker, { command: OPEN, name: () => 'policy' });

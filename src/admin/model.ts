@@ -13,7 +13,7 @@ import {
   IVersion,
   Policy
 } from './api';
-import { rebase, same } from './changes';
+import { same } from './changes';
 
 export interface IAdminState {
   /** What the draft was made from. */
@@ -65,6 +65,20 @@ export class AdminModel implements IDisposable {
     return !same(this.state.draft, this.state.base?.policy);
   }
 
+  get isBusy(): boolean {
+    return this.state.save === 'saving' || this.state.conflict !== undefined;
+  }
+
+  get isEditable(): boolean {
+    const { base, status } = this.state;
+    return Boolean(base && status && !status.read_only_reason);
+  }
+
+  get maySave(): boolean {
+    const hasReason = this.isDirty || Boolean(this.state.status?.problem);
+    return this.isEditable && !this.isBusy && hasReason;
+  }
+
   dispose(): void {
     this._poll.dispose();
     this._previewSoon.dispose();
@@ -84,11 +98,10 @@ export class AdminModel implements IDisposable {
     this._adopt(this.state.conflict ?? this.state.base!);
   }
 
-  /** Resolve a conflict by applying the draft's edits to the newer policy. */
-  keepEdits(): void {
-    const { base, draft, conflict } = this.state;
-    this._update({ base: conflict, conflict: undefined });
-    this._setDraft(rebase(base!.policy, draft!, conflict!.policy));
+  /** Go on from the newer policy, with a draft that holds both sets of edits. */
+  resolveConflict(merged: Policy): void {
+    this._update({ base: this.state.conflict, conflict: undefined });
+    this._setDraft(merged);
   }
 
   /** The file as the page shows it. Take this before asking the user. */

@@ -4,6 +4,7 @@ import { CapacityClient } from '../api/client';
 import { Connection, History } from './activity';
 import { AdminClient } from './api';
 import { same } from './changes';
+import { Conflict } from './conflict';
 import { Decisions } from './decisions';
 import { restore, save } from './dialogs';
 import { PolicyForm } from './form';
@@ -11,8 +12,9 @@ import { Fullness } from './fullness';
 import { Holds } from './holds';
 import { IdleHolders } from './idle';
 import { AdminModel } from './model';
-import { ActionButton, Banner, ChangeList, Hint, Translation } from './parts';
+import { ActionButton, Banner, Hint, Translation } from './parts';
 import { Preview } from './preview';
+import { inLabels } from './wording';
 
 export function AdminPage(props: {
   model: AdminModel;
@@ -32,7 +34,7 @@ export function AdminPage(props: {
   );
   const state = useSyncExternalStore(subscribe, () => model.state);
   const { base, preview, round, status } = state;
-  const editable = Boolean(base && status && !status.read_only_reason);
+  const editable = model.isEditable;
   return (
     <>
       <header className="jp-CapacityAdmin-header">
@@ -73,20 +75,22 @@ export function AdminPage(props: {
 
 function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
   const trans = useContext(Translation);
-  const { state, isDirty } = model;
-  const busy = state.save === 'saving' || state.conflict !== undefined;
+  const { state, isDirty, isBusy } = model;
   return (
     <div className="jp-CapacityAdmin-actions">
       <span role="status">
         {state.save === 'saved' && trans.__('Saved')}
         {isDirty && trans.__('Unsaved changes')}
       </span>
-      <ActionButton disabled={busy || !isDirty} onClick={() => model.discard()}>
+      <ActionButton
+        disabled={isBusy || !isDirty}
+        onClick={() => model.discard()}
+      >
         {trans.__('Discard')}
       </ActionButton>
       <ActionButton
         primary
-        disabled={busy || !(isDirty || state.status?.problem)}
+        disabled={!model.maySave}
         onClick={() => void save(model, trans)}
       >
         {trans.__('Save')}
@@ -97,7 +101,7 @@ function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
 
 function Banners({ model }: { model: AdminModel }): JSX.Element {
   const trans = useContext(Translation);
-  const { base, conflict, refreshError, save, status } = model.state;
+  const { conflict, refreshError, save, status } = model.state;
   return (
     <div className="jp-CapacityAdmin-banners">
       {refreshError && (
@@ -107,7 +111,7 @@ function Banners({ model }: { model: AdminModel }): JSX.Element {
       )}
       {status?.problem && (
         <Banner level="error">
-          {trans.__('The policy file is broken. %1', status.problem)}
+          {trans.__('The policy file cannot be used. %1', status.problem)}
         </Banner>
       )}
       {status?.read_only_reason && (
@@ -116,18 +120,11 @@ function Banners({ model }: { model: AdminModel }): JSX.Element {
         </Banner>
       )}
       {conflict ? (
-        <Banner level="warning">
-          {trans.__('Someone changed the policy while you were editing:')}
-          <ChangeList before={base!.policy} after={conflict.policy} />
-          <ActionButton primary onClick={() => model.keepEdits()}>
-            {trans.__('Add my changes to theirs')}
-          </ActionButton>
-          <ActionButton onClick={() => model.discard()}>
-            {trans.__('Discard my changes')}
-          </ActionButton>
-        </Banner>
+        <Conflict key={conflict.etag} model={model} />
       ) : (
-        typeof save === 'object' && <Banner level="error">{save.error}</Banner>
+        typeof save === 'object' && (
+          <Banner level="error">{inLabels(save.error, trans)}</Banner>
+        )
       )}
     </div>
   );

@@ -74,22 +74,28 @@ function Effects(props: {
       row => differs(row) || row.today.result !== 'allowed' || row.today.hidden
     )
     .sort((a, b) => rank(a) - rank(b));
-  const headings = [trans.__('Queue'), trans.__('Used'), trans.__('Today')];
+  const headings = [trans.__('Queue'), trans.__('Used'), trans.__('In force')];
   return (
     <>
       <p role="status">
         {comparing
           ? trans.__(
-              'Refused with your changes: %1 of %2. Today: %3.',
+              'With your changes, %1 of %2 queues and partitions would refuse it; without them, %3.',
               refused('draft'),
               total,
               refused('today')
             )
-          : trans.__('Refused today: %1 of %2.', refused('today'), total)}
+          : trans.__(
+              '%1 of %2 queues and partitions would refuse it.',
+              refused('today'),
+              total
+            )}
       </p>
       {preview.status === 'stale' && (
         <p data-level="warning">
-          {trans.__('The cluster cannot be read, so these figures are old.')}
+          {trans.__(
+            'The cluster cannot be read, so “When the answer is unknown” decides, and the figures are old.'
+          )}
         </p>
       )}
       {rows.length > 0 && (

@@ -46,7 +46,7 @@ interface IRulesProps {
 
 export function Rules(props: IRulesProps): JSX.Element {
   const trans = useContext(Translation);
-  const { rules, threshold_percent } = props.policy;
+  const { rules } = props.policy;
   return (
     <Section
       title={trans.__('Rules')}
@@ -59,9 +59,7 @@ export function Rules(props: IRulesProps): JSX.Element {
       ))}
       {props.faults.rules && <p data-level="error">{props.faults.rules}</p>}
       {props.editable ? (
-        <ActionButton
-          onClick={() => props.onChange([...rules, { threshold_percent }])}
-        >
+        <ActionButton onClick={() => props.onChange([...rules, {}])}>
           {trans.__('Add a rule')}
         </ActionButton>
       ) : (

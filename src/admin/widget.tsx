@@ -7,7 +7,7 @@ import React from 'react';
 
 import { CapacityClient } from '../api/client';
 import { AdminClient } from './api';
-import { confirmDiscard } from './dialogs';
+import { confirmDiscard, save } from './dialogs';
 import { AdminModel } from './model';
 import { AdminPage } from './page';
 import { Translation } from './parts';
@@ -35,6 +35,12 @@ export class AdminWidget extends ReactWidget {
     this._dirty?.dispose();
     this._model.dispose();
     super.dispose();
+  }
+
+  async save(): Promise<void> {
+    if (this._model.maySave) {
+      await save(this._model, this._trans);
+    }
   }
 
   protected render(): JSX.Element {

@@ -1,7 +1,9 @@
 import { TranslationBundle } from '@jupyterlab/translation';
 
+import { withLabels } from '../ui/wording';
 import { Result, Rule, QueuePolicy } from './api';
 import { Change, Value } from './changes';
+import { Clash, Side } from './merge';
 
 export interface IKeyInfo {
   label: string;
@@ -95,12 +97,18 @@ export function resultLabels(trans: TranslationBundle): Record<Result, string> {
   };
 }
 
-export function describeChange(
-  change: Change,
-  trans: TranslationBundle
-): string {
-  const keys: Record<string, IKeyInfo> = describeKeys(trans);
-  const label = (key: string) => keys[key]?.label ?? key;
+/** A message of the server's, with the page's labels for the file's keys. */
+export function inLabels(message: string, trans: TranslationBundle): string {
+  return withLabels(message, describeKeys(trans));
+}
+
+function phrases(trans: TranslationBundle) {
+  const keys: Record<string, IKeyInfo | undefined> = describeKeys(trans);
+  const targetLabels: Record<string, string> = {
+    queue: trans.__('Queue'),
+    partition: trans.__('Partition')
+  };
+  const label = (key: string) => keys[key]?.label ?? targetLabels[key] ?? key;
   const shown = (key: string, value: Value) =>
     keys[key]?.choices?.[String(value)] ??
     ([value ?? ''].flat().join(', ') || trans.__('not set'));
@@ -115,7 +123,16 @@ export function describeChange(
         .filter(([key]) => key in keys)
         .map(([key, value]) => `${label(key)}: ${shown(key, value)}`)
     ].join(' · ');
+  const within = (rule: Rule | undefined, text: string) =>
+    rule ? trans.__('Rule for %1 · %2', target(rule), text) : text;
+  return { label, shown, target, whole, within };
+}
 
+export function describeChange(
+  change: Change,
+  trans: TranslationBundle
+): string {
+  const { label, shown, whole, within } = phrases(trans);
   switch (change.kind) {
     case 'added':
       return trans.__('New rule for %1', whole(change.rule));
@@ -125,9 +142,38 @@ export function describeChange(
       return trans.__('The order of the rules changed');
     case 'value': {
       const { key, before, after, rule } = change;
-      const text = `${label(key)}: ${shown(key, before)} → ${shown(key, after)}`;
-      return rule ? trans.__('Rule for %1 · %2', target(rule), text) : text;
+      const values = `${shown(key, before)} → ${shown(key, after)}`;
+      return within(rule, `${label(key)}: ${values}`);
     }
+  }
+}
+
+export function describeClash(
+  clash: Clash,
+  trans: TranslationBundle
+): Record<Side | 'subject', string> {
+  const { label, shown, target, whole, within } = phrases(trans);
+  switch (clash.kind) {
+    case 'value':
+      return {
+        subject: within(clash.rule, label(clash.key)),
+        mine: shown(clash.key, clash.mine),
+        theirs: shown(clash.key, clash.theirs)
+      };
+    case 'removal': {
+      const fate = (rule?: Rule) => (rule ? whole(rule) : trans.__('removed'));
+      return {
+        subject: trans.__('Rule for %1', target(clash.rule)),
+        mine: fate(clash.mine),
+        theirs: fate(clash.theirs)
+      };
+    }
+    case 'order':
+      return {
+        subject: trans.__('The order of the rules'),
+        mine: trans.__('as shown below'),
+        theirs: trans.__('as saved')
+      };
   }
 }
 

@@ -31,13 +31,13 @@ export class CapacityClient {
   constructor(private _settings: ServerConnection.ISettings) {}
 
   async queues(
-    size: Size,
+    sizeAndWindow: Size,
     kernel: IKernelTarget,
     previous: IQueuesReply | null,
     signal?: AbortSignal
   ): Promise<IQueuesReply> {
     const response = await request(this._settings, 'queues', {
-      query: queryOf(kernel, size),
+      query: queryOf(kernel, sizeAndWindow),
       headers: previous?.etag ? { 'If-None-Match': previous.etag } : {},
       signal
     });

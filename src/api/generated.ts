@@ -2010,6 +2010,8 @@ export interface paths {
                 query?: {
                     /** @description All but `queue` and `partition` count. */
                     size?: components["schemas"]["RequestInput"];
+                    /** @description Which rows to give. */
+                    window?: components["schemas"]["WindowQueryInput"];
                     /** @description Judge as for this kernelspec, whose environment may set sizes, a user or a threshold. */
                     kernel_name?: string;
                     /** @description The id of a kernel that the start would replace. What it holds counts as free. */
@@ -3179,6 +3181,7 @@ export interface components {
             last_read_at: number | null;
             last_error: string | null;
             last_error_at: number | null;
+            last_error_code: string | null;
         };
         Decision: {
             /** @description Seconds since the epoch. */
@@ -3392,8 +3395,6 @@ export interface components {
             /** @enum {unknown} */
             status: "Failed" | "Finished" | "Killed" | "Running" | "Starting" | "Waiting";
             problems: components["schemas"]["Problem"][];
-            /** @description Where it holds the most. */
-            partition: string;
             /** @description Why its stages cannot be watched, so that no problem of theirs would be found. */
             blind_spot: string | null;
         };
@@ -3403,11 +3404,11 @@ export interface components {
             kind: "pandas" | "rdd" | "spark";
             columns: string[];
         };
-        /** @description For a kernel without a pick or a session, all but `kernel_id` are null. */
+        /** @description For a kernel without a pick or a session, all but `kernel_id` and `warning` are null. */
         KernelPick: {
             kernel_id: string;
             request: components["schemas"]["Request"] | null;
-            /** @description As it was at the start. Show its `message` if `warning` is set. */
+            /** @description As it was at the start. */
             verdict: components["schemas"]["Verdict"] | null;
             /** @description The tag on this kernel's YARN applications. */
             tag: string | null;
@@ -3416,12 +3417,19 @@ export interface components {
             row: components["schemas"]["Row"] | null;
             /** @description The latest Spark session that it has submitted since it last started. */
             session: components["schemas"]["SessionStatus"] | null;
+            /** @description What to tell its user about the start. One about an outage goes when that is over. */
+            warning: string | null;
         };
         KernelStartInput: {
             /** @default null */
             name?: string | null;
             /** @default null */
             capacity?: components["schemas"]["CapacityInput"] | null;
+        };
+        LevelAbove: {
+            /** @enum {unknown} */
+            level: "parent" | "partition";
+            used_percent: number;
         };
         PastWeek: {
             /** @description Kernel starts with a pick, and waits for room. */
@@ -3616,7 +3624,7 @@ export interface components {
             when: number;
             user: string | null;
             /**
-             * @description `found`: what the file held before a save, when it was not written through a server.
+             * @description `found`: what the file held, when that was not written through a server.
              * @enum {unknown}
              */
             action: "found" | "restored" | "saved";
@@ -3634,11 +3642,14 @@ export interface components {
             default_queue_problem: string | null;
             /** @description With the service, only for an administrator. */
             past_week: components["schemas"]["PastWeek"] | null;
+            /** @description The entries of `require_pick` that match none of this server's kernelspecs. */
+            unmatched_kernels: string[];
         };
         PreviewRow: {
             queue: string;
             partition: string;
             used_percent: number | null;
+            /** @description Under the policy in force. */
             today: components["schemas"]["PolicyEffect"];
             draft: components["schemas"]["PolicyEffect"];
         };
@@ -3679,6 +3690,8 @@ export interface components {
             /** @description What may change the size and could not be read; see the request field. */
             unread: string[];
             queues: components["schemas"]["Row"][];
+            /** @description Only with a `limit`. */
+            window?: components["schemas"]["Window"];
         };
         Refusal: {
             message: string;
@@ -3920,6 +3933,8 @@ export interface components {
             executors_now: number;
             /** @enum {unknown} */
             preemption: "borrowed" | "guaranteed" | "protected" | "unknown";
+            /** @description What is too full, if that is not the queue itself. */
+            above: components["schemas"]["LevelAbove"] | null;
         };
         /** @description Overrides the keys that it sets, for the queues and partitions that it matches. */
         RuleDocument: {
@@ -4131,6 +4146,43 @@ export interface components {
             /** @description `message` names the binding limit; see also `applications_ahead`. */
             verdict: components["schemas"]["Verdict"];
         };
+        /** @description Which of the rows a reply holds. */
+        Window: {
+            /** @description How many match the filter. */
+            total: number;
+            offset: number;
+            /** @description The picked place's row, if it is listed, whatever the filter. */
+            picked: components["schemas"]["Row"] | null;
+            /** @description Among those that match the filter. */
+            picked_index: number | null;
+        };
+        WindowQueryInput: {
+            /**
+             * @description give only this many rows; without it, all rows and no `window`
+             * @default null
+             */
+            limit?: number | null;
+            /**
+             * @description the first row to give
+             * @default 0
+             */
+            offset?: number;
+            /**
+             * @description words that a row's queue or partition must hold
+             * @default
+             */
+            filter?: string;
+            /**
+             * @description a queue whose row is wanted too
+             * @default
+             */
+            picked_queue?: string;
+            /**
+             * @description its partition; absent is its own
+             * @default null
+             */
+            picked_partition?: string | null;
+        };
     };
     responses: never;
     parameters: never;
@@ -4168,6 +4220,7 @@ export type KernelApplication = components['schemas']['KernelApplication'];
 export type KernelData = components['schemas']['KernelData'];
 export type KernelPick = components['schemas']['KernelPick'];
 export type KernelStartInput = components['schemas']['KernelStartInput'];
+export type LevelAbove = components['schemas']['LevelAbove'];
 export type PastWeek = components['schemas']['PastWeek'];
 export type PastedCommandInput = components['schemas']['PastedCommandInput'];
 export type PlannedStartInput = components['schemas']['PlannedStartInput'];
@@ -4198,5 +4251,7 @@ export type Usage = components['schemas']['Usage'];
 export type UsageQueryInput = components['schemas']['UsageQueryInput'];
 export type Verdict = components['schemas']['Verdict'];
 export type Wait = components['schemas']['Wait'];
+export type Window = components['schemas']['Window'];
+export type WindowQueryInput = components['schemas']['WindowQueryInput'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

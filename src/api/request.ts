@@ -1,6 +1,10 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
+// Like the server's own messages, these are not translated.
+const NO_REPLY = 'The Jupyter server cannot be reached. Check your network.';
+const NOT_DATA = 'The reply is not from Jupyter. You may need to log in again.';
+
 /** The server's `{message, code}` error, or a failure to reach the server. */
 export class ApiError extends Error {
   constructor(
@@ -52,8 +56,8 @@ export async function request(
       { ...init, body: JSON.stringify(body) },
       settings
     );
-  } catch (error) {
-    throw new ApiError(messageOf(error), 0, 'network_error');
+  } catch {
+    throw new ApiError(NO_REPLY, 0, 'network_error');
   }
   if (!response.ok && response.status !== 304) {
     throw await errorFrom(response);
@@ -65,8 +69,8 @@ export async function request(
 export async function readJson<T>(response: Response): Promise<T> {
   try {
     return await response.json();
-  } catch (error) {
-    throw new ApiError(messageOf(error), response.status, 'invalid_reply');
+  } catch {
+    throw new ApiError(NOT_DATA, response.status, 'invalid_reply');
   }
 }
 

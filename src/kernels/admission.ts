@@ -1,12 +1,15 @@
+import { TranslationBundle } from '@jupyterlab/translation';
 import { PromiseDelegate } from '@lumino/coreutils';
 import { IDisposable } from '@lumino/disposable';
 
 import { hasStatus } from '../api/request';
 import { CapacityRequest, IKernelTarget, IVerdict, IWait } from '../api/types';
+import { describeFields } from '../picker/fields';
 import { placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
+import { withLabels } from '../ui/wording';
 import { chooseQueue, explainObstacle } from './dialogs';
-import { IStartWaitProps, Interruption } from './progress';
+import { ICheckProps, IStartWaitProps, Interruption } from './progress';
 import { IObstacle, NextStep } from './steps';
 import { Wait } from './wait';
 
@@ -18,6 +21,8 @@ export interface IAttempt {
   request: CapacityRequest | null;
   /** Show that the start waits for room, until the result is disposed of. */
   showWait(props: IStartWaitProps): IDisposable;
+  /** Likewise, that the cluster is slow to answer. */
+  showCheck(props: ICheckProps): IDisposable;
 }
 
 type Answer = NextStep | IObstacle;
@@ -25,33 +30,81 @@ type Answer = NextStep | IObstacle;
 /** The cluster was read, and the name leads to no single queue in it. */
 const MISSING_QUEUE_CODES = ['unknown_queue', 'ambiguous_queue'];
 
+/** A quicker check needs no sign. */
+const SLOW_CHECK_MS = 1000;
+
 /** The gate's answer, once it has waited for as long as the policy says. */
 export async function askGate(
   capacity: ICapacity,
-  attempt: IAttempt
+  attempt: IAttempt,
+  earlierWaitId: string | null = null
 ): Promise<Answer> {
-  const { request, kernel } = attempt;
+  const { client, trans } = capacity;
+  const { request } = attempt;
   try {
-    const wait = await capacity.client.planStart(request, kernel);
+    const earlier =
+      earlierWaitId && (await client.pollWait(earlierWaitId).catch(() => null));
+    const wait = earlier || (await check(capacity, attempt));
+    if (typeof wait === 'string') {
+      return { action: wait === 'replaced' ? wait : 'cancel' };
+    }
     return wait
       ? await followWait(capacity, attempt, wait)
       : { action: 'start', request };
   } catch (error) {
     if (hasStatus(error, 400) || hasStatus(error, 409)) {
       const verdict = (error.body.verdict as IVerdict | undefined) ?? null;
-      return { message: verdict?.message ?? error.message, verdict };
+      return obstacleOf({ message: error.message, verdict }, trans);
     }
     // The start itself goes through the gate too.
     return { action: 'start', request };
   }
 }
 
+/** An error's message repeats the site's note, which the dialog shows by itself. */
+export function obstacleOf(
+  { message, verdict }: IObstacle,
+  trans: TranslationBundle
+): IObstacle {
+  return {
+    message: verdict?.message ?? withLabels(message, describeFields(trans)),
+    verdict
+  };
+}
+
+async function check(
+  { client, trans }: ICapacity,
+  { request, kernel, showCheck }: IAttempt
+): Promise<IWait | Interruption | null> {
+  const planning = client.planStart(request, kernel);
+  const stopped = new PromiseDelegate<Interruption>();
+  const stop = (how: Interruption) => stopped.resolve(how);
+  let view: IDisposable | undefined;
+  const timer = setTimeout(
+    () => (view = showCheck({ place: request, stop, trans })),
+    SLOW_CHECK_MS
+  );
+  try {
+    const end = await Promise.race([planning, stopped.promise]);
+    if (typeof end === 'string') {
+      planning.then(
+        wait => wait && client.leaveWait(wait.id),
+        () => undefined
+      );
+    }
+    return end;
+  } finally {
+    clearTimeout(timer);
+    view?.dispose();
+  }
+}
+
 async function followWait(
   { client, trans }: ICapacity,
-  { request, showWait }: IAttempt,
+  { request, kernel, showWait }: IAttempt,
   first: IWait
 ): Promise<Answer> {
-  const wait = Wait.begun(client, first);
+  const wait = Wait.begun(client, { request, kernel }, first);
   let end: IWait | Interruption | null = first;
   if (first.state === 'waiting') {
     const stopped = new PromiseDelegate<Interruption>();

@@ -82,7 +82,9 @@ export function WaitHeadline({
         ? trans.__(
             'A new kernel will then replace the running one and its variables.'
           )
-        : trans.__('The kernel will start by itself.')}
+        : trans.__(
+            'The kernel will start by itself. Cells that you run meanwhile will run then.'
+          )}
     </p>
   );
 }

@@ -9,7 +9,7 @@ import { ICapacity } from '../picker/tokens';
 import { dialogPicker, dialogView } from '../picker/views';
 import { Advice, ITranslated, SiteNote } from '../ui/parts';
 import { alternativeFacts, placeName } from '../ui/wording';
-import { addToDialog } from '../upstream';
+import { addToDialog, mendDialogKeys } from '../upstream';
 import { IObstacle, NextStep } from './steps';
 
 type Choice =
@@ -63,6 +63,7 @@ export async function explainObstacle(
     buttons: [...footer.keys()]
   });
   dialog.node.ariaLabel = message;
+  mendDialogKeys(dialog);
   const { button } = await dialog.launch();
   const pressed = [...footer].find(([{ label }]) => label === button.label);
   return alternative ?? pressed?.[1] ?? { action: 'cancel' };
@@ -94,19 +95,21 @@ function footerChoices(
 }
 
 function Alternatives({
-  verdict: { alternatives },
+  verdict,
   onTry,
   trans
 }: ITranslated & {
   verdict: IVerdict;
   onTry(place: Place): void;
 }): React.ReactElement | null {
-  const offers = alternatives.slice(0, MAX_ALTERNATIVES).map(alternative => {
+  const shown = verdict.alternatives.slice(0, MAX_ALTERNATIVES);
+  const offers = shown.map(alternative => {
     const { queue, partition } = alternative;
     const label = trans.__('Start on %1', placeName(alternative));
     return (
       <button key={label} onClick={() => onTry({ queue, partition })}>
-        <b>{label}</b> <span>{alternativeFacts(alternative, trans)}</span>
+        <b>{label}</b>{' '}
+        <span>{alternativeFacts(alternative, verdict, trans)}</span>
       </button>
     );
   });

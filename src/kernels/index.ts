@@ -14,6 +14,7 @@ import { Widget } from '@lumino/widgets';
 import { ICapacity } from '../picker/tokens';
 import {
   extendKernelDialog,
+  holdCells,
   interceptKernelStarts,
   interceptNewNotebooks
 } from '../upstream';
@@ -70,8 +71,11 @@ function activate(
       new KernelStarter(capacity, launches, runningOf(session), findPanel)
     );
   });
-  const watch = (panel: SessionPanel) =>
+  const watch = (panel: SessionPanel) => {
+    // It may have a wait to go on with.
+    starterOf(panel.sessionContext);
     showProblems(panel, runningOf(panel.sessionContext), capacity);
+  };
   for (const tracker of [notebooks, consoles]) {
     tracker?.forEach(watch);
     tracker?.widgetAdded.connect((_: unknown, panel: SessionPanel) =>
@@ -79,6 +83,7 @@ function activate(
     );
   }
   interceptKernelStarts(starterOf);
+  holdCells(starterOf);
   extendKernelDialog(dialogs, session => starterOf(session)?.extendDialog());
   interceptNewNotebooks(app.commands, name => launches.prepare(name));
   reportApplicationsLeftBehind(app.serviceManager.events, capacity.trans);

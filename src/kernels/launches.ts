@@ -1,3 +1,4 @@
+import { ConsolePanel } from '@jupyterlab/console';
 import { NotebookPanel } from '@jupyterlab/notebook';
 import { Contents } from '@jupyterlab/services';
 
@@ -7,7 +8,8 @@ import { METADATA_KEY, toSaved } from '../picker/saved';
 import { ICapacity } from '../picker/tokens';
 import { INewNotebook } from '../upstream';
 import { askGate, forgo, resolveObstacles } from './admission';
-import { showStartWaitDialog } from './progress';
+import { handOver } from './handover';
+import { showCheckDialog, showStartWaitDialog } from './progress';
 import { NextStep } from './steps';
 
 /** How long a launch waits to learn the site's default queue. */
@@ -30,7 +32,8 @@ export class Launches {
         subject: '',
         kernel: { name: kernelName },
         request,
-        showWait: showStartWaitDialog
+        showWait: showStartWaitDialog,
+        showCheck: showCheckDialog
       };
       const answer = await askGate(this._capacity, attempt);
       step = await resolveObstacles(this._capacity, attempt, answer);
@@ -55,6 +58,11 @@ export class Launches {
         };
         if (!widget || widget.isDisposed) {
           forget();
+          if (path && step?.action === 'wait') {
+            const wait = { request, inLine: true, id: null };
+            const [kernel, startedAt] = [{ name: kernelName }, Date.now()];
+            handOver(path, { ...wait, kernel, startedAt }, 'localStorage');
+          }
         } else {
           widget.disposed.connect(forget);
         }
@@ -97,8 +105,20 @@ export class Launches {
     }
   }
 
-  /** Remove the notebook if this launch made it and nothing was typed in it. */
-  async abandoned(panel: NotebookPanel): Promise<void> {
+  /** Remove what a launch has made, if nothing was typed in it. */
+  async abandoned(panel: NotebookPanel | ConsolePanel): Promise<void> {
+    if (panel instanceof ConsolePanel) {
+      const { cells, promptCell, sessionContext } = panel.console;
+      const isUsed = cells.length || promptCell?.model.sharedModel.source;
+      if (
+        !isUsed &&
+        !sessionContext.session &&
+        !sessionContext.prevKernelName
+      ) {
+        panel.dispose();
+      }
+      return;
+    }
     const { path, model } = panel.context;
     const isEmpty = [...model.cells].every(cell => !cell.sharedModel.source);
     if (this._steps.delete(path) && isEmpty) {
@@ -113,7 +133,9 @@ export class Launches {
     request: CapacityRequest | null
   ): Promise<void> {
     if (request) {
-      const { type, format, content } = await this._contents.get(path);
+      const { type, format, content } = await this._contents.get(path, {
+        content: true
+      });
       content.metadata[METADATA_KEY] = toSaved(request);
       await this._contents.save(path, { type, format, content });
     }

@@ -6,22 +6,65 @@ import { Widget } from '@lumino/widgets';
 import React from 'react';
 
 import { CapacityClient } from '../api/client';
+import { Place } from '../api/types';
 import { Holders } from '../holders/view';
 import { useModel } from '../ui/hooks';
 import { ITranslated } from '../ui/parts';
 import { HeaderView } from '../ui/widgets';
 import { durationText, placeName } from '../ui/wording';
+import { mendDialogKeys } from '../upstream';
 import { WaitHeadline } from './banners';
 import { Wait } from './wait';
 
 /** `options` skips the rest of the wait, to see the other ways forward. */
 export type Interruption = 'cancel' | 'options' | 'replaced';
 
+export interface ICheckProps extends ITranslated {
+  place: Place | null;
+  stop(how: Interruption): void;
+}
+
 export interface IStartWaitProps extends ITranslated {
   client: CapacityClient;
   wait: Wait;
   limitSeconds: number;
   stop(how: Interruption): void;
+}
+
+/** For a notebook that does not exist yet. */
+export function showCheckDialog(props: ICheckProps): IDisposable {
+  const dialog = new Dialog({
+    title: props.trans.__('Checking the queue'),
+    body: <Checking {...props} />,
+    buttons: [Dialog.cancelButton()]
+  });
+  void dialog.launch().then(() => props.stop('cancel'));
+  return new DisposableDelegate(() => dialog.reject());
+}
+
+export function checkBanner(props: ICheckProps): Widget {
+  return new HeaderView(
+    <div className="jp-CapacityBanner">
+      <Checking {...props} />
+      <button
+        className="jp-CapacityButton"
+        onClick={() => props.stop('cancel')}
+      >
+        {props.trans.__('Cancel')}
+      </button>
+    </div>
+  );
+}
+
+function Checking({ place, trans }: ICheckProps): React.ReactElement {
+  return (
+    <label className="jp-CapacityProgress" aria-live="polite">
+      <progress />
+      {place
+        ? trans.__('Asking the cluster about %1…', placeName(place))
+        : trans.__('Asking the cluster…')}
+    </label>
+  );
 }
 
 /** For a notebook that does not exist yet. */
@@ -39,6 +82,7 @@ export function showStartWaitDialog(props: IStartWaitProps): IDisposable {
       Dialog.okButton({ label: trans.__('Other Options…') })
     ]
   });
+  mendDialogKeys(dialog);
   void dialog
     .launch()
     .then(({ button }) => stop(button.accept ? 'options' : 'cancel'));

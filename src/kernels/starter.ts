@@ -1,48 +1,58 @@
-import {
-  ISessionContext,
-  MainAreaWidget,
-  Notification
-} from '@jupyterlab/apputils';
+import { ISessionContext } from '@jupyterlab/apputils';
+import { ConsolePanel } from '@jupyterlab/console';
 import { NotebookPanel } from '@jupyterlab/notebook';
 import { Kernel } from '@jupyterlab/services';
+import { PromiseDelegate } from '@lumino/coreutils';
 import { Widget } from '@lumino/widgets';
 
-import { messageOf } from '../api/request';
 import { CapacityRequest, IKernelTarget } from '../api/types';
-import { PickModel, sameFields } from '../picker/pick';
+import { PickModel } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { dialogPicker, dialogView } from '../picker/views';
-import { placeName } from '../ui/wording';
 import {
   IDialogExtension,
+  IStartInterceptor,
   KernelOptions,
   Refusal,
   StartKernel
 } from '../upstream';
-import { askGate, forgo, IAttempt, resolveObstacles } from './admission';
-import { waitBanner, warningBanner } from './banners';
+import {
+  askGate,
+  forgo,
+  IAttempt,
+  obstacleOf,
+  resolveObstacles
+} from './admission';
 import { confirmNewKernel } from './dialogs';
+import { handOver, IHandedWait, takeOver } from './handover';
+import { Header } from './header';
 import { Launches } from './launches';
+import { startWhenFree } from './line';
 import { PickMemory, unreadableMessage } from './memory';
-import { Interruption, startWaitBanner } from './progress';
+import { checkBanner, Interruption, startWaitBanner } from './progress';
 import { RunningKernel } from './running';
+import { isSameJob } from './same';
 import { NextStep } from './steps';
-import { Wait } from './wait';
+import { Wait, WaitingStart } from './wait';
 
 type Started = Promise<Kernel.IKernelConnection | null>;
 
 /** Takes one notebook or console through each of its kernel starts. */
-export class KernelStarter {
+export class KernelStarter implements IStartInterceptor {
   constructor(
     private _capacity: ICapacity,
     private _launches: Launches,
     private _running: RunningKernel,
     /** A notebook can have several views, and the first may be closed. */
-    private _findPanel: () => MainAreaWidget | undefined
+    private _findPanel: () => NotebookPanel | ConsolePanel | undefined
   ) {
     this._session = _running.session;
     this._memory = new PickMemory(this._notebook?.model ?? null);
+    this._header = new Header(_findPanel, _capacity.trans);
+    this._inherit(takeOver(this._session.path));
+    window.addEventListener('pagehide', this._handOver);
     this._session.disposed.connect(() => {
+      window.removeEventListener('pagehide', this._handOver);
       this._stopStartWait?.('cancel');
       this._clearBanner();
     });
@@ -81,17 +91,69 @@ export class KernelStarter {
     }
     // Running cells without a kernel asks for one, once for each cell.
     if (capacity === undefined && (this._starting || this._wait)) {
-      return this._starting ?? this._kernel;
+      return this.comingKernel() ?? this._starting ?? this._kernel;
     }
+    const inherited = capacity === undefined ? this._inherited : null;
+    this._inherited = null;
+    kernel.name = inherited?.kernel.name ?? kernel.name;
     this._stopStartWait?.('replaced');
-    const starting: Started = this._decide(kernel.name, capacity)
+    const deciding = inherited
+      ? this._resume(inherited)
+      : this._decide(kernel.name, capacity);
+    const starting: Started = deciding
       .then(step => this._carryOut(step, kernel, start))
       .finally(() => {
         if (this._starting === starting) {
           this._starting = null;
+          this._releaseCells();
         }
       });
     return (this._starting = starting);
+  }
+
+  comingKernel(): Started | null {
+    const isComing = !this._kernel && (this._starting || this._wait);
+    return isComing ? (this._coming ??= new PromiseDelegate()).promise : null;
+  }
+
+  private _releaseCells(): void {
+    if (!this._starting && !this._wait) {
+      this._coming?.resolve(this._kernel);
+      this._coming = null;
+    }
+  }
+
+  private _handOver = (): void => {
+    const wait = [this._timedWait, this._wait].find(each => each);
+    if (wait) {
+      handOver(this._session.path, wait.handed, 'sessionStorage');
+    }
+  };
+
+  /** The session's first start goes on with it. One that finds its kernel running makes none. */
+  private _inherit(wait: IHandedWait | null): void {
+    const session = this._session;
+    this._inherited = wait;
+    if (wait?.kernel.name) {
+      const { name } = wait.kernel;
+      session.kernelPreference = { ...session.kernelPreference, name };
+    }
+    void session.ready.then(() => {
+      if (this._inherited && wait?.kernel.replaces === this._kernel?.id) {
+        return session.changeKernel({ name: wait?.kernel.name });
+      }
+      return (this._inherited = null);
+    });
+  }
+
+  private async _resume(wait: IHandedWait): Promise<NextStep> {
+    const { request, kernel, inLine, id, startedAt } = wait;
+    if (inLine && request) {
+      return { action: 'wait', request, earlier: { id, startedAt } };
+    }
+    const attempt = this._attempt(kernel.name, request);
+    const answer = await askGate(this._capacity, attempt, id);
+    return resolveObstacles(this._capacity, attempt, answer);
   }
 
   private get _notebook(): NotebookPanel | null {
@@ -134,17 +196,23 @@ export class KernelStarter {
   ): Started {
     const current = this._kernel;
     const { pick } = this._running;
+    const { client, trans } = this._capacity;
     if (
       request === undefined ||
       kernel.id !== current?.id ||
       !pick ||
-      sameFields(request, pick.request)
+      (await isSameJob(
+        client,
+        this._target(current?.name),
+        request,
+        pick.request
+      ))
     ) {
       this._stopStartWait?.('replaced');
       this._clearBanner();
       return start(kernel);
     }
-    return (await confirmNewKernel(this._capacity.trans))
+    return (await confirmNewKernel(trans))
       ? this.intercept({ name: current!.name, capacity: request }, start)
       : current;
   }
@@ -188,17 +256,26 @@ export class KernelStarter {
     kernelName: string | undefined,
     request: CapacityRequest | null
   ): IAttempt {
-    const showWait: IAttempt['showWait'] = props => {
-      const banner = startWaitBanner(props, this._session);
-      this._stopStartWait = props.stop;
+    const show = (banner: Widget, stop: (how: Interruption) => void) => {
+      this._stopStartWait = stop;
       this._findPanel()?.contentHeader.addWidget(banner);
       if (this._session.isDisposed) {
-        props.stop('cancel');
+        stop('cancel');
       }
       return banner;
     };
-    const kernel = this._target(kernelName);
-    return { subject: this._session.name, kernel, request, showWait };
+    return {
+      subject: this._session.name,
+      kernel: this._target(kernelName),
+      request,
+      showCheck: props => show(checkBanner(props), props.stop),
+      showWait: props => {
+        const banner = startWaitBanner(props, this._session);
+        this._timedWait = props.wait;
+        banner.disposed.connect(() => (this._timedWait = null));
+        return show(banner, props.stop);
+      }
+    };
   }
 
   private async _carryOut(
@@ -211,14 +288,20 @@ export class KernelStarter {
       return null;
     }
     if (step.action === 'cancel' || step.action === 'replaced') {
-      if (this._notebook && step.action === 'cancel') {
-        await this._launches.abandoned(this._notebook);
+      const panel = this._findPanel();
+      if (panel && step.action === 'cancel' && !this._wait) {
+        await this._launches.abandoned(panel);
       }
       return this._kernel;
     }
     if (step.action === 'wait') {
-      this._accept(step.request);
-      void this._startWhenFree(step.request, kernel.name);
+      const { request, earlier } = step;
+      this._accept(request);
+      void this._standInLine({
+        request,
+        kernel: this._target(kernel.name),
+        ...earlier
+      });
       return this._kernel;
     }
     const { request, waitId } = step;
@@ -227,7 +310,7 @@ export class KernelStarter {
       const started = await start(capacity ? { ...kernel, capacity } : kernel);
       this._accept(request);
       this._memory.write(request);
-      void this._showStartWarning();
+      void this._header.warnOfStart(this._running);
       return started;
     } catch (error) {
       if (!(error instanceof Refusal)) {
@@ -235,7 +318,8 @@ export class KernelStarter {
         throw error;
       }
       const attempt = this._attempt(kernel.name, request);
-      const next = await resolveObstacles(this._capacity, attempt, error);
+      const obstacle = obstacleOf(error, this._capacity.trans);
+      const next = await resolveObstacles(this._capacity, attempt, obstacle);
       return this._carryOut(next, kernel, start);
     }
   }
@@ -247,96 +331,32 @@ export class KernelStarter {
     }
   }
 
-  private async _startWhenFree(
-    request: CapacityRequest,
-    name: string | undefined
-  ): Promise<void> {
-    const { client, trans } = this._capacity;
-    const wait = (this._wait = Wait.inLine(
-      client,
-      request,
-      this._target(name)
-    ));
-    const banner = waitBanner({
-      client,
-      wait,
-      session: this._session,
-      onCancel: () => this._clearBanner(),
-      trans
-    });
-    this._showBanner(banner);
-    try {
-      const end = await wait.run();
-      if (end?.state === 'ready') {
-        await this._takeTurn(request, name, end.id);
-      } else if (end) {
-        throw new Error(end.verdict.message);
-      }
-    } catch (error) {
-      const message = trans.__('The wait has ended. %1', messageOf(error));
-      this._warn(message);
-      Notification.warning(
-        trans.__('The kernel for %1 did not start.', this._session.name)
-      );
-    } finally {
-      if (this._wait === wait) {
-        this._clearBanner();
-      }
-    }
-  }
-
-  private async _takeTurn(
-    request: CapacityRequest,
-    name: string | undefined,
-    wait_id: string
-  ): Promise<void> {
-    const before = this._kernel?.id;
-    const options: KernelOptions = { name, capacity: { ...request, wait_id } };
-    const started = await this._session.changeKernel(options);
-    await this._running.loaded;
-    const place = this._running.pick?.request;
-    if (started && started.id !== before && place) {
-      Notification.success(
-        this._capacity.trans.__(
-          'The kernel for %1 has started on %2.',
-          this._session.name,
-          placeName(place)
-        ),
-        { autoClose: false }
-      );
-    }
-  }
-
-  private async _showStartWarning(): Promise<void> {
-    await this._running.loaded;
-    const verdict = this._running.pick?.verdict;
-    if (verdict?.warning) {
-      this._warn(verdict.message);
-    }
-  }
-
-  private _warn(message: string): void {
-    this._clearBanner();
-    this._showBanner(warningBanner(message, this._capacity.trans));
-  }
-
-  private _showBanner(banner: Widget): void {
-    this._banner = banner;
-    this._findPanel()?.contentHeader.addWidget(banner);
+  private async _standInLine(start: WaitingStart): Promise<void> {
+    const wait = (this._wait = Wait.inLine(this._capacity.client, start));
+    const end = () => this._wait === wait && this._clearBanner();
+    await startWhenFree(this._capacity, wait, this._running, this._header, end);
+    end();
   }
 
   private _clearBanner(): void {
     this._wait?.dispose();
-    this._banner?.dispose();
-    this._wait = this._banner = null;
+    this._wait = null;
+    this._header.clear();
+    this._releaseCells();
   }
 
   private _session: ISessionContext;
   private _memory: PickMemory;
+  private _header: Header;
   private _dialogPick: PickModel | null = null;
   private _starting: Started | null = null;
+  /** What the cells that were run without a kernel wait for. */
+  private _coming: PromiseDelegate<Kernel.IKernelConnection | null> | null =
+    null;
   /** Does nothing once that wait is over. */
   private _stopStartWait?: (how: Interruption) => void;
+  private _timedWait: Wait | null = null;
+  /** The place in a line. */
   private _wait: Wait | null = null;
-  private _banner: Widget | null = null;
+  private _inherited: IHandedWait | null = null;
 }

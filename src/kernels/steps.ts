@@ -16,7 +16,12 @@ export type NextStep =
       /** The wait under which the server holds room for this start. */
       waitId?: string;
     }
-  | { action: 'wait'; request: CapacityRequest }
+  | {
+      action: 'wait';
+      request: CapacityRequest;
+      /** The place that it had before the page was loaded. */
+      earlier?: { id: string | null; startedAt: number };
+    }
   | { action: 'cancel' }
   /** Another start of the same session has taken this one's place. */
   | { action: 'replaced' };

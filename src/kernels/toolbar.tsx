@@ -5,7 +5,7 @@ import { Widget } from '@lumino/widgets';
 import React from 'react';
 
 import { IApplication } from '../api/types';
-import { placeOf, sameFields } from '../picker/pick';
+import { placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { useModel } from '../ui/hooks';
 import { Dot, ITranslated, Link, Meter } from '../ui/parts';
@@ -15,6 +15,7 @@ import { KernelOptions } from '../upstream';
 import { changeQueueButtons, chooseQueue, newKernelWarning } from './dialogs';
 import { Problem } from './problems/view';
 import { RunningKernel } from './running';
+import { isSameJob } from './same';
 
 type Props = ITranslated & { running: RunningKernel };
 
@@ -46,23 +47,22 @@ async function changeQueue(
   const current = running.pick?.request ?? null;
   const kernel = session.session?.kernel;
   const name = kernel?.name ?? session.prevKernelName;
-  const request = await chooseQueue(
-    capacity,
-    current,
-    { name, replaces: kernel?.id },
-    {
-      title: trans.__('Queue of %1', session.name),
-      body: (
-        <div className="jp-CapacityKernel">
-          <Applications running={running} trans={trans} />
-          <p>{newKernelWarning(trans)}</p>
-        </div>
-      ),
-      buttons: changeQueueButtons(trans),
-      defaultButton: 0
-    }
-  );
-  if (request !== undefined && !sameFields(request, current)) {
+  const target = { name, replaces: kernel?.id };
+  const request = await chooseQueue(capacity, current, target, {
+    title: trans.__('Queue of %1', session.name),
+    body: (
+      <div className="jp-CapacityKernel">
+        <Applications running={running} trans={trans} />
+        <p>{newKernelWarning(trans)}</p>
+      </div>
+    ),
+    buttons: changeQueueButtons(trans),
+    defaultButton: 0
+  });
+  if (
+    request !== undefined &&
+    !(await isSameJob(capacity.client, target, request, current))
+  ) {
     const options: KernelOptions = { name, capacity: request };
     await session.changeKernel(options);
   }

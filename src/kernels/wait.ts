@@ -2,10 +2,15 @@ import { VDomModel } from '@jupyterlab/ui-components';
 
 import { CapacityClient } from '../api/client';
 import { ApiError, hasStatus } from '../api/request';
-import { CapacityRequest, IKernelTarget, IWait, Place } from '../api/types';
+import { CapacityRequest, IWait, Place } from '../api/types';
 import { placeOf } from '../picker/pick';
+import { IHandedWait } from './handover';
 
 const RETRY_MS = 3000;
+
+/** What is waited for. */
+export type WaitingStart = Pick<IHandedWait, 'request' | 'kernel'> &
+  Partial<Pick<IHandedWait, 'id' | 'startedAt'>>;
 
 /** A wait for room, as the server holds it. Disposing of it ends it there. */
 export class Wait extends VDomModel {
@@ -13,36 +18,47 @@ export class Wait extends VDomModel {
   progress: IWait | null = null;
 
   /** A place in a queue's line, which is taken again if the server loses it. */
-  static inLine(
-    client: CapacityClient,
-    request: CapacityRequest,
-    kernel: IKernelTarget
-  ): Wait {
-    return new Wait(client, request, () => client.joinWait(request, kernel));
+  static inLine(client: CapacityClient, start: WaitingStart): Wait {
+    const request = start.request as CapacityRequest;
+    const join = () => client.joinWait(request, start.kernel);
+    return new Wait(client, start, request, join);
   }
 
   /** The time that the policy gives a start, which the server has begun. */
-  static begun(client: CapacityClient, progress: IWait): Wait {
+  static begun(
+    client: CapacityClient,
+    { request, kernel }: WaitingStart,
+    progress: IWait
+  ): Wait {
     const { queue, partition } = progress.verdict;
-    const wait = new Wait(client, placeOf(queue, partition), () =>
-      Promise.reject(new Error('The server has ended the wait.'))
-    );
+    const startedAt = Date.now() - 1000 * progress.waited_seconds;
+    const start = { request, kernel, id: progress.id, startedAt };
+    const wait = new Wait(client, start, placeOf(queue, partition), null);
     wait.progress = progress;
-    wait._id = progress.id;
     return wait;
   }
 
   private constructor(
     private _client: CapacityClient,
+    readonly start: WaitingStart,
     readonly place: Place,
-    private _join: () => Promise<IWait>
+    private _join: (() => Promise<IWait>) | null
   ) {
     super();
+    this._id = start.id ?? null;
+    this._startedAt = start.startedAt ?? Date.now();
   }
 
   /** Counted here, since the server forgets a wait while a laptop sleeps. */
   get waitedSeconds(): number {
     return (Date.now() - this._startedAt) / 1000;
+  }
+
+  /** What another page needs to go on with it. */
+  get handed(): IHandedWait {
+    const { request, kernel } = this.start;
+    const [id, startedAt] = [this._id, this._startedAt];
+    return { request, kernel, inLine: this._join !== null, id, startedAt };
   }
 
   /** Resolves once the wait is ready or refused, or to null if disposed of. */
@@ -65,10 +81,13 @@ export class Wait extends VDomModel {
   }
 
   private async _ask(): Promise<IWait | null> {
+    if (!this._id && !this._join) {
+      throw new Error('The server has ended the wait.');
+    }
     try {
       const progress = await (this._id
         ? this._client.pollWait(this._id)
-        : this._join());
+        : this._join!());
       this._id = progress.id;
       return progress;
     } catch (error) {
@@ -90,8 +109,8 @@ export class Wait extends VDomModel {
     }
   }
 
-  private _id: string | null = null;
-  private _startedAt = Date.now();
+  private _id: string | null;
+  private _startedAt: number;
 }
 
 function isPassing(error: unknown): boolean {

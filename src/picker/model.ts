@@ -1,13 +1,17 @@
 import { KernelSpec } from '@jupyterlab/services';
 import { TranslationBundle } from '@jupyterlab/translation';
 import { VDomModel } from '@jupyterlab/ui-components';
+import { DisposableDelegate, IDisposable } from '@lumino/disposable';
 import { Debouncer } from '@lumino/polling';
 
 import { CapacityClient, IQueuesReply } from '../api/client';
 import { hasStatus, messageOf } from '../api/request';
 import { IKernelTarget, IQueues, IVerdict, Size } from '../api/types';
 import { IRefreshable } from '../ui/poller';
+import { withLabels } from '../ui/wording';
+import { describeFields } from './fields';
 import { PickModel, sameFields } from './pick';
+import { IPage, RowWindow } from './window';
 
 export type Listing =
   | { status: 'loading' }
@@ -26,7 +30,7 @@ export interface IInputError {
   message: string;
 }
 
-const TYPING_PAUSE_MS = 200;
+const TYPING_PAUSE_MS = 150;
 
 /** The queues and the verdict that the server gives for one pick. */
 export class PickerModel extends VDomModel implements IRefreshable {
@@ -61,6 +65,18 @@ export class PickerModel extends VDomModel implements IRefreshable {
     if (isNew) {
       this._onPickChanged();
     }
+  }
+
+  /** Read this window's rows with each refresh, until the result is disposed of. */
+  serve(window: RowWindow): IDisposable {
+    window.page ??= this._page;
+    this._windows.add(window);
+    window.moved.connect(this._refreshSoon, this);
+    this.stateChanged.emit();
+    return new DisposableDelegate(() => {
+      this._windows.delete(window);
+      window.moved.disconnect(this._refreshSoon, this);
+    });
   }
 
   async refresh(): Promise<boolean> {
@@ -98,15 +114,20 @@ export class PickerModel extends VDomModel implements IRefreshable {
   }
 
   private async _read(signal: AbortSignal): Promise<void> {
-    const { size, request } = this.pick;
-    const { kernel } = this;
+    const { size, place, request } = this.pick;
+    const { client, kernel } = this;
+    const windows = this._windows.size ? [...this._windows] : [new RowWindow()];
+    const readPages = (size: Size) =>
+      Promise.all(
+        windows.map(each => each.read(client, { size, place }, kernel, signal))
+      );
     let verdict: IVerdict | null = null;
     let inputError: IInputError | null = null;
-    let reply: IQueuesReply;
+    let pages: IPage[];
     try {
-      [reply, verdict] = await Promise.all([
-        this.client.queues(size, kernel, this._reply, signal),
-        request && this.client.verdict(request, kernel, signal)
+      [pages, verdict] = await Promise.all([
+        readPages(size),
+        request && client.verdict(request, kernel, signal)
       ]);
       this._validSize = size;
     } catch (error) {
@@ -114,19 +135,16 @@ export class PickerModel extends VDomModel implements IRefreshable {
         throw error;
       }
       const field = (error.body.field as string | undefined) ?? null;
-      inputError = { field, message: error.message };
+      const message = withLabels(error.message, describeFields(this._trans));
+      inputError = { field, message };
       // The figures stay live while a field is half typed.
-      reply = await this.client.queues(
-        this._validSize,
-        kernel,
-        this._reply,
-        signal
-      );
+      pages = await readPages(this._validSize);
     }
     if (signal.aborted) {
       return;
     }
-    this._reply = reply;
+    windows.forEach((each, index) => (each.page = pages[index]));
+    const { reply } = (this._page = pages[0]);
     this.listing = listingOf(reply);
     this.verdict = verdict;
     this.inputError = inputError;
@@ -142,10 +160,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
         )
       };
     }
-    const message = this._trans.__(
-      'The Jupyter server did not give the queues (%1). Reload the page if this goes on.',
-      messageOf(error)
-    );
+    const message = messageOf(error);
     return 'figures' in this.listing
       ? { ...this.listing, status: 'stale', message }
       : { status: 'unavailable', message };
@@ -159,12 +174,17 @@ export class PickerModel extends VDomModel implements IRefreshable {
       this.verdict = null;
     }
     this.stateChanged.emit();
+    this._refreshSoon();
+  }
+
+  private _refreshSoon(): void {
     this._afterTyping.invoke().catch(() => undefined);
   }
 
   private _place: Size | null;
   private _validSize: Size = {};
-  private _reply: IQueuesReply | null = null;
+  private _windows = new Set<RowWindow>();
+  private _page: IPage | null = null;
   private _running = new AbortController();
   private _afterTyping = new Debouncer(() => {
     void this.refresh();

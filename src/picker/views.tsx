@@ -1,4 +1,5 @@
 import { LabIcon } from '@jupyterlab/ui-components';
+import { DisposableSet, IDisposable } from '@lumino/disposable';
 import React from 'react';
 
 import { IKernelTarget } from '../api/types';
@@ -7,6 +8,7 @@ import { Picker } from './components/Picker';
 import { PickerModel } from './model';
 import { PickModel } from './pick';
 import { ICapacity } from './tokens';
+import { RowWindow } from './window';
 
 const queuesIcon = new LabIcon({
   name: 'jupyter-capacity:queues',
@@ -16,24 +18,33 @@ const queuesIcon = new LabIcon({
   </svg>`
 });
 
-export function launcherView({ picker, poller, trans }: ICapacity): LiveView {
+/** A picker, and how to keep its rows fresh while it is visible. */
+function livePicker(
+  { poller, trans }: ICapacity,
+  model: PickerModel,
+  offersKernels: boolean
+): [React.ReactElement, () => IDisposable] {
+  const window = new RowWindow();
+  return [
+    <Picker {...{ model, window, offersKernels, trans }} />,
+    () => DisposableSet.from([model.serve(window), poller.watch(model)])
+  ];
+}
+
+export function launcherView(capacity: ICapacity): LiveView {
+  const [picker, watch] = livePicker(capacity, capacity.picker, true);
   return new HeaderView(
-    <div className="jp-CapacityLauncher">
-      <Picker model={picker} offersKernels trans={trans} />
-    </div>,
-    () => poller.watch(picker)
+    <div className="jp-CapacityLauncher">{picker}</div>,
+    watch
   );
 }
 
-export function sidePanelView({ picker, poller, trans }: ICapacity): LiveView {
-  const view = new LiveView(
-    <Picker model={picker} offersKernels trans={trans} />,
-    () => poller.watch(picker)
-  );
+export function sidePanelView(capacity: ICapacity): LiveView {
+  const view = new LiveView(...livePicker(capacity, capacity.picker, true));
   view.id = 'jp-capacity-queues';
   view.addClass('jp-CapacitySidePanel');
   view.title.icon = queuesIcon;
-  view.title.caption = trans.__('Cluster Queues');
+  view.title.caption = capacity.trans.__('Cluster Queues');
   return view;
 }
 
@@ -48,13 +59,8 @@ export function dialogPicker(
   return new PickerModel(pick, client, trans, picker.kernelspecs, kernel);
 }
 
-export function dialogView(
-  { poller, trans }: ICapacity,
-  model: PickerModel
-): LiveView {
-  const view = new LiveView(<Picker model={model} trans={trans} />, () =>
-    poller.watch(model)
-  );
+export function dialogView(capacity: ICapacity, model: PickerModel): LiveView {
+  const view = new LiveView(...livePicker(capacity, model, false));
   view.addClass('jp-CapacityDialog-picker');
   view.disposed.connect(() => model.dispose());
   return view;

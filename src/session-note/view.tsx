@@ -112,7 +112,7 @@ function Offers({
       offers.push([
         trans.__('Use queue %1', placeName(each)),
         { queue, partition },
-        alternativeFacts(each, trans)
+        alternativeFacts(each, verdict, trans)
       ]);
     }
   }

@@ -13,6 +13,12 @@ export interface ITranslated {
 export function Meter({ row }: { row: IRow }): React.ReactElement {
   return (
     <span className="jp-CapacityMeter" data-tone={toneOf(row)} aria-hidden>
+      {row.above && (
+        <span
+          className="jp-CapacityMeter-above"
+          style={{ width: `${row.above.used_percent}%` }}
+        />
+      )}
       <span
         className="jp-CapacityMeter-used"
         style={{ width: `${row.used_percent ?? 0}%` }}

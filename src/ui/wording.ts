@@ -5,6 +5,7 @@ import {
   IJudgement,
   IResources,
   IRow,
+  IVerdict,
   Place,
   Preemption,
   Size
@@ -94,10 +95,15 @@ export function rowFacts(row: IRow, trans: TranslationBundle): string[] {
 }
 
 export function alternativeFacts(
-  { free_memory_mib: free, preemption }: IAlternative,
+  { free_memory_mib: free, preemption, partition }: IAlternative,
+  refused: IVerdict,
   trans: TranslationBundle
 ): string {
+  const left = refused.partition ?? '';
   return [
+    partition === left
+      ? ''
+      : trans.__('Leaves the %1 partition', left || trans.__('default')),
     free === null ? '' : trans.__('%1 free', memoryText(free)),
     preemptionWord(preemption, trans)
   ]
@@ -106,13 +112,24 @@ export function alternativeFacts(
 }
 
 export function fullnessText(row: IRow, trans: TranslationBundle): string {
-  return row.used_percent === null
-    ? trans.__('use unknown')
-    : trans.__(
-        '%1 full, limit %2',
-        percentText(row.used_percent),
-        `${row.threshold_percent}%`
-      );
+  const own =
+    row.used_percent === null
+      ? trans.__('use unknown')
+      : trans.__(
+          '%1 full, limit %2',
+          percentText(row.used_percent),
+          `${row.threshold_percent}%`
+        );
+  return row.above ? `${own}; ${aboveText(row.above, trans)}` : own;
+}
+
+export function aboveText(
+  { level, used_percent }: NonNullable<IRow['above']>,
+  trans: TranslationBundle
+): string {
+  return level === 'partition'
+    ? trans.__('partition %1', percentText(used_percent))
+    : trans.__('parent %1', percentText(used_percent));
 }
 
 export function preemptionWord(
@@ -149,6 +166,17 @@ export function preemptionSentence(
     default:
       return '';
   }
+}
+
+/** A message of the server's, with labels in place of field names. What it quotes stays. */
+export function withLabels(
+  message: string,
+  fields: Record<string, { label: string } | undefined>
+): string {
+  return message.replace(
+    /"[^"]*"|'[^']*'|(?<=^|: )\w+|\b[a-z]+_[a-z_]+\b/g,
+    name => fields[name]?.label ?? name
+  );
 }
 
 /** `url` if a link may point at it: never `javascript:` and its kin. */

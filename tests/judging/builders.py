@@ -1,7 +1,7 @@
 """Small snapshots, written in GiB, and the judge with YARN's rules."""
 
 from jupyter_capacity.judging import judge as judging
-from jupyter_capacity.judging.rows import all_rows
+from jupyter_capacity.judging.rows import listed_places, rows_at
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import Partition, Queue, Share, Snapshot
@@ -61,4 +61,4 @@ def judge(snapshot, demand, policy):
 
 
 def rows_of(snapshot, demand, policy):
-    return all_rows(YarnForecaster(snapshot, demand), policy)
+    return rows_at(YarnForecaster(snapshot, demand), policy, listed_places(snapshot, policy))

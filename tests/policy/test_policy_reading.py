@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import jsonschema
@@ -15,10 +16,12 @@ from jupyter_capacity.policy.document import (
     PolicyDocument,
     check_document,
 )
-from jupyter_capacity.policy.file import load_policy
+from jupyter_capacity.policy.globs import QueueGlobs
 from jupyter_capacity.policy.rules import SETTING_NAMES, Policy, QueuePolicy, Rule
+from jupyter_capacity.policy.state import load_policy
 from jupyter_capacity.policy.text import MAX_FILE_BYTES, decode, parse_text
 
+GLOB_PARTS = ["*", "?", ".", "ab", "c", "team", "7", "root", "[a-c]", "[!x]", "[", "]"]
 VERSION_1 = Path(__file__).parents[1] / "fixtures/policy/version-1.toml"
 TEXT = VERSION_1.read_text(encoding="utf-8")
 
@@ -99,14 +102,16 @@ def test_reads_the_same_however_it_was_saved(load, saved):
     ],
 )
 def test_a_rule_names_a_queue_as_people_do(queue_glob, queue, matches):
-    assert Rule(queue_glob).matches(queue, "") is matches
+    assert applies(Rule(queue_glob), queue, "") is matches
 
 
 @pytest.mark.parametrize(
     ("glob", "matched"), [("", [""]), ("default", [""]), ("g*", ["gpu"]), ("*", ["", "gpu"])]
 )
 def test_a_rule_names_a_partition(glob, matched):
-    assert [name for name in ("", "gpu") if Rule(partition=glob).matches("root.a", name)] == matched
+    assert [
+        name for name in ("", "gpu") if applies(Rule(partition=glob), "root.a", name)
+    ] == matched
 
 
 def test_the_last_match_wins_for_each_key_and_a_ceiling_only_tightens(load):
@@ -232,3 +237,21 @@ def test_notes_and_comments_may_hold_many_dots(quote):
     dotted = ".".join(["team"] * 40)
     document = parse_text(f"# {dotted}\nnote = {quote}{dotted}{quote}\n")
     assert document["note"] == dotted
+
+
+def applies(rule, queue, partition):
+    return not Policy(rules=(rule,)).unmatched_rules([(queue, partition)])
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(GLOB_PARTS), min_size=1, max_size=5).map("".join)),
+    st.lists(st.sampled_from(["ab", "abc", "team7", "root"]), min_size=1, max_size=3),
+)
+def test_the_index_of_globs_finds_what_trying_each_one_finds(globs, names):
+    path = ".".join(names)
+
+    def matches(glob):
+        full = [f"root.{path}"] if "." in glob or glob.startswith("root") else []
+        return any(fnmatchcase(name, glob) for name in (path, names[-1], *full))
+
+    assert QueueGlobs(globs).matching(f"root.{path}") == set(filter(matches, globs))

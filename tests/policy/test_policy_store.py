@@ -14,13 +14,13 @@ import pytest
 from filelock import FileLock
 
 from jupyter_capacity.model.errors import Conflict, Unavailable
+from jupyter_capacity.policy import file as policy_file
 from jupyter_capacity.policy import settings as policy_settings
 from jupyter_capacity.policy import store as policy_store
-from jupyter_capacity.policy import writing as policy_writing
 from jupyter_capacity.policy.document import InvalidPolicy, check_document
-from jupyter_capacity.policy.file import load_policy, read_bytes
 from jupyter_capacity.policy.history import MAX_VERSIONS, history_path, read_history
 from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.policy.state import load_policy
 from jupyter_capacity.policy.store import PolicyStore, Writer
 
 OLD = "# Ours\nthreshold_percent = 90\n"
@@ -97,26 +97,73 @@ def test_edits_apply_and_a_broken_file_leaves_the_last_good_policy(path, caplog)
     assert f"{path}: Line 2: Unknown key" in logged
     path.write_text("threshold_percent = 70")
     assert threshold(store) == 70
-    path.unlink()
+    path.write_text("version = 1")
     assert threshold(store) == 95
 
 
-@pytest.mark.parametrize("clear", [lambda path: path.write_text(""), Path.unlink])
+CLEARINGS = [Path.unlink, lambda path: path.write_text(""), lambda path: path.write_text("\n")]
+
+
+@pytest.mark.parametrize("begin", [*CLEARINGS, lambda path: path.write_text("# Ours\n")])
 @pytest.mark.parametrize(("written", "in_force"), [("threshold_percent = 80", 80), ("typo", 90)])
 def test_a_file_that_is_being_rewritten_does_not_bring_the_defaults(
-    path, monkeypatch, clear, written, in_force
+    path, monkeypatch, begin, written, in_force
 ):
+    store, writes = open_store(path), [written]
+    assert threshold(store) == 90
+    monkeypatch.setattr(policy_file, "REST_SECONDS", 600)
+
+    def finish_writing(_):
+        for text in writes:
+            path.write_text(text)
+            os.utime(path, (0, 0))
+
+    monkeypatch.setattr(policy_file.time, "sleep", finish_writing)
+    begin(path)
+    assert [threshold(store), threshold(store)] == [in_force, in_force]
+
+
+@pytest.mark.parametrize("clear", CLEARINGS)
+def test_a_file_that_vanishes_keeps_its_limits_and_is_reported(path, caplog, clear):
     store = open_store(path)
     assert threshold(store) == 90
     clear(path)
+    assert [threshold(store), threshold(store), threshold(open_store(path))] == [90, 90, 90]
+    running, restarted = caplog.messages
+    assert "missing or empty" in running
+    assert running.endswith("The last good policy stays in force.")
+    assert restarted.endswith("The last version in the history is in force.")
+    with pytest.raises(InvalidPolicy, match="missing or empty"):
+        load_policy(path)
 
-    def read_as_the_editor_finishes(path):
-        data = read_bytes(path)
-        path.write_text(written)
-        return data
+    save(path, threshold_percent=90)
+    assert path.read_text().startswith(OLD)
+    assert asyncio.run(store.state()).problem is None
 
-    monkeypatch.setattr(policy_store, "read_bytes", read_as_the_editor_finishes)
-    assert [threshold(store), threshold(store)] == [in_force, in_force]
+
+def test_the_empty_version_of_a_history_restores_the_defaults(tmp_path):
+    path = tmp_path / "policy.toml"
+    save(path, threshold_percent=60)
+    empty, _ = read_history(path)
+    asyncio.run(open_store(path).restore(empty, Writer("admin", frozenset("*"))))
+    assert load_policy(path) == Policy()
+
+
+def test_a_good_version_from_an_editor_outlasts_a_typo_and_a_restart(path):
+    save(path, threshold_percent=80)
+    servers = [open_store(path), open_store(path)]
+    path.write_text("threshold_percent = 70")
+    assert [threshold(store) for store in servers] == [70, 70]
+    path.write_text("treshold_percent = 60")
+    assert [threshold(servers[0]), threshold(open_store(path))] == [70, 70]
+    assert [each.action for each in read_history(path)] == ["found", "saved", "found"]
+
+
+def test_a_server_that_may_not_write_the_history_still_follows_the_file(path):
+    path.parent.chmod(0o555)
+    assert threshold(open_store(path)) == 90
+    assert list(path.parent.iterdir()) == [path]
+    path.parent.chmod(0o755)
 
 
 def test_a_server_that_starts_with_a_broken_file_uses_the_history_or_else_the_defaults(
@@ -137,7 +184,7 @@ def test_a_hung_file_system_leaves_the_last_policy_in_force(path, monkeypatch):
     store, mounted = open_store(path), threading.Event()
     assert threshold(store) == 90
     monkeypatch.setattr(policy_store, "_PATIENCE_SECONDS", 0.01)
-    monkeypatch.setattr(policy_store, "read_bytes", lambda _: mounted.wait() and b"")
+    monkeypatch.setattr(policy_store, "read_bytes", lambda _: mounted.wait() and OLD.encode())
 
     async def ask_while_hung():
         try:
@@ -229,7 +276,7 @@ def test_a_read_only_file_or_folder_is_respected_even_by_root(path, protected):
 
 
 def test_a_save_gives_up_on_a_lock_that_is_never_released(path, monkeypatch):
-    monkeypatch.setattr(policy_writing, "LOCK_TIMEOUT_SECONDS", 0.01)
+    monkeypatch.setattr(policy_store, "LOCK_TIMEOUT_SECONDS", 0.01)
     with FileLock(path.with_name(".policy.toml.lock")), pytest.raises(Unavailable, match="Another"):
         save(path, mode="off")
 

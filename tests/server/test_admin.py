@@ -32,6 +32,8 @@ async def test_what_get_returns_can_be_put_back_but_only_once(server):
         "when_borrowed": "warn",
         "at_session": "warn",
         "hidden": False,
+        "idle_minutes": 30,
+        "when_idle": "if_needed",
         "note": "",
         "contact_url": "",
         "default_queue": "",
@@ -75,7 +77,7 @@ async def test_a_broken_file_is_reported_and_replaced_only_when_asked(server):
     assert (await put(server, good, reply.headers["ETag"], "?overwrite=true")).status == 200
     assert (await read(server, "policy/status"))["problem"] is None
     assert REGISTRY.get_sample_value("jupyter_capacity_policy_broken") == 0
-    _, broken = (await read(server, "policy/history"))["versions"]
+    _, broken, _ = (await read(server, "policy/history"))["versions"]
     assert (broken["text"], broken["policy"]) == ("mode = warn", None)
 
 
@@ -83,17 +85,18 @@ async def test_a_version_written_in_an_editor_can_be_restored(server):
     server.set_policy("# Edited\nmode = 'warn'\n")
     edited = server.policy_file.read_text()
     await put(server, {"mode": "off"})
+    found = (await read(server, "policy/history"))["versions"][1]["id"]
 
     def restore(version, etag="*"):
         route = f"{POLICY}/history/{version}/restore"
         return server.fetch("POST", route, headers={"If-Match": etag})
 
     assert (await restore(7)).status == 404
-    assert (await restore(1, '"old"')).status == 412
-    assert (await restore(1)).body["mode"] == "warn"
+    assert (await restore(found, '"old"')).status == 412
+    assert (await restore(found)).body["mode"] == "warn"
     assert server.policy_file.read_text() == edited
     versions = (await read(server, "policy/history"))["versions"]
-    assert [(each["action"], each["policy"]["mode"]) for each in versions] == [
+    assert [(each["action"], each["policy"]["mode"]) for each in versions[:3]] == [
         ("restored", "warn"),
         ("saved", "off"),
         ("found", "warn"),
@@ -123,6 +126,40 @@ async def test_the_preview_agrees_with_the_saved_policy_and_shows_hidden_queues(
         await put(server, draft)
 
 
+@pytest.mark.parametrize("when_unknown", ["allow", "refuse"])
+async def test_the_preview_of_an_outage_is_what_the_gate_does(server, cluster, when_unknown):
+    server.set_policy(f"when_unknown = '{when_unknown}'")
+    cluster.fill("sandbox")
+    await server.queues()
+    cluster.fail()
+    draft = {"when_unknown": "refuse", "rules": [{"queue": "etl", "when_unknown": "allow"}]}
+    rows = (await server.fetch("POST", f"{POLICY}/preview", draft)).body["rows"]
+    in_force = {"allow": "warned", "refuse": "refused"}[when_unknown]
+    assert {row["today"]["result"] for row in rows} == {in_force}
+    assert {row["queue"] for row in rows if row["draft"]["result"] != "refused"} == {"root.etl"}
+
+
+async def test_the_preview_warns_of_a_useless_default_queue_and_unmatched_kernels(server, cluster):
+    async def preview(**draft):
+        return (await server.fetch("POST", f"{POLICY}/preview", draft)).body
+
+    cluster.reconfigure(cluster.layout.with_queue("etl", state="STOPPED"))
+    cluster.fill("sandbox")
+    assert "stopped" in (await preview(default_queue="etl"))["default_queue_problem"]
+    assert "parent queue" in (await preview(default_queue="analytics"))["default_queue_problem"]
+    assert (await preview(default_queue="sandbox"))["default_queue_problem"] is None
+    assert (await preview(require_pick=["PRO*", "sprak*"]))["unmatched_kernels"] == ["sprak*"]
+
+
+async def test_under_warn_a_kernel_that_needs_a_queue_starts_with_one_warning(server):
+    server.set_policy("mode = 'warn'\nrequire_pick = ['Probe']")
+    assert (await server.fetch("POST", "capacity/v1/starts", {"name": "probe"})).status == 204
+    pick = await server.pick_of((await server.start_kernel()).body["id"])
+    assert "needs a cluster queue" in pick["warning"]
+    [decision] = (await read(server, "decisions"))["decisions"]
+    assert (decision["result"], decision["code"]) == ("warned", "pick_required")
+
+
 async def test_the_connection_shows_the_last_read_and_the_last_error(server, cluster):
     healthy = await read(server, "connection")
     assert healthy["resource_manager"] == cluster.url
@@ -132,6 +169,7 @@ async def test_the_connection_shows_the_last_read_and_the_last_error(server, clu
     failing = await read(server, "connection")
     assert (failing["status"], failing["last_read_at"]) == ("stale", healthy["last_read_at"])
     assert "127.0.0.1" in failing["last_error"]
+    assert failing["last_error_code"] == "unreachable"
 
 
 async def test_decisions_and_changes_are_listed_emitted_and_counted(server, cluster):

@@ -39,6 +39,7 @@ async def test_old_figures_are_shown_as_stale_and_never_refuse(server, cluster, 
     assert (row["used_percent"], row["outcome"], row["allowed"]) == (100, "unknown", True)
     pick = await server.pick_of((await server.start_kernel(FULL)).body["id"])
     assert (pick["status"], pick["verdict"]["warning"]) == ("stale", True)
+    assert "127.0.0.1" in pick["warning"]
 
     server.set_policy('when_unknown = "refuse"')
     refusal = await server.start_kernel({"queue": "etl"})
@@ -51,6 +52,7 @@ async def test_old_figures_are_shown_as_stale_and_never_refuse(server, cluster, 
         return (await server.queues())["status"] == "fresh"
 
     await eventually(has_recovered)
+    assert (await server.pick_of(pick["kernel_id"]))["warning"] is None
     assert (await server.start_kernel(FULL)).body["code"] == "over_threshold"
     assert [caplog.text.count(text) for text in ("cannot be read", "can be read again")] == [1, 1]
 

@@ -1,8 +1,10 @@
 """Start when free."""
 
+import asyncio
+
 import pytest
 
-from jupyter_capacity.admission import lines
+from jupyter_capacity.admission import lines, snapshots
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
 from tests.server.harness import eventually
 
@@ -87,7 +89,7 @@ async def test_an_outage_starts_no_waiter_and_a_stopped_queue_ends_the_wait(serv
     cluster.fail()
     during = await poll(server, wait)
     assert (during["state"], during["verdict"]["outcome"]) == ("waiting", "unknown")
-    assert (await server.verdict(SMALL))["allowed"]
+    assert (await server.verdict({"queue": "etl"}))["allowed"]
 
     cluster.heal()
     cluster.reconfigure(cluster.layout.with_queue("sandbox", state="STOPPED"))
@@ -109,3 +111,73 @@ async def test_the_line_is_bounded_and_forgets_clients_that_have_gone(server, cl
     monkeypatch.setattr(lines, "LEASE_SECONDS", 0)
     assert (await server.start_kernel(SMALL)).status == 201
     assert (await poll(server, gone[0]))["code"] == "no_such_wait"
+
+
+async def plan(server, pick):
+    return (await server.fetch("POST", "capacity/v1/starts", {"capacity": pick})).body
+
+
+@pytest.mark.parametrize("when_unknown", ["allow", "refuse"])
+async def test_a_brief_outage_neither_admits_nor_ends_a_start_that_waits(
+    server, cluster, when_unknown
+):
+    server.set_policy(f"when_unknown = '{when_unknown}'", wait_seconds=600)
+    cluster.fill("sandbox")
+    planned = await plan(server, SMALL)
+    before = cluster.requests.total()
+    direct = asyncio.ensure_future(server.start_kernel(SMALL))
+    await eventually(lambda: cluster.requests.total() > before)
+    await poll(server, planned, "?hold=true")
+
+    cluster.fail()
+    for _ in range(3):
+        during = await poll(server, planned, "?hold=true")
+        assert (during["state"], during["verdict"]["outcome"]) == ("waiting", "unknown")
+    assert not direct.done()
+
+    cluster.drain()
+    cluster.heal()
+    assert (await direct).status == 201
+    assert (await poll(server, planned))["state"] == "ready"
+
+
+async def test_nobody_passes_the_line_until_an_outage_is_a_long_one(server, cluster, monkeypatch):
+    cluster.fill("sandbox")
+    wait = await join(server, SMALL)
+    cluster.fail()
+    for name in ("sandbox", "root.sandbox"):
+        assert (await server.start_kernel({"queue": name})).body["code"] == "waiting_in_line"
+    assert (await server.row("root.sandbox"))["code"] == "waiting_in_line"
+    assert (await server.start_kernel({"queue": "etl"})).status == 201
+
+    monkeypatch.setattr(snapshots, "BRIEF_OUTAGE_SECONDS", 0)
+    assert (await server.start_kernel(SMALL)).status == 201
+    assert await places(server, wait) == [("waiting", 1)]
+
+
+async def test_a_wait_outlasts_workers_that_vanish_but_not_for_ever(server, cluster, monkeypatch):
+    server.set_policy(wait_seconds=600)
+    cluster.fill("sandbox")
+    waits = [await join(server, LARGE), await join(server, SMALL), await plan(server, SMALL)]
+    workers = [worker.name for worker in cluster.layout.workers]
+
+    def lose_the_workers():
+        for name in workers:
+            cluster.stop_worker(name)
+
+    lose_the_workers()
+    for wait in waits:
+        now = await poll(server, wait, "?hold=true")
+        assert (now["state"], now["verdict"]["outcome"]) == ("waiting", "never")
+    assert (await join(server, SMALL))["state"] == "refused"
+
+    for name in workers:
+        cluster.start_worker(name)
+    cluster.drain()
+    assert [state for state, _ in await places(server, *waits)] == ["ready"] * 3
+
+    stranded = await join(server, LARGE)
+    lose_the_workers()
+    assert (await poll(server, stranded))["state"] == "waiting"
+    monkeypatch.setattr(lines, "HOPE_SECONDS", 0)
+    assert (await poll(server, stranded))["state"] == "refused"

@@ -205,3 +205,10 @@ def test_bad_commands_name_their_cause(command, said):
     with pytest.raises(InvalidInput) as raised:
         read(command)
     assert said in raised.value.message
+
+
+def test_a_command_of_exactly_the_longest_length_is_read():
+    assert (
+        read("spark-submit --queue etl a.py ".ljust(MAX_COMMAND_CHARACTERS, "x")).request.queue
+        == "etl"
+    )

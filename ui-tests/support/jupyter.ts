@@ -93,7 +93,7 @@ export class JupyterServer extends PythonServer {
     for (const folder of [lab, dirname(this.policyFile), this._kernelspecs]) {
       fs.rmSync(folder, { recursive: true, force: true });
     }
-    fs.mkdirSync(dirname(this.policyFile));
+    this.writePolicy('version = 1\n');
     write(
       join(
         lab,

@@ -28,6 +28,8 @@ from jupyter_capacity.admission.remote.messages import (
     Nothing,
     Replayed,
     Replaying,
+    Unpicked,
+    Warned,
 )
 from jupyter_capacity.admission.remote.views import RemoteViews
 from jupyter_capacity.admission.remote.waits import RemoteWaits, Ticket
@@ -80,16 +82,18 @@ class RemoteAdmissions:
         assert isinstance(answer, Admission)
         return answer
 
-    async def admit_without_pick(self, caller: Caller, kernel_name: str) -> None:
+    async def admit_without_pick(
+        self, caller: Caller, kernel_name: str, *, is_ahead: bool = False
+    ) -> Verdict | None:
         try:
-            await self.link.call("admit-without-pick", Naming(kernel_name), Nothing)
+            unpicked = Unpicked(kernel_name, is_ahead)
+            return (await self.link.call("admit-without-pick", unpicked, Warned)).verdict
         except ServiceDown as outage:
             local = self._fallback.because_of(outage)
-            await local.admit_without_pick(self._fallback.caller(caller), kernel_name)
         except TooMany:  # That must not stop a kernel that has nothing to do with the cluster.
-            await self._fallback.local.admit_without_pick(
-                self._fallback.caller(caller), kernel_name
-            )
+            local = self._fallback.local
+        caller = self._fallback.caller(caller)
+        return await local.admit_without_pick(caller, kernel_name, is_ahead=is_ahead)
 
     async def release(self, caller: Caller, tag: str) -> None:
         await self._fallback.local.release(caller, tag)

@@ -70,7 +70,7 @@ class ServiceLink:
         self._greeted_at = -math.inf
         for profile in self._kept.load():
             with suppress(InvalidPolicy):
-                self.profile, self.policy = profile, policy_of(parse_text(profile.policy_text))
+                self.profile, self.policy = profile, _policy_in(profile)
 
     async def call(
         self, verb: str, question: object, shape: type[T], headers: Mapping[str, str] | None = None
@@ -126,7 +126,7 @@ class ServiceLink:
             reply = await request
             profile = self._decoded(reply, Profile)
             if self.profile is None or profile.policy_text != self.profile.policy_text:
-                self.policy = policy_of(await asyncio.to_thread(parse_text, profile.policy_text))
+                self.policy = await asyncio.to_thread(_policy_in, profile)
         except TooMany:
             pass  # It answers.
         except ServiceDown as error:
@@ -211,3 +211,7 @@ def _not_accepted(reply: Reply) -> ServiceDown:
     except msgspec.DecodeError:
         return _down(f"is not answering: HTTP {reply.status} came from its address.")
     return _down(f"does not accept this server. {fault.message}")
+
+
+def _policy_in(profile: Profile) -> Policy:
+    return policy_of(parse_text(profile.policy_text))

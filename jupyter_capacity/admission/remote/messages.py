@@ -55,8 +55,18 @@ class AdmissionOrWait(Struct):
 
 class Naming(Struct):
     name: str
-    """A tag, a wait's id or a kernelspec."""
+    """A tag or a wait's id."""
     hold: bool = False
+
+
+class Unpicked(Struct):
+    name: str
+    """The kernelspec's."""
+    is_ahead: bool = False
+
+
+class Warned(Struct):
+    verdict: Verdict | None = None
 
 
 class Looking(Struct):

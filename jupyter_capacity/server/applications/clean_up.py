@@ -10,6 +10,7 @@ from jupyter_events import EventLogger
 
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.log import Log
+from jupyter_capacity.model.wording import printable
 from jupyter_capacity.server.applications.listing import Listings, driven_by
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.yarn.applications import Application, kill_application
@@ -53,7 +54,7 @@ class CleanUp:
             return "the ResourceManager does not let this server kill it."
         except ClusterError as error:
             return f"it could not be killed. {error.message}"
-        self._log.info("Killed %s. %s", application.id, reason)
+        self._log.info("Killed %s. %s", printable(application.id), printable(reason))
         return None
 
     async def _end_driven(
@@ -98,7 +99,7 @@ class CleanUp:
                 )
 
     def _say(self, message: str) -> None:
-        self._log.warning("%s", message if message.isprintable() else ascii(message))
+        self._log.warning("%s", printable(message))
         self._events.emit(schema_id=LEFT_BEHIND_EVENT, data={"message": message})
 
     async def _retried(self, call: Callable[[], Awaitable[T]]) -> T:

@@ -8,7 +8,7 @@ from functools import partial
 from jupyter_capacity.admission.holders.owners import Owner
 from jupyter_capacity.model.errors import Conflict, Forbidden, NotFound
 from jupyter_capacity.model.log import Log
-from jupyter_capacity.model.wording import quoted
+from jupyter_capacity.model.wording import printable, quoted
 from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.yarn.applications import (
@@ -55,7 +55,7 @@ class Stopping:
                 "The ResourceManager does not let this server stop it. In a terminal, run: "
                 f"yarn application -kill {application.id}",
             ) from None
-        self._log.info("Killed %s. %s", application.id, reason)
+        self._log.info("Killed %s. %s", printable(application.id), reason)
 
     async def wait_until_gone(self, application: Application) -> None:
         """And until the cluster's figures show it, so that a start that follows finds the room."""

@@ -37,7 +37,7 @@ def pasted_layers(given: object, environment: Mapping[str, str], files: Files) -
     words = [given] if isinstance(given, str) else given
     if not isinstance(words, Sequence) or not all(isinstance(word, str) for word in words):
         raise InvalidInput(f"The command must be text, not {quoted(given)}.", field="command")
-    if sum(map(len, words)) + len(words) > MAX_COMMAND_CHARACTERS:
+    if sum(map(len, words)) + len(words) - 1 > MAX_COMMAND_CHARACTERS:
         message = f"The command is longer than the limit of {MAX_COMMAND_CHARACTERS:,} characters."
         raise InvalidInput(message, field="command", code="too_large")
     if len(words) > 1:

@@ -1,22 +1,34 @@
 """The admin page's routes about the cluster: the connection, and what a draft would do there."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import ClassVar
 
 from msgspec import Struct
 
 from jupyter_capacity.admission.holders.lists import HolderLists, IdleHolders
 from jupyter_capacity.admission.interface import Admissions
+from jupyter_capacity.admission.queues import View, judged_rows
 from jupyter_capacity.admission.records.replay import PastWeek
 from jupyter_capacity.admission.snapshots import SnapshotCache, Status
-from jupyter_capacity.judging.preview import PreviewRow, compare_policies
+from jupyter_capacity.judging.preview import (
+    Comparison,
+    PreviewRow,
+    compare_policies,
+    default_queue_problem,
+)
+from jupyter_capacity.judging.rows import Row, listed_places
 from jupyter_capacity.model.demand import Demand
+from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.policy.document import (
+    Document,
     InvalidPolicy,
     PolicyDocument,
     check_document,
     policy_of,
 )
+from jupyter_capacity.policy.rules import Policy, names_kernel
 from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.operation import operation
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
@@ -34,6 +46,7 @@ class Connection(Struct):
     last_read_at: float | None
     last_error: str | None
     last_error_at: float | None
+    last_error_code: str | None
 
 
 class Preview(Struct):
@@ -45,6 +58,8 @@ class Preview(Struct):
     default_queue_problem: str | None
     past_week: PastWeek | None
     """With the service, only for an administrator."""
+    unmatched_kernels: list[str]
+    """The entries of `require_pick` that match none of this server's kernelspecs."""
 
 
 class ConnectionHandler(JsonHandler):
@@ -66,6 +81,7 @@ class ConnectionHandler(JsonHandler):
             last_read_at=reading.read_at,
             last_error=error.message if error else None,
             last_error_at=self.snapshots.last_error_at,
+            last_error_code=error.code if error else None,
         )
 
 
@@ -73,18 +89,38 @@ class PreviewHandler(JsonHandler):
     path = "policy/preview"
     auth_actions: ClassVar = {"POST": "read"}
     admissions: Admissions
+    kernel_names: Callable[[], Awaitable[list[str]]]
 
     @operation(body=PolicyDocument, raises=[InvalidPolicy])
     async def post(self) -> Preview:
         """What a draft would do to a start without a size, beside the policy in force."""
         draft = check_document(self.json_object())
         view = await self.admissions.view(self.caller())
-        past_week, reading = await self.admissions.past_week(draft), view.reading
-        if reading.snapshot is None:
-            return Preview(reading.status, [], [], None, past_week)
-        policies = YarnForecaster(reading.snapshot, Demand("")), view.policy, policy_of(draft)
-        comparison = await asyncio.to_thread(compare_policies, *policies)
-        return Preview(reading.status, *comparison, past_week)
+        past_week, globs = await self.admissions.past_week(draft), draft["require_pick"]
+        names = await self.kernel_names() if globs else []
+        unmatched = [g for g in globs if names and not any(names_kernel(g, e) for e in names)]
+        preview = Preview(view.reading.status, [], [], None, past_week, unmatched)
+        if snapshot := view.reading.snapshot:
+            comparison = await asyncio.to_thread(_compare, snapshot, view, draft)
+            preview.rows, preview.unmatched_rules = comparison
+            forecaster = YarnForecaster(snapshot, Demand(""))
+            preview.default_queue_problem = default_queue_problem(
+                forecaster, draft["default_queue"]
+            )
+        return preview
+
+
+def _compare(snapshot: Snapshot, view: View, draft: Document) -> Comparison:
+    """For anybody. Hidden queues count too: they can be asked for by name, and so be refused."""
+    places, view = (
+        listed_places(snapshot, None),
+        replace(view, user=None, denied_queues=frozenset()),
+    )
+
+    def rows_under(policy: Policy) -> list[Row]:
+        return judged_rows(replace(view, policy=policy), Demand(""), places)
+
+    return compare_policies(rows_under, view.policy, policy_of(draft))
 
 
 class IdleHoldersHandler(JsonHandler):

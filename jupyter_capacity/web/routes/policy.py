@@ -9,7 +9,8 @@ from msgspec import Struct
 from jupyter_capacity.model import errors
 from jupyter_capacity.policy.document import InvalidPolicy, PolicyDocument, check_document
 from jupyter_capacity.policy.history import Version, read_history
-from jupyter_capacity.policy.store import PolicyState, PolicyStore, Writer
+from jupyter_capacity.policy.state import PolicyState
+from jupyter_capacity.policy.store import PolicyStore, Writer
 from jupyter_capacity.policy.text import parse_text
 from jupyter_capacity.policy.writing import why_unwritable
 from jupyter_capacity.web.errors import PreconditionRequired

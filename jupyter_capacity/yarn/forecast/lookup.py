@@ -15,13 +15,17 @@ _NEEDS_NO_QUOTES = re.compile(r"[\w.@-]+")
 
 
 def find_queue(snapshot: Snapshot, name: str) -> Queue:
+    if queue := queue_meant_by(snapshot, name):
+        return queue
+    raise not_found(snapshot, name, is_rejected=False)
+
+
+def queue_meant_by(snapshot: Snapshot, name: str) -> Queue | None:
     """By its path or a short name of its own, whether or not the scheduler would take that."""
     if queue := existing_queue(snapshot, name) or snapshot.queues.get(name):
         return queue
     paths = snapshot.paths_by_short_name.get(name, [])
-    if len(paths) == 1:
-        return snapshot.queues[paths[0]]
-    raise not_found(snapshot, name, is_rejected=False)
+    return snapshot.queues[paths[0]] if len(paths) == 1 else None
 
 
 def is_same_queue(one: str, other: str) -> bool:
@@ -51,19 +55,22 @@ def not_found(snapshot: Snapshot, name: str, *, is_rejected: bool) -> QueueNotFo
             f"More than one queue is named {name}. Give the full path: {listing(paths, 'or')}.",
             # Where a bare name means a child of the root, the scheduler may create it instead.
             is_rejected=is_rejected or not snapshot.names_start_below_root,
+            meant=paths,
         )
     if name in snapshot.queues:
         message = (
             f"Hadoop {snapshot.version} knows a queue by its short name alone. "
             f"Give {name.rpartition('.')[2]} in place of {name}."
         )
-        return QueueNotFound("unknown_queue", message, is_rejected=True)
+        return QueueNotFound("unknown_queue", message, is_rejected=True, meant=[name])
     nearest = _nearest_paths(snapshot, name)
     hint = f"Did you mean {listing(nearest, 'or')}?" if nearest else "Pick one that it lists."
     missing = f"The cluster has no queue named {name}."
     if paths:
         missing = f"The Fair Scheduler reads {name} as {ROOT}.{name}, which does not exist."
-    return QueueNotFound("unknown_queue", f"{missing} {hint}", is_rejected=is_rejected)
+    return QueueNotFound(
+        "unknown_queue", f"{missing} {hint}", is_rejected=is_rejected, meant=nearest
+    )
 
 
 def submit_name(snapshot: Snapshot, queue: Queue) -> str:

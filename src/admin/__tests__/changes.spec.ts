@@ -1,8 +1,9 @@
 import { nullTranslator } from '@jupyterlab/translation';
 
 import { Policy, Rule } from '../api';
-import { changesBetween, rebase } from '../changes';
-import { describeChange } from '../wording';
+import { changesBetween } from '../changes';
+import { merge } from '../merge';
+import { describeChange, describeClash } from '../wording';
 
 const etl: Rule = { queue: 'etl', mode: 'warn' };
 const gpu: Rule = { partition: 'gpu', threshold_percent: 80 };
@@ -46,26 +47,120 @@ describe('what changed', () => {
 });
 
 describe('merging with a newer save', () => {
-  it('keeps both sets of values, and mine where they clash', () => {
-    const mine: Policy = { ...base, mode: 'warn', note: 'mine' };
-    const theirs: Policy = { ...base, mode: 'off', wait_seconds: 1 };
-    expect(rebase(base, mine, theirs)).toEqual({ ...mine, wait_seconds: 1 });
+  const merged = (
+    mine: Partial<Policy>,
+    theirs: Partial<Policy>,
+    choices = {}
+  ) => merge(from, { ...from, ...mine }, { ...from, ...theirs }, choices);
+  const from = { ...base, require_pick: ['a', 'b'], rules: [etl, gpu, hidden] };
+  const gpu70 = { ...gpu, threshold_percent: 70 };
+  const noted = { ...gpu, note: 'Ask' };
+  const [x, y] = [{ queue: 'x' }, { queue: 'y' }];
+
+  it('keeps both sets of values and list entries', () => {
+    expect(
+      merged(
+        { note: 'mine', mode: 'warn', require_pick: ['a', 'b', 'c'] },
+        { wait_seconds: 1, mode: 'warn', require_pick: ['b', 'd'] }
+      )
+    ).toMatchObject({
+      policy: {
+        note: 'mine',
+        mode: 'warn',
+        wait_seconds: 1,
+        require_pick: ['b', 'd', 'c']
+      },
+      clashes: []
+    });
   });
 
-  const myGpu = { ...gpu, threshold_percent: 60 };
-  const theirGpu = { ...gpu, threshold_percent: 70 };
   it.each<[string, Rule[], Rule[], Rule[]]>([
-    ['their order', [etl, gpu], [gpu, etl], [gpu, etl]],
-    ['their addition', [etl, myGpu], [etl, gpu, hidden], [etl, myGpu, hidden]],
-    ['their removal', [etl, gpu, hidden], [gpu], [gpu, hidden]],
-    ['one copy', [etl, gpu, hidden], [etl, gpu, hidden], [etl, gpu, hidden]],
-    ['my edit last', [etl, myGpu], [etl, theirGpu], [etl, theirGpu, myGpu]]
-  ])('keeps %s among the rules', (_, mine, theirs, expected) => {
-    const merged = rebase(
-      base,
-      { ...base, rules: mine },
-      { ...base, rules: theirs }
-    );
-    expect(merged.rules).toEqual(expected);
+    [
+      'two fields of one rule',
+      [etl, noted, hidden],
+      [etl, gpu70, hidden],
+      [etl, { ...gpu70, note: 'Ask' }, hidden]
+    ],
+    [
+      'a new target and a new field',
+      [etl, { ...gpu, partition: 'gpu*' }, hidden],
+      [etl, noted, hidden],
+      [etl, { ...noted, partition: 'gpu*' }, hidden]
+    ],
+    [
+      'a dropped field and a new one',
+      [etl, { partition: 'gpu' }, hidden],
+      [etl, noted, hidden],
+      [etl, { partition: 'gpu', note: 'Ask' }, hidden]
+    ],
+    [
+      'an order and an edit',
+      [etl, noted, hidden],
+      [gpu, etl, hidden],
+      [noted, etl, hidden]
+    ],
+    ['a removal and an addition', [etl, gpu, hidden, x], [gpu], [gpu, x]],
+    [
+      'an order and a last rule',
+      [etl, gpu, hidden, x],
+      [hidden, etl, gpu],
+      [hidden, etl, gpu, x]
+    ],
+    [
+      'two additions',
+      [x, etl, gpu, hidden],
+      [etl, gpu, hidden, y],
+      [x, etl, gpu, hidden, y]
+    ],
+    [
+      'one copy',
+      [etl, gpu, hidden, x],
+      [etl, gpu, hidden, x],
+      [etl, gpu, hidden, x]
+    ],
+    ['two moves', [gpu, etl, hidden], [gpu, hidden, etl], [gpu, hidden, etl]]
+  ])('keeps %s, whoever saved first', (_, one, other, rules) => {
+    for (const [mine, theirs] of [
+      [one, other],
+      [other, one]
+    ]) {
+      const { policy, clashes } = merged({ rules: mine }, { rules: theirs });
+      expect([policy.rules, clashes]).toEqual([rules, []]);
+    }
+  });
+
+  it.each<[string, Partial<Policy>, Partial<Policy>]>([
+    ['Mode: Off or Warn', { mode: 'warn' }, { mode: 'off' }],
+    [
+      'Rule for * on gpu · Threshold (%): 70 or 60',
+      { rules: [etl, { ...gpu, threshold_percent: 60 }, hidden] },
+      { rules: [etl, gpu70, hidden] }
+    ],
+    [
+      'Rule for * on gpu: removed or * on gpu · Threshold (%): 70',
+      { rules: [etl, gpu70, hidden] },
+      { rules: [etl, hidden] }
+    ],
+    [
+      'Rule for * on gpu: * on gpu · Threshold (%): 70 or removed',
+      { rules: [etl, hidden] },
+      { rules: [etl, gpu70, hidden] }
+    ],
+    [
+      'The order of the rules: as saved or as shown below',
+      { rules: [gpu, etl, hidden] },
+      { rules: [etl, hidden, gpu] }
+    ]
+  ])('asks about %s', (expected, mine, theirs) => {
+    const [clash, ...more] = merged(mine, theirs).clashes;
+    const said = describeClash(clash, nullTranslator.load(''));
+    expect([
+      `${said.subject}: ${said.theirs} or ${said.mine}`,
+      ...more
+    ]).toEqual([expected]);
+    for (const [side, edits] of Object.entries({ mine, theirs })) {
+      const { policy } = merged(mine, theirs, { [clash.id]: side });
+      expect(policy).toEqual({ ...from, ...edits });
+    }
   });
 });

@@ -10,13 +10,10 @@ function waitWith(...answers: (() => Response)[]) {
       ? new Response(null, { status: 204 })
       : answers.shift()!()
   );
-  const wait = Wait.inLine(
-    new CapacityClient(server.settings),
-    {
-      queue: 'etl'
-    },
-    {}
-  );
+  const wait = Wait.inLine(new CapacityClient(server.settings), {
+    request: { queue: 'etl' },
+    kernel: {}
+  });
   const calls = () => server.calls.map(c => `${c.method} ${c.route}`);
   return { wait, calls };
 }

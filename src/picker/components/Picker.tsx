@@ -5,7 +5,8 @@ import { useModel } from '../../ui/hooks';
 import { Dot, ITranslated, SiteNote } from '../../ui/parts';
 import { durationText, preemptionSentence, toneOf } from '../../ui/wording';
 import { Listing, PickerModel } from '../model';
-import { OptionIndex } from '../options';
+import { Options } from '../options';
+import { RowWindow } from '../window';
 import { LastDay } from './LastDay';
 import { QueueList } from './QueueList';
 import { SizeSection } from './SizeSection';
@@ -15,21 +16,18 @@ type Props = ITranslated & { model: PickerModel };
 /** `offersKernels` is for a picker that is shown before a kernel is chosen. */
 export function Picker({
   model,
+  window,
   offersKernels = false,
   trans
-}: Props & { offersKernels?: boolean }): React.ReactElement {
+}: Props & { window: RowWindow; offersKernels?: boolean }): React.ReactElement {
   useModel(model);
+  useModel(window);
   const { listing, pick, verdict } = model;
-  const [filter, setFilter] = React.useState('');
+  const { filter } = window;
   const verdictId = React.useId();
-  const rows = model.figures?.queues;
-  const index = React.useMemo(() => new OptionIndex(rows ?? []), [rows]);
   const site = verdict ?? model.figures;
-  const selected = index.find(pick.place, verdict);
-  const options = React.useMemo(
-    () => index.list(filter, selected),
-    [index, filter, selected.key]
-  );
+  const options = new Options(window.page, filter, pick.place);
+  const { selected } = options;
 
   if (listing.status === 'not_configured') {
     return <p className="jp-CapacityUnconfigured">{listing.message}</p>;
@@ -53,7 +51,7 @@ export function Picker({
         <input
           type="search"
           value={filter}
-          onChange={event => setFilter(event.target.value)}
+          onChange={event => (window.filter = event.target.value)}
           placeholder={trans.__('Filter queues')}
           aria-label={trans.__('Filter queues')}
           spellCheck={false}
@@ -66,7 +64,7 @@ export function Picker({
       <QueueList
         describedBy={verdictId}
         onSelect={option => (pick.place = option.place)}
-        {...{ options, selected, filter, trans }}
+        {...{ options, window, trans }}
       />
       <div id={verdictId} className="jp-CapacityVerdict">
         <Explanation model={model} trans={trans} />

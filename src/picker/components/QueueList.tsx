@@ -2,13 +2,13 @@ import React from 'react';
 
 import { useResize } from '../../ui/hooks';
 import { ITranslated } from '../../ui/parts';
-import { IOption } from '../options';
+import { IOption, Options } from '../options';
+import { RowWindow } from '../window';
 import { ColumnTitles, QueueRow } from './QueueRow';
 
 interface IQueueListProps extends ITranslated {
-  options: IOption[];
-  selected: IOption;
-  filter: string;
+  options: Options;
+  window: RowWindow;
   describedBy: string;
   onSelect(option: IOption): void;
 }
@@ -16,12 +16,12 @@ interface IQueueListProps extends ITranslated {
 /** Rows drawn beyond each edge, so that scrolling shows no gap. */
 const OVERSCAN = 8;
 
-/** A radio group that draws only the rows in view, and the checked one. */
+/** A radio group that draws only the rows in view, the first and the checked one. */
 export function QueueList(props: IQueueListProps): React.ReactElement {
-  const { options, selected, filter, onSelect, trans } = props;
+  const { options, window, onSelect, trans } = props;
   const group = React.useId();
-  const count = options.length;
-  const checked = options.findIndex(({ key }) => key === selected.key);
+  const { selected, checked, count, leading } = options;
+  const { filter } = window;
 
   const [view, setView] = React.useState({ first: 0, rows: 0 });
   const measure = React.useCallback((list: HTMLElement) => {
@@ -45,24 +45,39 @@ export function QueueList(props: IQueueListProps): React.ReactElement {
   }, [selected.key, view.rows]);
   React.useLayoutEffect(() => {
     reveal(ref.current!, filter ? 0 : Math.max(checked, 0));
-  }, [filter]);
+  }, [filter, options.isProvisional]);
+
+  // A key may lead to a row that the server has yet to send.
+  const [wanted, setWanted] = React.useState<number | null>(null);
+  React.useLayoutEffect(() => {
+    const option = wanted === null ? undefined : options.at(wanted);
+    if (option) {
+      setWanted(null);
+      onSelect(option);
+    }
+  });
 
   // The browser's own arrow keys would stop at the last row that is drawn.
   const onKeyDown = (event: React.KeyboardEvent) => {
-    const from = Number((event.target as Element).ariaPosInSet) - 1;
+    const from = wanted ?? Number((event.target as Element).ariaPosInSet) - 1;
     const to = indexAfter(event.key, from, count, Math.max(view.rows - 2, 1));
     if (to !== null && !(event.altKey || event.ctrlKey || event.metaKey)) {
       event.preventDefault();
-      onSelect(options[to]);
+      setWanted(to);
+      reveal(ref.current!, to);
     }
   };
 
-  const drawn = new Set(checked < 0 ? [] : [checked]);
+  const drawn = new Set([0, Math.max(checked, 0)]);
   const first = Math.max(Math.min(view.first, count - view.rows) - OVERSCAN, 0);
   const end = Math.min(first + view.rows + 2 * OVERSCAN, count);
   for (let index = first; index < end; index++) {
     drawn.add(index);
   }
+  React.useEffect(
+    () => window.show(Math.max(first - leading, 0), end - leading),
+    [first, end, leading, filter]
+  );
 
   return (
     <div
@@ -81,14 +96,18 @@ export function QueueList(props: IQueueListProps): React.ReactElement {
       >
         {[...drawn]
           .sort((a, b) => a - b)
-          .map(index => (
-            <QueueRow
-              key={options[index].key}
-              option={options[index]}
-              checked={index === checked}
-              {...{ group, index, count, onSelect, trans }}
-            />
-          ))}
+          .map(index => {
+            const option = options.at(index);
+            return (
+              option && (
+                <QueueRow
+                  key={option.key}
+                  checked={index === checked}
+                  {...{ option, group, index, count, onSelect, trans }}
+                />
+              )
+            );
+          })}
       </div>
     </div>
   );

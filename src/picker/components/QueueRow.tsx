@@ -4,6 +4,7 @@ import React from 'react';
 import { IRow, Place } from '../../api/types';
 import { Dot, ITranslated, Meter } from '../../ui/parts';
 import {
+  aboveText,
   fullnessText,
   memoryText,
   percentText,
@@ -109,7 +110,10 @@ function Figures({
       </span>
       <span className="jp-CapacityRow-use" title={fullnessText(row, trans)}>
         <Meter row={row} />
-        <span>{percentText(row.used_percent)}</span>
+        <span className="jp-CapacityRow-percent">
+          {percentText(row.used_percent)}
+        </span>
+        {row.above && <small>{aboveText(row.above, trans)}</small>}
       </span>
       <span className="jp-CapacityRow-memory">
         {free ? memoryText(free.memory_mib) : '–'}
@@ -127,7 +131,7 @@ function Figures({
       </span>
       <span className="jp-CapacityRow-status" title={row.status}>
         <Dot tone={toneOf(row)} />
-        {row.status}
+        <span>{row.status}</span>
       </span>
       <span className="jp-CapacityRow-facts" title={facts}>
         {facts}

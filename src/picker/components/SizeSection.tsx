@@ -2,6 +2,7 @@ import React from 'react';
 
 import { Advice, ITranslated, Toggle } from '../../ui/parts';
 import { resourcesText, sizeText } from '../../ui/wording';
+import { describeFields, IField } from '../fields';
 import { PickerModel } from '../model';
 import { SparkSettings } from './SparkSettings';
 import { SparkSubmitBox } from './SparkSubmitBox';
@@ -20,6 +21,13 @@ export function SizeSection({
       <Toggle title={trans.__('Size')} isOpen={open} setOpen={setOpen}>
         <span>{summary({ model, trans })}</span>
       </Toggle>
+      {isUnused(model) && (
+        <p className="jp-CapacityNotice">
+          {trans.__(
+            'With No queue, the kernel does not get this size. Pick a queue to pass it on.'
+          )}
+        </p>
+      )}
       {open && (
         <div className="jp-CapacitySize-body">
           <SizeFields model={model} trans={trans} />
@@ -37,6 +45,9 @@ function summary({ model, trans }: Props): string {
   if (isSizeError(model)) {
     return trans.__('needs a correction');
   }
+  if (isUnused(model)) {
+    return trans.__('not used without a queue');
+  }
   if (model.figures?.unread.length) {
     return trans.__('not known in full');
   }
@@ -50,6 +61,10 @@ function summary({ model, trans }: Props): string {
   return [sizeText(model.pick.size, trans), total].filter(Boolean).join(' = ');
 }
 
+function isUnused({ pick }: PickerModel): boolean {
+  return !pick.place && Object.keys(pick.size).length > 0;
+}
+
 function isSizeError({ inputError, pick }: PickerModel): boolean {
   return !!inputError?.field && inputError.field in pick.fields;
 }
@@ -57,61 +72,56 @@ function isSizeError({ inputError, pick }: PickerModel): boolean {
 function SizeFields({ model, trans }: Props): React.ReactElement {
   const { pick, inputError } = model;
   const errorId = React.useId();
-  const main: Record<string, [label: string, example?: string]> = {
-    executors: [trans.__('Executors'), '4'],
-    executor_memory: [trans.__('Executor memory'), '8g'],
-    executor_cores: [trans.__('Executor cores'), '2'],
-    executor_gpus: [trans.__('Executor GPUs'), '1'],
-    driver_memory: [trans.__('Driver memory'), '2g'],
-    input_size: [trans.__('Input size'), '25g']
-  };
-  // A pasted command can set more fields. They show under the server's names.
-  const others = Object.keys(pick.fields).filter(
-    name => !(name in main) && !['deploy_mode', 'unread'].includes(name)
-  );
+  const fields = describeFields(trans);
 
-  const control = (name: string) => ({
-    value: String(pick.fields[name] ?? ''),
-    onChange: (event: { target: { value: string } }) =>
-      pick.setField(name, event.target.value),
-    'aria-invalid': inputError?.field === name,
-    'aria-describedby': inputError?.field === name ? errorId : undefined
-  });
-  const describe = (name: string) => main[name] ?? [name.replace(/_/g, ' ')];
-  const textField = (name: string) => {
-    const [label, example] = describe(name);
+  const field = (name: string, { label, example, choices }: IField) => {
+    const control = {
+      value: String(pick.fields[name] ?? ''),
+      onChange: (event: { target: { value: string } }) =>
+        pick.setField(name, event.target.value),
+      'aria-invalid': inputError?.field === name,
+      'aria-describedby': inputError?.field === name ? errorId : undefined
+    };
     return (
       <label key={name}>
-        <span title={label}>{label}</span>
-        <input
-          type="text"
-          placeholder={example && trans.__('e.g. %1', example)}
-          spellCheck={false}
-          {...control(name)}
-        />
+        <span>{label}</span>
+        {choices ? (
+          <select {...control}>
+            <option value="">{trans.__('default')}</option>
+            {Object.entries(choices).map(([value, text]) => (
+              <option key={value} value={value}>
+                {text}
+              </option>
+            ))}
+          </select>
+        ) : (
+          <input
+            type="text"
+            placeholder={example && trans.__('e.g. %1', example)}
+            spellCheck={false}
+            {...control}
+          />
+        )}
       </label>
     );
   };
+  const isShown = (name: string) =>
+    fields[name]!.example || name in pick.fields || pick.unread.includes(name);
 
   return (
     <>
       <div className="jp-CapacitySize-fields">
-        {Object.keys(main).map(textField)}
-        <label>
-          <span>{trans.__('Deploy mode')}</span>
-          <select {...control('deploy_mode')}>
-            <option value="">{trans.__('default')}</option>
-            <option>client</option>
-            <option>cluster</option>
-          </select>
-        </label>
-        {others.map(textField)}
+        {Object.keys(fields)
+          .filter(isShown)
+          .map(name => field(name, fields[name]!))}
       </div>
       {pick.unread.length > 0 && (
         <p className="jp-CapacityNotice">
           {trans.__(
             'Not read from the command: %1. Fill in what is missing.',
-            pick.unread.map(name => describe(name)[0]).join(', ')
+            pick.unread
+              .map(name => fields[name]?.label ?? trans.__('other options'))
+              .join(', ')
           )}{' '}
           <button
             className="jp-CapacityButton"

@@ -1,0 +1,81 @@
+"""The policy in force, and what stands in when its file is broken or has gone."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from jupyter_capacity.policy.document import (
+    VERSION,
+    Document,
+    Fault,
+    InvalidPolicy,
+    default_document,
+    policy_of,
+)
+from jupyter_capacity.policy.file import read_at_rest, unreadable
+from jupyter_capacity.policy.history import read_history
+from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.policy.text import decode, parse_text
+
+DEFAULTS_TEXT = f"version = {VERSION}\n"
+
+_IN_FORCE = {
+    "file": "The last good policy stays in force.",
+    "history": "The last version in the history is in force.",
+    "defaults": "The default policy is in force.",
+}
+
+
+class NoPolicy(InvalidPolicy):
+    """More often an accident than a wish to drop every limit."""
+
+    def __init__(self) -> None:
+        advice = f"Put it back, or write `{DEFAULTS_TEXT.strip()}` in it for the defaults."
+        super().__init__(Fault((), f"The file is missing or empty. {advice}"))
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyState:
+    text: str = ""
+    document: Document = field(default_factory=default_document)
+    policy: Policy = field(default_factory=Policy)
+    source: Literal["file", "history", "defaults"] = "defaults"
+    etag: str = ""
+    """Of the file as it is, even when it is broken."""
+    problem: InvalidPolicy | None = None
+
+    @classmethod
+    def of(cls, text: str, source: Literal["file", "history"], etag: str = "") -> "PolicyState":
+        document = parse_text(text)
+        return cls(text, document, policy_of(document), source, etag)
+
+    @property
+    def has_limits_of_its_own(self) -> bool:
+        return self.policy != Policy()
+
+    @property
+    def problem_message(self) -> str | None:
+        return f"{self.problem} {_IN_FORCE[self.source]}" if self.problem else None
+
+
+def last_in_history(path: Path) -> PolicyState:
+    with suppress(OSError):
+        for version in reversed(read_history(path)):
+            with suppress(InvalidPolicy):
+                return PolicyState.of(version.text, "history")
+    return PolicyState()
+
+
+def load_policy(path: str | Path) -> Policy:
+    """Nothing stands in here. Raises `InvalidInput` with the file's name, the line and the key."""
+    file = Path(path).expanduser()
+    try:
+        text = decode(read_at_rest(file, is_expected=False))
+        if not text.strip() and last_in_history(file).has_limits_of_its_own:
+            raise NoPolicy
+        return PolicyState.of(text, "file").policy
+    except OSError as error:
+        raise InvalidPolicy(*unreadable(error).faults, source=str(path)) from None
+    except InvalidPolicy as error:
+        raise InvalidPolicy(*error.faults, source=str(path)) from None
