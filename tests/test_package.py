@@ -1,5 +1,6 @@
 """The package as a whole: what importing it loads, and its wheel outside the checkout."""
 
+import json
 import os
 import subprocess
 import sys
@@ -13,6 +14,14 @@ PACKAGE = ROOT / "jupyter_capacity"
 def test_importing_the_package_loads_no_server():
     script = "import sys, jupyter_capacity; print(*{'tornado', 'jupyter_server'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_the_frontend_asks_jupyterlab_for_the_versions_that_it_declares():
+    # Otherwise the builder asks for the newest, and an older JupyterLab warns of each package.
+    package = json.loads((ROOT / "package.json").read_text())
+    for name, version in package["dependencies"].items():
+        if name.startswith(("@jupyterlab/", "@lumino/")):
+            assert package["jupyterlab"]["sharedPackages"][name] == {"requiredVersion": version}
 
 
 def test_the_wheel_holds_every_file_and_enables_both_extensions(tmp_path):

@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 
+import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/fixtures';
 import { PolicyPage } from './support/policy-page';
 
@@ -22,7 +23,7 @@ test('a policy is drafted, previewed, saved and restored', async ({
   const policy = await PolicyPage.visit(context, jupyter.url);
   await policy.open();
   const preview = policy.section('Preview');
-  await expect(preview).toContainText('Refused today: 1 of');
+  await expect(preview).toContainText(/1 of \d+ queues and partitions would/);
   await expect(policy.section('Connection')).toContainText(cluster.url);
 
   await policy.button('Add a rule').click();
@@ -35,10 +36,14 @@ test('a policy is drafted, previewed, saved and restored', async ({
   await policy.field('Partition', rule).fill('gpu');
 
   const threshold = policy.field('Threshold (%)', rule);
+  await expect(threshold).toHaveCount(0);
+  await policy
+    .field('Override a setting', rule)
+    .selectOption('threshold_percent');
   await threshold.fill('150');
   await expect(threshold).toHaveAccessibleDescription(/from 0 to 100, not 150/);
   await policy.button('Save').click();
-  await expect(policy.alert).toContainText('Rule 2: threshold_percent must be');
+  await expect(policy.alert).toContainText('Rule 2: Threshold (%) must be');
   await threshold.clear();
   await threshold.pressSequentially('60.5');
   await policy.field('Override a setting', rule).selectOption('when_borrowed');
@@ -48,6 +53,7 @@ test('a policy is drafted, previewed, saved and restored', async ({
   await expect(
     preview.getByRole('row', { name: 'research gpu' })
   ).toContainText(/Allowed.*Refused.*Over the 60.5% limit/);
+  await expectAccessible(policy.page);
   expect(readFileSync(jupyter.policyFile, 'utf8')).toBe(ORIGINAL);
 
   await policy.close();
@@ -61,9 +67,9 @@ version = 1
 note = "Ask <b>the platform team</b>."
 
 [[rules]]
-threshold_percent = 60.5
 queue = "research"
 partition = "gpu"
+threshold_percent = 60.5
 when_borrowed = "refuse"
 
 `
@@ -72,7 +78,10 @@ when_borrowed = "refuse"
 
   const history = policy.section('History');
   await expect(history).toContainText('not set → Ask <b>the platform team</b>');
-  await policy.button('Restore 1', history).click();
+  await history
+    .getByRole('button', { name: /^Restore/ })
+    .first()
+    .click();
   await expect(policy.dialog).toContainText('Removed the rule for research');
   await policy.answer('Restore');
   await expect(policy.rule(2)).toHaveCount(0);
@@ -146,4 +155,48 @@ test('the page sets what happens to a Spark session, also in a rule', async ({
   expect(readFileSync(jupyter.policyFile, 'utf8')).toMatch(
     /at_session = "enforce".*\[\[rules.*at_session = "off"/s
   );
+});
+
+test('two admins edit one rule, choose where they clash, and are told what is amiss', async ({
+  context,
+  cluster,
+  jupyter
+}) => {
+  const rules = (etl: string, rest: string) =>
+    `[[rules]]\nqueue = "etl"\n${etl}\n${rest}`;
+  const sandbox = '[[rules]]\nqueue = "sandbox"\nwait_seconds = 5';
+  jupyter.writePolicy(rules('threshold_percent = 50\nnote = ""', sandbox));
+  const policy = await PolicyPage.visit(context, jupyter.url);
+  await policy.open();
+  await policy.field('Note', policy.rule(1)).fill('Nightly');
+  await policy.field('Wait (seconds)', policy.rule(2)).fill('9');
+  const kernels = policy.field('Kernels that need a queue');
+  await kernels.fill('sprak*');
+  await expect(kernels).toHaveAccessibleDescription(/No kernel.*sprak/);
+
+  jupyter.writePolicy(rules('threshold_percent = 70\nnote = ""', ''));
+  const clash = policy.alert.getByRole('group', { name: 'Rule for sandbox' });
+  await expect(clash).toContainText(/Theirs: removed.*Mine:.*9/);
+  await expect(policy.button('Add my changes to theirs')).toBeDisabled();
+  await expectAccessible(policy.page);
+  await clash.getByRole('radio', { name: /^Mine/ }).check();
+  await policy.button('Add my changes to theirs').click();
+  await policy.page.keyboard.press('ControlOrMeta+S');
+  await expect
+    .poll(() => jupyter.api('capacity/v1/policy'))
+    .toMatchObject({
+      rules: [
+        { queue: 'etl', threshold_percent: 70, note: 'Nightly' },
+        { queue: 'sandbox', wait_seconds: 9 }
+      ]
+    });
+
+  rmSync(jupyter.policyFile);
+  await cluster.call('fail', [401]);
+  await expect(policy.alert).toContainText(/missing or empty.*stays in force/);
+  await expect(policy.section('Connection')).toContainText(
+    'Credentials not accepted'
+  );
+  await context.setOffline(true);
+  await expect(policy.root).toContainText('Jupyter server cannot be reached');
 });

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 
+import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/fixtures';
 import { CheckedCell, writeNotebook } from './support/function-check';
 
@@ -50,6 +51,7 @@ test('one click names the culprit, and the panel takes it from there', async ({
     'pipeline.stages[1].source.db is an SQLite connection'
   );
   await expect(first.warnings).toContainText('its level INFO');
+  await expectAccessible(first.panel.page());
 
   await first.field('Provided').pressSequentially('pipeline, log');
   await page.keyboard.press('Enter');
@@ -129,6 +131,7 @@ test('a function is tried on the columns that the user picks', async ({
   await expect(cell.problems).toContainText(
     'row 2 of the sample: fare=4.0, riders=0'
   );
+  await expectAccessible(cell.panel.page());
   await expect(cell.button('Run it there')).toBeFocused();
   await cell.field('Try it on').selectOption('Arguments');
   await cell.field('Arguments').fill('6, 3');

@@ -1,5 +1,6 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
 
+import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/capacity';
 import { requires } from './support/requirements';
 import { testTheMainWalk } from './support/walk';
@@ -45,6 +46,7 @@ test('a Spark session that waits is explained under its cell, and one click gets
     patiently
   );
   await expect(lab.queueButton).toContainText('sandbox');
+  await expectAccessible(lab.page);
   const offer = note.getByRole('button', { name: /^Use queue / }).first();
   const [, queue] = /^Use queue (\S+)/.exec(await offer.innerText())!;
   await offer.click();
@@ -123,6 +125,7 @@ test('a skewed job is explained under its cell and cancelled, and the idle sessi
   await expect(note.locator('figure [data-state]')).toHaveCount(8);
   await expect(note.getByRole('link')).toHaveAttribute('href', /stage\/\?id=/);
   await expect(lab.toolbarItem).toContainText('Skewed stage');
+  await expectAccessible(lab.page);
   const saved = await page.evaluate(() =>
     (window.jupyterapp.shell.currentWidget as NotebookPanel).model!.toString()
   );

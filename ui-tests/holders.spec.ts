@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
 
+import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/capacity';
 
 const forgotten = {
@@ -31,6 +32,7 @@ test('stopping my own application from a refusal tries the start again', async (
   await holders.getByRole('button', { name: 'Keep' }).press('Enter');
   await holders.getByRole('button', { name: 'Stop…' }).click();
   await expect(holders).toContainText('it may be a scheduled job');
+  await expectAccessible(lab.page);
   await holders.getByRole('button', { name: 'Stop', exact: true }).click();
   await expect(lab.queueButton).toContainText('sandbox');
 });

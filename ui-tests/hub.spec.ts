@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 
 import { test as base, expect } from '@playwright/test';
 
+import { expectAccessible } from './support/accessibility';
 import { CapacityPage } from './support/capacity-page';
 import { Cluster } from './support/cluster';
 import { Hub, HubUser } from './support/hub';
@@ -128,6 +129,7 @@ test('a user waits behind another, and an admin sees both by name', async ({
   await page.field('Queue and partition').selectOption('sandbox');
   await page.field('Period').selectOption('Last week');
   await expect(fullness.getByRole('img')).toContainText('Refusals');
+  await expectAccessible(page.page);
   await page.field('Threshold (%)').fill('0');
   await expect(page.section('Preview')).toContainText(
     /past week’s \d+ starts, these thresholds would have refused [1-9]/

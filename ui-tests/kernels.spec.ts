@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
 
+import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/capacity';
 import { CapacityPage } from './support/capacity-page';
 
@@ -23,6 +24,7 @@ test('a reopened notebook checks its pick, and can start when free', async ({
 
   await openAndWait('closed.ipynb', 1);
   await expect(lab.banner).toContainText(/sandbox.*Waited \d+ s.*ahead/);
+  await expectAccessible(page);
   await openAndWait('cancelled.ipynb', 2);
   await openAndWait('patient.ipynb', 3);
   await lab.command('notebook:run-all-cells');
@@ -211,6 +213,7 @@ test("the toolbar follows the kernel's application", async ({
     'Container is running beyond physical memory limits. Killing container.'
   ]);
   await expect(application).toContainText(/memory/);
+  await expectAccessible(page);
   await lab.dialogButton('Cancel').click();
   await expect(lab.toolbarItem.getByRole('link', { name: id })).toHaveAttribute(
     'href',

@@ -43,8 +43,34 @@ test('Notebook 7 picks a queue, is refused, and starts elsewhere', async ({
   await expect(notebook.banner).toContainText(
     /replace the running one.*in line/
   );
+  notebook.page.on('dialog', leaving => leaving.accept());
+  await notebook.page.reload();
+  await expect(notebook.banner).toContainText('Number 1 in line');
   await cluster.call('drain');
   await expect(notebook.queueButton).toContainText('sandbox');
+});
+
+test('Start When Free waits in the new tab, for the kernel that was chosen', async ({
+  context,
+  cluster,
+  jupyter,
+  tmpPath
+}) => {
+  jupyter.writePolicy('wait_seconds = 0\ndefault_queue = "sandbox"');
+  jupyter.writeKernelspec('other', { CHOSEN: 'yes' });
+  await cluster.call('fill', ['sandbox', 100]);
+  const tree = new CapacityPage(await context.newPage());
+  await tree.page.goto(`/tree/${tmpPath}`);
+  await tree.page.getByRole('menuitem', { name: 'New' }).click();
+  await tree.page.getByRole('menuitem', { name: 'other' }).click();
+  const opening = context.waitForEvent('page');
+  await tree.dialogButton('Start When Free').click();
+  const notebook = new CapacityPage(await opening);
+  await expect(notebook.banner).toContainText('Number 1 in line');
+  await expect(notebook.dialog).toHaveCount(0);
+  await cluster.call('drain');
+  await expect(notebook.queueButton).toContainText('sandbox');
+  expect(await notebook.environment('CHOSEN')).toBe('yes');
 });
 
 test('the new tab is not kept out by the room that was held for it', async ({

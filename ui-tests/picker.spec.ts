@@ -1,3 +1,4 @@
+import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/capacity';
 import { testTheMainWalk } from './support/walk';
 
@@ -30,6 +31,7 @@ contact_url = "mailto:cluster@example.org"
   await page.reload();
   await page.sidebar.openTab('jp-capacity-queues');
   await expect(sidePanel.radio('research')).toBeChecked();
+  await expectAccessible(page);
   await sidePanel.noQueue.check();
   await expect(launcher.noQueue).toBeChecked();
   await lab.card().click();
@@ -69,13 +71,12 @@ test('a cluster that fails is shown as stale, and kernels start with a warning',
   await expect(launcher.radio('etl')).toBeChecked();
 
   await lab.card().click();
-  await expect(lab.banner).toContainText('ResourceManager');
+  await expect(lab.banner).toContainText(/has started.*ResourceManager/);
   expect(await lab.environment('KERNEL_QUEUE')).toContain('etl');
-  await lab.banner.getByRole('button', { name: 'Dismiss' }).click();
-  await expect(lab.banner).toHaveCount(0);
 
   await cluster.call('start_resource_manager');
   await expect(lab.queueButton).toContainText('0%');
+  await expect(lab.banner).toHaveCount(0);
 });
 
 test('5,000 queues on three partitions are filtered and reached by keyboard', async ({
@@ -84,6 +85,13 @@ test('5,000 queues on three partitions are filtered and reached by keyboard', as
   cluster
 }) => {
   const { launcher } = lab;
+  let largestReply = 0;
+  page.on('response', reply => {
+    if (reply.url().includes('capacity/v1/queues')) {
+      const bytes = Number(reply.headers()['content-length'] ?? 0);
+      largestReply = Math.max(largestReply, bytes);
+    }
+  });
   await cluster.call('generate_queues', [5000]);
   await expect(launcher.noQueue).toHaveAttribute('aria-setsize', '15001');
   expect(await launcher.root.getByRole('radio').count()).toBeLessThan(40);
@@ -101,6 +109,10 @@ test('5,000 queues on three partitions are filtered and reached by keyboard', as
   await page.keyboard.press('Tab');
   await page.keyboard.press('ArrowDown');
   await expect(launcher.radio('group432.team4321', 'highmem')).toBeChecked();
+  await launcher.filter.clear();
+  await expect(launcher.radio('group432.team4321')).toBeInViewport();
+  expect(largestReply).toBeGreaterThan(0);
+  expect(largestReply).toBeLessThan(100_000);
 });
 
 test('a size is judged as it is typed, and reaches the job', async ({
@@ -108,11 +120,15 @@ test('a size is judged as it is typed, and reaches the job', async ({
 }) => {
   const { launcher } = lab;
   const field = (name: string) => launcher.root.getByRole('textbox', { name });
-  await launcher.pick('sandbox');
   await launcher.sizeToggle.click();
+  await field('Executors').fill('4');
+  await expect(launcher.sizeToggle).toContainText('not used without a queue');
+  await launcher.pick('sandbox');
 
   await field('Executor memory').fill('8 bananas');
-  await expect(field('Executor memory')).toHaveAccessibleDescription(/bananas/);
+  await expect(field('Executor memory')).toHaveAccessibleDescription(
+    /^Executor memory must.*bananas/
+  );
   await field('Executor memory').fill('8 GiB');
   await field('Executors').fill('4');
   await expect(launcher.sizeToggle).toContainText('= 37 GiB');
@@ -134,7 +150,10 @@ test('a size is judged as it is typed, and reaches the job', async ({
     --conf spark.executor.memoryOverhead=2g job.jar min.partitions=2`);
   await expect(launcher.radio('etl')).toBeChecked();
   await expect(field('executor memory overhead')).toHaveValue('2g');
+  await expect(launcher.root.getByLabel('Language')).toHaveValue('false');
+  await expect(launcher.root.getByText('partitions setting')).toHaveCount(0);
   await expect(launcher.root.getByLabel('Advice')).toContainText('partitions');
+  await expectAccessible(lab.page);
   await expect(lab.card()).toBeInViewport({ ratio: 0.5 });
 
   await lab.card().click();
@@ -159,4 +178,6 @@ test('the picker says in words whether work may be preempted', async ({
 
   await lab.launch('default');
   await expect(lab.banner).toContainText(/borrow/);
+  await lab.banner.getByRole('button', { name: 'Dismiss' }).click();
+  await expect(lab.banner).toHaveCount(0);
 });

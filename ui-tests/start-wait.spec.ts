@@ -1,3 +1,4 @@
+import { expectAccessible } from './support/accessibility';
 import { expect, test as base } from './support/capacity';
 
 const test = base.extend<{ decided: () => Promise<string[]> }>({
@@ -33,6 +34,7 @@ test('the launcher waits as the policy says, and each refusal is recorded once',
   await expect(lab.dialog).toContainText('Waiting for room on sandbox');
   await expect(lab.dialog).toContainText(/Waited [2-9] s of at most 10 min/);
   await expect(lab.dialog.getByRole('progressbar')).toBeVisible();
+  await expectAccessible(lab.page);
   await lab.dialogButton('Cancel').click();
   await expect.poll(decided).toEqual([REFUSED, REFUSED]);
 
@@ -95,7 +97,7 @@ test('an open notebook waits in a banner, which a close or another start ends', 
   expect(await jupyter.api('api/kernels')).toHaveLength(1);
 });
 
-test('running cells neither restarts a wait nor adds decisions', async ({
+test('cells that are run during a wait follow it, and add no decisions', async ({
   lab,
   cluster,
   folder,
@@ -113,9 +115,52 @@ test('running cells neither restarts a wait nor adds decisions', async ({
     .selectOption({ label: 'Python 3 (ipykernel)' });
   await lab.dialogButton('Select Kernel').click();
   await expect(lab.banner).toContainText(/Waited [1-9]/);
-  await lab.command('notebook:run-all-cells');
+  await lab.runCell('print("held", 6 * 7)');
   await expect(lab.banner).toContainText(/Waited [4-9]/);
   await cluster.call('drain');
-  await expect(lab.queueButton).toContainText('sandbox');
+  await expect(lab.page.getByText('held 42')).toBeVisible();
   expect(await decided()).toEqual([REFUSED, 'allowed root.sandbox']);
+});
+
+test('a place in line and a timed wait outlast a reload, and their cells run', async ({
+  page,
+  lab,
+  cluster,
+  folder,
+  jupyter,
+  decided
+}) => {
+  page.on('dialog', leaving => leaving.accept());
+  const reload = async () => {
+    await page.evaluate(() => new Promise(saved => setTimeout(saved, 1000)));
+    await page.reload();
+  };
+  jupyter.writePolicy('wait_seconds = 0');
+  await lab.launcher.pick('sandbox');
+  await lab.card().click();
+  await lab.dialogButton('Start When Free').click();
+  await expect(lab.banner).toContainText('Number 1 in line');
+  await reload();
+  await expect(lab.banner).toContainText(/room on sandbox.*Number 1 in line/);
+  await lab.runCell('answer = 6');
+  await lab.runCell('print("held", answer * 7)');
+  await cluster.call('drain');
+  await expect(page.getByText('held 42')).toBeVisible();
+  expect(await decided()).toEqual([REFUSED, 'allowed root.sandbox']);
+
+  jupyter.writePolicy('wait_seconds = 600');
+  await cluster.call('fill', ['sandbox', 100]);
+  await lab.command('docmanager:open', { path: folder.addNotebook('a.ipynb') });
+  await expect(lab.banner).toContainText(/Waited [1-9]/);
+  await reload();
+  await expect(lab.banner).toContainText('of at most 10 min');
+  await lab.runCell('print("timed", 6 * 7)');
+  await lab.command('launcher:create');
+  await lab.card('Console').click();
+  await expect(lab.banner).toContainText('of at most 10 min');
+  await lab.runCell('print("console", 6 * 7)');
+  await cluster.call('drain');
+  await expect(page.getByText('console 42')).toBeVisible();
+  await page.activity.activateTab('a.ipynb');
+  await expect(page.getByText('timed 42')).toBeVisible();
 });

@@ -116,7 +116,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
   private async _read(signal: AbortSignal): Promise<void> {
     const { size, place, request } = this.pick;
     const { client, kernel } = this;
-    const windows = this._windows.size ? [...this._windows] : [new RowWindow()];
+    const windows = this._windows.size ? [...this._windows] : [this._unseen];
     const readPages = (size: Size) =>
       Promise.all(
         windows.map(each => each.read(client, { size, place }, kernel, signal))
@@ -184,6 +184,8 @@ export class PickerModel extends VDomModel implements IRefreshable {
   private _place: Size | null;
   private _validSize: Size = {};
   private _windows = new Set<RowWindow>();
+  /** For when the default queue is needed, and no picker is on screen. */
+  private _unseen = new RowWindow();
   private _page: IPage | null = null;
   private _running = new AbortController();
   private _afterTyping = new Debouncer(() => {

@@ -109,7 +109,7 @@ export class CapacityPage {
 
   /** Type `code` into the notebook's last cell, and start it. */
   async runCell(code: string): Promise<void> {
-    await this.page.locator('.jp-Cell .cm-content').last().fill(code);
+    await this.page.locator('.jp-Cell .cm-content:visible').last().fill(code);
     await this.page.keyboard.press('Shift+Enter');
   }
 
