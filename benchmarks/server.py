@@ -41,7 +41,7 @@ class Server:
         return (self.directory / "log").read_text()
 
     def send(self, method: str, path: str, body: object = None, etag: str = "") -> Reply:
-        headers = {"Authorization": f"token {self.token}", "If-None-Match": etag}
+        headers = {"Authorization": f"token {self.token}", "If-None-Match": etag, "If-Match": "*"}
         encoded = None if body is None else json.dumps(body).encode()
         self.connection.request(method, f"/{path}", encoded, headers)
         reply = self.connection.getresponse()

@@ -181,6 +181,7 @@ test('two admins edit one rule, choose where they clash, and are told what is am
   await expectAccessible(policy.page);
   await clash.getByRole('radio', { name: /^Mine/ }).check();
   await policy.button('Add my changes to theirs').click();
+  await expect(policy.root).toBeFocused();
   await policy.page.keyboard.press('ControlOrMeta+S');
   await expect
     .poll(() => jupyter.api('capacity/v1/policy'))

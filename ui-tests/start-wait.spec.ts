@@ -149,7 +149,9 @@ test('a place in line and a timed wait outlast a reload, and their cells run', a
   expect(await decided()).toEqual([REFUSED, 'allowed root.sandbox']);
 
   jupyter.writePolicy('wait_seconds = 600');
+  await expect(lab.queueButton).not.toContainText('100%');
   await cluster.call('fill', ['sandbox', 100]);
+  await expect(lab.queueButton).toContainText('100%');
   await lab.command('docmanager:open', { path: folder.addNotebook('a.ipynb') });
   await expect(lab.banner).toContainText(/Waited [1-9]/);
   await reload();

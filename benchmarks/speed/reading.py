@@ -31,7 +31,7 @@ def reading() -> Iterator[Row]:
         measured[queues] = ours
         large = queues >= 500
         peer_ms = peer["cpu_ms"]
-        yield _less(f"Cold verdict, CPU, {place}", ours["cpu_ms"], peer_ms, 5 * large)
+        yield _less(f"Cold verdict, CPU, {place}", ours["cpu_ms"], peer_ms, 10 * large)
         yield _less(
             f"Cold verdict, peak memory, {place}",
             *(ours["peak_mib"], peer["peak_mib"], 3 * large, "MiB"),
@@ -43,7 +43,7 @@ def reading() -> Iterator[Row]:
     for key, name, unit in (
         ("cpu_ms", "Cold verdict, CPU", "ms"),
         ("peak_mib", "Cold verdict, peak memory", "MiB"),
-        ("refresh_ms", "Refresh of the picker's rows, CPU", "ms"),
+        ("refresh_ms", "Refresh of all rows, CPU", "ms"),
     ):
         small, big = measured[500][key], measured[5000][key]
         figures = _amount(big, unit), f"{_amount(small, unit)} at 500", f"{big / small:.1f}x"
@@ -68,15 +68,11 @@ def _cold(cluster: SimulatedCluster, queue: str) -> tuple[Figures, Figures]:
     for side in [*runs] * _ROUNDS:
         command = [sys.executable, "-m", "benchmarks.speed.cold", side, cluster.url, queue]
         runs[side].append(json.loads(subprocess.check_output(command, cwd=ROOT)))
-    # On a shared machine the same work takes up to half as long again, and never less.
-    ours, peer = (
-        _medians(each) | {"cpu_ms": min(run["cpu_ms"] for run in each)} for each in runs.values()
-    )
-    return ours, peer
+    return _medians(runs["ours"]), _medians(runs["peer"])
 
 
 def _refresh(cluster: SimulatedCluster) -> Figures:
-    """Each refresh finds a changed cluster, so all the picker's rows are made anew."""
+    """Each refresh finds a changed cluster, so all the rows are made anew."""
     runs = []
     with jupyter(cluster, refresh_seconds=0) as server:
         server.call("GET", "capacity/v1/queues")

@@ -13,6 +13,9 @@ from jupyter_capacity.testing import SimulatedCluster, generated_layout
 
 ROOMY_PICK = {"queue": "team0", "partition": "gpu", "executors": 4}
 FULL_PICK = {"queue": "team1", "partition": "highmem"}
+# As the picker asks.
+POLL_SECONDS = 3
+WINDOW = "limit=100&picked_queue=team0"
 
 
 class Row(NamedTuple):

@@ -17,11 +17,18 @@ from jupyter_client.blocking.client import BlockingKernelClient
 
 from benchmarks.notebook import Notebook
 from benchmarks.server import Server
-from benchmarks.speed.rig import FULL_PICK, ROOMY_PICK, Row, busy_cluster, jupyter
+from benchmarks.speed.rig import (
+    FULL_PICK,
+    POLL_SECONDS,
+    ROOMY_PICK,
+    WINDOW,
+    Row,
+    busy_cluster,
+    jupyter,
+)
 
 _STARTS = 21
 _START_MEASURES = ("until a first cell has run", "until the kernel answers", "the request alone")
-_POLL_SECONDS = 3  # As the picker does.
 _POLLING_SECONDS = 20
 _LAG_MS = 100
 
@@ -84,13 +91,15 @@ def _poll_from(tab_count: int) -> tuple[int, Counter[int]]:
         ends = time.monotonic() + _POLLING_SECONDS
 
         def poll(number: int) -> list[int]:
-            time.sleep(number * _POLL_SECONDS / tab_count)
+            time.sleep(number * POLL_SECONDS / tab_count)
             tab, statuses = replace(server), []
             with closing(tab.connection):
-                etag = tab.send("GET", "capacity/v1/queues").etag
-                while time.monotonic() + _POLL_SECONDS < ends:
-                    time.sleep(_POLL_SECONDS)
-                    statuses.append(tab.send("GET", "capacity/v1/queues", etag=etag).status)
+                etag = tab.send("GET", f"capacity/v1/queues?{WINDOW}").etag
+                while time.monotonic() + POLL_SECONDS < ends:
+                    time.sleep(POLL_SECONDS)
+                    statuses.append(
+                        tab.send("GET", f"capacity/v1/queues?{WINDOW}", etag=etag).status
+                    )
             return statuses
 
         with ThreadPoolExecutor(tab_count) as pool:

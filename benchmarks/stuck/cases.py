@@ -292,8 +292,8 @@ HELD_OUT = [
     Case(
         "the JVM outgrows a tiny overhead",
         _MEMORY,
-        "fill_heap(800_000); run(churn(400_000, 2))",
-        session={**_SMALL_HEAP, "executor.memoryOverhead": "64m"},
+        "fill_heap(1_300_000); run(churn(400_000, 2))",
+        session={"executor.memory": "704m", "executor.memoryOverhead": "64m"},
         says="outside the heap. Stop",
     ),
     Case(

@@ -26,6 +26,14 @@ export class AdminWidget extends ReactWidget {
     this.title.label = this.title.caption = _trans.__('Cluster Policy');
     this.title.icon = settingsIcon;
     this.title.closable = true;
+    // A button that goes away takes the focus with it, and so the shortcut to save.
+    this.node.addEventListener('click', () =>
+      setTimeout(() => {
+        if (document.activeElement === document.body) {
+          this.node.focus({ preventScroll: true });
+        }
+      })
+    );
     this._client = new AdminClient(_services.serverSettings);
     this._model = new AdminModel(this._client, () => this.isVisible);
     this._model.changed.connect(this._markDirty, this);

@@ -51,18 +51,19 @@ export class Launches {
         await this._savePick(path, request);
       },
       opened: widget => {
-        // Notebook 7 opens it in another browser tab, which asks for itself.
+        // Notebook 7 opens it in another browser tab, and soon disposes of this one.
+        if (path && step?.action === 'wait' && !widget?.isAttached) {
+          const wait = { request, inLine: true, id: null };
+          const [kernel, startedAt] = [{ name: kernelName }, Date.now()];
+          handOver(path, { ...wait, kernel, startedAt }, 'localStorage');
+          this._steps.set(path, { action: 'replaced' });
+        }
         const forget = () => {
           this._steps.delete(path);
           forgo(this._capacity, step);
         };
         if (!widget || widget.isDisposed) {
           forget();
-          if (path && step?.action === 'wait') {
-            const wait = { request, inLine: true, id: null };
-            const [kernel, startedAt] = [{ name: kernelName }, Date.now()];
-            handOver(path, { ...wait, kernel, startedAt }, 'localStorage');
-          }
         } else {
           widget.disposed.connect(forget);
         }

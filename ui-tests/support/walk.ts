@@ -10,6 +10,9 @@ export function testTheMainWalk(kind: 'simulated' | 'hadoop'): void {
     jupyter
   }) => {
     const { launcher } = lab;
+    const warnings: string[] = [];
+    page.on('console', message => warnings.push(message.text()));
+    await page.reload();
     const earlier = (await jupyter.decisions()).length;
     await launcher.pick('sandbox');
     await expect(launcher.root.getByText('Simulated')).toHaveCount(
@@ -49,5 +52,8 @@ export function testTheMainWalk(kind: 'simulated' | 'hadoop'): void {
     await alternative.click();
     await expect(lab.queueButton).toContainText(queue);
     expect(`root.${queue}`).toContain(await lab.environment('KERNEL_QUEUE'));
+    expect(
+      warnings.filter(text => text.includes('Unsatisfied version'))
+    ).toEqual([]);
   });
 }

@@ -55,10 +55,15 @@ class Losses:
         for each in lost:
             self._add(each.id, seconds_of(each.remove_time or ""), each.remove_reason, None)
         # Spark often leaves an executor's own reason empty, and gives it with the task.
+        unnamed = []
         for stage in self._api.stages("failed"):
-            if stage.completion_time and (named := _EXECUTOR.search(stage.failure_reason or "")):
-                self._add(named[1], seconds_of(stage.completion_time), stage.failure_reason, stage)
-        for stage in failing:
+            reason = (stage.failure_reason or "")[:_REASON_CHARACTERS]
+            at = seconds_of(stage.completion_time) if stage.completion_time else 0
+            if named := _EXECUTOR.search(reason):
+                self._add(named[1], at, reason, stage)
+            elif at > self._forgiven_until and shortage_of(reason, None, ran_python=False):
+                unnamed.append(stage)  # Spark 4 gives a task's own error as it is.
+        for stage in (*failing, *unnamed[:_MAX_STAGES]):
             for task in self._api.failed_tasks(stage):
                 ended = seconds_of(task.launch_time) + task.duration / 1000
                 self._add(task.executor_id, ended, task.error_message, stage)

@@ -113,8 +113,10 @@ export function QueueList(props: IQueueListProps): React.ReactElement {
   );
 }
 
+/** One row's own height is rounded, which adds up over thousands. */
 function rowHeight(list: HTMLElement): number {
-  return list.querySelector('label')?.getBoundingClientRect().height ?? 0;
+  const count = Number(list.querySelector('input')!.ariaSetSize);
+  return list.lastElementChild!.getBoundingClientRect().height / count;
 }
 
 /** Unlike `scrollIntoView`, this leaves the page around the list still. */
