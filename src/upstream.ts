@@ -15,6 +15,7 @@ import {
   SessionContext
 } from '@jupyterlab/apputils';
 import { CodeCell } from '@jupyterlab/cells';
+import { CodeConsole } from '@jupyterlab/console';
 import { Kernel, ServerConnection } from '@jupyterlab/services';
 import { PromiseDelegate, ReadonlyPartialJSONObject } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
@@ -111,11 +112,24 @@ export function holdCells(
   interceptorOf: (session: ISessionContext) => IStartInterceptor | undefined
 ): void {
   const { execute } = CodeCell;
-  CodeCell.execute = (cell, session, ...rest) => {
-    const run = () => execute(cell, session, ...rest);
+  CodeCell.execute = async (cell, session, ...rest) => {
     const coming = interceptorOf(session)?.comingKernel();
-    return coming?.then(() => (cell.isDisposed ? undefined : run())) ?? run();
+    if (coming) {
+      const [{ source }, console] = [cell.model.sharedModel, consoleOf(cell)];
+      const kernel = await coming;
+      if (cell.isDisposed) {
+        // A console drops its cells when it gets a kernel.
+        return kernel ? console?.inject(source) : undefined;
+      }
+    }
+    return execute(cell, session, ...rest);
   };
+}
+
+function consoleOf(widget: Widget | null): CodeConsole | null {
+  return !widget || widget instanceof CodeConsole
+    ? widget
+    : consoleOf(widget.parent);
 }
 
 function recognizeRefusals(): void {

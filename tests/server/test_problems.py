@@ -119,6 +119,16 @@ async def test_each_memory_has_its_cure_until_the_next_job(kernel, driver, reaso
     assert await said(kernel) == {}
 
 
+async def test_a_memory_error_counts_when_the_stages_reason_names_no_executor(kernel, driver):
+    reason = "[PYTHON_EXCEPTION] An exception was thrown from the Python worker: MemoryError"
+    driver.run_stage(5)
+    driver.failed_stages = [driver.stages[0] | {"completionTime": ago(1), "failureReason": reason}]
+    driver.tasks = [{"executorId": "1", "launchTime": ago(2), "errorMessage": reason}]
+    driver.executors[0]["failedTasks"] = 1
+    driver.end_job()
+    assert "A Python worker ran out" in (await said(kernel))["killed_for_memory"]
+
+
 async def test_more_heap_is_not_advised_for_another_of_the_jvms_errors(kernel, driver):
     driver.run_stage(5)
     driver.lose_executor("Exit status: 52. java.lang.OutOfMemoryError: unable to create thread")
