@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 
 from benchmarks.server import ROOT
 
-_MAIN_WALKS = "a full queue is refused|outlast a reload|by keyboard when narrow|drafted"
+_MAIN_WALKS = "simulated: a full queue|outlast a reload|by keyboard when narrow|drafted"
 
 
 def _oldest() -> list[str]:

@@ -81,9 +81,11 @@ export class JupyterServer extends PythonServer {
   async reset(): Promise<void> {
     for (const kind of ['sessions', 'kernels']) {
       for (const { id } of await this.api<{ id: string }[]>(`api/${kind}`)) {
-        await this.api(`api/${kind}/${id}`, 'DELETE');
+        // A pending kernel is listed until it has shut down.
+        await this.api(`api/${kind}/${id}`, 'DELETE').catch(() => undefined);
       }
     }
+    await expect.poll(() => this.api('api/kernels')).toEqual([]);
     this._resetFiles();
     this.log = '';
   }

@@ -1,6 +1,7 @@
 """Run JupyterLab for the browser tests. The argument is a JSON file of further settings."""
 
 import json
+import socket
 import sys
 from pathlib import Path
 
@@ -11,10 +12,14 @@ from traitlets.config import Config
 settings_file = Path(sys.argv[1])
 home = settings_file.parent
 
+# Given port 0, the oldest Jupyter Server that we support does not say which port it got.
+with socket.create_server(("127.0.0.1", 0)) as probe:
+    port = probe.getsockname()[1]
+
 config = Config()
 config.ServerApp.update(
     ip="127.0.0.1",
-    port=0,
+    port=port,
     allow_root=True,
     open_browser=False,
     root_dir=str(home / "files"),
