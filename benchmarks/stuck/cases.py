@@ -161,7 +161,7 @@ DEVELOPMENT = [
         "collect_list of too much",
         _MEMORY,
         "df.agg(F.hash(F.collect_list('text'))).collect()",
-        "df = spark.range(0, 800_000, 1, 1).selectExpr(\"rpad(string(id), 1000, 'x') AS text\")",
+        "df = spark.range(0, 550_000, 1, 1).selectExpr('repeat(sha2(string(id), 256), 16) text')",
         _SMALL_HEAP,
         says="ran out of heap",
     ),
