@@ -28,7 +28,7 @@ LEASE_SECONDS = 20
 PLACE_KEPT_SECONDS = 3600
 HOPE_SECONDS = 900
 # What a job that had only to wait is told when workers leave the cluster.
-_FOR_WANT_OF_WORKERS = (
+FOR_WANT_OF_WORKERS = (
     *("no_nodes", "no_capacity", "no_gpus", "unknown_partition"),
     *("container_too_large", "request_too_large"),
 )
@@ -88,7 +88,7 @@ class Waiter:
 def hoping_for_workers(judgement: Judgement) -> Judgement:
     """Workers restart, and spot instances are replaced, so their absence ends no wait at once."""
     verdict = judgement.verdict
-    if verdict.allowed or verdict.code not in _FOR_WANT_OF_WORKERS:
+    if verdict.allowed or verdict.code not in FOR_WANT_OF_WORKERS:
         return judgement
     message = f"{verdict.message} This is new, and may pass if workers come back."
     verdict = structs.replace(verdict, waiting_may_help=True, message=message)

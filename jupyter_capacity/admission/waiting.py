@@ -6,6 +6,9 @@ import time
 from dataclasses import replace
 
 from jupyter_capacity.admission.interface import Admission, Admissions, Caller, Inquiry, Refused
+from jupyter_capacity.admission.lines import FOR_WANT_OF_WORKERS, HOPE_SECONDS
+from jupyter_capacity.admission.snapshots import BRIEF_OUTAGE_SECONDS
+from jupyter_capacity.model.verdict import Verdict
 
 _RECHECK_SECONDS = 1
 
@@ -21,9 +24,12 @@ async def admit_when_free(
         return time.monotonic() < give_up_at
 
     # A policy that only warns would end the wait at once, with no room to be had.
+    full_at = -math.inf
     while has_time():
         verdict = await admissions.verdict(caller, inquiry)
-        if not (verdict.allowed and verdict.waiting_may_help):
+        if verdict.allowed and verdict.waiting_may_help:
+            full_at = time.monotonic()
+        elif not (verdict.allowed and time.monotonic() - full_at < _patience_seconds(verdict)):
             break
         await asyncio.sleep(_RECHECK_SECONDS)
 
@@ -42,3 +48,10 @@ async def admit_when_free(
             wait = await admissions.poll(caller, wait.id, hold=True)
     finally:
         await admissions.leave(caller, wait.id)
+
+
+def _patience_seconds(verdict: Verdict) -> float:
+    """Neither an outage nor a lack of workers is news of room."""
+    if verdict.code in FOR_WANT_OF_WORKERS:
+        return HOPE_SECONDS
+    return BRIEF_OUTAGE_SECONDS if verdict.outcome == "unknown" else 0

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from jupyter_capacity.admission import lines
 from jupyter_capacity.testing import GIB, Resources
 
 # A 1 GiB driver and two 9 GiB executors: three fit in the sandbox's 60 GiB.
@@ -43,3 +44,20 @@ async def test_refusal_waiting_and_reservations(start_server, cluster):
         assert (await server.row("root.sandbox"))["free"]["memory_mib"] == 3 * GIB
     cluster.drain()
     assert (await server.row("root.sandbox"))["used_percent"] == 0
+
+
+async def test_a_wait_outlasts_every_worker_leaving(start_server, cluster, monkeypatch):
+    monkeypatch.setattr(lines, "LEASE_SECONDS", 600)
+    server = start_server(CapacityApp={"deadline_seconds": 120})
+    cluster.fill("sandbox")
+    wait = (await server.fetch("POST", "capacity/v1/waits", THIRD)).body
+
+    async def state_after(change):
+        for worker in cluster.layout.workers:
+            change(worker.name)
+        cluster.drain()
+        now = (await server.fetch("GET", f"capacity/v1/waits/{wait['id']}")).body
+        return now["state"], now["verdict"]["outcome"]
+
+    assert await state_after(cluster.stop_worker) == ("waiting", "never")
+    assert await state_after(cluster.start_worker) == ("ready", "fits")
