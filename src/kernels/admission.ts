@@ -9,9 +9,9 @@ import { placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { withLabels } from '../ui/wording';
 import { chooseQueue, explainObstacle } from './dialogs';
-import { ICheckProps, IStartWaitProps, Interruption } from './progress';
+import { ICheckProps, IStartWaitProps, Interruption } from './waits/progress';
 import { IObstacle, NextStep } from './steps';
-import { Wait } from './wait';
+import { Wait } from './waits/wait';
 
 /** A kernel start that is about to be made. */
 export interface IAttempt {

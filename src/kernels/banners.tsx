@@ -9,7 +9,7 @@ import { useModel } from '../ui/hooks';
 import { ITranslated } from '../ui/parts';
 import { HeaderView } from '../ui/widgets';
 import { durationText, placeName } from '../ui/wording';
-import { Wait } from './wait';
+import { Wait } from './waits/wait';
 
 /** A toast would cut the message short, and not say which notebook it is for. */
 export function warningBanner(

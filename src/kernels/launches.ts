@@ -8,8 +8,8 @@ import { METADATA_KEY, toSaved } from '../picker/saved';
 import { ICapacity } from '../picker/tokens';
 import { INewNotebook } from '../upstream';
 import { askGate, forgo, resolveObstacles } from './admission';
-import { handOver } from './handover';
-import { showCheckDialog, showStartWaitDialog } from './progress';
+import { handOver } from './waits/handover';
+import { showCheckDialog, showStartWaitDialog } from './waits/progress';
 import { NextStep } from './steps';
 
 /** How long a launch waits to learn the site's default queue. */

@@ -24,16 +24,16 @@ import {
   resolveObstacles
 } from './admission';
 import { confirmNewKernel } from './dialogs';
-import { handOver, IHandedWait, takeOver } from './handover';
+import { handOver, IHandedWait, takeOver } from './waits/handover';
 import { Header } from './header';
 import { Launches } from './launches';
-import { startWhenFree } from './line';
+import { startWhenFree } from './waits/line';
 import { PickMemory, unreadableMessage } from './memory';
-import { checkBanner, Interruption, startWaitBanner } from './progress';
+import { checkBanner, Interruption, startWaitBanner } from './waits/progress';
 import { RunningKernel } from './running';
 import { isSameJob } from './same';
 import { NextStep } from './steps';
-import { Wait, WaitingStart } from './wait';
+import { Wait, WaitingStart } from './waits/wait';
 
 type Started = Promise<Kernel.IKernelConnection | null>;
 

@@ -1,5 +1,5 @@
-import { FakeServer, json } from '../../api/__tests__/server';
-import { CapacityClient } from '../../api/client';
+import { FakeServer, json } from '../../../api/__tests__/server';
+import { CapacityClient } from '../../../api/client';
 import { Wait } from '../wait';
 
 const waiting = (id: string) => json({ id, state: 'waiting' });

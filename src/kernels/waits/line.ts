@@ -1,13 +1,13 @@
 import { Notification } from '@jupyterlab/apputils';
 
-import { messageOf } from '../api/request';
-import { CapacityRequest } from '../api/types';
-import { ICapacity } from '../picker/tokens';
-import { placeName } from '../ui/wording';
-import { KernelOptions } from '../upstream';
-import { waitBanner } from './banners';
-import { Header } from './header';
-import { RunningKernel } from './running';
+import { messageOf } from '../../api/request';
+import { CapacityRequest } from '../../api/types';
+import { ICapacity } from '../../picker/tokens';
+import { placeName } from '../../ui/wording';
+import { KernelOptions } from '../../upstream';
+import { waitBanner } from '../banners';
+import { Header } from '../header';
+import { RunningKernel } from '../running';
 import { Wait } from './wait';
 
 /** Show a place in line, and start the kernel at its turn. Disposing of `wait` calls it off. */

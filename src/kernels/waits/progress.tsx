@@ -5,15 +5,15 @@ import { DisposableDelegate, IDisposable } from '@lumino/disposable';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
 
-import { CapacityClient } from '../api/client';
-import { Place } from '../api/types';
-import { Holders } from '../holders/view';
-import { useModel } from '../ui/hooks';
-import { ITranslated } from '../ui/parts';
-import { HeaderView } from '../ui/widgets';
-import { durationText, placeName } from '../ui/wording';
-import { mendDialogKeys } from '../upstream';
-import { WaitHeadline } from './banners';
+import { CapacityClient } from '../../api/client';
+import { Place } from '../../api/types';
+import { Holders } from '../../holders/view';
+import { useModel } from '../../ui/hooks';
+import { ITranslated } from '../../ui/parts';
+import { HeaderView } from '../../ui/widgets';
+import { durationText, placeName } from '../../ui/wording';
+import { mendDialogKeys } from '../../upstream';
+import { WaitHeadline } from '../banners';
 import { Wait } from './wait';
 
 /** `options` skips the rest of the wait, to see the other ways forward. */

@@ -1,9 +1,9 @@
 import { VDomModel } from '@jupyterlab/ui-components';
 
-import { CapacityClient } from '../api/client';
-import { ApiError, hasStatus } from '../api/request';
-import { CapacityRequest, IWait, Place } from '../api/types';
-import { placeOf } from '../picker/pick';
+import { CapacityClient } from '../../api/client';
+import { ApiError, hasStatus } from '../../api/request';
+import { CapacityRequest, IWait, Place } from '../../api/types';
+import { placeOf } from '../../picker/pick';
 import { IHandedWait } from './handover';
 
 const RETRY_MS = 3000;

@@ -2,7 +2,7 @@
 
 import { PageConfig } from '@jupyterlab/coreutils';
 
-import { CapacityRequest, IKernelTarget } from '../api/types';
+import { CapacityRequest, IKernelTarget } from '../../api/types';
 
 export interface IHandedWait {
   request: CapacityRequest | null;
