@@ -143,10 +143,9 @@ export class AdminModel implements IDisposable {
 
   private async _refreshPolicy(): Promise<void> {
     const base = this.state.base;
-    const [saved, status] = await Promise.all([
-      this._client.policy(),
-      this._client.status()
-    ]);
+    // In this order, a problem is never shown with an ETag from before it.
+    const status = await this._client.status();
+    const saved = await this._client.policy();
     if (base !== this.state.base || this.state.save === 'saving') {
       return; // These replies may be older than our own save.
     }
