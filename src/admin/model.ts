@@ -123,6 +123,8 @@ export class AdminModel implements IDisposable {
     try {
       this._adopt(await reply);
       this._update({ save: 'saved' });
+      // Mending a broken file may bring back an ETag that was seen before.
+      this._historyEtag = '';
     } catch (error) {
       const faults = faultsOf(error) ?? {};
       this._update({ save: { error: messageOf(error) }, faults });
