@@ -125,8 +125,11 @@ async def test_a_memory_error_counts_when_the_stages_reason_names_no_executor(ke
     driver.failed_stages = [driver.stages[0] | {"completionTime": ago(1), "failureReason": reason}]
     driver.tasks = [{"executorId": "1", "launchTime": ago(2), "errorMessage": reason}]
     driver.executors[0]["failedTasks"] = 1
+    driver.settings |= {"spark.executor.pyspark.memory": "1g", "spark.executor.cores": "4"}
     driver.end_job()
-    assert "A Python worker ran out" in (await said(kernel))["killed_for_memory"]
+    message = (await said(kernel))["killed_for_memory"]
+    assert "(MemoryError) on 1 executor, where each may use 256 MiB." in message
+    assert "spark.executor.pyspark.memory=5g" in message
 
 
 async def test_more_heap_is_not_advised_for_another_of_the_jvms_errors(kernel, driver):

@@ -75,7 +75,7 @@ def killed_for_memory(
 def _what_happened(shortage: Shortage, executors: str, request: Request) -> str:
     heap = rough_memory(executor_heap_mib(request))
     outside = f"the {rough_memory(executor_overhead_mib(request))} of overhead outside the heap"
-    limit = request.executor_pyspark_memory
+    limit, cores = request.executor_pyspark_memory, request.executor_cores or 1
     return {
         "heap": f"{executors} ran out of heap, which is {heap} (OutOfMemoryError).",
         "heap_perhaps": (
@@ -94,13 +94,15 @@ def _what_happened(shortage: Shortage, executors: str, request: Request) -> str:
         ),
         "python": (
             f"A Python worker ran out of memory (MemoryError) on {executors}"
-            + (f", where Python may use {rough_memory(parse_mib(limit))}." if limit else ".")
+            + (f", where each may use {rough_memory(parse_mib(limit) / cores)}." if limit else ".")
         ),
     }[shortage]
 
 
 def _more_outside(shortage: Shortage, request: Request) -> Fix:
     key, mib = FIELD_SETTINGS["executor_memory_overhead"], executor_overhead_mib(request)
+    more_mib = GIB
     if shortage == "python" and request.executor_pyspark_memory:
         key, mib = _PYTHON_MEMORY, parse_mib(request.executor_pyspark_memory)
-    return in_new_session({key: spark_size(math.ceil(max(2 * mib, mib + GIB) / GIB) * GIB)})
+        more_mib *= request.executor_cores or 1  # Spark divides it among an executor's cores.
+    return in_new_session({key: spark_size(math.ceil((mib + max(mib, more_mib)) / GIB) * GIB)})
