@@ -64,6 +64,9 @@ test("an admin's new threshold binds another user, who cannot change it", async 
   const page = await openPolicy(admin);
   await page.button('Add a rule').click();
   await page.field('Partition', page.rule(1)).fill('gpu');
+  await page
+    .field('Override a setting', page.rule(1))
+    .selectOption('threshold_percent');
   await page.field('Threshold (%)', page.rule(1)).fill('50');
   await page.save();
 
