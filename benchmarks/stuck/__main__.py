@@ -5,8 +5,9 @@ import statistics
 import sys
 from collections.abc import Sequence
 
-from benchmarks.stuck.cases import DEVELOPMENT, HELD_OUT
+from benchmarks.stuck.development import DEVELOPMENT
 from benchmarks.stuck.experiment import LAYOUT, Result, run, spark_server
+from benchmarks.stuck.held_out import HELD_OUT
 from jupyter_capacity.testing import HadoopCluster
 
 HALVES = {"development": DEVELOPMENT, "held-out": HELD_OUT}

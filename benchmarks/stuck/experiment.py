@@ -23,8 +23,10 @@ LAYOUT = replace(
         "yarn.nodemanager.container-monitor.interval-ms": "1000",
     },
 )
-POLL_SECONDS = 6  # A page's, while its kernel is busy.
+POLL_SECONDS = 3
+_YOUNG_CELL_SECONDS = 40
 _SANDBOX_GIB = 60
+_AFTER_CELL_SECONDS = 5
 _GIVE_UP_SECONDS = 75
 _LONGEST_RUN_SECONDS = 240
 
@@ -65,6 +67,11 @@ def build_session(notebook: Notebook, case: Case, more: str = "") -> None:
     assert not error, error
 
 
+def _pause_seconds(began: float) -> int:
+    """A page's pause, for a cell that began then."""
+    return POLL_SECONDS * (1 if time.monotonic() - began < _YOUNG_CELL_SECONDS else 2)
+
+
 def problems(notebook: Notebook) -> list[Any]:
     """Those of the newest application, each with its id."""
     newest = notebook.ask("/applications")["applications"][:1]
@@ -94,15 +101,14 @@ def run(cluster: HadoopCluster, server: Server, case: Case) -> Result:
 
 
 def _watch(notebook: Notebook, cell: Cell) -> Iterator[tuple[float, list[Any]]]:
-    """Until one poll after the cell has ended."""
-    began = time.monotonic()
-    while time.monotonic() - began < _LONGEST_RUN_SECONDS:
-        was_done = cell.is_done.is_set()
-        time.sleep(POLL_SECONDS)
+    """Until some seconds after the cell has ended, as a page does."""
+    began, ends = time.monotonic(), time.monotonic() + _LONGEST_RUN_SECONDS
+    while time.monotonic() < ends:
+        if cell.is_done.is_set():
+            ends = min(ends, time.monotonic() + _AFTER_CELL_SECONDS)
+        time.sleep(_pause_seconds(began))
         found = problems(notebook)
         yield time.monotonic() - began, found
-        if was_done:
-            return
 
 
 def _try_the_fix(notebook: Notebook, cell: Cell, result: Result) -> None:

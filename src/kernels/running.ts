@@ -9,6 +9,8 @@ import { IRefreshable } from '../ui/poller';
 /** Applications cost the ResourceManager more than the shared snapshot does. */
 const APPLICATIONS_INTERVAL_MS = 10_000;
 const INTERVAL_AT_WORK_MS = 5000;
+/** A cell's user is still looking at it, so every tick of the poller asks. */
+const YOUNG_CELL_MS = 40_000;
 /** An executor's loss reaches Spark's figures a little after its cell has failed. */
 const AT_WORK_AFTER_CELL_MS = 15_000;
 
@@ -66,8 +68,12 @@ export class RunningKernel extends VDomModel implements IRefreshable {
   }
 
   private get _intervalMs(): number {
-    return this.session.session?.kernel?.status === 'busy' ||
-      Date.now() - this._workedAt < AT_WORK_AFTER_CELL_MS
+    const isBusy = this.session.session?.kernel?.status === 'busy';
+    const sinceChangeMs = Date.now() - this._workedAt;
+    if (isBusy && sinceChangeMs < YOUNG_CELL_MS) {
+      return 0;
+    }
+    return isBusy || sinceChangeMs < AT_WORK_AFTER_CELL_MS
       ? INTERVAL_AT_WORK_MS
       : APPLICATIONS_INTERVAL_MS;
   }

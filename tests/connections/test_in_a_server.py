@@ -29,8 +29,9 @@ def serve(tmp_path, monkeypatch, cleanup):
         command = [sys.executable, "-m", "jupyter_server", "--debug"]
         server = cleanup.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=log))
         cleanup.callback(server.kill)
-        eventually(lambda: "Use Control-C" in (tmp_path / "server.log").read_text())
-        info = json.loads((runtime / f"jpserver-{server.pid}.json").read_text())
+        info_file = runtime / f"jpserver-{server.pid}.json"
+        eventually(lambda: info_file.exists() and info_file.read_text().endswith("}"))
+        info = json.loads(info_file.read_text())
         eventually(lambda: is_listening(info["port"]))
         return lambda: requests.post(
             f"{info['url']}capacity/v1/verdicts",

@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 from benchmarks.notebook import until
-from benchmarks.stuck.cases import DEVELOPMENT, Case
+from benchmarks.stuck.cases import Case
+from benchmarks.stuck.development import DEVELOPMENT
 from benchmarks.stuck.experiment import LAYOUT, build_session, problems, run, spark_server
 from jupyter_capacity.testing import GIB
 from jupyter_capacity.testing.spark import installed_pyspark

@@ -14,7 +14,9 @@ from jupyter_capacity.yarn.connection.client import NotOffered, ResourceManagerC
 from jupyter_capacity.yarn.spark_ui.api import OverBudget
 from jupyter_capacity.yarn.spark_ui.watch import Sight, SparkWatch
 
-_LOOK_EVERY_SECONDS = 4
+_LOOK_EVERY_SECONDS = 2
+# A finding costs more requests, and its user already knows.
+_FOLLOW_EVERY_SECONDS = 4
 _RETRY_EVERY_SECONDS = 20
 # A new application's UI is not up yet, and a stage that ends mid-look is a 404.
 _GRACE_SECONDS = 10
@@ -70,8 +72,13 @@ class Watcher:
             self._failing_since = min(self._failing_since, began)
             is_lasting = time.monotonic() - self._failing_since >= _GRACE_SECONDS
             self._latest = Look(blind_spot=_blind_spot(error) if is_lasting else None)
-        pause = _RETRY_EVERY_SECONDS if self._latest.blind_spot else _LOOK_EVERY_SECONDS
-        self._due_at = time.monotonic() + pause
+        self._due_at = time.monotonic() + _pause_seconds(self._latest)
+
+
+def _pause_seconds(look: Look) -> float:
+    if look.blind_spot:
+        return _RETRY_EVERY_SECONDS
+    return _FOLLOW_EVERY_SECONDS if look.sight and look.sight.problems else _LOOK_EVERY_SECONDS
 
 
 def _blind_spot(error: ClusterError) -> str:

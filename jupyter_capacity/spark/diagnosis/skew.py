@@ -10,7 +10,7 @@ from jupyter_capacity.spark.diagnosis.plans import Plan
 from jupyter_capacity.spark.diagnosis.replies import Task, seconds_of
 from jupyter_capacity.spark.diagnosis.stages import RunningStage
 
-_LEAST_SECONDS = 12
+_LEAST_SECONDS = 10
 _TIMES_THE_MEDIAN = 5  # Spark's own, for a skewed partition.
 _TIMES_AS_SLOW = 2
 _TIMES_AN_EVEN_SHARE = 1.5
