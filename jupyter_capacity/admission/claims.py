@@ -31,7 +31,7 @@ def with_claims(snapshot: Snapshot, claims: Iterable[Claim]) -> Snapshot:
                 _containers(snapshot, claim) for claim in known if claim.partition == name
             )
             partitions[name] = replace(partitions[name], node_rooms=_rooms_after(rooms, containers))
-    return replace(snapshot, queues=queues, partitions=partitions)
+    return snapshot.with_use(queues, partitions)
 
 
 def _in_existing_queue(snapshot: Snapshot, claim: Claim) -> Claim:

@@ -35,11 +35,13 @@ class Holdings:
             self._snapshot, self._freed = snapshot, {}
         if not own.applications or own in self._freed:
             return
-        listed = []
-        with suppress(ClusterError):
+        try:
             listed = await self._threads.run(
                 lambda: self._list_tagged([own.tag]), _PATIENCE_SECONDS
             )
+        except ClusterError:
+            self._listed.pop(own, None)
+            return
         live = [each for each in listed if each.id in own.applications and not each.finished]
         self._listed.pop(own, None)
         self._listed[own] = live
@@ -68,7 +70,7 @@ def without_applications(snapshot: Snapshot, applications: Iterable[Application]
             if name in partitions and usage.used != NOTHING:
                 # The reply does not say which nodes hold the containers.
                 partitions[name] = replace(partitions[name], node_rooms=None)
-    return replace(snapshot, queues=queues, partitions=partitions)
+    return snapshot.with_use(queues, partitions)
 
 
 def _relieved(snapshot: Snapshot, queue: Queue, application: Application) -> Queue:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from jupyter_capacity.admission.access import QueueAccess
 from jupyter_capacity.admission.activity import Activity, activity_of
 from jupyter_capacity.admission.assess import check_odd_name, queue_of
+from jupyter_capacity.admission.groundwork import Groundwork
 from jupyter_capacity.admission.holders.lists import HolderLists
 from jupyter_capacity.admission.holdings import Holdings
 from jupyter_capacity.admission.interface import (
@@ -76,6 +77,7 @@ class LocalAdmissions:
         self.state = state
         self.decision_log = state.decisions
         self._current_policy = current_policy
+        self._groundwork = Groundwork()
         self._access = QueueAccess(
             reader.may_submit if reader else lambda *_: None, has_many_users=bool(limits)
         )
@@ -256,6 +258,7 @@ class LocalAdmissions:
             return policy  # The cluster must not delay such a start, so old figures name its queue.
         await self.refresh(policy, inquiry.own, max_age_seconds)
         if snapshot := self.snapshots.latest.current:
+            await self._groundwork.lay(snapshot, policy)
             check_odd_name(snapshot, inquiry.job)
             with suppress(QueueNotFound):
                 asked = queue_of(snapshot, inquiry.job, caller.account)

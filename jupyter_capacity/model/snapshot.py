@@ -7,7 +7,7 @@ application's first container: YARN's ApplicationMaster.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -154,6 +154,15 @@ class Snapshot:
     version: str | None = None
     simulated: bool = False
 
+    def with_use(
+        self, queues: Mapping[str, Queue], partitions: Mapping[str, Partition]
+    ) -> Snapshot:
+        """The same queues, used a little differently. What is costly to sort stays sorted."""
+        changed = replace(self, queues=queues, partitions=partitions)
+        for name in vars(self).keys() & {"paths_by_short_name", "promising_places"}:
+            vars(changed)[name] = vars(self)[name]
+        return changed
+
     def lineage(self, queue: Queue) -> list[Queue]:
         """The queue, then each ancestor up to the root."""
         queues = [queue]
@@ -206,7 +215,7 @@ class Snapshot:
 
     @cached_property
     def promising_places(self) -> list[Place]:
-        """The safest and roomiest first."""
+        """The safest and roomiest first. It is only the order in which to try them."""
         room: dict[tuple[str | None, str], int] = {}
         ranked = []
         for queue in self.queues.values():

@@ -1,5 +1,6 @@
 """The policy in force, and what stands in when its file is broken or has gone."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,14 +68,19 @@ def last_in_history(path: Path) -> PolicyState:
     return PolicyState()
 
 
+def state_of_file(data: bytes, last_good: Callable[[], PolicyState], etag: str = "") -> PolicyState:
+    """Raises `InvalidPolicy`, also for an empty file in place of one that had limits."""
+    if not (text := decode(data)).strip() and last_good().has_limits_of_its_own:
+        raise NoPolicy
+    return PolicyState.of(text, "file", etag)
+
+
 def load_policy(path: str | Path) -> Policy:
     """Nothing stands in here. Raises `InvalidInput` with the file's name, the line and the key."""
     file = Path(path).expanduser()
     try:
-        text = decode(read_at_rest(file, is_expected=False))
-        if not text.strip() and last_in_history(file).has_limits_of_its_own:
-            raise NoPolicy
-        return PolicyState.of(text, "file").policy
+        data = read_at_rest(file, is_expected=False)
+        return state_of_file(data, lambda: last_in_history(file)).policy
     except OSError as error:
         raise InvalidPolicy(*unreadable(error).faults, source=str(path)) from None
     except InvalidPolicy as error:

@@ -24,7 +24,13 @@ from jupyter_capacity.policy.history import (
     remember,
 )
 from jupyter_capacity.policy.rules import Policy
-from jupyter_capacity.policy.state import DEFAULTS_TEXT, NoPolicy, PolicyState, last_in_history
+from jupyter_capacity.policy.state import (
+    DEFAULTS_TEXT,
+    NoPolicy,
+    PolicyState,
+    last_in_history,
+    state_of_file,
+)
 from jupyter_capacity.policy.text import decode, encode
 from jupyter_capacity.policy.writing import exclusive_access, staged
 
@@ -117,9 +123,7 @@ class PolicyStore:
         if (etag := _etag_of(data)) == self._state.etag:
             return data
         try:
-            if not (text := decode(data)).strip() and self._last_good().has_limits_of_its_own:
-                raise NoPolicy
-            state = PolicyState.of(text, "file", etag)
+            state = state_of_file(data, self._last_good, etag)
         except InvalidPolicy as error:
             self._reject(etag, error)
         else:

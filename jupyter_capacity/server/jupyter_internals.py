@@ -74,7 +74,8 @@ def start_without_kernelspec(kernels: Any, env: Mapping[str, str] | None = None)
 async def kernelspec_names(kernels: Any) -> list[str]:
     """Empty if a gateway does not answer."""
     if not isinstance(kernels, GatewayMappingKernelManager):
-        return list(await ensure_async(kernels.kernel_spec_manager.get_all_specs()))
+        specs = await asyncio.to_thread(kernels.kernel_spec_manager.get_all_specs)
+        return list(await ensure_async(specs))
     with suppress(web.HTTPError):
         return list(await _specs_of_gateway(kernels.kernel_spec_manager, is_poll=True))
     return []

@@ -2,19 +2,23 @@
 
 import asyncio
 import logging
+import threading
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
-from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
+from jupyter_capacity.admission.interface import Caller, Inquiry, Own, Refused
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.admission.records.decisions import DecisionFilter
 from jupyter_capacity.admission.records.state import State
 from jupyter_capacity.admission.settings import AdmissionSettings
 from jupyter_capacity.model.errors import NotFound
+from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
+from jupyter_capacity.testing import GIB, Resources
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 
 OWNER, OTHER = Caller("owner", "analyst"), Caller("other", "student")
@@ -78,3 +82,37 @@ def test_only_its_owner_can_see_end_or_use_a_wait(admissions):
         assert (await admissions.admit(OWNER, LARGE, replaces=wait.id)).verdict.allowed
 
     asyncio.run(scenario())
+
+
+def test_a_failed_listing_of_ones_own_applications_is_not_kept(admissions, simulated_cluster):
+    held = simulated_cluster.submit(
+        "sandbox", tags=["jupyter-1"], executors=1, executor=Resources(40 * GIB, 1)
+    )
+    successor = replace(LARGE, own=Own(tag="jupyter-1", applications=frozenset([held.id])))
+
+    async def scenario():
+        simulated_cluster.fail(path="/apps")
+        assert (await admissions.verdict(OWNER, successor)).outcome != "fits"
+        simulated_cluster.heal()
+        assert (await admissions.verdict(OWNER, successor)).outcome == "fits"
+
+    asyncio.run(scenario())
+
+
+def test_refusals_sort_the_queues_once_and_off_the_event_loop(admissions, monkeypatch):
+    sort, threads = Snapshot.promising_places.func, []
+    monkeypatch.setattr(
+        Snapshot.promising_places,
+        "func",
+        lambda snapshot: threads.append(threading.current_thread()) or sort(snapshot),
+    )
+
+    async def scenario():
+        await admissions.admit(OWNER, LARGE)
+        with pytest.raises(Refused) as refusal:
+            await admissions.admit(OTHER, LARGE)
+        assert refusal.value.verdict.alternatives
+
+    asyncio.run(scenario())
+    [thread] = threads
+    assert thread is not threading.main_thread()

@@ -22,6 +22,7 @@ class Driver:
         self.fault = None
         self.executors = [{"id": "1", "isActive": True, "maxTasks": 8, "maxMemory": 2**30}]
         self.jobs, self.stages, self.failed_stages, self.tasks = [], [], [], []
+        self.finished_tasks = None
         self.settings = {"spark.executor.memory": "4g", "spark.hadoop.secret": "hunter2"}
         api = cluster._api
         api.scheduler.jobs[self.id].started_ms -= 1000 * age_seconds
@@ -58,6 +59,8 @@ class Driver:
             "/stages": self.failed_stages if status == "failed" else self.stages,
             "/sql": [],
         }
+        if path.endswith("/taskSummary"):
+            return Reply(200, json.dumps(self.finished_tasks).encode())
         if path.startswith("/jobs/"):
             return Reply(200, b"<html>The jobs</html>")
         return Reply(200, json.dumps(replies.get(path, self.tasks)).encode())

@@ -57,6 +57,32 @@ async def test_a_finding_waits_until_it_matters_and_clears_with_its_cause(kernel
     assert await said(kernel) == {}
 
 
+@pytest.mark.parametrize(
+    ("usual_seconds", "seconds", "rows", "is_skewed"),
+    [
+        (1, 12, 90_000, True),
+        (300, 310, 90_000, True),
+        (1, 2, 90_000, False),
+        (300, 200, 90_000, False),
+        (1, 300, 2000, False),
+    ],
+)
+async def test_skew_is_a_large_task_that_outlasts_the_others(
+    kernel, driver, usual_seconds, seconds, rows, is_skewed
+):
+    driver.finished_tasks = {
+        "executorRunTime": [1000 * usual_seconds],
+        "inputMetrics": {"bytesRead": [0], "recordsRead": [1000]},
+        "shuffleReadMetrics": {"readBytes": [0], "readRecords": [0]},
+    }
+    read = {"inputMetrics": {"recordsRead": rows}}
+    driver.tasks = [{"executorId": "1", "launchTime": ago(seconds), "taskMetrics": read}]
+    tail = {"numTasks": 8, "numCompleteTasks": 7, "numActiveTasks": 1}
+    driver.run_stage(400, **tail, inputRecords=7000 + rows)
+    assert ("90 times the median's" in str(await said(kernel))) == is_skewed
+    assert bool(await said(kernel)) == is_skewed
+
+
 async def test_many_tabs_cost_the_driver_one_look(server, cluster):
     kernel = await Kernel.start(server)
     driver = Driver(cluster, [kernel.tag])

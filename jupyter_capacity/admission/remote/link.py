@@ -24,9 +24,9 @@ from jupyter_capacity.admission.remote.messages import (
 )
 from jupyter_capacity.model.errors import CapacityError, ClusterError, TooMany
 from jupyter_capacity.model.log import Log
-from jupyter_capacity.policy.document import InvalidPolicy, policy_of
+from jupyter_capacity.policy.document import InvalidPolicy
 from jupyter_capacity.policy.rules import Policy
-from jupyter_capacity.policy.text import parse_text
+from jupyter_capacity.policy.state import PolicyState
 
 T = TypeVar("T")
 
@@ -214,4 +214,4 @@ def _not_accepted(reply: Reply) -> ServiceDown:
 
 
 def _policy_in(profile: Profile) -> Policy:
-    return policy_of(parse_text(profile.policy_text))
+    return PolicyState.of(profile.policy_text, "file").policy

@@ -13,6 +13,7 @@ from jupyter_capacity.spark.diagnosis.stages import RunningStage
 _LEAST_SECONDS = 10
 _TIMES_THE_MEDIAN = 5  # Spark's own, for a skewed partition.
 _TIMES_AS_SLOW = 2
+_SECONDS_LONGER = 5
 _TIMES_AN_EVEN_SHARE = 1.5
 # Below these, one row more or less would make the ratio.
 _LEAST = {"rows": 100, "bytes": 32 * 1024}
@@ -37,7 +38,9 @@ def skew(running: RunningStage) -> Problem | None:
         return None
     finished = running.details.finished_tasks(stage)
     usual_seconds = statistics.median(finished.executor_run_time or [0]) / 1000
-    slow = [each for each in slow if _age_seconds(running, each) >= _TIMES_AS_SLOW * usual_seconds]
+    # Where tasks take minutes, twice as long would keep the user waiting for minutes.
+    late_seconds = min(_TIMES_AS_SLOW * usual_seconds, usual_seconds + _SECONDS_LONGER)
+    slow = [each for each in slow if _age_seconds(running, each) >= late_seconds]
     # In a shuffle of Python objects, Spark counts batches as rows.
     units: tuple[Literal["rows", "bytes"], ...] = ("rows", "bytes")
     for unit in reversed(units) if "api.python" in stage.details else units:

@@ -20,3 +20,8 @@ def round_up(resources: Resources, rounding: Rounding) -> Resources:
     """To whole steps of memory and cores."""
     memory_mib, vcores = (-(-resources[i] // rounding.step[i]) * rounding.step[i] for i in (0, 1))
     return Resources(memory_mib, vcores, resources.gpus)
+
+
+def round_down(resources: Resources, rounding: Rounding) -> Resources:
+    memory_mib, vcores = (resources[i] // rounding.step[i] * rounding.step[i] for i in (0, 1))
+    return Resources(memory_mib, vcores, resources.gpus)

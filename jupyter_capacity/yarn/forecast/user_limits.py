@@ -11,7 +11,7 @@ from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, User
 from jupyter_capacity.model.wording import amount, scarcest
 from jupyter_capacity.yarn.forecast.placement import NEW_USER, Limit, Placement
-from jupyter_capacity.yarn.forecast.rounding import round_up
+from jupyter_capacity.yarn.forecast.rounding import round_down, round_up
 
 
 def user_limit(placement: Placement) -> Limit | None:
@@ -20,7 +20,10 @@ def user_limit(placement: Placement) -> Limit | None:
         return None
     name, containers = placement.user, placement.containers
     held = _held(placement, placement.user_figures)
-    if placement.queue.user_minimum_percent >= 100 and held.plus(placement.total).fits_in(ceiling):
+    gets_ceiling = (
+        placement.queue.user_minimum_percent >= 100 and placement.user_figures.weight >= 1
+    )
+    if gets_ceiling and held.plus(placement.total).fits_in(ceiling):
         return None
 
     def limit_after(started: int) -> Resources:
@@ -95,7 +98,7 @@ def _ceiling(placement: Placement) -> Resources | None:
 def _current_limit(
     placement: Placement, name: str | None, ceiling: Resources, added: Resources
 ) -> Resources:
-    """The ceiling, lowered towards an even split among the users who ask for more."""
+    """The ceiling, lowered towards an even split among those who ask for more, then weighted."""
     queue, share = placement.queue, placement.share
     # Use is held against the limit by shares of the cluster, but this goes by the partition's.
     partition = placement.snapshot.partitions[placement.partition]
@@ -117,5 +120,6 @@ def _current_limit(
     current = guarantee if exceeds(guarantee, consumed) else consumed.plus(minimum)
     floor = current.times(queue.user_minimum_percent / 100, round_up=True)
     limit = even_split if exceeds(even_split, floor) else floor
-    limit = round_up(limit.times(user.weight), placement.snapshot.rounding)
-    return ceiling if exceeds(limit, ceiling) else limit
+    limit = round_up(limit, placement.snapshot.rounding)
+    limit = ceiling if exceeds(limit, ceiling) else limit
+    return round_down(limit.times(user.weight), placement.snapshot.rounding)
