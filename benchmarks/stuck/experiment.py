@@ -111,13 +111,20 @@ def _watch(notebook: Notebook, cell: Cell) -> Iterator[tuple[float, list[Any]]]:
         yield time.monotonic() - began, found
 
 
-def _try_the_fix(notebook: Notebook, cell: Cell, result: Result) -> None:
-    """Runs the finding's own code, as it is written."""
-    case, finding = result.case, result.finding
+def _cancel(notebook: Notebook, cell: Cell, finding: Any) -> None:
+    """A lack of executors can be named before the cell has begun its job."""
+    while finding["job"] is None and not cell.is_done.wait(POLL_SECONDS):
+        finding = next(iter(problems(notebook)), finding)
     if finding["job"] is not None:
         job = f"kernels/{notebook.id}/applications/{finding['id']}/jobs/{finding['job']}"
         notebook.server.call("DELETE", f"capacity/v1/{job}", expect=204)
     cell.finish()
+
+
+def _try_the_fix(notebook: Notebook, cell: Cell, result: Result) -> None:
+    """Runs the finding's own code, as it is written."""
+    case, finding = result.case, result.finding
+    _cancel(notebook, cell, finding)
     if finding["fix"].startswith("."):
         notebook.run("spark.stop()")
         build_session(notebook, case, finding["fix"])
