@@ -185,6 +185,13 @@ DEVELOPMENT = [
         session={"executor.pyspark.memory": "700m"},
         says="MemoryError",
     ),
+    Case(
+        "a hash join on a hot key, with skew handling off",
+        "skew",
+        "run(slow(df.join(names.hint('shuffle_hash'), 'k'), 450_000, 85))",
+        f"df = keyed(450_000, 82, 6); {NAMES}",
+        {"sql.adaptive.skewJoin.enabled": "false", "executor.cores": 6},
+    ),
     Case("a quick count", None, COUNT),
     Case("two short tasks for four slots", None, "run(slow(spark.range(0, 9000, 1, 2), 9000, 12))"),
     Case("sixteen even tasks", None, "run(slow(spark.range(0, 80_000, 1, 16), 80_000, 130))"),

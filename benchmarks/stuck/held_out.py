@@ -34,11 +34,12 @@ HELD_OUT = [
         "rdd = pairs.partitionBy(10)",
     ),
     Case(
-        "a hash join on a hot key, with skew handling off",
+        "an SQL join of a view on a hot key",
         "skew",
-        "run(slow(df.join(names.hint('shuffle_hash'), 'k'), 450_000, 85))",
-        f"df = keyed(450_000, 82, 6); {NAMES}",
-        {"sql.adaptive.skewJoin.enabled": "false", "executor.cores": 6},
+        "df.createOrReplaceTempView('sales')\n"
+        "query = 'SELECT /*+ MERGE(names) */ * FROM sales JOIN names USING (k)'\n"
+        "run(slow(spark.sql(query), 500_000, 95))",
+        f"df = keyed(500_000, 70, 5); {NAMES}; names.createOrReplaceTempView('names')",
     ),
     Case(
         "one large Parquet file among small ones",

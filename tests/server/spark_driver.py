@@ -22,7 +22,7 @@ class Driver:
         self.fault = None
         self.executors = [{"id": "1", "isActive": True, "maxTasks": 8, "maxMemory": 2**30}]
         self.jobs, self.stages, self.failed_stages, self.tasks = [], [], [], []
-        self.finished_tasks = None
+        self.finished_tasks = self.query = None
         self.settings = {"spark.executor.memory": "4g", "spark.hadoop.secret": "hunter2"}
         api = cluster._api
         api.scheduler.jobs[self.id].started_ms -= 1000 * age_seconds
@@ -57,7 +57,8 @@ class Driver:
             "/allexecutors": self.executors,
             "/jobs": [each for each in self.jobs if not (status and "completionTime" in each)],
             "/stages": self.failed_stages if status == "failed" else self.stages,
-            "/sql": [],
+            "/sql": [self.query] if self.query else [],
+            "/sql/0": self.query,
         }
         if path.endswith("/taskSummary"):
             return Reply(200, json.dumps(self.finished_tasks).encode())

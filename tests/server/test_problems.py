@@ -11,6 +11,7 @@ from jupyter_capacity.testing.simulated.transport import Reply
 from jupyter_capacity.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
 from tests.server.spark_driver import Driver, ago
 from tests.server.tagged_kernel import Kernel
+from tests.spark.test_plans import JOIN_THEN_COUNT
 
 TWO_TASKS = {"numTasks": 2, "numActiveTasks": 2}
 
@@ -57,6 +58,19 @@ async def test_a_finding_waits_until_it_matters_and_clears_with_its_cause(kernel
     assert await said(kernel) == {}
 
 
+def run_a_last_task(driver, rows, seconds, usual_seconds=1):
+    """Seven others have read 1,000 rows each."""
+    driver.finished_tasks = {
+        "executorRunTime": [1000 * usual_seconds],
+        "inputMetrics": {"bytesRead": [0], "recordsRead": [1000]},
+        "shuffleReadMetrics": {"readBytes": [0], "readRecords": [0]},
+    }
+    read = {"inputMetrics": {"recordsRead": rows}}
+    driver.tasks = [{"executorId": "1", "launchTime": ago(seconds), "taskMetrics": read}]
+    tail = {"numTasks": 8, "numCompleteTasks": 7, "numActiveTasks": 1}
+    driver.run_stage(400, **tail, inputRecords=7000 + rows)
+
+
 @pytest.mark.parametrize(
     ("usual_seconds", "seconds", "rows", "is_skewed"),
     [
@@ -70,17 +84,23 @@ async def test_a_finding_waits_until_it_matters_and_clears_with_its_cause(kernel
 async def test_skew_is_a_large_task_that_outlasts_the_others(
     kernel, driver, usual_seconds, seconds, rows, is_skewed
 ):
-    driver.finished_tasks = {
-        "executorRunTime": [1000 * usual_seconds],
-        "inputMetrics": {"bytesRead": [0], "recordsRead": [1000]},
-        "shuffleReadMetrics": {"readBytes": [0], "readRecords": [0]},
-    }
-    read = {"inputMetrics": {"recordsRead": rows}}
-    driver.tasks = [{"executorId": "1", "launchTime": ago(seconds), "taskMetrics": read}]
-    tail = {"numTasks": 8, "numCompleteTasks": 7, "numActiveTasks": 1}
-    driver.run_stage(400, **tail, inputRecords=7000 + rows)
+    run_a_last_task(driver, rows, seconds, usual_seconds)
     assert ("90 times the median's" in str(await said(kernel))) == is_skewed
     assert bool(await said(kernel)) == is_skewed
+
+
+@pytest.mark.parametrize(
+    ("read", "merges_evenly", "is_skewed"),
+    [("coalesced", "true", True), ("coalesced", "false", False), ("local", "true", False)],
+)
+async def test_a_smaller_ratio_is_skew_where_the_others_were_merged(
+    kernel, driver, read, merges_evenly, is_skewed
+):
+    driver.settings["spark.sql.adaptive.coalescePartitions.parallelismFirst"] = merges_evenly
+    plan = JOIN_THEN_COUNT.format(statistics="").replace("coalesced", read)
+    driver.query = {"id": 0, "runningJobIds": [0], "planDescription": plan}
+    run_a_last_task(driver, rows=4000, seconds=20)
+    assert list(await said(kernel)) == ["skew"] * is_skewed
 
 
 async def test_many_tabs_cost_the_driver_one_look(server, cluster):

@@ -12,6 +12,7 @@ from jupyter_capacity.spark.diagnosis.stages import RunningStage
 
 _LEAST_SECONDS = 10
 _TIMES_THE_MEDIAN = 5  # Spark's own, for a skewed partition.
+_TIMES_A_MERGED_MEDIAN = 2.5
 _TIMES_AS_SLOW = 2
 _SECONDS_LONGER = 5
 _TIMES_AN_EVEN_SHARE = 1.5
@@ -21,6 +22,7 @@ _TASKS_PER_SLOT = 3
 
 _ADAPTIVE = "spark.sql.adaptive."
 _ENABLED = f"{_ADAPTIVE}enabled"
+_MERGES_EVENLY = f"{_ADAPTIVE}coalescePartitions.parallelismFirst"
 _SPLITS_JOINS = f"{_ADAPTIVE}skewJoin.enabled"
 _THRESHOLD = f"{_ADAPTIVE}skewJoin.skewedPartitionThresholdInBytes"
 _SPLITTABLE_JOIN = r"(SortMerge|ShuffledHash)Join(?!.*(FullOuter|skew=true))"
@@ -61,11 +63,21 @@ def _age_seconds(running: RunningStage, task: Task) -> float:
 
 def _stands_out(size: int, total: int, sizes: TaskSizes, running: RunningStage) -> bool:
     """Spreading it out must also promise to end the stage sooner."""
-    return bool(sizes.done) and size >= max(
-        _LEAST[sizes.unit],
-        _TIMES_THE_MEDIAN * statistics.median(sizes.done),
-        _TIMES_AN_EVEN_SHARE * total / max(running.slots, 2),
+    even_share = total / max(running.slots, 2)
+    if not sizes.done or size < max(_LEAST[sizes.unit], _TIMES_AN_EVEN_SHARE * even_share):
+        return False
+    median = statistics.median(sizes.done)
+    return size >= _TIMES_THE_MEDIAN * median or (
+        size >= _TIMES_A_MERGED_MEDIAN * median and _was_evened_out(running.plan)
     )
+
+
+def _was_evened_out(plan: Plan | None) -> bool:
+    """Merging the small partitions raises the median, and hides how far the large one is out."""
+    if not plan or not plan.was_merged:
+        return False
+    # Merging to the advisory size leaves a remainder, which would pass for the usual size.
+    return plan.settings.get(_MERGES_EVENLY, "true").lower() == "true"
 
 
 def _figures(running: RunningStage, task: Task, size: int, sizes: TaskSizes) -> str:
