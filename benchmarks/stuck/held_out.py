@@ -75,7 +75,8 @@ HELD_OUT = [
         "a window in four shuffle partitions",
         "spill",
         "run(slow(ranked(df), 1_000_000, 110))",
-        "df = wide(1_000_000)",
+        # Spark makes a column that the window does not need only afterwards, and spills nothing.
+        "df = wide(1_000_000).selectExpr('k', 'text AS id')",
         {**STATIC, **SMALL_HEAP, "sql.shuffle.partitions": 4},
     ),
     Case(
