@@ -21,12 +21,7 @@ test('a Spark session that waits is explained under its cell, and one click gets
 }) => {
   test.setTimeout(900_000);
   const patiently = { timeout: 240_000 };
-  const site = {
-    'executor.instances': 1,
-    'executor.memory': '512m',
-    // On a busy machine, Spark 4's UI races with the filter that YARN adds.
-    'ui.enabled': 'false'
-  };
+  const site = { 'executor.instances': 1, 'executor.memory': '512m' };
   const env = await cluster.call<Record<string, string>>('spark_variables', [
     jupyter.home,
     site
@@ -103,7 +98,7 @@ test('a skewed job is explained under its cell and cancelled, and the idle sessi
   const patiently = { timeout: 240_000 };
   const env = await cluster.call<Record<string, string>>('spark_variables', [
     jupyter.home,
-    { 'executor.instances': 1, 'executor.cores': 4 }
+    { 'executor.instances': 1, 'executor.cores': 4, 'ui.enabled': 'true' }
   ]);
   requires(env, 'PySpark', 'Run: pip install --group cluster');
   jupyter.writeKernelspec('python3', env);

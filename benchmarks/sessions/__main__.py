@@ -45,7 +45,7 @@ def describe(result: Result) -> str:
             line += f" {moment} {verdict['outcome']} ({verdict['code']})"
         if verdict and not result.agrees(verdict):
             line += f" DISAGREES\n    {verdict['message']}\n    {verdict['footprint']}"
-            line += f", YARN: {result.seen.footprint}\n    {result.mix}\n   "
+            line += f", YARN: {result.seen}\n    {result.mix}\n   "
     return line
 
 

@@ -34,6 +34,8 @@ class Seen(NamedTuple):
     outcome: str
     footprint: dict[str, int] | None
     """What the application held and still asked for; None if it never got to ask."""
+    error: str | None = None
+    """What the cell raised, since Spark can fail for reasons of its own."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,8 @@ class _Watch:
         self._cluster.drain()
         if loaded != "failed" and self._settled() in ("fits", "partial"):
             return Seen("wait", self._footprint())
-        return Seen("never", None)
+        error = self._submitter.error if isinstance(self._submitter, Cell) else None
+        return Seen("never", None, error)
 
     def has_tags_of(self, mix: Mix) -> bool:
         theirs = str({**mix.site, **mix.kernelspec, **mix.code}.get("yarn.tags", self._tag))

@@ -51,7 +51,7 @@ def spark_server(
     pyspark = pyspark or installed_pyspark()
     assert pyspark, "This needs PySpark: pip install --group cluster"
     with running_server(url or cluster.url, CapacityApp={"user": "analyst"}) as server:
-        variables = spark_variables(cluster, pyspark, server.directory, {})
+        variables = spark_variables(cluster, pyspark, server.directory, {"ui.enabled": "true"})
         server.add_kernelspec("pyspark", variables | {"PYTHONPATH": str(pyspark.parent)})
         yield server
 

@@ -78,7 +78,8 @@ def _site_variables(cluster: HadoopCluster, scratch: Path) -> dict[str, str]:
     if not (pyspark := installed_pyspark()):
         return {"HADOOP_CONF_DIR": str(cluster.conf_dir)}
     (folder := scratch / "spark").mkdir()
-    variables = spark_variables(cluster, pyspark, folder, {"ui.showConsoleProgress": "false"})
+    defaults = {"ui.enabled": "true", "ui.showConsoleProgress": "false"}
+    variables = spark_variables(cluster, pyspark, folder, defaults)
     return {name: text for name, text in variables.items() if name != "HADOOP_USER_NAME"}
 
 

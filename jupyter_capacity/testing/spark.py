@@ -28,6 +28,8 @@ def spark_variables(
         "yarn.jars": f"local:{pyspark}/jars/*",
         "yarn.stagingDir": directory.as_uri(),
         "yarn.maxAppAttempts": 1,
+        # On a busy machine, Spark 4's UI races with the filter that YARN adds, and fails a session.
+        "ui.enabled": "false",
         "ui.port": 0,
         "task.maxFailures": 1,
         "driver.host": "127.0.0.1",

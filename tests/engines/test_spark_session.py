@@ -143,7 +143,7 @@ def test_what_yarn_itself_delivers(server, hadoop_cluster, workers, tmp_path):
     )
     (tmp_path / "rates.txt").write_text("2")
     (tmp_path / "shipped.py").write_text("RATE = 2")
-    defaults = {"master": "yarn", "executor.instances": 1, "ui.enabled": "false"}
+    defaults = {"master": "yarn", "executor.instances": 1}
     options = (
         f"--archives {archive}#env --files {tmp_path}/rates.txt --py-files {tmp_path}/shipped.py"
     )

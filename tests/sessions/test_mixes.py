@@ -15,5 +15,5 @@ def test_the_verdict_is_what_yarn_does(hadoop_cluster, tmp_path, number):
     require(installed_pyspark(), "PySpark", "pip install --group cluster")
     with running_server(hadoop_cluster.url, **SERVER_SETTINGS) as server:
         result = run(hadoop_cluster, server, mix(1, number), tmp_path)
-    assert result.agrees(result.at_session or result.at_start), result
+    assert result.agrees(result.at_session or result.at_start), str(result.seen)
     assert result.kept_tags

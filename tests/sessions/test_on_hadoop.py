@@ -21,8 +21,6 @@ SMALL = {
     "executor.instances": 1,
     "executor.memory": "512m",
     "yarn.tags": "cost-centre=7",
-    # On a busy machine, Spark 4's UI races with the filter that YARN adds, and fails the session.
-    "ui.enabled": "false",
 }
 COUNT = "print(spark.sparkContext.parallelize(range(100), 1).count())"
 
