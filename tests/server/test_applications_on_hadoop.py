@@ -182,11 +182,13 @@ async def test_a_pyspark_session_lands_where_picked_at_the_size_predicted(
     server.add_python_kernelspec("pyspark", env=spark_environment)
     kernel = await Kernel.started(server, await server.start_kernel(pick, "pyspark"))
     # Spark 4 sometimes fails when YARN adds its filter to the UI while that is starting.
+    retries = 0
     while "ConcurrentModification" in (error := await execute(server, kernel, SESSION) or ""):
-        pass
+        retries += 1
     assert not error
 
-    shown = (await kernel.report())["applications"][0]
+    shown, *earlier = (await kernel.report())["applications"]
+    assert len(earlier) <= retries
     assert (shown["status"], shown["problems"]) == ("Running", [])
     application = ask(cluster, f"/apps/{shown['id']}")["app"]
     assert application["queue"] == "root.analytics.adhoc"
