@@ -77,7 +77,11 @@ def _was_evened_out(plan: Plan | None) -> bool:
     if not plan or not plan.was_merged:
         return False
     # Merging to the advisory size leaves a remainder, which would pass for the usual size.
-    return plan.settings.get(_MERGES_EVENLY, "true").lower() == "true"
+    return _is_left_on(plan, _MERGES_EVENLY)
+
+
+def _is_left_on(plan: Plan, switch: str) -> bool:
+    return plan.settings.get(switch, "true").lower() == "true"
 
 
 def _figures(running: RunningStage, task: Task, size: int, sizes: TaskSizes) -> str:
@@ -131,7 +135,7 @@ def _join_fix(plan: Plan, task: Task, partitions: int) -> Fix | None:
         f"{_ADAPTIVE}forceOptimizeSkewedJoin": "true",
     }
     changes = {key: text for key, text in wanted.items() if plan.settings.get(key) != text}
-    splits = plan.settings.get(_SPLITS_JOINS, "true").lower() == "true"
+    splits = _is_left_on(plan, _SPLITS_JOINS)
     switches = [_ENABLED] * (not plan.is_adaptive) + [_SPLITS_JOINS] * (not splits)
     if switches:
         words = f"could split the join's large partition. Turn on {listing(switches)}, and set"
