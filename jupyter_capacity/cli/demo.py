@@ -1,10 +1,8 @@
-"""`jupyter capacity demo`: JupyterLab on a test cluster, in a folder that is then removed."""
+"""`jupyter capacity demo`: JupyterLab on a test cluster."""
 
 import argparse
-import getpass
 import os
 import random
-import shutil
 import signal
 import tempfile
 import threading
@@ -15,6 +13,7 @@ from pathlib import Path
 from jupyterlab.labapp import LabApp
 
 from jupyter_capacity.cli import demo_hub
+from jupyter_capacity.cli.demo_files import add_examples, kept_folder, say_where
 from jupyter_capacity.cli.output import say
 from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.testing import (
@@ -29,7 +28,6 @@ from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
 
 # Percent of each queue's cap. Together they never fill the default partition.
 _LOAD_RANGES = {"etl": (15, 30), "adhoc": (5, 15), "reports": (2, 8), "sandbox": (30, 70)}
-_NOTEBOOKS = {"demo.ipynb": "Example.ipynb", "demo_hanging.ipynb": "Hanging cells.ipynb"}
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
@@ -64,7 +62,6 @@ def run(args: argparse.Namespace) -> int:
             with _moving_load(cluster, queues, step_seconds=10 if args.hadoop else 2):
                 kind = "Real Hadoop" if args.hadoop else "A simulated cluster"
                 say(f"{kind} is at {cluster.url}, and its gpu partition is full.")
-                say("Ctrl-C ends the demo and removes its notebooks.")
                 serve(cluster, Path(scratch), args.other_arguments)
     except ControlError as error:
         raise CapacityError("demo_failed", str(error)) from None
@@ -94,7 +91,7 @@ def _moving_load(cluster: Cluster, queues: list[str], step_seconds: float) -> It
     cluster.submit(
         "adhoc",
         partition="gpu",
-        user=getpass.getuser(),
+        user="colleague",
         name="Forgotten training run",
         executor=Resources(20 * GIB, 1),
         executors=2,
@@ -122,10 +119,7 @@ def _moving_load(cluster: Cluster, queues: list[str], step_seconds: float) -> It
 
 
 def _serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
-    notebooks = scratch / "notebooks"
-    notebooks.mkdir()
-    for source, name in _NOTEBOOKS.items():
-        shutil.copyfile(Path(__file__).with_name(source), notebooks / name)
+    notebooks, policy = kept_folder("notebooks"), kept_folder() / "policy.toml"
     # Given as arguments, these also override a configuration that names a production cluster.
     settings = {
         ("ServerApp.ip", "ip"): "127.0.0.1",
@@ -134,7 +128,7 @@ def _serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
         ("LabApp.workspaces_dir",): scratch / "workspaces",
         ("CapacityApp.resource_managers",): cluster.url,
         ("CapacityApp.password_file",): "",
-        ("CapacityApp.policy_file",): scratch / "policy.toml",
+        ("CapacityApp.policy_file",): policy,
         ("CapacityApp.state_file",): scratch / "state.sqlite",
         ("CapacityApp.service_url",): "",
     }
@@ -148,4 +142,6 @@ def _serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
         server.stop(from_signal=True)
 
     _on_stop_signals(stop)
-    server.start()
+    add_examples(Path(server.root_dir))
+    with say_where(Path(server.root_dir), Path(server.config.CapacityApp.policy_file)):
+        server.start()

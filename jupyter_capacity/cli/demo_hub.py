@@ -24,6 +24,7 @@ from jupyter_capacity.admission.remote.admissions import RemoteAdmissions
 from jupyter_capacity.admission.settings import SERVICE_URL_VARIABLE, AdmissionSettings
 from jupyter_capacity.admission.standalone import UNHEARD
 from jupyter_capacity.admission.waiting import admit_when_free
+from jupyter_capacity.cli.demo_files import add_examples, kept_folder, say_where
 from jupyter_capacity.cli.output import say
 from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.spark.layers.job import Job
@@ -52,16 +53,17 @@ def serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
     args = parser.parse_args([word for word in arguments if word != "--"])
     url, password = f"http://127.0.0.1:{args.port}", secrets.token_hex(4)
     tokens = {name: secrets.token_hex() for name in _COLLEAGUES}
+    homes, policy = kept_folder("homes"), kept_folder() / "policy.toml"
     for name in _VISITORS:
-        (scratch / name).mkdir()
-        shutil.copyfile(Path(__file__).with_name("demo.ipynb"), scratch / name / "Example.ipynb")
+        add_examples(kept_folder("homes", name), ["demo.ipynb"])
     settings = {
         "resource_managers": [cluster.url],
-        "policy_file": str(scratch / "policy.toml"),
+        "policy_file": str(policy),
+        "state_file": str(scratch / "state.sqlite"),
         "admin_groups": ["platform"],
     }
     (scratch / "capacity.json").write_text(json.dumps({"CapacityApp": settings}))
-    (scratch / "hub.json").write_text(json.dumps(_hub_config(url, password, tokens, scratch)))
+    (scratch / "hub.json").write_text(json.dumps(_hub_config(url, password, tokens, homes)))
 
     def welcome() -> None:
         say(f"The Hub is at {url}. Log in as {', '.join(_VISITORS)}; the password is {password}.")
@@ -70,10 +72,11 @@ def serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
         if not args.no_browser:
             webbrowser.open(url)
 
-    asyncio.run(_run(cluster, scratch, url + _PREFIX, tokens, welcome))
+    with say_where(homes, policy):
+        asyncio.run(_run(cluster, scratch, url + _PREFIX, tokens, welcome))
 
 
-def _hub_config(url: str, password: str, tokens: dict[str, str], scratch: Path) -> object:
+def _hub_config(url: str, password: str, tokens: dict[str, str], homes: Path) -> object:
     with ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
         proxy_api, hub_api, service = (f"http://127.0.0.1:{e.getsockname()[1]}" for e in sockets)
@@ -103,7 +106,7 @@ def _hub_config(url: str, password: str, tokens: dict[str, str], scratch: Path) 
         "ConfigurableHTTPProxy": {"api_url": proxy_api, "log_level": "error"},
         "Authenticator": {"allowed_users": [*_VISITORS, *tokens]},
         "SharedPasswordAuthenticator": {"user_password": password},
-        "SimpleLocalProcessSpawner": {"home_dir_template": str(scratch / "{username}")},
+        "SimpleLocalProcessSpawner": {"home_dir_template": str(homes / "{username}")},
         "Spawner": {
             "ip": "127.0.0.1",
             "cmd": [sys.executable, "-m", "jupyterhub.singleuser"],

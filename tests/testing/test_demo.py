@@ -25,7 +25,7 @@ def running_demo(home, *arguments):
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     temporary = home / "tmp"
-    temporary.mkdir()
+    temporary.mkdir(exist_ok=True)
     folders = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("CONFIG", "DATA", "RUNTIME")}
     command = [Path(sys.executable).with_name("jupyter-capacity"), "demo", *arguments]
     with (home / "log").open("w") as log:
@@ -98,6 +98,29 @@ def test_the_simulated_demo(tmp_path, stop):
         assert list(demo.temporary.iterdir()) == []
 
 
+def test_the_demo_keeps_notebooks_and_the_policy_and_says_where(tmp_path):
+    def stop(demo):
+        demo.process.send_signal(signal.SIGINT)
+        assert demo.process.wait(120) == 0
+
+    with running_demo(tmp_path) as demo:
+        edited = {"type": "file", "format": "text", "content": "my own"}
+        assert demo.call("PUT", "api/contents/Example.ipynb", edited).ok
+        Path(demo.call("GET", "capacity/v1/policy/status").json()["file"]).write_text('note = "Hi"')
+        stop(demo)
+    notebooks = tmp_path / "DATA/capacity-demo/notebooks"
+    assert str(notebooks) in (tmp_path / "log").read_text().splitlines()[-1]
+    assert (notebooks / "Example.ipynb").read_text() == "my own"
+
+    (notebooks / "Hanging cells.ipynb").unlink()
+    elsewhere = notebooks.rename(tmp_path / "elsewhere")
+    with running_demo(tmp_path, "--notebook-dir", str(elsewhere)) as demo:
+        assert demo.call("GET", "api/contents/Hanging cells.ipynb").ok
+        assert (elsewhere / "Example.ipynb").read_text() == "my own"
+        assert "Hi" in demo.call("GET", "capacity/v1/policy").text
+        stop(demo)
+
+
 def test_real_hadoop_ends_with_its_owner_even_when_that_is_killed(hadoop_available, tmp_path):
     with running_demo(tmp_path, "--hadoop") as demo:
         assert demo.call("GET", "capacity/v1/queues").json()["simulated"] is False
@@ -119,7 +142,7 @@ def test_the_hub_demo_shows_an_admin_its_colleagues(tmp_path):
     with (tmp_path / "log").open("w") as log:
         process = subprocess.Popen(
             [*command, "--port", url.rpartition(":")[2]],
-            env={**os.environ, "TMPDIR": str(temporary)},
+            env={**os.environ, "TMPDIR": str(temporary), "JUPYTER_DATA_DIR": str(tmp_path)},
             stderr=log,
         )
     try:
@@ -150,6 +173,7 @@ def test_the_hub_demo_shows_an_admin_its_colleagues(tmp_path):
     assert status == 0
     assert_all_end(processes)
     assert list(temporary.iterdir()) == []
+    assert (tmp_path / "capacity-demo/homes/admin/Example.ipynb").exists()
 
 
 def test_the_example_notebook_runs(monkeypatch, capsys):
