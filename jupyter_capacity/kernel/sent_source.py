@@ -9,6 +9,9 @@ from jupyter_capacity.spark.tags import MAX_TAGS, detached_tag, session_prefix
 
 PACKAGE = "_jupyter_capacity_hook"
 
+_SESSION_MODULE = f"__import__('sys').modules['{PACKAGE}.session']"
+ACTIVITY_EXPRESSION = f"{_SESSION_MODULE}.activity()"
+
 _BOOTSTRAP = f"""
 import sys, types
 if {PACKAGE!r} not in sys.modules:
@@ -41,4 +44,4 @@ def install_expression(kernel_id: str, tag: str, environments: Mapping[str, str]
 
 
 def stop_expression(session_id: str) -> str:
-    return f"__import__('sys').modules['{PACKAGE}.session'].stop_session({session_id!r})"
+    return f"{_SESSION_MODULE}.stop_session({session_id!r})"

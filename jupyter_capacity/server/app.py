@@ -38,7 +38,7 @@ from jupyter_capacity.server.kernels import KernelRecords
 from jupyter_capacity.server.monitoring import Monitoring
 from jupyter_capacity.server.sessions.checks import SessionChecks
 from jupyter_capacity.server.sessions.desk import Collaborators
-from jupyter_capacity.server.sessions.routes import SessionHandler
+from jupyter_capacity.server.sessions.routes import ActivityHandler, SessionHandler
 from jupyter_capacity.web.routes import admissions, cluster, queues, spark_submit
 from jupyter_capacity.web.routes.shared import SHARED_HANDLERS, shared_routes
 from jupyter_capacity.yarn.connection.client import MisconfiguredClient
@@ -129,7 +129,8 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
         self.gate = Gate(self.admissions, self.kernels, self.inquiries, self.log)
         others = Collaborators(self.admissions, self.inquiries, listings, clean_up, self.log)
         self.session_checks = SessionChecks(self.kernels, others, self.target_environments)
-        self.kernels.on_restart.append(clean_up.after_restart)
+        self.kernels.on_restart += [clean_up.after_restart, self.reports.after_restart]
+        self.kernels.on_end.append(self._owners.remember)
         self.kernels.on_end += [clean_up.after_end, listings.forget, self.reports.forget]
 
     def initialize_handlers(self) -> None:
@@ -150,6 +151,8 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
             route(spark_submit.SparkSubmitHandler),
             route(kernel_routes.StartsHandler, gate=self.gate if self._has_gate else None),
             route(kernel_routes.KernelPickHandler, **admitting, records=records, checks=sessions),
+            route(kernel_routes.WarningHandler, records=records),
+            route(ActivityHandler, checks=sessions),
             route(SessionHandler, checks=sessions, stopping=stopping),
             route(applications.ApplicationsHandler, **reporting),
             route(applications.JobHandler, **reporting, stopping=stopping),

@@ -30,7 +30,7 @@ class PlannedStart(Struct, omit_defaults=True):
 
 
 class KernelPick(Struct):
-    """For a kernel without a pick or a session, all but `kernel_id` and `warning` are null."""
+    """For a kernel without a pick or a session, `request` to `session` are null."""
 
     kernel_id: str
     request: Annotated[Request | None, WITH_QUEUE] = None
@@ -44,7 +44,10 @@ class KernelPick(Struct):
     session: SessionStatus | None = None
     """The latest Spark session that it has submitted since it last started."""
     warning: str | None = None
-    """What to tell its user about the start. One about an outage goes when that is over."""
+    """What to tell its user about the start, until they dismiss it or its outage is over."""
+    note_ids: tuple[str, ...] = ()
+    """While a cell has a note about a session that is not yet running: that session's id, and
+    those that it replaces."""
 
 
 class StartsHandler(ServerHandler):
@@ -82,11 +85,25 @@ class KernelPickHandler(ServerHandler):
             desk.session.status if desk and desk.session and desk.session.is_admitted else None
         )
         verdict = (session and session.verdict) or (record and record.verdict)
+        note_ids = desk.session.note_ids if desk and desk.session else ()
         if not (record and verdict):
-            return KernelPick(kernel_id, warning=record.warning if record else None)
+            warning = record.warning if record else None
+            return KernelPick(kernel_id, warning=warning, note_ids=note_ids)
         view = await self.admissions.view(record.caller)
         row, status = row_of(view, verdict.queue, verdict.partition), view.reading.status
         if record.began_in_outage and status == "fresh" and not view.caveat:
             record.warning = None
         started = record.request, record.verdict, record.tag
-        return KernelPick(kernel_id, *started, status, row, session, record.warning)
+        return KernelPick(kernel_id, *started, status, row, session, record.warning, note_ids)
+
+
+class WarningHandler(ServerHandler):
+    path = "kernels/{kernel_id}/warning"
+    records: KernelRecords
+
+    @operation(raises=[NotFound])
+    async def delete(self, kernel_id: str) -> None:
+        """Dismiss the warning about a running kernel's start, in every page that shows it."""
+        self.running_kernel(kernel_id)
+        if record := self.records.get(kernel_id):
+            record.warning = None

@@ -479,6 +479,45 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+  /capacity/v1/kernels/{kernel_id}/activity:
+    get:
+      summary: What a kernel is running, to be named before it or its Spark session is stopped.
+      parameters:
+      - name: kernel_id
+        in: path
+        required: true
+        schema: {type: string}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/KernelActivity'}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/kernels/{kernel_id}/applications:
     get:
       summary: The ten newest YARN applications that a running kernel submitted, and their problems.
@@ -656,7 +695,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/SessionChoiceInput'}
     delete:
-      summary: Stop the session if neither it nor its kernel is at work. Python's variables stay.
+      summary: Stop the session, unless a cell, job or stream is running. Python's variables stay.
       parameters:
       - name: kernel_id
         in: path
@@ -681,6 +720,41 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
         '409':
           description: Conflict
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+  /capacity/v1/kernels/{kernel_id}/warning:
+    delete:
+      summary: Dismiss the warning about a running kernel's start, in every page that shows it.
+      parameters:
+      - name: kernel_id
+        in: path
+        required: true
+        schema: {type: string}
+      responses:
+        '204': {description: No Content}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '404':
+          description: Not Found
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
@@ -2033,7 +2107,7 @@ components:
           anyOf:
           - {type: string}
           - {type: 'null'}
-          description: The kernel on this server that submitted it.
+          description: The running kernel on this server that submitted it.
         notebook:
           anyOf:
           - {type: string}
@@ -2091,6 +2165,15 @@ components:
         unknown: {type: integer, description: 'How many Spark applications are old enough to be idle,
             and have not answered.'}
       required: [holders, unknown]
+    KernelActivity:
+      type: object
+      properties:
+        busy: {type: boolean, description: A cell is running. Its kernel cannot be asked for `jobs` then.}
+        jobs:
+          type: array
+          items: {type: string}
+          description: The Spark jobs and streaming queries that run in the background, in words.
+      required: [busy, jobs]
     KernelApplication:
       type: object
       properties:
@@ -2113,7 +2196,9 @@ components:
           - {type: string}
           - {type: 'null'}
           description: Why its stages cannot be watched, so that no problem of theirs would be found.
-      required: [id, name, queue, state, url, status, problems, blind_spot]
+        before_restart: {type: boolean, description: 'It is from before the kernel''s latest restart,
+            and does not go on by itself.'}
+      required: [id, name, queue, state, url, status, problems, blind_spot, before_restart]
     KernelData:
       type: object
       properties:
@@ -2125,7 +2210,7 @@ components:
           items: {type: string}
       required: [name, kind, columns]
     KernelPick:
-      description: For a kernel without a pick or a session, all but `kernel_id` and `warning` are null.
+      description: For a kernel without a pick or a session, `request` to `session` are null.
       type: object
       properties:
         kernel_id: {type: string}
@@ -2162,8 +2247,13 @@ components:
           anyOf:
           - {type: string}
           - {type: 'null'}
-          description: What to tell its user about the start. One about an outage goes when that is over.
-      required: [kernel_id, request, verdict, tag, status, row, session, warning]
+          description: What to tell its user about the start, until they dismiss it or its outage is over.
+        note_ids:
+          type: array
+          items: {type: string}
+          description: 'While a cell has a note about a session that is not yet running: that session''s
+            id, and those that it replaces.'
+      required: [kernel_id, request, verdict, tag, status, row, session, warning, note_ids]
     KernelStartInput:
       type: object
       properties:
@@ -2872,6 +2962,8 @@ components:
           - {type: integer, minimum: 1}
           - {type: 'null'}
           default: null
+        interrupt: {type: boolean, default: false, description: 'Also if a cell or a job is running, which
+            is then ended. Otherwise that is a 409.'}
       required: [id]
       additionalProperties: false
     SessionInput:
@@ -2903,7 +2995,9 @@ components:
           - {$ref: '#/components/schemas/Verdict'}
           - {type: 'null'}
           description: The latest, in which the session's own application counts as free.
-      required: [id, replaces, state, message, verdict]
+        cell_waits: {type: boolean, description: 'Its cell has not got past `getOrCreate()`, so a choice
+            stops nothing and repeats nothing.'}
+      required: [id, replaces, state, message, verdict, cell_waits]
     Setting:
       description: A Spark setting that counted, and the layer that gave it.
       type: object

@@ -5,6 +5,7 @@ import {
   CapacityRequest,
   IApplications,
   IHolders,
+  IKernelActivity,
   IKernelPick,
   IKernelTarget,
   IQueues,
@@ -70,6 +71,15 @@ export class CapacityClient {
 
   kernelPick(kernelId: string): Promise<IKernelPick> {
     return requestJson(this._settings, `kernels/${kernelId}`);
+  }
+
+  async dismissWarning(kernelId: string): Promise<void> {
+    const route = `kernels/${kernelId}/warning`;
+    await request(this._settings, route, { method: 'DELETE' });
+  }
+
+  activity(kernelId: string): Promise<IKernelActivity> {
+    return requestJson(this._settings, `kernels/${kernelId}/activity`);
   }
 
   applications(kernelId: string): Promise<IApplications> {

@@ -1050,6 +1050,89 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/capacity/v1/kernels/{kernel_id}/activity": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What a kernel is running, to be named before it or its Spark session is stopped. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    kernel_id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["KernelActivity"];
+                    };
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Not Found */
+                404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/capacity/v1/kernels/{kernel_id}/applications": {
         parameters: {
             query?: never;
@@ -1385,7 +1468,7 @@ export interface paths {
                 };
             };
         };
-        /** Stop the session if neither it nor its kernel is at work. Python's variables stay. */
+        /** Stop the session, unless a cell, job or stream is running. Python's variables stay. */
         delete: {
             parameters: {
                 query?: never;
@@ -1433,6 +1516,87 @@ export interface paths {
                 };
                 /** @description Conflict */
                 409: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/capacity/v1/kernels/{kernel_id}/warning": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Dismiss the warning about a running kernel's start, in every page that shows it. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    kernel_id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Not Found */
+                404: {
                     headers: {
                         [name: string]: unknown;
                     };
@@ -3346,7 +3510,7 @@ export interface components {
             age_seconds: number;
             mine: boolean;
             queue: string;
-            /** @description The kernel on this server that submitted it. */
+            /** @description The running kernel on this server that submitted it. */
             kernel_id: string | null;
             /** @description The path of that kernel's notebook or console. */
             notebook: string | null;
@@ -3384,6 +3548,12 @@ export interface components {
             /** @description How many Spark applications are old enough to be idle, and have not answered. */
             unknown: number;
         };
+        KernelActivity: {
+            /** @description A cell is running. Its kernel cannot be asked for `jobs` then. */
+            busy: boolean;
+            /** @description The Spark jobs and streaming queries that run in the background, in words. */
+            jobs: string[];
+        };
         KernelApplication: {
             id: string;
             name: string;
@@ -3397,6 +3567,8 @@ export interface components {
             problems: components["schemas"]["Problem"][];
             /** @description Why its stages cannot be watched, so that no problem of theirs would be found. */
             blind_spot: string | null;
+            /** @description It is from before the kernel's latest restart, and does not go on by itself. */
+            before_restart: boolean;
         };
         KernelData: {
             name: string;
@@ -3404,7 +3576,7 @@ export interface components {
             kind: "pandas" | "rdd" | "spark";
             columns: string[];
         };
-        /** @description For a kernel without a pick or a session, all but `kernel_id` and `warning` are null. */
+        /** @description For a kernel without a pick or a session, `request` to `session` are null. */
         KernelPick: {
             kernel_id: string;
             request: components["schemas"]["Request"] | null;
@@ -3417,8 +3589,10 @@ export interface components {
             row: components["schemas"]["Row"] | null;
             /** @description The latest Spark session that it has submitted since it last started. */
             session: components["schemas"]["SessionStatus"] | null;
-            /** @description What to tell its user about the start. One about an outage goes when that is over. */
+            /** @description What to tell its user about the start, until they dismiss it or its outage is over. */
             warning: string | null;
+            /** @description While a cell has a note about a session that is not yet running: that session's id, and those that it replaces. */
+            note_ids: string[];
         };
         KernelStartInput: {
             /** @default null */
@@ -4052,6 +4226,11 @@ export interface components {
             partition?: string | null;
             /** @default null */
             executors?: number | null;
+            /**
+             * @description Also if a cell or a job is running, which is then ended. Otherwise that is a 409.
+             * @default false
+             */
+            interrupt?: boolean;
         };
         SessionInput: {
             /** @default null */
@@ -4069,6 +4248,8 @@ export interface components {
             message: string;
             /** @description The latest, in which the session's own application counts as free. */
             verdict: components["schemas"]["Verdict"] | null;
+            /** @description Its cell has not got past `getOrCreate()`, so a choice stops nothing and repeats nothing. */
+            cell_waits: boolean;
         };
         /** @description A Spark setting that counted, and the layer that gave it. */
         Setting: {
@@ -4216,6 +4397,7 @@ export type Holders = components['schemas']['Holders'];
 export type HoldersQueryInput = components['schemas']['HoldersQueryInput'];
 export type IdleHolder = components['schemas']['IdleHolder'];
 export type IdleHolders = components['schemas']['IdleHolders'];
+export type KernelActivity = components['schemas']['KernelActivity'];
 export type KernelApplication = components['schemas']['KernelApplication'];
 export type KernelData = components['schemas']['KernelData'];
 export type KernelPick = components['schemas']['KernelPick'];

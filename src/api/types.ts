@@ -10,6 +10,7 @@ export type {
   CommandReading as ICommandReading,
   Holder as IHolder,
   Holders as IHolders,
+  KernelActivity as IKernelActivity,
   KernelApplication as IApplication,
   Problem as IProblem,
   Queues as IQueues,

@@ -22,6 +22,7 @@ class Driver:
         self.fault = None
         self.executors = [{"id": "1", "isActive": True, "maxTasks": 8, "maxMemory": 2**30}]
         self.jobs, self.stages, self.failed_stages, self.tasks = [], [], [], []
+        self.threads = ["main", "spark-listener-group-streams"]
         self.finished_tasks = self.query = None
         self.settings = {"spark.executor.memory": "4g", "spark.hadoop.secret": "hunter2"}
         api = cluster._api
@@ -55,6 +56,7 @@ class Driver:
             "": {"attempts": [{"startTime": ago(100), "duration": 100_000}]},
             "/environment": {"sparkProperties": list(self.settings.items())},
             "/allexecutors": self.executors,
+            "/executors/driver/threads": [{"threadName": each} for each in self.threads],
             "/jobs": [each for each in self.jobs if not (status and "completionTime" in each)],
             "/stages": self.failed_stages if status == "failed" else self.stages,
             "/sql": [self.query] if self.query else [],

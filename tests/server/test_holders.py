@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.admission.holders.lists import MOST_LISTED
+from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
 
 
@@ -31,6 +32,11 @@ async def holders(server, query):
     reply = await server.fetch("GET", f"capacity/v1/holders?{query}")
     assert reply.status == 200, reply
     return reply.body
+
+
+async def own_tags(server):
+    kernel_id = (await server.start_kernel({"queue": "research"})).body["id"]
+    return [(await server.pick_of(kernel_id))["tag"]]
 
 
 def facts(listed, *names):
@@ -96,7 +102,7 @@ async def test_names_follow_yarns_access_lists(start_server, cluster, monkeypatc
 async def test_the_site_can_hide_names(start_server, cluster):
     server = start_server(CapacityApp={"user": "analyst", "share_names": False})
     hold(cluster, "etl", 3, user="batch", name="secret")
-    hold(cluster, "etl", 2, name="own")
+    hold(cluster, "etl", 2, name="own", tags=await own_tags(server))
     listed = await holders(server, "queue=etl")
     assert facts(listed, "user", "name") == [(None, None), ("analyst", "own")]
 
@@ -112,11 +118,28 @@ async def test_an_account_that_a_hub_shares_makes_nothing_mine(start_server, clu
 
 
 @simulated
+async def test_outside_a_hub_only_what_a_kernel_started_is_mine(start_server, cluster):
+    server = start_server(CapacityApp={"user": "analyst"})
+    kernel_id = (await server.start_kernel({"queue": "etl"})).body["id"]
+    tag = (await server.pick_of(kernel_id))["tag"]
+    colleagues = hold(cluster, "etl", 3, user="analyst")
+    left = hold(cluster, "etl", 2, user="analyst", tags=[tag, detached_tag(tag)])
+    await server.fetch("DELETE", f"api/kernels/{kernel_id}")
+    listed = await holders(server, "queue=etl")
+    assert facts(listed, "mine", "kernel_id") == [(False, None), (True, None)]
+    for application, status in ((colleagues, 403), (left, 204)):
+        reply = await server.fetch("DELETE", f"capacity/v1/holders/{application.id}")
+        assert reply.status == status
+    assert (colleagues.status().state, left.status().state) == ("RUNNING", "KILLED")
+
+
+@simulated
 async def test_a_crowd_is_cut_short_and_read_once(start_server, cluster):
     server = start_server(CapacityApp={"user": "analyst", "refresh_seconds": 600})
     for _ in range(MOST_LISTED + 10):
         cluster.submit("etl", user="batch", driver=Resources(2 * GIB, 1))
-    cluster.submit("etl")
+    cluster.submit("etl", tags=await own_tags(server))
+    cluster.requests.clear()
     listed, *_ = await asyncio.gather(*(holders(server, "queue=etl") for _ in range(10)))
     assert facts(listed, "mine") == [(False,)] * MOST_LISTED + [(True,)]
     assert (listed["used_mib"], cluster.requests["/apps"]) == (121 * GIB, 1)

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from jupyter_capacity.server.applications import starvation, watching
+from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import GIB, Resources
 from jupyter_capacity.testing.simulated.transport import Reply
 from jupyter_capacity.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
@@ -255,6 +256,36 @@ async def test_an_idle_session_is_told_as_the_policy_says(server, cluster, witho
     driver.run_stage(1)
     driver.end_job()
     assert await said(kernel) == {}
+
+
+@pytest.mark.parametrize(
+    "thread",
+    [
+        "stream execution thread for clicks [id = 1f3f-a840, runId = d164-8ab5]",
+        "stream execution thread for [id = 1f3f-a840, runId = d164-8ab5]",
+        "JobGenerator",
+    ],
+)
+async def test_a_stream_that_waits_for_data_is_not_idle(server, kernel, driver, thread):
+    server.set_policy('when_idle = "always"')
+    driver.threads.append(thread)
+    assert await said(kernel) == {}
+    listed = (await server.fetch("GET", "capacity/v1/idle-holders")).body
+    assert listed == {"holders": [], "unknown": 0}
+
+
+async def test_a_restart_ends_the_findings_of_its_session_alone(server, cluster, kernel, driver):
+    detached = Driver(cluster, [kernel.tag, detached_tag(kernel.tag)])
+    for each in (driver, detached):
+        each.run_stage(130, **TWO_TASKS)
+
+    async def noted():
+        listed = (await kernel.report())["applications"]
+        return {each["id"] for each in listed if each["problems"] and not each["before_restart"]}
+
+    assert await noted() == {driver.id, detached.id}
+    await server.fetch("POST", f"api/kernels/{kernel.id}/restart", {})
+    assert await noted() == {detached.id}
 
 
 async def test_idle_holders_are_listed_without_any_page_of_theirs(server, cluster):

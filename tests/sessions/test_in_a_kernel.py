@@ -40,6 +40,17 @@ def test_only_what_a_kernel_submits_itself_is_tagged_to_end_with_it(server, open
     assert own == repr([notebook.ask()["tag"]])
 
 
+def test_a_kernel_says_whether_it_is_at_work(server, open_notebook):
+    notebook = open_notebook(server, "python3")
+    notebook.run("import time")
+    assert notebook.ask("/activity") == {"busy": False, "jobs": []}
+    cell = notebook.start("print('begun', flush=True); time.sleep(600)")
+    until(lambda: cell.printed)
+    assert notebook.ask("/activity")["busy"]
+    notebook.interrupt()
+    until(lambda: not notebook.ask("/activity")["busy"])
+
+
 def test_check_job_counts_the_pick_and_asks_the_server(server, open_notebook, simulated_cluster):
     notebook = open_notebook(server, "python3", {"queue": "sandbox", "executor_memory": "3g"})
     for job in (

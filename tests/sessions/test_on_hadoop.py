@@ -188,7 +188,12 @@ def test_behind_a_gateway_a_starved_session_is_built_again_with_fewer_executors(
     until(lambda: "Started: 1 of 3 executors" in notebook.ask("/session")["message"])
     assert notebook.ask("/session")["verdict"]["executors_now"] == 1
 
-    notebook.choose(executors=1)
+    route, choice = f"capacity/v1/kernels/{notebook.id}/session", {"executors": 1}
+    choice["id"] = notebook.ask("/session")["id"]
+    assert server.call("POST", route, choice, expect=409)["code"] == "session_busy"
+    assert (cell.is_done.is_set(), notebook.ask("/session")["cell_waits"]) == (False, False)
+
+    notebook.choose(executors=1, interrupt=True)
     until(lambda: notebook.ask("/session")["state"] == "stopped")
     assert notebook.run(code + COUNT) == "100"
     assert notebook.ask("/session")["state"] == "running"

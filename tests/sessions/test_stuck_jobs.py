@@ -99,6 +99,19 @@ def test_room_is_given_back_and_the_variables_stay(cluster, stack, open_notebook
     notebook = open_notebook(server, "pyspark")
     build_session(notebook, SMALL)
     notebook.run("kept = spark.range(42).count()")
+
+    # Another SparkSession's query is not in `spark.streams`, and one without data runs no job.
+    (empty := server.directory / "empty").mkdir()
+    reading = f"spark.newSession().readStream.text('file://{empty}')"
+    writing = f"writeStream.format('noop').option('checkpointLocation', 'file://{empty}.state')"
+    notebook.run(f"query = {reading}.{writing}.queryName('clicks').start(); time.sleep(4)")
+    [running] = notebook.ask("/applications")["applications"]
+    assert (running["problems"], running["blind_spot"]) == ([], None)
+    assert server.call("GET", "capacity/v1/idle-holders") == {"holders": [], "unknown": 0}
+    refused = server.call("DELETE", f"capacity/v1/kernels/{notebook.id}/session", expect=409)
+    assert "streaming query 'clicks'" in refused["message"]
+    assert notebook.run("print(query.isActive); query.stop()") == "True"
+
     idle = finding(notebook, "idle")
     assert idle["message"].startswith("This notebook has held 3.4 GiB for ")
     cluster.fill("etl", 100 * (1 - 3456 / (200 * GIB)))

@@ -39,7 +39,7 @@ class Holder(Struct):
     mine: bool
     queue: str
     kernel_id: str | None = None
-    """The kernel on this server that submitted it."""
+    """The running kernel on this server that submitted it."""
     notebook: str | None = None
     """The path of that kernel's notebook or console."""
 
@@ -112,7 +112,7 @@ class HolderLists:
                 age_seconds=round(each.elapsed_seconds, 1),
                 mine=owner.owns(each),
                 queue=path,
-                kernel_id=owner.kernel_of(each),
+                kernel_id=owner.kernel_of(each) or None,
             )
             for each, path in _placed(await self._applications(), snapshot)
             if f"{path}.".startswith(f"{queue.path}.")

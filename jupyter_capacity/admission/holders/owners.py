@@ -19,6 +19,7 @@ class KernelMark(Struct):
     """Tags are visible to every user, so a kernel's application must also have its account."""
 
     kernel_id: str
+    """Empty once the kernel has ended."""
     tag: str
     accounts: frozenset[str]
 

@@ -105,6 +105,14 @@ def wrap_submissions(context_class: Any, build: Callable[[Submission], Any]) -> 
     context_class._initialize_context = _initialize_context
 
 
+def jobs_and_threads() -> tuple[list[int], list[str]]:
+    """The ids of the active context's running jobs, and the names of its JVM's threads."""
+    context = sys.modules["pyspark"].SparkContext._active_spark_context
+    jobs = context.statusTracker().getActiveJobsIds()
+    threads = context._jvm.Thread.getAllStackTraces().keySet().toArray()
+    return jobs, [each.getName() for each in threads]
+
+
 def stop(context: Any) -> None:
     """Through its SparkSession if it has one, so that `getOrCreate` builds a new one."""
     session = sys.modules["pyspark.sql"].SparkSession._instantiatedSession

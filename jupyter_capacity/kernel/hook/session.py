@@ -5,6 +5,7 @@ Nothing here may keep Spark from going ahead, except the server's refusal.
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 import threading
@@ -15,7 +16,7 @@ from typing import Any
 
 from . import link
 from .note import Note
-from .pyspark_internals import Submission, stop, wrap_submissions
+from .pyspark_internals import Submission, jobs_and_threads, stop, wrap_submissions
 
 _PATIENCE_SECONDS = 3
 _POLL_SECONDS = 1
@@ -52,6 +53,11 @@ def stop_session(session_id: str) -> None:
         with _latest.submission.quietly():
             stop(_latest.submission.context)
             _latest.submission.wait_until_stopped()
+
+
+def activity() -> str:
+    """The server calls this before anything is stopped."""
+    return json.dumps(jobs_and_threads())
 
 
 def _build(submission: Submission) -> Any:

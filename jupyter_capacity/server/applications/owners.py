@@ -1,12 +1,15 @@
 """Who this server's user is to YARN."""
 
 import os
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 
 from jupyter_capacity.admission.holders.owners import KernelMark, Owner, known_to_yarn_as
 from jupyter_capacity.admission.remote.applications import RemoteApplications
 from jupyter_capacity.server.applications.listing import Listings
-from jupyter_capacity.server.kernels import KernelRecords
+from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
+
+_MAX_ENDED_KERNELS = 100
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,12 @@ class Owners:
     service: RemoteApplications | None
     server_account: str
     share_names: bool | None
+    _ended: deque[KernelMark] = field(default_factory=lambda: deque(maxlen=_MAX_ENDED_KERNELS))
+
+    async def remember(self, record: KernelRecord) -> None:
+        """What a kernel leaves running when it ends is still its user's."""
+        if record.is_tagging:
+            self._ended.append(KernelMark("", record.tag, self.listings.accounts_of(record)))
 
     def of(self, account: str | None, *, is_guest: bool) -> Owner:
         """`account` is what a kernel without a kernelspec's own would submit as."""
@@ -25,6 +34,7 @@ class Owners:
             for each in records
             if each.is_tagging
         ]
+        kernels += self._ended
         sees_names = self.share_names is not False
         if self.service:
             return Owner(self.service.own_accounts, kernels, "", sees_names and not is_guest)
@@ -32,5 +42,5 @@ class Owners:
             # Under any other name, a Hub's users may all submit as one.
             accounts = known_to_yarn_as([account]) & known_to_yarn_as([hub_name])
             return Owner(accounts, kernels, account or hub_name, sees_names)
-        accounts = known_to_yarn_as([account, self.server_account])
-        return Owner(accounts, kernels, self.server_account, sees_names)
+        # Only a Hub vouches for an account. Colleagues often share one, such as `hadoop`.
+        return Owner(frozenset(), kernels, self.server_account, sees_names)

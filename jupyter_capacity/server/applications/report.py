@@ -19,6 +19,7 @@ from jupyter_capacity.server.applications.listing import Listing, Listings, driv
 from jupyter_capacity.server.applications.starvation import PATIENCE_SECONDS, Starving, starved
 from jupyter_capacity.server.applications.watching import Look, Watcher
 from jupyter_capacity.server.kernels import KernelRecord
+from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.web.errors import Failure
 from jupyter_capacity.yarn.applications import Application, Asking, still_asking
 from jupyter_capacity.yarn.diagnostics import ApplicationStatus, problems_of, status_of
@@ -41,6 +42,8 @@ class KernelApplication(Struct):
     problems: list[Problem]
     blind_spot: str | None = None
     """Why its stages cannot be watched, so that no problem of theirs would be found."""
+    before_restart: bool = False
+    """It is from before the kernel's latest restart, and does not go on by itself."""
 
 
 class Applications(Struct):
@@ -56,6 +59,7 @@ class Reports:
         self._reports: dict[str, tuple[Listing, asyncio.Task[Applications]]] = {}
         self._watchers: dict[str, dict[str, Watcher]] = {}
         """By the kernel's tag and the application's id."""
+        self._seen_before_restart: dict[str, set[str]] = {}
 
     async def of(self, record: KernelRecord) -> Applications:
         """One report serves every tab that is given the same listing."""
@@ -69,7 +73,13 @@ class Reports:
         for watcher in self._watchers.get(record.tag, {}).values():
             watcher.outdate()
 
+    async def after_restart(self, record: KernelRecord) -> None:
+        """The clean-up finds the earlier applications too, but only once YARN has answered."""
+        self._reports.pop(record.tag, None)
+        self._seen_before_restart[record.tag] = set(self._watchers.get(record.tag, {}))
+
     async def forget(self, record: KernelRecord) -> None:
+        self._seen_before_restart.pop(record.tag, None)
         self._reports.pop(record.tag, None)
         self._watchers.pop(record.tag, None)
 
@@ -83,7 +93,15 @@ class Reports:
         watchers = {each.id: earlier.get(each.id) or Watcher(self._listings) for each in shown}
         self._watchers[record.tag] = watchers
         described = {each.id: _describe(each, record, watchers[each.id]) for each in shown}
-        running = [each for each in shown if each.state == "RUNNING"][:_MOST_WATCHED]
+        past = record.earlier_applications | self._seen_before_restart.get(record.tag, set())
+        for each in shown:
+            is_detached = detached_tag(record.tag) in each.tags and not each.finished
+            described[each.id].before_restart = each.id in past and not is_detached
+        running = [
+            each
+            for each in shown
+            if each.state == "RUNNING" and not described[each.id].before_restart
+        ][:_MOST_WATCHED]
         await asyncio.gather(
             *(self._examine(record, e, watchers[e.id], described[e.id], listing) for e in running)
         )

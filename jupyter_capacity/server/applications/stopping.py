@@ -40,7 +40,8 @@ class Stopping:
         except NotOffered as error:
             raise (missing if error.status == 404 else error) from None
         if not owner.owns(application):
-            raise Forbidden("not_yours", f"{application_id} is not yours, so it was left.")
+            message = f"{application_id} is not known to be yours, so it was left."
+            raise Forbidden("not_yours", message)
         return application
 
     async def kill(self, application: Application) -> None:
@@ -66,7 +67,7 @@ class Stopping:
         if await _within(_SECONDS_TO_END, has_ended):
             await asyncio.sleep(min(self._refresh_seconds, _SECONDS_TO_CANCEL))
 
-    async def running_jobs(self, application: Application) -> list[int]:
+    async def _running_jobs(self, application: Application) -> list[int]:
         def ask(client: ResourceManagerClient) -> list[int]:
             return [each.job_id for each in SparkApi(client, application.id).running_jobs()]
 
@@ -80,7 +81,7 @@ class Stopping:
             raise NotFound("no_such_application", message)
 
         async def has_ended() -> bool:
-            return job_id not in await self.running_jobs(application)
+            return job_id not in await self._running_jobs(application)
 
         if await has_ended():
             return

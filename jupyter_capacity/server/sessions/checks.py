@@ -7,6 +7,7 @@ from jupyter_server.gateway.managers import GatewayMappingKernelManager
 
 from jupyter_capacity.kernel.sent_source import hook_sources, install_expression
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
+from jupyter_capacity.server.sessions.activity import KernelActivity, activity_of
 from jupyter_capacity.server.sessions.connections import (
     LocalConnection,
     Send,
@@ -43,6 +44,11 @@ class SessionChecks:
 
     def desk(self, kernel_id: str) -> Desk | None:
         return self._desks.get(kernel_id)
+
+    async def activity(self, kernel_id: str, kernel: Any) -> KernelActivity:
+        if (desk := self.desk(kernel_id)) and desk.link:
+            return await activity_of(desk.link)
+        return KernelActivity(busy=kernel.execution_state == "busy", jobs=[])
 
     def _link_to(self, kernel_id: str, send: Send) -> Link | None:
         record = self._records.get(kernel_id)

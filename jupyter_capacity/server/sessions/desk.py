@@ -75,13 +75,17 @@ class Desk:
         self._others = others
         self._chosen: Asked | None = None
         self._opening = asyncio.Lock()
-        self._stopping: asyncio.Task[None] | None = None
+        self._stopping: asyncio.Task[object] | None = None
 
-    async def choose(self, session_id: str, choice: Request) -> SparkSession:
+    def open_to_choice(self, session_id: str) -> SparkSession:
         session = self.session
         if not session or session.id != session_id or session.state not in OPEN_TO_CHOICE:
             message = "This session no longer waits, so nothing was changed."
             raise Conflict("session_not_waiting", message)
+        return session
+
+    async def choose(self, session_id: str, choice: Request) -> SparkSession:
+        session = self.open_to_choice(session_id)
         self._chosen = session.asked.after_choice(session_id, choice)
         await session.close("stopped" if session.state == "refused" else "moving")
         if session.is_built and self.link:
@@ -153,6 +157,7 @@ class Desk:
                 refreshing = shared_task(session.refresh(is_urgent=stage == "built"))
                 await asyncio.wait([refreshing], timeout=_REFRESH_PATIENCE_SECONDS)
             session.is_built = stage == "built" and session.state != "moving"
+        session.has_note |= session.needs_note
         return _SessionAnswer(
             session.message,
             session.needs_note,

@@ -77,13 +77,17 @@ class Link:
         self.is_settled.clear()
         self._request("kernel_info_request", {}, self._install_if_ipython)
 
-    async def evaluate(self, expression: str) -> None:
-        """Returns once the kernel, which may be busy, has done so."""
-        status = "aborted"
-        while status == "aborted":  # A cell that fails takes the waiting requests with it.
-            reply: asyncio.Queue[Message] = asyncio.Queue()
-            self._evaluate(expression, reply.put_nowait)
-            status = (await reply.get()).get("status", "")
+    async def evaluate(self, expression: str) -> str | None:
+        """The value's `repr`, or None if it raised. A busy kernel answers once it is free."""
+        reply: Message = {"status": "aborted"}
+        # A cell that fails takes the waiting requests with it.
+        while reply.get("status") == "aborted":
+            replies: asyncio.Queue[Message] = asyncio.Queue()
+            self._evaluate(expression, replies.put_nowait)
+            reply = await replies.get()
+        value = reply.get("user_expressions", {}).get("capacity", {})
+        text: str | None = value.get("data", {}).get("text/plain")
+        return text
 
     def receive(self, message: Message) -> bool:
         """Whether the message was for this link alone."""

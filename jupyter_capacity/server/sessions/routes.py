@@ -1,13 +1,15 @@
-"""The route for a kernel's Spark session."""
+"""The routes for a kernel's Spark session."""
 
 from typing import Annotated
 
+from jupyter_core.utils import ensure_async
 from msgspec import Meta, Struct
 
 from jupyter_capacity.model.errors import Conflict, NotFound
 from jupyter_capacity.model.validation import read_fields
 from jupyter_capacity.server.applications.stopping import Stopping
 from jupyter_capacity.server.handler import ServerHandler
+from jupyter_capacity.server.sessions.activity import KernelActivity
 from jupyter_capacity.server.sessions.checks import SessionChecks
 from jupyter_capacity.server.sessions.desk import Desk
 from jupyter_capacity.server.sessions.session import SessionStatus, SparkSession
@@ -22,6 +24,18 @@ class SessionChoice(Struct, forbid_unknown_fields=True):
     queue: str | None = None
     partition: str | None = None
     executors: Annotated[int, Meta(ge=1)] | None = None
+    interrupt: bool = False
+    """Also if a cell or a job is running, which is then ended. Otherwise that is a 409."""
+
+
+class ActivityHandler(ServerHandler):
+    path = "kernels/{kernel_id}/activity"
+    checks: SessionChecks
+
+    @operation(raises=[NotFound])
+    async def get(self, kernel_id: str) -> KernelActivity:
+        """What a kernel is running, to be named before it or its Spark session is stopped."""
+        return await self.checks.activity(kernel_id, self.running_kernel(kernel_id))
 
 
 class SessionHandler(ServerHandler):
@@ -46,22 +60,30 @@ class SessionHandler(ServerHandler):
         await self.require_execution()
         choice = read_fields(self.json_object(), SessionChoice)
         fields = {name: getattr(choice, name) for name in ("queue", "partition", "executors")}
-        desk, _ = self._session(kernel_id)
-        return (await desk.choose(choice.id, parse_size(fields))).status
+        size, (desk, _) = parse_size(fields), self._session(kernel_id)
+        if desk.open_to_choice(choice.id).is_built:
+            activity = await self._activity(kernel_id)
+            if not choice.interrupt:
+                activity.require_idle()
+            elif activity.busy:
+                desk.open_to_choice(choice.id)  # It may have got its executors meanwhile.
+                await ensure_async(self.running_kernel(kernel_id).interrupt_kernel())
+        return (await desk.choose(choice.id, size)).status
 
     @operation(raises=[NotFound, Conflict])
     async def delete(self, kernel_id: str) -> None:
-        """Stop the session if neither it nor its kernel is at work. Python's variables stay."""
+        """Stop the session, unless a cell, job or stream is running. Python's variables stay."""
         await self.require_execution()
         desk, session = self._session(kernel_id)
         if not (application := await session.live_application()):
             return
-        is_busy = self.running_kernel(kernel_id).execution_state == "busy"
-        if is_busy or await self.stopping.running_jobs(application):
-            raise Conflict("session_busy", "This notebook is at work, so its session was left.")
+        (await self._activity(kernel_id)).require_idle()
         if not await desk.release(application):
             await self.stopping.kill(application)
         await self.stopping.wait_until_gone(application)
+
+    async def _activity(self, kernel_id: str) -> KernelActivity:
+        return await self.checks.activity(kernel_id, self.running_kernel(kernel_id))
 
     def _session(self, kernel_id: str) -> tuple[Desk, SparkSession]:
         self.running_kernel(kernel_id)

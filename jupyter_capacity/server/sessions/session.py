@@ -37,6 +37,8 @@ class SessionStatus(Struct):
     message: str
     verdict: Verdict | None
     """The latest, in which the session's own application counts as free."""
+    cell_waits: bool
+    """Its cell has not got past `getOrCreate()`, so a choice stops nothing and repeats nothing."""
 
 
 class SparkSession:
@@ -57,6 +59,8 @@ class SparkSession:
         self.changes: Mapping[str, str | None] = asked.changes
         """What the kernel must change in Spark's settings."""
         self.needs_note = False
+        self.has_note = False
+        """Its kernel has been told to show one."""
         self.is_submitted = False
         self.is_built = False
         """Its cell no longer waits for it."""
@@ -75,7 +79,16 @@ class SparkSession:
 
     @property
     def status(self) -> SessionStatus:
-        return SessionStatus(self.id, self.asked.replaces, self.state, self.message, self.verdict)
+        cell_waits = self.state in ("judging", "held", "submitted") and not self.is_built
+        return SessionStatus(
+            self.id, self.asked.replaces, self.state, self.message, self.verdict, cell_waits
+        )
+
+    @property
+    def note_ids(self) -> tuple[str, ...]:
+        """The ids that its note may bear, its own first, while that note matters."""
+        is_current = self.has_note and self.state not in ("running", "ended")
+        return (self.id, *self.asked.replaces) if is_current else ()
 
     @property
     def is_admitted(self) -> bool:

@@ -44,6 +44,10 @@ class Executor(_Reply):
     attributes: dict[str, str] = {}
 
 
+class Thread(_Reply):
+    thread_name: str
+
+
 class Job(_Reply):
     job_id: Figure
     stage_ids: list[Figure] = []

@@ -12,6 +12,7 @@ from jupyter_capacity.spark.diagnosis import replies
 from jupyter_capacity.spark.diagnosis.plans import Plan, read_plan
 from jupyter_capacity.spark.diagnosis.replies import Stage, seconds_of
 from jupyter_capacity.spark.settings import READ_SETTINGS
+from jupyter_capacity.spark.streaming import streaming_queries
 from jupyter_capacity.yarn.connection.client import NotOffered, ResourceManagerClient
 from jupyter_capacity.yarn.replies.decoding import decode
 
@@ -71,6 +72,10 @@ class SparkApi:
     def all_jobs(self) -> list[replies.Job]:
         """Spark keeps a thousand, and cannot be asked for fewer."""
         return self._get("/jobs", list[replies.Job])
+
+    def streaming_queries(self) -> list[str]:
+        threads = self._get("/executors/driver/threads", list[replies.Thread])
+        return streaming_queries(each.thread_name for each in threads)
 
     def stages(self, status: str) -> list[Stage]:
         return self._get("/stages", list[Stage], status=status)

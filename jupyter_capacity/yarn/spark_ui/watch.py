@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import structs
@@ -15,11 +16,13 @@ from jupyter_capacity.spark.diagnosis.replies import Executor, Job, Stage, secon
 from jupyter_capacity.spark.diagnosis.skew import skew
 from jupyter_capacity.spark.diagnosis.stages import RunningStage
 from jupyter_capacity.yarn.applications import Application
-from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.yarn.connection.client import NotOffered, ResourceManagerClient
 from jupyter_capacity.yarn.spark_ui.api import SparkApi
 from jupyter_capacity.yarn.spark_ui.losses import Losses
 
 _MAX_STAGES = 2
+# A thread dump is the largest reply that we ask for.
+_STREAMS_CACHED_SECONDS = 30
 
 
 class Sight(NamedTuple):
@@ -43,6 +46,7 @@ class SparkWatch:
         self._looked_at = -math.inf
         self._worked_since = -math.inf
         self._past_jobs: list[Job] | None = None
+        self._no_streams_at = -math.inf
 
     def look(self, application: Application, idle_after_seconds: float) -> Sight:
         api = self._api
@@ -53,7 +57,9 @@ class SparkWatch:
         problems = [*self._killed(executors, jobs, stages)]
         problems += self._slow_stages(application, executors, jobs, stages)
         if not jobs:
-            idle_seconds = self._idle_seconds(application, idle_after_seconds)
+            idle_seconds = 0.0
+            with suppress(NotOffered):  # Then it is not known to be idle.
+                idle_seconds = self._idle_seconds(application, idle_after_seconds)
             return Sight(problems, idle_seconds=idle_seconds, settings=api.settings())
         oldest = min(jobs, key=lambda each: each.job_id)
         is_waiting = oldest.submission_time and any(each.waiting_tasks for each in stages)
@@ -90,11 +96,19 @@ class SparkWatch:
         longest = min(application.elapsed_seconds, time.monotonic() - self._worked_since)
         if longest < at_least:
             return 0
-        if not (jobs := self._finished_jobs()):
-            return application.elapsed_seconds
-        idle_seconds = self._api.now() - seconds_of(jobs[-1].completion_time or "")
-        self._worked_since = time.monotonic() - idle_seconds
-        return idle_seconds if idle_seconds >= at_least else 0
+        idle_seconds = application.elapsed_seconds
+        if jobs := self._finished_jobs():
+            idle_seconds = self._api.now() - seconds_of(jobs[-1].completion_time or "")
+        now = time.monotonic()
+        self._worked_since = now - idle_seconds
+        if idle_seconds < at_least:
+            return 0
+        if now - self._no_streams_at >= min(at_least, _STREAMS_CACHED_SECONDS):
+            if self._api.streaming_queries():
+                self._worked_since = now
+                return 0
+            self._no_streams_at = now
+        return idle_seconds
 
     def _killed(
         self, executors: Sequence[Executor], jobs: Sequence[Job], stages: Sequence[Stage]
