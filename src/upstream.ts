@@ -15,8 +15,9 @@ import {
   SessionContext
 } from '@jupyterlab/apputils';
 import { CodeCell } from '@jupyterlab/cells';
-import { CodeConsole } from '@jupyterlab/console';
-import { Kernel, ServerConnection } from '@jupyterlab/services';
+import { PageConfig, PathExt } from '@jupyterlab/coreutils';
+import { NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
+import { Kernel, KernelMessage, ServerConnection } from '@jupyterlab/services';
 import { PromiseDelegate, ReadonlyPartialJSONObject } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
 import { Panel, PanelLayout, Widget } from '@lumino/widgets';
@@ -42,6 +43,8 @@ interface ISessionInternals extends ISessionContext {
   _changeKernel: StartKernel;
   _handleSessionError(error: unknown): Promise<void>;
   _initStarted: PromiseDelegate<void>;
+  _name: string;
+  _path: string;
   _pendingKernelName: string;
   _statusChanged: Signal<unknown, Kernel.Status>;
 }
@@ -51,8 +54,6 @@ export interface IStartInterceptor {
     options: KernelOptions,
     start: StartKernel
   ): ReturnType<StartKernel>;
-  /** While there is no kernel and a start waits: resolves when that is settled. */
-  comingKernel(): ReturnType<StartKernel> | null;
 }
 
 /**
@@ -99,6 +100,10 @@ export function interceptKernelStarts(
         throw error;
       }
     });
+    if (!kernel && this.isDisposed) {
+      // Notebook 7 would open a tab for a cancelled console once its session is ready.
+      return new Promise(() => undefined);
+    }
     if (!kernel) {
       // The status would otherwise stay at "Initializing".
       void this.ready.then(showStatus);
@@ -107,29 +112,115 @@ export function interceptKernelStarts(
   };
 }
 
-/** Without a kernel, `execute` clears a cell and says nothing. Notebooks and consoles call it. */
-export function holdCells(
-  interceptorOf: (session: ISessionContext) => IStartInterceptor | undefined
-): void {
-  const { execute } = CodeCell;
-  CodeCell.execute = async (cell, session, ...rest) => {
-    const coming = interceptorOf(session)?.comingKernel();
-    if (coming) {
-      const [{ source }, console] = [cell.model.sharedModel, consoleOf(cell)];
-      const kernel = await coming;
-      if (cell.isDisposed) {
-        // A console drops its cells when it gets a kernel.
-        return kernel ? console?.inject(source) : undefined;
-      }
+/** A rename reaches only a session that exists, so a later one would get the old path. */
+export function followRenames({ context }: NotebookPanel): void {
+  const session = context.sessionContext as ISessionInternals;
+  context.pathChanged.connect(() => {
+    if (!session.session) {
+      session._path = context.path;
+      session._name = PathExt.basename(context.localPath);
     }
-    return execute(cell, session, ...rest);
-  };
+  });
 }
 
-function consoleOf(widget: Widget | null): CodeConsole | null {
-  return !widget || widget instanceof CodeConsole
-    ? widget
-    : consoleOf(widget.parent);
+export type CellReply = KernelMessage.IExecuteReplyMsg | void;
+
+export type ExecuteCell = (cell: CodeCell, code: string) => Promise<CellReply>;
+
+export interface ICellHolder {
+  /** Null lets the cell run now. */
+  hold(cell: CodeCell, execute: ExecuteCell): Promise<CellReply> | null;
+}
+
+/** JupyterLab knows by the message that a cell has not run, and has not failed. */
+export function cancellation(): Error {
+  return new Error('Canceled before the kernel started');
+}
+
+/**
+ * Offer each cell that is run to its session's holder.
+ *
+ * Without a kernel, a notebook's executor starts one, and clears the cell if
+ * none comes. It is frozen and has one provider, so it is told that there is a
+ * kernel, and the holder starts one. It asks before it first yields.
+ */
+export function holdCells(
+  holderOf: (session: ISessionContext) => ICellHolder | undefined
+): void {
+  const { execute } = CodeCell;
+  CodeCell.execute = (cell, session, ...rest) =>
+    holderOf(session)?.hold(cell, (held, code) =>
+      shadowing(
+        held.model.sharedModel,
+        'getSource',
+        () => code,
+        () => execute(held, session, ...rest)
+      )
+    ) ?? execute(cell, session, ...rest);
+
+  // jupyter-collaboration's executor does not call `CodeCell.execute` then.
+  if (PageConfig.getOption('serverSideExecution') === 'true') {
+    return;
+  }
+  const actions = NotebookActions as unknown as Record<
+    string,
+    (...args: unknown[]) => unknown
+  >;
+  for (const name of Object.keys(actions).filter(n => n.startsWith('run'))) {
+    const action = actions[name];
+    actions[name] = (...args) => {
+      const session = args.find(each => each instanceof SessionContext);
+      return session && holderOf(session)
+        ? shadowing(session, 'hasNoKernel', false, () => action(...args))
+        : action(...args);
+    };
+  }
+}
+
+/** Call `during` while `value` hides a member of the object's prototype. */
+function shadowing<T>(
+  target: object,
+  name: string,
+  value: unknown,
+  during: () => T
+): T {
+  Object.defineProperty(target, name, { value, configurable: true });
+  try {
+    return during();
+  } finally {
+    Reflect.deleteProperty(target, name);
+  }
+}
+
+/** During a wait, the stock restart throws or hangs, and Restart and Run All runs nothing. */
+export function interceptRestarts(
+  dialogs: ISessionContext.IDialogs,
+  restart: (
+    session: ISessionContext,
+    stock: () => Promise<boolean>
+  ) => Promise<boolean> | undefined
+): void {
+  const stock = dialogs.restart.bind(dialogs);
+  dialogs.restart = (...args) =>
+    restart(args[0], () => stock(...args)) ?? stock(...args);
+}
+
+/** Notebook 7 opens a tab without a click after a wait, and ignores a browser's refusal. */
+export function onBlockedTab(blocked: (url: URL) => void): void {
+  if (!PageConfig.getOption('notebookPage')) {
+    return;
+  }
+  const open = window.open.bind(window);
+  window.open = (url, ...rest) => {
+    const tab = open(url, ...rest);
+    const isDocument = ['notebooks/', 'consoles/'].some(route =>
+      String(url).startsWith(PageConfig.getBaseUrl() + route)
+    );
+    if (!tab && isDocument) {
+      blocked(new URL(url!));
+    }
+    return tab;
+  };
 }
 
 function recognizeRefusals(): void {

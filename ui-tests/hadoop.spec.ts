@@ -63,7 +63,19 @@ test('a Spark session that waits is explained under its cell, and one click gets
   await expect(output.nth(1)).toContainText('second 100', patiently);
   await expect(note).toContainText('Started: 1 of 3 executors');
   await lab.run('kept = "third"');
+  await lab.runCell(
+    'spark.range(1).rdd.foreach(lambda _: __import__("time").sleep(600))'
+  );
+  await lab.runCell('kept = "queued"');
   await note.getByRole('button', { name: 'Use 1 executor' }).click();
+  await expect(note).toContainText(
+    /All of cell 2 \(“from pyspark.*run again.*interrupts cell 3 \(“spark.range.*1 cell that is queued/
+  );
+  await expectAccessible(lab.page);
+  await note.getByRole('button', { name: 'Keep' }).click();
+  await expect(lab.prompts.nth(2)).toHaveText('[*]:');
+  await note.getByRole('button', { name: 'Use 1 executor' }).click();
+  await note.getByRole('button', { name: 'Run Cell Again' }).click();
   await expect(output.nth(1)).toContainText('third 100', patiently);
   await expect(note).toContainText(
     'running in queue root.sandbox with 1 executor.'
@@ -82,6 +94,20 @@ test('a Spark session that waits is explained under its cell, and one click gets
   await page.reload();
   await offer.click();
   await expect(note).toContainText('running in queue', patiently);
+
+  // Without a save, no cell has the note.
+  await lab.run('spark.stop()');
+  await lab.runCell(session('.config("spark.yarn.queue", "sandbox")'));
+  await expect(note).toContainText('Spark is waiting for room', patiently);
+  const above = page
+    .locator('.jp-MainAreaWidget > .lm-BoxPanel')
+    .locator(lab.sessionNote);
+  await expect(above).toHaveCount(0);
+  page.on('dialog', leaving => leaving.accept());
+  await page.reload();
+  await expect(above).toContainText('Spark is waiting for room');
+  await lab.command('notebook:interrupt-kernel');
+  await expect(above).toHaveCount(0);
 });
 
 const skewedJob = `df = spark.range(0, 100_000, 1, 4).selectExpr("id", "if(id % 20 = 0, id, 0) k")
@@ -126,7 +152,11 @@ test('a skewed job is explained under its cell and cancelled, and the idle sessi
   );
   expect(saved).not.toContain('tasks are done');
 
-  await note.getByRole('button', { name: 'Cancel Spark Job' }).click();
+  await note.getByRole('button', { name: 'Cancel Spark Job…' }).click();
+  await expect(note).toContainText(/Cancel job \d+ of “pyspark-shell”\?/);
+  await note
+    .getByRole('button', { name: 'Cancel Spark Job', exact: true })
+    .click();
   await expect(cell).toContainText('cancelled', patiently);
   await expect(note).toHaveCount(0);
 

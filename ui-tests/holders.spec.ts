@@ -1,19 +1,36 @@
 import { userInfo } from 'node:os';
 
 import { expectAccessible } from './support/accessibility';
-import { expect, test } from './support/capacity';
+import { expect, test as base } from './support/capacity';
 
-const forgotten = {
-  user: userInfo().username,
-  name: '<b>Forgotten</b>',
-  executors: 1,
-  executor: [20 * 1024, 1]
-};
+const test = base.extend<{ forgotten: Record<string, unknown> }>({
+  /** What to submit so that it is left over from a kernel of this server. */
+  forgotten: async ({ jupyter }, use) => {
+    const body = { capacity: { queue: 'etl' } };
+    const { id } = await jupyter.api<{ id: string }>(
+      'api/kernels',
+      'POST',
+      body
+    );
+    const { tag } = await jupyter.api<{ tag: string }>(
+      `capacity/v1/kernels/${id}`
+    );
+    await jupyter.api(`api/kernels/${id}`, 'DELETE');
+    await use({
+      user: userInfo().username,
+      name: '<b>Forgotten</b>',
+      tags: [tag, `${tag}-detached`],
+      executors: 1,
+      executor: [20 * 1024, 1]
+    });
+  }
+});
 
 test('stopping my own application from a refusal tries the start again', async ({
   lab,
   cluster,
-  jupyter
+  jupyter,
+  forgotten
 }) => {
   jupyter.writePolicy('wait_seconds = 0');
   await cluster.call('submit', ['sandbox'], forgotten);
@@ -31,7 +48,9 @@ test('stopping my own application from a refusal tries the start again', async (
   await holders.getByRole('button', { name: 'Stop…' }).click();
   await holders.getByRole('button', { name: 'Keep' }).press('Enter');
   await holders.getByRole('button', { name: 'Stop…' }).click();
-  await expect(holders).toContainText('it may be a scheduled job');
+  await expect(holders).toContainText(
+    /Stop “<b>Forgotten<\/b>” \(application_\w+\)\?/
+  );
   await expectAccessible(lab.page);
   await holders.getByRole('button', { name: 'Stop', exact: true }).click();
   await expect(lab.queueButton).toContainText('sandbox');
@@ -40,7 +59,8 @@ test('stopping my own application from a refusal tries the start again', async (
 test('a row and a wait show what fills the partition', async ({
   lab,
   cluster,
-  jupyter
+  jupyter,
+  forgotten
 }) => {
   jupyter.writePolicy('wait_seconds = 0');
   await cluster.call('submit', ['adhoc'], { ...forgotten, partition: 'gpu' });

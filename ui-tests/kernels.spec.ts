@@ -188,6 +188,7 @@ test("the toolbar follows the kernel's application", async ({
   cluster,
   jupyter
 }) => {
+  page.on('dialog', leaving => leaving.accept());
   await lab.launch('sandbox');
   const [kernel] = await jupyter.api<{ id: string }[]>('api/kernels');
   const { tag } = await jupyter.api<{ tag: string }>(
@@ -220,6 +221,14 @@ test("the toolbar follows the kernel's application", async ({
     new RegExp(id)
   );
   await expect(lab.toolbarItem).toContainText('Killed for memory');
+
+  await expect(lab.problemNote).toContainText('memory');
+  await lab.command('notebook:restart-kernel');
+  await lab.dialogButton('Confirm Kernel Restart').click();
+  await expect(lab.problemNote).toHaveCount(0);
+  await lab.reload();
+  await expect(lab.toolbarItem).toContainText('Killed for memory');
+  await expect(lab.problemNote).toHaveCount(0);
 
   await cluster.call('fail', [500]);
   await jupyter.api(`api/kernels/${kernel.id}`, 'DELETE');

@@ -131,16 +131,12 @@ test('a place in line and a timed wait outlast a reload, and their cells run', a
   decided
 }) => {
   page.on('dialog', leaving => leaving.accept());
-  const reload = async () => {
-    await page.evaluate(() => new Promise(saved => setTimeout(saved, 1000)));
-    await page.reload();
-  };
   jupyter.writePolicy('wait_seconds = 0');
   await lab.launcher.pick('sandbox');
   await lab.card().click();
   await lab.dialogButton('Start When Free').click();
   await expect(lab.banner).toContainText('Number 1 in line');
-  await reload();
+  await lab.reload();
   await expect(lab.banner).toContainText(/room on sandbox.*Number 1 in line/);
   await lab.runCell('answer = 6');
   await lab.runCell('print("held", answer * 7)');
@@ -154,13 +150,15 @@ test('a place in line and a timed wait outlast a reload, and their cells run', a
   await expect(lab.queueButton).toContainText('100%');
   await lab.command('docmanager:open', { path: folder.addNotebook('a.ipynb') });
   await expect(lab.banner).toContainText(/Waited [1-9]/);
-  await reload();
+  await lab.reload();
   await expect(lab.banner).toContainText('of at most 10 min');
   await lab.runCell('print("timed", 6 * 7)');
   await lab.command('launcher:create');
   await lab.card('Console').click();
   await expect(lab.banner).toContainText('of at most 10 min');
   await lab.runCell('print("console", 6 * 7)');
+  await lab.reload();
+  await expect(lab.prompts.first()).toHaveText('[*]:');
   await cluster.call('drain');
   await expect(page.getByText('console 42')).toBeVisible();
   await page.activity.activateTab('a.ipynb');

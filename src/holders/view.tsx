@@ -184,13 +184,16 @@ function facts(
 }
 
 function warning(holder: IHolder, trans: TranslationBundle): string {
-  return holder.kernel_id
+  const { name, application, notebook, kernel_id } = holder;
+  const named = name ? `“${name}” (${application})` : application;
+  return kernel_id
     ? trans.__(
-        'Stop the application of %1? Its running jobs and cached data are lost. If the kernel itself runs in it, so are its variables.',
-        title(holder, trans)
+        'Stop %1, which %2 started? Its running jobs, streaming queries and cached data are lost. If the kernel itself runs in it, so are its variables.',
+        named,
+        notebook ?? trans.__('a kernel of yours')
       )
     : trans.__(
         'Stop %1? No running notebook here started it, so it may be a scheduled job. Its unfinished work is lost.',
-        holder.application
+        named
       );
 }

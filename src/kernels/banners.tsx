@@ -9,6 +9,7 @@ import { useModel } from '../ui/hooks';
 import { ITranslated } from '../ui/parts';
 import { HeaderView } from '../ui/widgets';
 import { durationText, placeName } from '../ui/wording';
+import { RunningKernel } from './running';
 import { Wait } from './waits/wait';
 
 /** A toast would cut the message short, and not say which notebook it is for. */
@@ -17,14 +18,45 @@ export function warningBanner(
   trans: TranslationBundle
 ): Widget {
   const banner: Widget = new HeaderView(
+    <Warning onDismiss={() => banner.dispose()} {...{ message, trans }} />
+  );
+  return banner;
+}
+
+/** In whichever page shows the kernel: Notebook 7 starts it in one and opens it in another. */
+export function startWarningBanner(
+  running: RunningKernel,
+  trans: TranslationBundle
+): Widget {
+  return new HeaderView(<StartWarning {...{ running, trans }} />);
+}
+
+function StartWarning({
+  running,
+  trans
+}: ITranslated & { running: RunningKernel }): React.ReactElement | null {
+  useModel(running);
+  const warning = running.pick?.warning;
+  return warning ? (
+    <Warning
+      message={`${trans.__('The kernel has started.')} ${warning}`}
+      onDismiss={() => running.dismissWarning()}
+      trans={trans}
+    />
+  ) : null;
+}
+
+function Warning(
+  props: ITranslated & { message: string; onDismiss(): void }
+): React.ReactElement {
+  return (
     <div className="jp-CapacityBanner" data-tone="warning">
-      <p role="alert">{message}</p>
-      <button className="jp-CapacityButton" onClick={() => banner.dispose()}>
-        {trans.__('Dismiss')}
+      <p role="alert">{props.message}</p>
+      <button className="jp-CapacityButton" onClick={props.onDismiss}>
+        {props.trans.__('Dismiss')}
       </button>
     </div>
   );
-  return banner;
 }
 
 export function waitBanner(props: IWaitProps): Widget {
@@ -80,7 +112,7 @@ export function WaitHeadline({
       <b>{trans.__('Waiting for room on %1.', placeName(wait.place))}</b>{' '}
       {session.session?.kernel
         ? trans.__(
-            'A new kernel will then replace the running one and its variables.'
+            'A new kernel will then replace the running one and its variables. If this one has been at work meanwhile, you are asked first.'
           )
         : trans.__(
             'The kernel will start by itself. Cells that you run meanwhile will run then.'

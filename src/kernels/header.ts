@@ -1,43 +1,41 @@
-import { MainAreaWidget } from '@jupyterlab/apputils';
 import { TranslationBundle } from '@jupyterlab/translation';
-import { Widget } from '@lumino/widgets';
+import { Panel, Widget } from '@lumino/widgets';
 
+import { SessionPanel } from '../ui/cells';
 import { warningBanner } from './banners';
-import { RunningKernel } from './running';
 
-/** The one banner above a notebook or console. */
+/** The banners about a start, above its notebook or console. */
 export class Header {
   constructor(
-    private _findPanel: () => MainAreaWidget | undefined,
+    private _findPanel: () => SessionPanel | undefined,
     private _trans: TranslationBundle
   ) {}
 
+  /** Notebook 7 shows a new console only once it has a kernel. */
+  get isOffScreen(): boolean {
+    return this._findPanel()?.isAttached === false;
+  }
+
+  /** Until it is disposed of. */
+  add(banner: Widget): void {
+    const panel = this._findPanel();
+    if (panel && this.isOffScreen) {
+      float(banner, panel.sessionContext.name);
+    } else {
+      panel?.contentHeader.addWidget(banner);
+    }
+  }
+
+  /** Until the next one is shown, or `clear` is called. */
   show(banner: Widget): void {
     this.clear();
-    this._banner = banner;
-    this._findPanel()?.contentHeader.addWidget(banner);
+    this.add((this._banner = banner));
   }
 
-  warn(message: string): Widget {
+  warn(message: string): void {
     const banner = warningBanner(message, this._trans);
-    this.show(banner);
-    return banner;
-  }
-
-  /** For as long as the server has that warning. */
-  async warnOfStart(running: RunningKernel): Promise<void> {
-    await running.loaded;
-    const warning = running.pick?.warning;
-    if (warning) {
-      const lead = this._trans.__('The kernel has started.');
-      const banner = this.warn(`${lead} ${warning}`);
-      // A disposed widget's connections end with it.
-      running.stateChanged.connect(() => {
-        if (!running.pick?.warning) {
-          banner.dispose();
-        }
-      }, banner);
-    }
+    // A console that was never shown is disposed of, and the reason must outlast it.
+    return this.isOffScreen ? this.add(banner) : this.show(banner);
   }
 
   clear(): void {
@@ -46,4 +44,20 @@ export class Header {
   }
 
   private _banner: Widget | null = null;
+}
+
+let corner: Panel | undefined;
+
+function float(banner: Widget, title: string): void {
+  if (!corner) {
+    corner = new Panel();
+    corner.addClass('jp-ThemedContainer');
+    corner.addClass('jp-CapacityFloating');
+    Widget.attach(corner, document.body);
+  }
+  const heading = new Widget({ node: document.createElement('h2') });
+  heading.node.textContent = title;
+  banner.disposed.connect(() => heading.dispose());
+  corner.addWidget(heading);
+  corner.addWidget(banner);
 }

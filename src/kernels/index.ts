@@ -5,27 +5,34 @@ import {
 import {
   ISessionContext,
   ISessionContextDialogs,
-  IToolbarWidgetRegistry
+  IToolbarWidgetRegistry,
+  Notification
 } from '@jupyterlab/apputils';
-import { ConsolePanel, IConsoleTracker } from '@jupyterlab/console';
+import { IConsoleTracker } from '@jupyterlab/console';
+import { PathExt } from '@jupyterlab/coreutils';
 import { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
+import { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 
 import { ICapacity } from '../picker/tokens';
+import { showNoteWithoutCell } from '../session-note/header';
+import { SessionPanel } from '../ui/cells';
 import {
   extendKernelDialog,
+  followRenames,
   holdCells,
   interceptKernelStarts,
-  interceptNewNotebooks
+  interceptNewNotebooks,
+  interceptRestarts,
+  onBlockedTab
 } from '../upstream';
+import { startWarningBanner } from './banners';
 import { reportApplicationsLeftBehind } from './events';
 import { Launches } from './launches';
 import { showProblems } from './problems/placement';
 import { RunningKernel } from './running';
 import { KernelStarter } from './starter';
 import { toolbarItem } from './toolbar';
-
-type SessionPanel = NotebookPanel | ConsolePanel;
 
 const kernels: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-capacity:kernels',
@@ -68,13 +75,25 @@ function activate(
     const findPanel = () => notebooks?.find(owns) ?? consoles?.find(owns);
     return (
       findPanel() &&
-      new KernelStarter(capacity, launches, runningOf(session), findPanel)
+      new KernelStarter(
+        capacity,
+        launches,
+        dialogs,
+        runningOf(session),
+        findPanel
+      )
     );
   });
   const watch = (panel: SessionPanel) => {
     // It may have a wait to go on with.
     starterOf(panel.sessionContext);
-    showProblems(panel, runningOf(panel.sessionContext), capacity);
+    const running = runningOf(panel.sessionContext);
+    panel.contentHeader.addWidget(startWarningBanner(running, capacity.trans));
+    showProblems(panel, running, capacity);
+    showNoteWithoutCell(panel, running, capacity);
+    if (panel instanceof NotebookPanel) {
+      followRenames(panel);
+    }
   };
   for (const tracker of [notebooks, consoles]) {
     tracker?.forEach(watch);
@@ -84,9 +103,35 @@ function activate(
   }
   interceptKernelStarts(starterOf);
   holdCells(starterOf);
+  interceptRestarts(dialogs, (session, stock) =>
+    starterOf(session)?.restart(stock)
+  );
+  app.commands.commandExecuted.connect((_, { id }) => {
+    const panel = {
+      'notebook:interrupt-kernel': notebooks?.currentWidget,
+      'console:interrupt-kernel': consoles?.currentWidget
+    }[id];
+    if (panel) {
+      starterOf(panel.sessionContext)?.heldCells.drop();
+    }
+  });
+  onBlockedTab(url => offerTab(url, capacity.trans));
   extendKernelDialog(dialogs, session => starterOf(session)?.extendDialog());
   interceptNewNotebooks(app.commands, name => launches.prepare(name));
   reportApplicationsLeftBehind(app.serviceManager.events, capacity.trans);
+}
+
+function offerTab(url: URL, trans: TranslationBundle): void {
+  const name = url.pathname.endsWith('.ipynb')
+    ? decodeURIComponent(PathExt.basename(url.pathname))
+    : trans.__('The console');
+  Notification.info(
+    trans.__('%1 is ready, but the browser has blocked its tab.', name),
+    {
+      autoClose: false,
+      actions: [{ label: trans.__('Open'), callback: () => window.open(url) }]
+    }
+  );
 }
 
 function perSession<T>(

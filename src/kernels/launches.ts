@@ -6,6 +6,7 @@ import { CapacityRequest } from '../api/types';
 import { sameFields } from '../picker/pick';
 import { METADATA_KEY, toSaved } from '../picker/saved';
 import { ICapacity } from '../picker/tokens';
+import { SessionPanel } from '../ui/cells';
 import { INewNotebook } from '../upstream';
 import { askGate, forgo, resolveObstacles } from './admission';
 import { handOver } from './waits/handover';
@@ -107,7 +108,7 @@ export class Launches {
   }
 
   /** Remove what a launch has made, if nothing was typed in it. */
-  async abandoned(panel: NotebookPanel | ConsolePanel): Promise<void> {
+  async abandoned(panel: SessionPanel): Promise<void> {
     if (panel instanceof ConsolePanel) {
       const { cells, promptCell, sessionContext } = panel.console;
       const isUsed = cells.length || promptCell?.model.sharedModel.source;

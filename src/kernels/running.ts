@@ -1,4 +1,5 @@
 import { ISessionContext } from '@jupyterlab/apputils';
+import { Kernel } from '@jupyterlab/services';
 import { VDomModel } from '@jupyterlab/ui-components';
 
 import { CapacityClient } from '../api/client';
@@ -27,7 +28,7 @@ export class RunningKernel extends VDomModel implements IRefreshable {
     super();
     session.kernelChanged.connect(this._onKernelChanged, this);
     session.sessionChanged.connect(this._onKernelChanged, this);
-    session.statusChanged.connect(() => (this._workedAt = Date.now()), this);
+    session.statusChanged.connect(this._onStatusChanged, this);
     session.disposed.connect(this.dispose, this);
     this._onKernelChanged();
   }
@@ -67,6 +68,12 @@ export class RunningKernel extends VDomModel implements IRefreshable {
     await this._readApplications(id);
   }
 
+  async dismissWarning(): Promise<void> {
+    const id = this._kernelId!;
+    await this._client.dismissWarning(id);
+    this._update(id, { pick: this.pick && { ...this.pick, warning: null } });
+  }
+
   private get _intervalMs(): number {
     const isBusy = this.session.session?.kernel?.status === 'busy';
     const sinceChangeMs = Date.now() - this._workedAt;
@@ -88,6 +95,14 @@ export class RunningKernel extends VDomModel implements IRefreshable {
     if (id === this._kernelId) {
       Object.assign(this, news);
       this.stateChanged.emit();
+    }
+  }
+
+  private _onStatusChanged(_: unknown, status: Kernel.Status): void {
+    this._workedAt = Date.now();
+    if (['restarting', 'autorestarting'].includes(status)) {
+      const applications = { applications: [], error: null };
+      this._update(this._kernelId, { applications });
     }
   }
 

@@ -1,15 +1,18 @@
 import { ISessionContext } from '@jupyterlab/apputils';
-import { ConsolePanel } from '@jupyterlab/console';
+import { CodeCell } from '@jupyterlab/cells';
 import { NotebookPanel } from '@jupyterlab/notebook';
 import { Kernel } from '@jupyterlab/services';
-import { PromiseDelegate } from '@lumino/coreutils';
 import { Widget } from '@lumino/widgets';
 
 import { CapacityRequest, IKernelTarget } from '../api/types';
 import { PickModel } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { dialogPicker, dialogView } from '../picker/views';
+import { SessionPanel } from '../ui/cells';
 import {
+  CellReply,
+  ExecuteCell,
+  ICellHolder,
   IDialogExtension,
   IStartInterceptor,
   KernelOptions,
@@ -26,10 +29,12 @@ import {
 import { confirmNewKernel } from './dialogs';
 import { handOver, IHandedWait, takeOver } from './waits/handover';
 import { Header } from './header';
+import { HeldCells } from './waits/held-cells';
 import { Launches } from './launches';
 import { startWhenFree } from './waits/line';
 import { PickMemory, unreadableMessage } from './memory';
 import { checkBanner, Interruption, startWaitBanner } from './waits/progress';
+import { Replacement } from './replacement';
 import { RunningKernel } from './running';
 import { isSameJob } from './same';
 import { NextStep } from './steps';
@@ -38,22 +43,32 @@ import { Wait, WaitingStart } from './waits/wait';
 type Started = Promise<Kernel.IKernelConnection | null>;
 
 /** Takes one notebook or console through each of its kernel starts. */
-export class KernelStarter implements IStartInterceptor {
+export class KernelStarter implements IStartInterceptor, ICellHolder {
+  readonly heldCells: HeldCells;
+
   constructor(
     private _capacity: ICapacity,
     private _launches: Launches,
+    private _dialogs: ISessionContext.IDialogs,
     private _running: RunningKernel,
     /** A notebook can have several views, and the first may be closed. */
-    private _findPanel: () => NotebookPanel | ConsolePanel | undefined
+    private _findPanel: () => SessionPanel | undefined
   ) {
     this._session = _running.session;
     this._memory = new PickMemory(this._notebook?.model ?? null);
     this._header = new Header(_findPanel, _capacity.trans);
+    this.heldCells = new HeldCells(_findPanel);
+    this._replacement = new Replacement(
+      _capacity,
+      this._session,
+      this._header,
+      _findPanel
+    );
     this._inherit(takeOver(this._session.path));
     window.addEventListener('pagehide', this._handOver);
     this._session.disposed.connect(() => {
       window.removeEventListener('pagehide', this._handOver);
-      this._stopStartWait?.('cancel');
+      this._stopAsking('cancel');
       this._clearBanner();
     });
     this._session.kernelChanged.connect((_, { oldValue, newValue }) => {
@@ -89,14 +104,16 @@ export class KernelStarter implements IStartInterceptor {
     if (kernel.id) {
       return this._connect(kernel, capacity, start);
     }
-    // Running cells without a kernel asks for one, once for each cell.
     if (capacity === undefined && (this._starting || this._wait)) {
-      return this.comingKernel() ?? this._starting ?? this._kernel;
+      return this._starting ?? this._kernel;
     }
     const inherited = capacity === undefined ? this._inherited : null;
     this._inherited = null;
     kernel.name = inherited?.kernel.name ?? kernel.name;
-    this._stopStartWait?.('replaced');
+    this._stopAsking('replaced');
+    if (!inherited && !capacity?.wait_id) {
+      this._replacement.requested();
+    }
     const deciding = inherited
       ? this._resume(inherited)
       : this._decide(kernel.name, capacity);
@@ -108,25 +125,69 @@ export class KernelStarter implements IStartInterceptor {
           this._releaseCells();
         }
       });
-    return (this._starting = starting);
+    this._starting = starting;
+    if (inherited && !this._kernel) {
+      this.heldCells.restore(inherited.cells ?? []);
+    }
+    return starting;
   }
 
-  comingKernel(): Started | null {
-    const isComing = !this._kernel && (this._starting || this._wait);
-    return isComing ? (this._coming ??= new PromiseDelegate()).promise : null;
+  hold(cell: CodeCell, execute: ExecuteCell): Promise<CellReply> | null {
+    if (this._notebook && !this._kernel && !this._isComing) {
+      void this._requestKernel();
+    }
+    return this._isComing && cell.model.sharedModel.source.trim()
+      ? this.heldCells.add(cell, execute)
+      : null;
+  }
+
+  /** Whether cells may now be run. A kernel that is yet to start is as good as restarted. */
+  async restart(stock: () => Promise<boolean>): Promise<boolean> {
+    if (this._isComing) {
+      this.heldCells.drop();
+      return true;
+    }
+    return (await stock()) && (!!this._kernel || this._isComing);
+  }
+
+  private get _isComing(): boolean {
+    return (
+      !this._kernel && !!(this._isRequested || this._starting || this._wait)
+    );
+  }
+
+  private async _requestKernel(): Promise<void> {
+    this._isRequested = true;
+    try {
+      if (await this._session.startKernel()) {
+        await this._dialogs.selectKernel(this._session);
+      }
+    } finally {
+      this._isRequested = false;
+      this._releaseCells();
+    }
   }
 
   private _releaseCells(): void {
-    if (!this._starting && !this._wait) {
-      this._coming?.resolve(this._kernel);
-      this._coming = null;
+    if (this._kernel) {
+      this.heldCells.run();
+    } else if (!this._isComing) {
+      this.heldCells.drop();
     }
+  }
+
+  private _stopAsking(how: Interruption): void {
+    this._stopStartWait?.(how);
+    this._replacement.decline();
   }
 
   private _handOver = (): void => {
     const wait = [this._timedWait, this._wait].find(each => each);
     if (wait) {
-      handOver(this._session.path, wait.handed, 'sessionStorage');
+      const cells = this.heldCells.handed;
+      const { hasRun } = this._replacement;
+      const handed = { ...wait.handed, cells, hasRun };
+      handOver(this._session.path, handed, 'sessionStorage');
     }
   };
 
@@ -134,6 +195,7 @@ export class KernelStarter implements IStartInterceptor {
   private _inherit(wait: IHandedWait | null): void {
     const session = this._session;
     this._inherited = wait;
+    this._replacement.hasRun = wait?.hasRun ?? false;
     if (wait?.kernel.name) {
       const { name } = wait.kernel;
       session.kernelPreference = { ...session.kernelPreference, name };
@@ -208,7 +270,7 @@ export class KernelStarter implements IStartInterceptor {
         pick.request
       ))
     ) {
-      this._stopStartWait?.('replaced');
+      this._stopAsking('replaced');
       this._clearBanner();
       return start(kernel);
     }
@@ -258,7 +320,7 @@ export class KernelStarter implements IStartInterceptor {
   ): IAttempt {
     const show = (banner: Widget, stop: (how: Interruption) => void) => {
       this._stopStartWait = stop;
-      this._findPanel()?.contentHeader.addWidget(banner);
+      this._header.add(banner);
       if (this._session.isDisposed) {
         stop('cancel');
       }
@@ -297,20 +359,30 @@ export class KernelStarter implements IStartInterceptor {
     if (step.action === 'wait') {
       const { request, earlier } = step;
       this._accept(request);
-      void this._standInLine({
+      const waiting = this._standInLine({
         request,
         kernel: this._target(kernel.name),
         ...earlier
       });
-      return this._kernel;
+      if (!this._header.isOffScreen) {
+        return this._kernel;
+      }
+      // Returning would make the session ready, and Notebook 7 would drop this console.
+      await waiting;
+      return (
+        this._kernel ?? this._carryOut({ action: 'cancel' }, kernel, start)
+      );
     }
     const { request, waitId } = step;
+    if (!(await this._replacement.isAllowed(request, this._wait !== null))) {
+      forgo(this._capacity, step);
+      return this._kernel;
+    }
     try {
       const capacity = waitId ? { ...request, wait_id: waitId } : request;
       const started = await start(capacity ? { ...kernel, capacity } : kernel);
       this._accept(request);
       this._memory.write(request);
-      void this._header.warnOfStart(this._running);
       return started;
     } catch (error) {
       if (!(error instanceof Refusal)) {
@@ -350,9 +422,9 @@ export class KernelStarter implements IStartInterceptor {
   private _header: Header;
   private _dialogPick: PickModel | null = null;
   private _starting: Started | null = null;
-  /** What the cells that were run without a kernel wait for. */
-  private _coming: PromiseDelegate<Kernel.IKernelConnection | null> | null =
-    null;
+  /** A cell has asked for a kernel, which the user may first have to select. */
+  private _isRequested = false;
+  private _replacement: Replacement;
   /** Does nothing once that wait is over. */
   private _stopStartWait?: (how: Interruption) => void;
   private _timedWait: Wait | null = null;

@@ -1,13 +1,14 @@
 import { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { IConsoleTracker } from '@jupyterlab/console';
-import { INotebookTracker, NotebookActions } from '@jupyterlab/notebook';
+import { INotebookTracker } from '@jupyterlab/notebook';
 import { IRenderMime, IRenderMimeRegistry } from '@jupyterlab/rendermime';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
 
 import { ICapacity } from '../picker/tokens';
+import { cellsOf } from '../ui/cells';
 import { LiveView } from '../ui/widgets';
-import { NoteModel } from './model';
+import { INotePlace, NoteModel } from './model';
 import { MIME_TYPE, readNote } from './saved';
 import { Note } from './view';
 
@@ -29,22 +30,20 @@ const sessionNote: JupyterFrontEndPlugin<void> = {
       mimeTypes: [MIME_TYPE],
       defaultRank: 0,
       createRenderer: () =>
-        renderer(capacity, note => cellRunner(note, notebooks, consoles))
+        renderer(capacity, note => placeOf(note, notebooks, consoles))
     });
   }
 };
 
 function renderer(
   { client, poller, trans }: ICapacity,
-  runnerOf: (note: Widget) => () => void
+  locate: (note: Widget) => INotePlace
 ): IRenderMime.IRenderer {
-  const model = new NoteModel(client, poller);
+  const model: NoteModel = new NoteModel(client, poller, trans, () =>
+    locate(view)
+  );
   const view: LiveView = new LiveView(
-    <Note
-      model={model}
-      trans={trans}
-      onChoose={(id, choice) => model.choose(id, choice, runnerOf(view))}
-    />,
+    <Note model={model} trans={trans} />,
     () => poller.watch(model)
   );
   view.disposed.connect(() => model.dispose());
@@ -53,22 +52,14 @@ function renderer(
   return Object.assign(view, { renderModel });
 }
 
-/** What runs the cell that shows `note`. It does nothing for a copy of the output elsewhere. */
-function cellRunner(
+function placeOf(
   note: Widget,
   notebooks: INotebookTracker | null,
   consoles: IConsoleTracker | null
-): () => void {
+): INotePlace {
   const holdsNote = (widget: Widget) => widget.node.contains(note.node);
-  const notebook = notebooks?.find(holdsNote);
-  if (notebook) {
-    const { content, sessionContext } = notebook;
-    const cells = content.widgets.filter(holdsNote);
-    return () => void NotebookActions.runCells(content, cells, sessionContext);
-  }
-  const prompt = consoles?.find(holdsNote)?.console;
-  const cell = [...(prompt?.cells ?? [])].find(holdsNote);
-  return () => void (cell && prompt?.inject(cell.model.sharedModel.source));
+  const panel = notebooks?.find(holdsNote) ?? consoles?.find(holdsNote);
+  return { panel, cell: panel && cellsOf(panel).find(holdsNote) };
 }
 
 export default sessionNote;

@@ -1,13 +1,29 @@
+import { Cell } from '@jupyterlab/cells';
+import { NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
+import { TranslationBundle } from '@jupyterlab/translation';
 import { VDomModel } from '@jupyterlab/ui-components';
 import { IDisposable } from '@lumino/disposable';
 
 import { CapacityClient } from '../api/client';
 import { hasStatus, messageOf } from '../api/request';
 import { ISessionChoice, ISessionStatus } from '../api/types';
+import { cellName, confirmWork, describeWork, SessionPanel } from '../ui/cells';
 import { IRefreshable, Poller } from '../ui/poller';
 import { ISavedNote } from './saved';
 
-export type Choice = Omit<ISessionChoice, 'id'>;
+export type Choice = Omit<ISessionChoice, 'id' | 'interrupt'>;
+
+/** A copy of the output elsewhere has neither, and a note above a panel has no cell. */
+export interface INotePlace {
+  panel?: SessionPanel;
+  cell?: Cell;
+}
+
+interface IQuestion {
+  warning: string;
+  label: string;
+  onAnswer(isConfirmed: boolean): void;
+}
 
 /** `past`: all that is known is what the note said when its cell ran. */
 export type Standing =
@@ -20,10 +36,13 @@ export class NoteModel extends VDomModel implements IRefreshable {
   standing: Standing = { kind: 'past' };
   /** Why the latest choice changed nothing. */
   error = '';
+  question: IQuestion | null = null;
 
   constructor(
     readonly client: CapacityClient,
-    private _poller: Poller
+    private _poller: Poller,
+    private _trans: TranslationBundle,
+    private _locate: () => INotePlace
   ) {
     super();
   }
@@ -68,21 +87,36 @@ export class NoteModel extends VDomModel implements IRefreshable {
     return true;
   }
 
-  /** `runCell` is called if the cell has ended by the time the session has. */
-  async choose(id: string, choice: Choice, runCell: () => void): Promise<void> {
+  /** Unless the cell still waits for its session, this first asks, and then runs it again. */
+  async choose(
+    status: ISessionStatus,
+    offer: string,
+    choice: Choice
+  ): Promise<void> {
     const { kernel, session } = this.note.ids!;
+    const { id } = status;
     // The cell must run again even if the user has scrolled away.
-    this._choice = { id, runCell, watch: this._poller.watch(this) };
+    const pending: IPendingChoice = { id, watch: this._poller.watch(this) };
+    const place = this._locate();
+    this._choice = pending;
     this.error = '';
     this.stateChanged.emit();
     try {
-      this._take(
-        session,
-        await this.client.changeSparkSession(kernel, { id, ...choice })
-      );
+      const work = status.cell_waits
+        ? ''
+        : await this._confirm(status, offer, place);
+      if (work === null || this._choice !== pending) {
+        return this._endChoice();
+      }
+      if (!status.cell_waits) {
+        pending.rerun = () => runAgain(place);
+      }
+      const change = { id, ...choice, interrupt: work !== '' };
+      this._take(session, await this.client.changeSparkSession(kernel, change));
     } catch (error) {
       this.error = messageOf(error);
       this._endChoice();
+    } finally {
       this.stateChanged.emit();
     }
   }
@@ -90,6 +124,48 @@ export class NoteModel extends VDomModel implements IRefreshable {
   dispose(): void {
     this._endChoice();
     super.dispose();
+  }
+
+  private _confirm(
+    { id, state }: ISessionStatus,
+    offer: string,
+    { panel, cell }: INotePlace
+  ): Promise<string | null> {
+    const trans = this._trans;
+    const { kernel } = this.note.ids!;
+    // A session that was refused has nothing to stop.
+    const isBuilt = state !== 'refused';
+    const stops = trans.__(
+      'The present session will be stopped. Python variables stay, but cached data and temporary views go, and DataFrames must be made again.'
+    );
+    const then = cell
+      ? trans.__(
+          'All of %1 will run again, so whatever it has done is done twice.',
+          cellName(panel!, cell, trans)
+        )
+      : trans.__(
+          'You will have to run the cell that builds the session again.'
+        );
+    const label = cell ? trans.__('Run Cell Again') : trans.__('Continue');
+    const describe = async () =>
+      isBuilt ? describeWork(this.client, kernel, panel, trans) : '';
+    const ask = (work: string) =>
+      new Promise<boolean>(resolve => {
+        const warning = [`${offer}?`, then, isBuilt && stops, work]
+          .filter(Boolean)
+          .join(' ');
+        const onAnswer = (isConfirmed: boolean) => {
+          this.question = null;
+          this.stateChanged.emit();
+          resolve(isConfirmed);
+        };
+        this.question = { warning, label, onAnswer };
+        this.stateChanged.emit();
+      });
+    return confirmWork(
+      describe,
+      async work => this._choice?.id === id && ask(work)
+    );
   }
 
   private _take(askedAbout: string, status: ISessionStatus | null): void {
@@ -102,20 +178,39 @@ export class NoteModel extends VDomModel implements IRefreshable {
     this.standing = isOurs ? { kind: 'live', status } : { kind: 'past' };
     const choice = this._choice;
     const isChosenFor = isOurs && status.id === choice?.id;
-    if (!isChosenFor || ['stopped', 'ended'].includes(status.state)) {
+    if (
+      !isChosenFor ||
+      ['running', 'stopped', 'ended'].includes(status.state)
+    ) {
       this._endChoice();
     }
     this.stateChanged.emit();
     if (isChosenFor && status.state === 'stopped') {
-      choice.runCell();
+      choice.rerun?.();
     }
   }
 
   private _endChoice(): void {
+    this.question?.onAnswer(false);
     this._choice?.watch.dispose();
     this._choice = null;
   }
 
-  private _choice: { id: string; runCell(): void; watch: IDisposable } | null =
-    null;
+  private _choice: IPendingChoice | null = null;
+}
+
+interface IPendingChoice {
+  id: string;
+  watch: IDisposable;
+  /** Set once the user has confirmed it. */
+  rerun?(): void;
+}
+
+function runAgain({ panel, cell }: INotePlace): void {
+  if (!panel || !cell || cell.isDisposed) {
+    return;
+  }
+  void (panel instanceof NotebookPanel
+    ? NotebookActions.runCells(panel.content, [cell], panel.sessionContext)
+    : panel.console.inject(cell.model.sharedModel.source));
 }

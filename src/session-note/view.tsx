@@ -3,6 +3,7 @@ import React from 'react';
 import { ISessionStatus, IVerdict } from '../api/types';
 import { Holders } from '../holders/view';
 import { placeOf } from '../picker/pick';
+import { Confirmation } from '../ui/action';
 import { useModel } from '../ui/hooks';
 import { Advice, ITranslated, SiteNote } from '../ui/parts';
 import { alternativeFacts, placeName, Tone } from '../ui/wording';
@@ -17,11 +18,11 @@ const OPEN_TO_CHOICE: ISessionStatus['state'][] = [
 
 interface IProps extends ITranslated {
   model: NoteModel;
-  onChoose(sessionId: string, choice: Choice): void;
+  onDismiss?(): void;
 }
 
 export function Note(props: IProps): React.ReactElement {
-  const { model, trans } = props;
+  const { model, onDismiss, trans } = props;
   useModel(model);
   const { standing, note, error } = model;
   const status = standing.kind === 'live' ? standing.status : null;
@@ -62,6 +63,11 @@ export function Note(props: IProps): React.ReactElement {
           {error}
         </p>
       )}
+      {onDismiss && (
+        <button className="jp-CapacityButton" onClick={onDismiss}>
+          {trans.__('Dismiss')}
+        </button>
+      )}
     </div>
   );
 }
@@ -83,14 +89,14 @@ function toneOf(status: ISessionStatus | null): Tone {
 function Offers({
   model,
   verdict,
-  status: { id, state },
-  onChoose,
+  status,
   trans
 }: IProps & {
   verdict: IVerdict;
   status: ISessionStatus;
 }): React.ReactElement | null {
   const offers: [label: string, choice: Choice, facts?: string][] = [];
+  const { state } = status;
   const executors = verdict.executors_now;
   if (
     state === 'refused' &&
@@ -124,18 +130,22 @@ function Offers({
             key={label}
             className="jp-CapacityButton"
             disabled={model.isChoosing}
-            onClick={() => onChoose(id, choice)}
+            onClick={() => model.choose(status, label, choice)}
           >
             <b>{label}</b>{' '}
             {facts && <span className="jp-CapacityHint">{facts}</span>}
           </button>
         ))}
       </div>
-      <p className="jp-CapacityHint">
-        {trans.__(
-          'This builds the session anew and keeps your variables. If this cell has ended, it runs again.'
-        )}
-      </p>
+      {model.question ? (
+        <Confirmation {...model.question} trans={trans} />
+      ) : (
+        <p className="jp-CapacityHint">
+          {status.cell_waits
+            ? trans.__('The cell then goes on, and your variables stay.')
+            : trans.__('The cell has to run again, so you are asked first.')}
+        </p>
+      )}
     </>
   ) : null;
 }

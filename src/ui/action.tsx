@@ -17,7 +17,6 @@ export function Action(props: IActionProps): React.ReactElement {
   const { label, warning, trans } = props;
   const [step, setStep] = React.useState<'ready' | 'asking' | 'busy'>('ready');
   const [error, setError] = React.useState('');
-  const warningId = React.useId();
   const act = () => {
     setStep('busy');
     setError('');
@@ -39,27 +38,11 @@ export function Action(props: IActionProps): React.ReactElement {
         {step === 'busy' ? props.busyLabel : warning ? `${label}…` : label}
       </button>
       {step === 'asking' && (
-        <div
-          className="jp-CapacityConfirm jp-CapacityNotice"
-          role="group"
-          aria-labelledby={warningId}
-        >
-          <p id={warningId}>{warning}</p>
-          <button
-            className="jp-CapacityButton"
-            autoFocus
-            onClick={() => setStep('ready')}
-          >
-            {trans.__('Keep')}
-          </button>
-          <button
-            className="jp-CapacityButton"
-            data-tone="refused"
-            onClick={act}
-          >
-            {label}
-          </button>
-        </div>
+        <Confirmation
+          warning={warning!}
+          onAnswer={isConfirmed => (isConfirmed ? act() : setStep('ready'))}
+          {...{ label, trans }}
+        />
       )}
       {error && (
         <p className="jp-CapacityConfirm jp-CapacityError" role="alert">
@@ -67,5 +50,39 @@ export function Action(props: IActionProps): React.ReactElement {
         </p>
       )}
     </>
+  );
+}
+
+interface IConfirmationProps extends ITranslated {
+  warning: string;
+  /** Of the button that goes ahead. */
+  label: string;
+  onAnswer(isConfirmed: boolean): void;
+}
+
+export function Confirmation(props: IConfirmationProps): React.ReactElement {
+  const warningId = React.useId();
+  return (
+    <div
+      className="jp-CapacityConfirm jp-CapacityNotice"
+      role="group"
+      aria-labelledby={warningId}
+    >
+      <p id={warningId}>{props.warning}</p>
+      <button
+        className="jp-CapacityButton"
+        autoFocus
+        onClick={() => props.onAnswer(false)}
+      >
+        {props.trans.__('Keep')}
+      </button>
+      <button
+        className="jp-CapacityButton"
+        data-tone="refused"
+        onClick={() => props.onAnswer(true)}
+      >
+        {props.label}
+      </button>
+    </div>
   );
 }

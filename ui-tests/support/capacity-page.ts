@@ -56,6 +56,10 @@ export class CapacityPage {
     return this.page.locator('.jp-CapacityBanner:visible');
   }
 
+  get prompts(): Locator {
+    return this.page.locator('.jp-InputPrompt:visible');
+  }
+
   get sessionNote(): Locator {
     return this.page.getByRole('group', { name: 'Spark session' });
   }
@@ -104,6 +108,24 @@ export class CapacityPage {
     await this.page.evaluate(
       ([id, args]) => void window.jupyterapp.commands.execute(id, args),
       [id, args] as const
+    );
+  }
+
+  /** Once JupyterLab has saved its layout. */
+  async reload(): Promise<void> {
+    await this.page.evaluate(
+      () => new Promise(saved => setTimeout(saved, 1000))
+    );
+    await this.page.reload();
+  }
+
+  rename(name: string): Promise<void> {
+    return this.page.evaluate(
+      name =>
+        (window.jupyterapp.shell.currentWidget as NotebookPanel).context.rename(
+          name
+        ),
+      name
     );
   }
 

@@ -40,6 +40,7 @@ export class Notes<Cell> extends VDomModel {
     const earlier = new Map(this.shown.map(note => [note.key, note]));
     const current = applications
       .filter(({ status }, index) => index === 0 || status === 'Running')
+      .filter(({ before_restart }) => !before_restart)
       .flatMap(application => notesOf(application, execution));
     for (const { key, problem } of earlier.values()) {
       if (problem.code === BLIND_SPOT && !current.some(e => e.key === key)) {

@@ -1,6 +1,4 @@
-import { Cell, CodeCell } from '@jupyterlab/cells';
-import { ConsolePanel } from '@jupyterlab/console';
-import { NotebookPanel } from '@jupyterlab/notebook';
+import { Cell } from '@jupyterlab/cells';
 import { TranslationBundle } from '@jupyterlab/translation';
 import { Signal } from '@lumino/signaling';
 import { PanelLayout, Widget } from '@lumino/widgets';
@@ -8,12 +6,11 @@ import React from 'react';
 
 import { RunningKernel } from '../running';
 import { ICapacity } from '../../picker/tokens';
+import { codeCellsOf, runningCells, SessionPanel } from '../../ui/cells';
 import { useModel } from '../../ui/hooks';
 import { HeaderView, LiveView } from '../../ui/widgets';
 import { IExecution, Notes } from './notes';
 import { Problem } from './view';
-
-type SessionPanel = NotebookPanel | ConsolePanel;
 
 /** Puts each note under its cell. It is a widget and no output, so it is never saved. */
 export function showProblems(
@@ -80,16 +77,11 @@ function attach(cell: Cell, view: Widget): Widget {
 
 /** A cell that another view or the server has run has no future here. */
 function cellRunning(panel: SessionPanel, requestId: string): Cell | null {
-  const all =
-    panel instanceof NotebookPanel
-      ? panel.content.widgets
-      : panel.console.cells;
-  const cells = [...all].filter(cell => cell instanceof CodeCell);
   return (
-    cells.find(
+    codeCellsOf(panel).find(
       cell => cell.outputArea.future?.msg.header.msg_id === requestId
     ) ??
-    cells.find(cell => cell.model.executionState === 'running') ??
+    runningCells(panel)[0] ??
     null
   );
 }

@@ -35,6 +35,11 @@ export function Problem(props: IProps): React.ReactElement {
             <Action
               label={trans.__('Cancel Spark Job')}
               busyLabel={trans.__('Cancelling…')}
+              warning={trans.__(
+                'Cancel job %1 of “%2”? Its work so far is lost, and the code that waits for it fails. The session stays.',
+                job,
+                application.name
+              )}
               act={() => running.cancelJob(application.id, job)}
               trans={trans}
             />

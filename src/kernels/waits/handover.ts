@@ -4,6 +4,12 @@ import { PageConfig } from '@jupyterlab/coreutils';
 
 import { CapacityRequest, IKernelTarget } from '../../api/types';
 
+export interface IHandedCell {
+  /** Its position in the notebook. */
+  index: number;
+  code: string;
+}
+
 export interface IHandedWait {
   request: CapacityRequest | null;
   kernel: IKernelTarget;
@@ -13,6 +19,10 @@ export interface IHandedWait {
   id: string | null;
   /** In milliseconds since the epoch, like `leftAt`. */
   startedAt: number;
+  /** Those that wait for the kernel, in the order in which they were run. Since version 2. */
+  cells?: IHandedCell[];
+  /** The kernel to be replaced has been at work during the wait. Since version 2. */
+  hasRun?: boolean;
 }
 
 type WaitsByPath = Record<string, IHandedWait & { leftAt: number }>;
@@ -20,7 +30,7 @@ type WaitsByPath = Record<string, IHandedWait & { leftAt: number }>;
 /** A wait that would replace a kernel must not surprise anyone in another tab. */
 type Reach = 'sessionStorage' | 'localStorage';
 
-const VERSION = 1;
+const VERSION = 2;
 const KEPT_MS = 600_000;
 
 export function handOver(path: string, wait: IHandedWait, reach: Reach): void {
@@ -49,7 +59,7 @@ function read(reach: Reach): WaitsByPath {
     const { version, waits } = JSON.parse(window[reach].getItem(key()) ?? '');
     return Object.fromEntries(
       Object.entries(waits as WaitsByPath).filter(
-        ([, { leftAt }]) => version === VERSION && Date.now() - leftAt < KEPT_MS
+        ([, { leftAt }]) => version <= VERSION && Date.now() - leftAt < KEPT_MS
       )
     );
   } catch {

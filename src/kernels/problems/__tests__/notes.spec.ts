@@ -57,3 +57,12 @@ test("without a job, missing executors are left to the session's note", () => {
   notes.update(application([{ code: 'starved', job: null }]), running('a'));
   expect(notes.shown).toEqual([]);
 });
+
+test('an application from before a restart has no note', () => {
+  const notes = new Notes<string>();
+  const failed = [{ code: 'failed' }];
+  notes.update(application(failed), running('a'));
+  expect(placed(notes)).toEqual([['failed', 'a']]);
+  notes.update(application(failed, { before_restart: true }), running('a'));
+  expect(placed(notes)).toEqual([]);
+});

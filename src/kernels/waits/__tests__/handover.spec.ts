@@ -3,8 +3,10 @@ import { PageConfig } from '@jupyterlab/coreutils';
 import { takeOver } from '../handover';
 
 const { readFileSync } = jest.requireActual('fs');
-const STORED = readFileSync('ui-tests/fixtures/waits-version-1.json', 'utf8');
-const { leftAt, ...wait } = JSON.parse(STORED).waits['work/a.ipynb'];
+const fixture = (version: number): string =>
+  readFileSync(`ui-tests/fixtures/waits-version-${version}.json`, 'utf8');
+const STORED = fixture(1);
+const { leftAt } = JSON.parse(STORED).waits['work/a.ipynb'];
 
 function takeAfter(minutes: number, stored = STORED) {
   const key = `jupyter-capacity:waits:${PageConfig.getBaseUrl()}`;
@@ -13,16 +15,22 @@ function takeAfter(minutes: number, stored = STORED) {
   return takeOver('work/a.ipynb');
 }
 
-it('gives out a version 1 wait whole, once and for its own path', () => {
-  expect(takeAfter(1)).toMatchObject(wait);
-  expect([takeOver('work/a.ipynb'), takeOver('constructor')]).toEqual([
-    null,
-    null
-  ]);
-});
+it.each([1, 2])(
+  'gives out a version %i wait whole, once and for its own path',
+  version => {
+    const stored = fixture(version);
+    expect(takeAfter(1, stored)).toEqual(
+      JSON.parse(stored).waits['work/a.ipynb']
+    );
+    expect([takeOver('work/a.ipynb'), takeOver('constructor')]).toEqual([
+      null,
+      null
+    ]);
+  }
+);
 
 it('passes over one that is old, newer in format or damaged', () => {
-  const newer = JSON.stringify({ ...JSON.parse(STORED), version: 2 });
+  const newer = JSON.stringify({ ...JSON.parse(STORED), version: 3 });
   expect([
     takeAfter(11),
     takeAfter(1, newer),

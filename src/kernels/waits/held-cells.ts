@@ -1,0 +1,103 @@
+import { CodeCell } from '@jupyterlab/cells';
+import { ConsolePanel } from '@jupyterlab/console';
+import { NotebookActions } from '@jupyterlab/notebook';
+import { PromiseDelegate } from '@lumino/coreutils';
+
+import { cellsOf, codeCellsOf, SessionPanel } from '../../ui/cells';
+import { cancellation, CellReply, ExecuteCell } from '../../upstream';
+import { IHandedCell } from './handover';
+
+interface IHeld extends IHandedCell {
+  execute: ExecuteCell;
+  reply: PromiseDelegate<CellReply>;
+}
+
+/**
+ * Cells that were run while their kernel is yet to start. As in a kernel's own
+ * queue, each runs the code that it had then. Its output stays until it does.
+ */
+export class HeldCells {
+  constructor(private _findPanel: () => SessionPanel | undefined) {}
+
+  /** What another page needs to hold them again. */
+  get handed(): IHandedCell[] {
+    return [...this._held.values()].map(({ index, code }) => ({ index, code }));
+  }
+
+  /** A cell that is held already keeps its turn, and runs once. */
+  add(cell: CodeCell, execute: ExecuteCell): Promise<CellReply> {
+    const { id, sharedModel } = cell.model;
+    const index = cellsOf(this._findPanel()!).indexOf(cell);
+    const reply = new PromiseDelegate<CellReply>();
+    this._held.get(id)?.reply.reject(cancellation());
+    this._held.set(id, { index, code: sharedModel.source, execute, reply });
+    cell.model.executionState = 'running';
+    return reply.promise;
+  }
+
+  run(): void {
+    const panel = this._findPanel();
+    for (const [cell, { code, execute, reply }] of this._take()) {
+      if (cell) {
+        execute(cell, code).then(
+          answer => reply.resolve(answer),
+          error => reply.reject(error)
+        );
+      } else if (panel instanceof ConsolePanel) {
+        // A console drops its cells when it gets a kernel.
+        void panel.console.inject(code).then(() => reply.resolve());
+      } else {
+        reply.reject(cancellation());
+      }
+    }
+  }
+
+  drop(): void {
+    for (const [cell, { reply }] of this._take()) {
+      if (cell) {
+        cell.model.executionState = 'idle';
+      }
+      reply.reject(cancellation());
+    }
+  }
+
+  /** Run an earlier page's cells. One that was not saved is added, so that no other is overwritten. */
+  restore(handed: IHandedCell[]): void {
+    const panel = this._findPanel();
+    if (panel instanceof ConsolePanel) {
+      handed.forEach(({ code }) => void panel.console.inject(code));
+    } else if (panel?.model && handed.length) {
+      const found = new Map<IHandedCell, CodeCell>();
+      for (const each of [...handed].sort((a, b) => a.index - b.index)) {
+        const cells = cellsOf(panel);
+        const taken = new Set(found.values());
+        const index = Math.min(each.index, cells.length);
+        const saved = [cells[index], ...cells].find(
+          (cell): cell is CodeCell =>
+            cell instanceof CodeCell &&
+            cell.model.sharedModel.source === each.code &&
+            !taken.has(cell)
+        );
+        if (!saved) {
+          const cell = { cell_type: 'code', source: each.code };
+          panel.model.sharedModel.insertCell(index, cell);
+        }
+        found.set(each, saved ?? (cellsOf(panel)[index] as CodeCell));
+      }
+      const cells = handed.map(each => found.get(each)!);
+      void NotebookActions.runCells(panel.content, cells, panel.sessionContext);
+    }
+  }
+
+  /** By id, since moving a cell replaces its widget. */
+  private _take(): [CodeCell | undefined, IHeld][] {
+    const panel = this._findPanel();
+    const cells = panel && !panel.isDisposed ? codeCellsOf(panel) : [];
+    const byId = new Map(cells.map(cell => [cell.model.id, cell]));
+    const taken = [...this._held];
+    this._held.clear();
+    return taken.map(([id, held]) => [byId.get(id), held]);
+  }
+
+  private _held = new Map<string, IHeld>();
+}
