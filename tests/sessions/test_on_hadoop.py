@@ -180,9 +180,10 @@ def test_behind_a_gateway_a_starved_session_is_built_again_with_fewer_executors(
     code = building(
         yarn_queue="sandbox", executor_instances=3, scheduler_maxRegisteredResourcesWaitingTime="1s"
     )
-    # Busy with Spark, as a cell is that waits for executors.
-    endless = "import time; spark.range(1).rdd.foreach(lambda _: time.sleep(600))"
-    cell = notebook.start(f"{code}print('built', flush=True); {endless}")
+    # Busy with Spark, and deaf to an interrupt, so that only the application's end frees it.
+    deaf = "import signal, time; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+    endless = "spark.range(1).rdd.foreach(lambda _: time.sleep(600))"
+    cell = notebook.start(f"{code}{deaf}; print('built', flush=True); {endless}")
     cell.note("1 of 3 executors would start now")
     until(lambda: cell.printed)
     until(lambda: "Started: 1 of 3 executors" in notebook.ask("/session")["message"])
