@@ -1,17 +1,26 @@
 """Bytes as text, however an editor saved them."""
 
 import codecs
-import math
+import re
 
-from charset_normalizer import from_bytes
+import chardet
 
-# In order of preference. The last takes any byte, so there is always a match.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp850"]
+# They say nothing of the encoding, and a few dozen of them outweigh one note in GBK.
+_ASCII_LINES = re.compile(rb"^[\t\r -~]*$\n?", re.MULTILINE)
+
+
+def encoding_of(data: bytes) -> str:
+    """The name of a Python codec."""
+    detected = chardet.detect(
+        _ASCII_LINES.sub(b"", data),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    return detected["encoding"] or "utf-8"
 
 
 def decode_text(data: bytes) -> str:
-    # Not `best()`: by its scores, short UTF-8 with accents often passes for Windows-1252.
-    matches = from_bytes(
-        data.removeprefix(codecs.BOM_UTF8), cp_isolation=_ENCODINGS, threshold=math.inf
-    )
-    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
+    # Windows PowerShell appends in a legacy encoding even to a file that is marked as UTF-8.
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return data.decode(encoding_of(data), errors="replace")

@@ -3,7 +3,6 @@
 tomllib reads it, because tomlkit, which edits it, takes seconds over some hostile files.
 """
 
-import codecs
 import re
 import sys
 from contextlib import suppress
@@ -12,7 +11,7 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from jupyter_capacity.model.text import decode_text
+from jupyter_capacity.model.text import decode_text, encoding_of
 from jupyter_capacity.policy.document import (
     Document,
     Fault,
@@ -42,10 +41,9 @@ def decode(data: bytes) -> str:
 
 def encode(text: str, like: bytes) -> bytes:
     """UTF-8, with the line ends and byte-order mark of the file `like`."""
-    marked = like.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if b"\r\n" in like.replace(b"\0", b""):
+    if "\r\n" in decode_text(like):
         text = text.replace("\n", "\r\n")
-    return text.encode("utf-8-sig" if marked else "utf-8")
+    return text.encode("utf-8-sig" if encoding_of(like) == "utf-8-sig" else "utf-8")
 
 
 def parse_text(text: str) -> Document:

@@ -18,6 +18,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.text import encoding_of
 
 _MAX_FILE_BYTES = 4 * 2**20
 _MAX_FILES = 64
@@ -147,9 +148,8 @@ def parse_xml(path: Path) -> Element:
 
 def _decode_if_unsupported(data: bytes) -> bytes | str:
     """Hadoop reads UTF-32 and encodings such as GBK, which Python's XML parser does not."""
-    for encoding in ("utf-32-le", "utf-32-be"):
-        if data[:4] in ("\N{BYTE ORDER MARK}".encode(encoding), "<".encode(encoding)):
-            return data.decode(encoding)
+    if (encoding := encoding_of(data)).startswith("utf-32"):
+        return data.decode(encoding)
     data = data.removeprefix(codecs.BOM_UTF8)
     declared = _LEGACY_ENCODING.match(data)
     return data.decode(declared[1].decode(), errors="replace") if declared else data
