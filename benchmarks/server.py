@@ -53,7 +53,9 @@ class Server:
         return json.loads(reply.body or "null")
 
     def set_policy(self, text: str = "", wait_seconds: float = 0) -> None:
-        (self.directory / "policy.toml").write_text(f"wait_seconds = {wait_seconds}\n{text}")
+        copy = self.directory / "policy.toml.tmp"
+        copy.write_text(f"wait_seconds = {wait_seconds}\n{text}")
+        copy.replace(self.directory / "policy.toml")
 
     def add_kernelspec(self, name: str, env: Mapping[str, str], **fields: object) -> None:
         spec = {"argv": [sys.executable, *IPYKERNEL], "language": "python", "env": env, **fields}

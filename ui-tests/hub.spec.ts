@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 
 import { test as base, expect } from '@playwright/test';
 
@@ -7,6 +7,7 @@ import { expectAccessible } from './support/accessibility';
 import { CapacityPage } from './support/capacity-page';
 import { Cluster } from './support/cluster';
 import { Hub, HubUser } from './support/hub';
+import { writePolicy } from './support/jupyter';
 import { PolicyPage } from './support/policy-page';
 import { PYTHON } from './support/requirements';
 
@@ -29,9 +30,7 @@ const test = base.extend<object, { hub: Hub }>({
   ]
 });
 
-test.beforeEach(({ hub }) =>
-  writeFileSync(hub.policyFile, 'wait_seconds = 0\n')
-);
+test.beforeEach(({ hub }) => writePolicy(hub.policyFile, 'wait_seconds = 0\n'));
 
 test.afterEach(async ({ hub }, testInfo) => {
   if (testInfo.status !== testInfo.expectedStatus) {

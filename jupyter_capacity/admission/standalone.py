@@ -9,7 +9,7 @@ from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.admission.records.state import State
 from jupyter_capacity.policy.rules import Policy
-from jupyter_capacity.policy.state import load_policy
+from jupyter_capacity.policy.state import current_policy
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 
 # The caller is given each error, so the log would only repeat them.
@@ -37,13 +37,13 @@ async def open_admissions(urls: Sequence[str] = ()) -> AsyncIterator[Admissions]
 
 
 def _own(client: ResourceManagerClient | None, settings: Configuration) -> Admissions:
-    policy = load_policy(settings.policy_file)
+    policy = current_policy(settings.policy_file)
 
-    async def current_policy() -> Policy:
+    async def get_policy() -> Policy:
         return policy
 
     settings.reservation_seconds = 0
-    return LocalAdmissions(client, current_policy, State(None, 0, UNHEARD), settings)
+    return LocalAdmissions(client, get_policy, State(None, 0, UNHEARD), settings)
 
 
 def _of_service(client: ResourceManagerClient | None, settings: Configuration) -> Admissions:

@@ -5,15 +5,18 @@ section per rule here, and tomlkit edits each; a rule's comments then move, or g
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
 import tomlkit
 from tomlkit.items import AoT, Item
 
-from jupyter_capacity.policy.document import Document, default_document
+from jupyter_capacity.policy.document import Document, Fault, InvalidPolicy, default_document
 from jupyter_capacity.policy.text import parse_text
+
+Origins = list[int | None]
+"""For each rule, its index in the policy that was edited; None for a new rule."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +28,12 @@ class _Section:
     """Blank lines and free-standing comments, which stay in place whatever happens to the rule."""
 
 
-def edit_text(text: str, document: Document) -> str:
+def edit_text(text: str, document: Document, origins: Origins | None = None) -> str:
     """The valid policy `text`, changed to say what the checked `document` says."""
     old = parse_text(text)
+    if origins is None:
+        origins = _default_origins(old["rules"], document["rules"])
+    _check_origins(origins, len(old["rules"]), len(document["rules"]))
     if old == document:
         return text
     head, *sections = _sections(text if text.endswith("\n") or not text else text + "\n")
@@ -44,9 +50,8 @@ def edit_text(text: str, document: Document) -> str:
     else:
         values.pop("rules", None)
     result = _edit_keys(head.keys, old, values) + head.rest
-    origins = _origins(old["rules"] if sections else [], rules)
     for index, rule in enumerate(rules):
-        origin = origins.get(index)
+        origin = origins[index] if sections else None
         section = _Section() if origin is None else sections[origin]
         if origin != index and not result.endswith("\n\n"):
             result += "\n"
@@ -110,23 +115,27 @@ def _edit_keys(text: str, old: Document, new: Document) -> str:
     return table.as_string() + "".join(f"{line}\n" for line in displaced) + tomlkit.dumps(added)
 
 
-def _origins(old: list[Document], new: list[Document]) -> dict[int, int]:
-    """For each new rule, the old rule that it is a version of, by ever looser likeness."""
-    likenesses: list[Callable[[int, Document], object]] = [
-        lambda _, rule: rule,
-        lambda _, rule: (rule.get("queue"), rule.get("partition")),
-        lambda index, rule: (index, rule | {"queue": None, "partition": None}),
-    ]
-    origins: dict[int, int] = {}
-    for likeness in likenesses:
-        taken = set(origins.values())
-        free = {i: likeness(i, rule) for i, rule in enumerate(old) if i not in taken}
-        for index, rule in enumerate(new):
-            if index in origins:
-                continue
-            wanted = likeness(index, rule)
-            origin = next((i for i, offered in free.items() if offered == wanted), None)
-            if origin is not None:
-                origins[index] = origin
-                del free[origin]
+def _default_origins(old: list[Document], new: list[Document]) -> Origins:
+    """An unchanged rule is itself. If none was added or removed, so is one that kept its index."""
+    free = dict(enumerate(old))
+
+    def take(indexes: Iterable[int]) -> int | None:
+        index = next((each for each in indexes if each in free), None)
+        if index is not None:
+            del free[index]
+        return index
+
+    origins = [take(i for i, each in enumerate(old) if each == rule) for rule in new]
+    if len(old) == len(new):
+        return [take([i]) if origin is None else origin for i, origin in enumerate(origins)]
     return origins
+
+
+def _check_origins(origins: Origins, old_count: int, new_count: int) -> None:
+    kept = [origin for origin in origins if origin is not None]
+    if len(origins) != new_count or len(set(kept) & set(range(old_count))) != len(kept):
+        message = (
+            "rule_origins must have one entry for each rule: null, or an index into the "
+            f"{old_count} rules in force that no other entry has."
+        )
+        raise InvalidPolicy(Fault(("rule_origins",), message))

@@ -25,6 +25,10 @@ class Version(msgspec.Struct, frozen=True):
     action: Literal["saved", "restored", "found"]
     """`found`: what the file held, when that was not written through a server."""
     text: str
+    rule_origins: list[int | None] | None = None
+    """For each rule, its index in the version before, or null if new. Null if not known."""
+    save_id: str | None = None
+    """What the request that wrote it called itself."""
 
 
 def history_path(policy_file: Path) -> Path:
@@ -59,11 +63,18 @@ def history_with(target: Path, data: bytes) -> list[Version]:
     return versions
 
 
+def is_latest(policy_file: Path, data: bytes) -> bool:
+    try:
+        versions = read_history(policy_file)
+    except OSError:
+        return False
+    return bool(versions) and versions[-1].text == decode(data[:MAX_FILE_BYTES])
+
+
 def remember(policy_file: Path, data: bytes) -> None:
     """Enter a version from a text editor. Raises a `CapacityError` if that cannot be written."""
-    with suppress(OSError):
-        if [each.text for each in read_history(policy_file)[-1:]] == [decode(data)]:
-            return
+    if is_latest(policy_file, data):
+        return
     with exclusive_access(policy_file, _LOCK_PATIENCE_SECONDS) as target:
         if read_bytes(target) == data:
             history = encode_history(history_with(target, data))

@@ -14,8 +14,9 @@ from jupyter_capacity.policy.document import (
     default_document,
     policy_of,
 )
-from jupyter_capacity.policy.file import read_at_rest, unreadable
+from jupyter_capacity.policy.file import unreadable
 from jupyter_capacity.policy.history import read_history
+from jupyter_capacity.policy.reader import PolicyReader
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.policy.text import decode, parse_text
 
@@ -75,11 +76,20 @@ def state_of_file(data: bytes, last_good: Callable[[], PolicyState], etag: str =
     return PolicyState.of(text, "file", etag)
 
 
+def current_policy(path: str | Path) -> Policy:
+    """As `load_policy`, but the last good version stands in while the file is being written."""
+    file = Path(path).expanduser()
+    with suppress(OSError):
+        if PolicyReader(file).read() is None and (last := last_in_history(file)).text:
+            return last.policy
+    return load_policy(path)
+
+
 def load_policy(path: str | Path) -> Policy:
-    """Nothing stands in here. Raises `InvalidInput` with the file's name, the line and the key."""
+    """Waits for a writer. Raises `InvalidInput` with the file's name, the line and the key."""
     file = Path(path).expanduser()
     try:
-        data = read_at_rest(file, is_expected=False)
+        data = PolicyReader(file).wait()
         return state_of_file(data, lambda: last_in_history(file)).policy
     except OSError as error:
         raise InvalidPolicy(*unreadable(error).faults, source=str(path)) from None

@@ -14,8 +14,8 @@ from typing import Literal
 from jupyter_capacity.model.errors import CapacityError, Conflict, Outdated
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.policy.document import Document, InvalidPolicy
-from jupyter_capacity.policy.editing import edit_text
-from jupyter_capacity.policy.file import read_at_rest, read_bytes, unreadable
+from jupyter_capacity.policy.editing import Origins, edit_text
+from jupyter_capacity.policy.file import read_bytes, unreadable
 from jupyter_capacity.policy.history import (
     Version,
     encode_history,
@@ -23,6 +23,7 @@ from jupyter_capacity.policy.history import (
     history_with,
     remember,
 )
+from jupyter_capacity.policy.reader import PolicyReader, still_written
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.policy.state import (
     DEFAULTS_TEXT,
@@ -57,6 +58,7 @@ class Writer:
     user: str
     etags: frozenset[str]
     overwrite_broken: bool = False
+    save_id: str | None = None
 
 
 def _etag_of(data: bytes) -> str:
@@ -70,6 +72,10 @@ class PolicyStore:
         """Called on the event loop."""
         self._log = log
         self._state = PolicyState()
+        self._reader = PolicyReader(self.path)
+        self._data: bytes | None = None
+        """What the file held when it was last complete."""
+        self._remembered = self._state
         self._mutex = threading.RLock()
         self._reading: asyncio.Future[None] | None = None
         self._give_up_at = 0.0
@@ -85,43 +91,63 @@ class PolicyStore:
 
     async def state(self) -> PolicyState:
         self._loop = loop = asyncio.get_running_loop()
+        await self._wait_for_read()  # One that is under way may have missed a change.
         if self._reading is None or self._reading.done():
             self._reading = loop.run_in_executor(None, self._read)
             patience = _PATIENCE_SECONDS if self._state.etag else _FIRST_PATIENCE_SECONDS
             self._give_up_at = loop.time() + patience
-        await asyncio.wait([self._reading], timeout=max(0, self._give_up_at - loop.time()))
+        await self._wait_for_read()
         return self._state
 
-    async def save(self, document: Document, writer: Writer) -> PolicyState:
+    async def save(
+        self, document: Document, writer: Writer, origins: Origins | None = None
+    ) -> PolicyState:
         self._loop = asyncio.get_running_loop()
         return await asyncio.to_thread(
-            self._write, lambda text: edit_text(text, document), "saved", writer
+            self._write, lambda text: edit_text(text, document, origins), "saved", writer, origins
         )
 
     async def restore(self, version: Version, writer: Writer) -> PolicyState:
         self._loop = asyncio.get_running_loop()
         return await asyncio.to_thread(self._write, lambda _: version.text, "restored", writer)
 
+    async def _wait_for_read(self) -> None:
+        if self._reading and not self._reading.done():
+            timeout = max(0, self._give_up_at - self._loop.time())
+            await asyncio.wait([self._reading], timeout=timeout)
+
     def _read(self) -> None:
         with self._mutex:
-            before = self._state
             try:
-                data = self._load()
+                data = self._read_complete()
             except OSError as error:
                 self._reject(_etag_of(str(error).encode()), unreadable(error))
                 return
-            is_new = self._state is not before and self._state.text and not self._state.problem
-        if is_new:
+            if data is None:
+                return
+            self._load(data)
+            state = self._state
+        # A save that was refused may have been the first to load this version.
+        if state is not self._remembered and state.text and not state.problem:
+            self._remembered = state
             # Most users' servers may only read the folder.
             with suppress(CapacityError):
                 remember(self.path, data)
 
-    def _load(self) -> bytes:
-        """Bring the state up to date with the file, and give its bytes."""
-        if _etag_of(data := read_bytes(self.path)) != self._state.etag:
-            data = read_at_rest(self.path, is_expected=bool(self._state.text))
-        if (etag := _etag_of(data)) == self._state.etag:
+    def _read_complete(self) -> bytes | None:
+        """None while the file is being written and the last good policy stands in."""
+        if (data := self._reader.read(self._data)) is not None or self._state.etag:
             return data
+        if not (last := last_in_history(self.path)).text:
+            return self._reader.wait()  # The defaults could be looser than the file.
+        self._state = replace(last, etag=_etag_of(last.text.encode()))
+        return None
+
+    def _load(self, data: bytes) -> None:
+        """Bring the state up to date with the file's `data`."""
+        self._data = data
+        if (etag := _etag_of(data)) == self._state.etag:
+            return
         try:
             state = state_of_file(data, self._last_good, etag)
         except InvalidPolicy as error:
@@ -131,7 +157,6 @@ class PolicyStore:
                 self._adopt(state, "reloaded")
             else:
                 self._state = state
-        return data
 
     def _reject(self, etag: str, problem: InvalidPolicy) -> None:
         if etag == self._state.etag:
@@ -149,10 +174,19 @@ class PolicyStore:
             self._loop.call_soon_threadsafe(observer, change)
 
     def _write(
-        self, edit: Callable[[str], str], action: Literal["saved", "restored"], writer: Writer
+        self,
+        edit: Callable[[str], str],
+        action: Literal["saved", "restored"],
+        writer: Writer,
+        origins: Origins | None = None,
     ) -> PolicyState:
+        # Before the locks, so that no read waits too. An error comes again below, and is worded.
+        with suppress(OSError):
+            self._reader.wait(self._data)
         with exclusive_access(self.path, LOCK_TIMEOUT_SECONDS) as target, self._mutex:
-            old = self._load()
+            if (old := self._reader.read(self._data)) is None:
+                raise still_written()
+            self._load(old)
             self._check_preconditions(writer)
             text = edit(self._state.text)
             if text == self._state.text and not self._state.problem:
@@ -161,7 +195,14 @@ class PolicyStore:
             new = encode(text, like=old)
             state = PolicyState.of(decode(new), "file", _etag_of(new))
             versions = history_with(target, old)
-            versions.append(Version(versions[-1].id + 1, time.time(), writer.user, action, text))
+            last = versions[-1]
+            # After a broken file, the version before is not the one that was edited.
+            origins = origins if last.text == self._state.text else None
+            versions.append(
+                Version(
+                    last.id + 1, time.time(), writer.user, action, text, origins, writer.save_id
+                )
+            )
             # Both are staged first, so that a full disk changes neither.
             with (
                 staged(target, new, like=target) as policy,
@@ -170,6 +211,7 @@ class PolicyStore:
                 if read_bytes(target) != old:  # A text editor takes no lock.
                     raise _stale()
                 os.replace(policy, target)
+                self._data = new
                 self._adopt(state, action, writer.user)
                 try:
                     os.replace(history, history_path(target))

@@ -803,9 +803,10 @@ paths:
               schema: {$ref: '#/components/schemas/Failure'}
     put:
       summary: Replace the policy. A key that is left out takes its default. Administrators only.
-      description: 'After any error the policy is unchanged. The codes are: 409 `policy_file_broken`,
-        `policy_read_only` or `policy_not_saved`; 412 `policy_changed`; 428 `if_match_required`; 503 `policy_busy`;
-        507 `disk_full`.'
+      description: 'After these errors the policy is unchanged: 400; 409 `policy_file_broken`, `policy_read_only`
+        or `policy_not_saved`; 412 `policy_changed`; 428 `if_match_required`; 503 `policy_busy`; 507 `disk_full`.
+        After a timeout or 503 `service_unavailable` it may still be saved; the history then has a version
+        with this `save_id`.'
       parameters:
       - name: If-Match
         in: header
@@ -817,6 +818,11 @@ paths:
         description: Replace the file even though it is broken.
         required: false
         schema: {type: boolean}
+      - name: save_id
+        in: query
+        description: Unique text, by which to find the save in the history.
+        required: false
+        schema: {type: string}
       responses:
         '200':
           description: OK
@@ -871,7 +877,7 @@ paths:
         required: true
         content:
           application/json:
-            schema: {$ref: '#/components/schemas/PolicyDocumentInput'}
+            schema: {$ref: '#/components/schemas/PolicyEditInput'}
   /capacity/v1/policy/history:
     get:
       summary: Versions of the policy, newest first.
@@ -920,6 +926,11 @@ paths:
         description: Replace the file even though it is broken.
         required: false
         schema: {type: boolean}
+      - name: save_id
+        in: query
+        description: Unique text, by which to find the save in the history.
+        required: false
+        schema: {type: string}
       responses:
         '200':
           description: OK
@@ -2414,6 +2425,71 @@ components:
           default: []
       required: []
       additionalProperties: false
+    PolicyEditInput:
+      description: A policy to save, with the keys of its file.
+      type: object
+      properties:
+        version:
+          description: the file's format
+          enum: [1]
+          default: 1
+        mode:
+          description: 'on an objection: refuse, start and show it, or start silently'
+          enum: [enforce, 'off', warn]
+          default: enforce
+        threshold_percent: {description: 'object when the queue, an ancestor or the partition is fuller',
+          type: number, minimum: 0, maximum: 100, default: 95}
+        wait_seconds: {description: how long a start waits for room, type: number, minimum: 0, maximum: 3600,
+          default: 6}
+        when_unknown:
+          description: when the cluster is unreachable or has no such queue
+          enum: [allow, refuse]
+          default: allow
+        when_borrowed:
+          description: when the job would run beyond its queue's guarantee
+          enum: [allow, refuse, warn]
+          default: warn
+        hidden: {description: true leaves the queue out of the picker, type: boolean, default: false}
+        note: {description: text shown with refusals, type: string, maxLength: 2000, default: ''}
+        contact_url: {description: 'https, http or mailto link shown with refusals', type: string, maxLength: 2000,
+          default: ''}
+        at_session:
+          description: 'when a Spark session is built: explain, apply mode, or say nothing'
+          enum: [enforce, 'off', warn]
+          default: warn
+        idle_minutes: {description: a Spark session is idle after this long without a job, type: number,
+          minimum: 0, maximum: 10080, default: 30}
+        when_idle:
+          description: 'tell its user: if others need the room, always, or never'
+          enum: [always, if_needed, 'off']
+          default: if_needed
+        default_queue: {description: selected until a user picks another, type: string, maxLength: 500,
+          default: ''}
+        require_pick:
+          description: globs of kernelspec names that may not start without a pick
+          type: array
+          items: {type: string, maxLength: 500}
+          maxItems: 500
+          default: []
+        rules:
+          description: for each key, the last matching rule that sets it wins
+          type: array
+          items: {$ref: '#/components/schemas/RuleDocumentInput'}
+          maxItems: 500
+          default: []
+        rule_origins:
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - {type: integer}
+              - {type: 'null'}
+          - {type: 'null'}
+          default: null
+          description: For each rule, its index in the policy that was read, or null if new. Comments
+            follow it.
+      required: []
+      additionalProperties: false
     PolicyEffect:
       type: object
       properties:
@@ -2466,12 +2542,26 @@ components:
           enum: [found, restored, saved]
           description: '`found`: what the file held, when that was not written through a server.'
         text: {type: string}
+        rule_origins:
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - {type: integer}
+              - {type: 'null'}
+          - {type: 'null'}
+          description: For each rule, its index in the version before, or null if new. Null if not known.
+        save_id:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: What the request that wrote it called itself.
         policy:
           anyOf:
           - {$ref: '#/components/schemas/PolicyDocument'}
           - {type: 'null'}
           description: Null if the text is broken.
-      required: [id, when, user, action, text, policy]
+      required: [id, when, user, action, text, rule_origins, save_id, policy]
     Preview:
       type: object
       properties:

@@ -1697,13 +1697,15 @@ export interface paths {
         };
         /**
          * Replace the policy. A key that is left out takes its default. Administrators only.
-         * @description After any error the policy is unchanged. The codes are: 409 `policy_file_broken`, `policy_read_only` or `policy_not_saved`; 412 `policy_changed`; 428 `if_match_required`; 503 `policy_busy`; 507 `disk_full`.
+         * @description After these errors the policy is unchanged: 400; 409 `policy_file_broken`, `policy_read_only` or `policy_not_saved`; 412 `policy_changed`; 428 `if_match_required`; 503 `policy_busy`; 507 `disk_full`. After a timeout or 503 `service_unavailable` it may still be saved; the history then has a version with this `save_id`.
          */
         put: {
             parameters: {
                 query?: {
                     /** @description Replace the file even though it is broken. */
                     overwrite?: boolean;
+                    /** @description Unique text, by which to find the save in the history. */
+                    save_id?: string;
                 };
                 header: {
                     /** @description The ETag that was read, or `*` for any. */
@@ -1714,7 +1716,7 @@ export interface paths {
             };
             requestBody: {
                 content: {
-                    "application/json": components["schemas"]["PolicyDocumentInput"];
+                    "application/json": components["schemas"]["PolicyEditInput"];
                 };
             };
             responses: {
@@ -1897,6 +1899,8 @@ export interface paths {
                 query?: {
                     /** @description Replace the file even though it is broken. */
                     overwrite?: boolean;
+                    /** @description Unique text, by which to find the save in the history. */
+                    save_id?: string;
                 };
                 header: {
                     /** @description The ETag that was read, or `*` for any. */
@@ -3768,6 +3772,95 @@ export interface components {
              */
             rules?: components["schemas"]["RuleDocumentInput"][];
         };
+        /** @description A policy to save, with the keys of its file. */
+        PolicyEditInput: {
+            /**
+             * @description the file's format
+             * @default 1
+             * @enum {unknown}
+             */
+            version?: 1;
+            /**
+             * @description on an objection: refuse, start and show it, or start silently
+             * @default enforce
+             * @enum {unknown}
+             */
+            mode?: "enforce" | "off" | "warn";
+            /**
+             * @description object when the queue, an ancestor or the partition is fuller
+             * @default 95
+             */
+            threshold_percent?: number;
+            /**
+             * @description how long a start waits for room
+             * @default 6
+             */
+            wait_seconds?: number;
+            /**
+             * @description when the cluster is unreachable or has no such queue
+             * @default allow
+             * @enum {unknown}
+             */
+            when_unknown?: "allow" | "refuse";
+            /**
+             * @description when the job would run beyond its queue's guarantee
+             * @default warn
+             * @enum {unknown}
+             */
+            when_borrowed?: "allow" | "refuse" | "warn";
+            /**
+             * @description true leaves the queue out of the picker
+             * @default false
+             */
+            hidden?: boolean;
+            /**
+             * @description text shown with refusals
+             * @default
+             */
+            note?: string;
+            /**
+             * @description https, http or mailto link shown with refusals
+             * @default
+             */
+            contact_url?: string;
+            /**
+             * @description when a Spark session is built: explain, apply mode, or say nothing
+             * @default warn
+             * @enum {unknown}
+             */
+            at_session?: "enforce" | "off" | "warn";
+            /**
+             * @description a Spark session is idle after this long without a job
+             * @default 30
+             */
+            idle_minutes?: number;
+            /**
+             * @description tell its user: if others need the room, always, or never
+             * @default if_needed
+             * @enum {unknown}
+             */
+            when_idle?: "always" | "if_needed" | "off";
+            /**
+             * @description selected until a user picks another
+             * @default
+             */
+            default_queue?: string;
+            /**
+             * @description globs of kernelspec names that may not start without a pick
+             * @default []
+             */
+            require_pick?: string[];
+            /**
+             * @description for each key, the last matching rule that sets it wins
+             * @default []
+             */
+            rules?: components["schemas"]["RuleDocumentInput"][];
+            /**
+             * @description For each rule, its index in the policy that was read, or null if new. Comments follow it.
+             * @default null
+             */
+            rule_origins?: (number | null)[] | null;
+        };
         PolicyEffect: {
             /** @enum {unknown} */
             result: "allowed" | "refused" | "warned";
@@ -3803,6 +3896,10 @@ export interface components {
              */
             action: "found" | "restored" | "saved";
             text: string;
+            /** @description For each rule, its index in the version before, or null if new. Null if not known. */
+            rule_origins: (number | null)[] | null;
+            /** @description What the request that wrote it called itself. */
+            save_id: string | null;
             /** @description Null if the text is broken. */
             policy: components["schemas"]["PolicyDocument"] | null;
         };
@@ -4408,6 +4505,7 @@ export type PastedCommandInput = components['schemas']['PastedCommandInput'];
 export type PlannedStartInput = components['schemas']['PlannedStartInput'];
 export type PolicyDocument = components['schemas']['PolicyDocument'];
 export type PolicyDocumentInput = components['schemas']['PolicyDocumentInput'];
+export type PolicyEditInput = components['schemas']['PolicyEditInput'];
 export type PolicyEffect = components['schemas']['PolicyEffect'];
 export type PolicyFailure = components['schemas']['PolicyFailure'];
 export type PolicyStatus = components['schemas']['PolicyStatus'];

@@ -6,6 +6,7 @@ import pytest
 
 from jupyter_capacity import Refused, check_job, wait_for_room
 from jupyter_capacity.testing.spark import installed_pyspark
+from tests.policy.files import write_policy
 from tests.requirements import require
 
 pytestmark = pytest.mark.usefixtures("policy_file")
@@ -33,7 +34,7 @@ def test_a_builder_a_conf_a_mapping_and_a_command_are_one_job():
 def test_a_refusal_carries_its_verdict(policy_file, simulated_cluster):
     simulated_cluster.fill("etl", 50)
     assert wait_for_room(SETTINGS).allowed
-    policy_file.write_text("threshold_percent = 40")
+    write_policy(policy_file, "threshold_percent = 40")
     with pytest.raises(Refused) as raised:
         wait_for_room(SETTINGS, timeout_seconds=0.1)
     refusal = pickle.loads(pickle.dumps(raised.value))

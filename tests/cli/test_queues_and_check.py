@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, QueueSpec
+from tests.policy.files import write_policy
 from tests.spark.commands import PHOTON
 
 COMMAND = [sys.executable, "-m", "jupyter", "capacity"]
@@ -34,11 +35,11 @@ def test_check_follows_the_cluster_and_the_servers_policy(run, simulated_cluster
     assert refused.out.startswith("Refused     Queue root.analytics.adhoc is 97% full")
     assert "Instead     root.etl on the default partition (200 GiB free)" in refused.out
 
-    policy_file.write_text("threshold_percent = 99")
+    write_policy(policy_file, "threshold_percent = 99")
     allowed = run("check --json --queue adhoc --partition gpu")
     assert (allowed.status, allowed.json["outcome"], allowed.json["allowed"]) == (0, "fits", True)
 
-    policy_file.write_text("threshold_percent = 'high'")
+    write_policy(policy_file, "threshold_percent = 'high'")
     broken = run("check --queue adhoc")
     assert (broken.status, broken.out) == (2, "")
     assert "policy.toml" in broken.err
@@ -77,7 +78,7 @@ def test_a_cluster_that_cannot_be_read(run, simulated_cluster, policy_file):
     simulated_cluster.stop_resource_manager()
     unknown = run("check --json --queue etl")
     assert (unknown.status, unknown.json["outcome"]) == (0, "unknown")
-    policy_file.write_text("when_unknown = 'refuse'")
+    write_policy(policy_file, "when_unknown = 'refuse'")
     assert run("check --queue etl").status == 1
     failed = run("queues --json")
     assert (failed.status, failed.json["code"]) == (2, "unreachable")

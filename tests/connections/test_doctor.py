@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from jupyter_capacity.cli.main import main
+from tests.policy.files import write_policy
 
 from . import hosts
 from .hosts import answering, only_at, standby
@@ -41,7 +42,7 @@ def doctor(configure, capsys):
 def test_a_healthy_set_up(simulated_cluster, host, configure, tmp_path):
     resting = host(standby(answering(307)))
     configure(resource_managers=[resting.url, simulated_cluster.url])
-    (tmp_path / "policy.toml").write_text("threshold_percent = 80\n")
+    write_policy(tmp_path / "policy.toml", "threshold_percent = 80\n")
     command = [Path(sys.executable).with_name("jupyter"), "capacity", "doctor"]
     lines = subprocess.check_output(command, text=True).splitlines()
 
@@ -57,7 +58,7 @@ def test_a_healthy_set_up(simulated_cluster, host, configure, tmp_path):
 
 def test_configuration_and_policy_faults_are_all_reported(doctor, configure, tmp_path):
     configure(resource_manager=["rm:8088"])
-    (tmp_path / "policy.toml").write_text("\ntreshold_percent = 80\n")
+    write_policy(tmp_path / "policy.toml", "\ntreshold_percent = 80\n")
     found = doctor()
     assert "Did you mean resource_managers?" in found["configuration", "warning"]
     assert "HADOOP_CONF_DIR and YARN_CONF_DIR are not set" in found["configuration", "failed"]

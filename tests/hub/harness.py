@@ -15,6 +15,7 @@ import psutil
 import requests
 
 from jupyter_capacity.testing import wait_until
+from tests.policy.files import write_policy
 from tests.server.harness import PROBE, check_against_openapi
 
 CONFIG = Path(__file__).with_name("jupyterhub_config.py")
@@ -110,7 +111,7 @@ class Hub:
         return [User(self, name) for name in names]
 
     def set_policy(self, text="", wait_seconds=0):
-        self.policy_file.write_text(f"wait_seconds = {wait_seconds}\n{text}")
+        write_policy(self.policy_file, f"wait_seconds = {wait_seconds}\n{text}")
 
     def service(self):
         """Its process, if it has one now."""

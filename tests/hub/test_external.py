@@ -24,6 +24,7 @@ from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.testing import wait_until
 from tests.hub.conftest import SIX
 from tests.hub.harness import call
+from tests.policy.files import write_policy
 from tests.server.harness import eventually
 
 CALLER = Caller("", "ignored")
@@ -43,7 +44,7 @@ class Service:
         }
 
     def launch(self, policy="wait_seconds = 0", **settings):
-        (self.folder / "capacity_policy.toml").write_text(policy)
+        write_policy(self.folder / "capacity_policy.toml", policy)
         config = {"CapacityApp": {"resource_managers": [self.cluster.url], **settings}}
         (self.folder / "c.json").write_bytes(codecs.BOM_UTF8 + json.dumps(config).encode())
         with (self.folder / "log").open("w") as log:

@@ -18,8 +18,8 @@ def comments_in(text):
     return re.findall(r"#(?! not a comment|b\").*", text)
 
 
-def edited(text, **values):
-    return edit_text(text, check_document(parse_text(text) | values))
+def edited(text, origins=None, **values):
+    return edit_text(text, check_document(parse_text(text) | values), origins)
 
 
 def test_only_changed_values_are_touched():
@@ -37,6 +37,19 @@ def test_comments_move_and_go_with_their_rules():
     assert edited(TEXT, rules=RULES[1:]) == "\n".join([HEAD, ELASTIC, ETL])
     new = "[[rules]]\nwait_seconds = 1\n"
     assert edited(TEXT, rules=[*RULES, {"wait_seconds": 1}]) == f"{TEXT}\n{new}"
+
+
+def test_comments_follow_the_origins_whatever_the_rules_now_say():
+    changed = RULES[0] | {"queue": "etl", "threshold_percent": 20}
+    gpu = GPU.replace("root.research.*", "etl").replace("= 80 ", "= 20 ")
+    assert edited(TEXT, [2, 0], rules=[RULES[2], changed]) == "\n".join([HEAD, ETL, gpu])
+    replaced = edited(TEXT, [0, None, 2], rules=[RULES[0], RULES[1] | {"queue": "a"}, RULES[2]])
+    assert "scale with demand" not in replaced
+
+
+def test_without_origins_a_changed_rule_takes_no_comments_from_a_removed_one():
+    text = edited(TEXT, rules=[RULES[1] | {"mode": "off"}, RULES[2]])
+    assert comments_in(text) == [*comments_in(HEAD), "# Not for notebooks."]
 
 
 def test_free_standing_comments_outlive_the_rules():

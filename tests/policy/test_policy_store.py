@@ -13,15 +13,16 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from jupyter_capacity.model.errors import Conflict, Unavailable
-from jupyter_capacity.policy import file as policy_file
+from jupyter_capacity.model.errors import Conflict, Outdated, Unavailable
 from jupyter_capacity.policy import settings as policy_settings
 from jupyter_capacity.policy import store as policy_store
 from jupyter_capacity.policy.document import InvalidPolicy, check_document
 from jupyter_capacity.policy.history import MAX_VERSIONS, history_path, read_history
+from jupyter_capacity.policy.reader import PolicyReader
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.policy.state import load_policy
 from jupyter_capacity.policy.store import PolicyStore, Writer
+from tests.policy.files import write_policy
 
 OLD = "# Ours\nthreshold_percent = 90\n"
 # Written by the first release. Every later one must read it; do not edit it.
@@ -69,7 +70,7 @@ def other_server(path, script):
 @pytest.fixture
 def path(tmp_path):
     path = tmp_path / "policy.toml"
-    path.write_text(OLD)
+    write_policy(path, OLD)
     return path
 
 
@@ -89,38 +90,23 @@ def threshold(store):
 def test_edits_apply_and_a_broken_file_leaves_the_last_good_policy(path, caplog):
     store = open_store(path)
     assert asyncio.run(store.current()) is asyncio.run(store.current())
-    path.write_text("threshold_percent = 80")
+    write_policy(path, "threshold_percent = 80")
     assert threshold(store) == 80
-    path.write_text("\nthreshold = 70")
+    write_policy(path, "\nthreshold = 70")
     assert [threshold(store), threshold(store)] == [80, 80]
     [logged] = caplog.messages
     assert f"{path}: Line 2: Unknown key" in logged
-    path.write_text("threshold_percent = 70")
+    write_policy(path, "threshold_percent = 70")
     assert threshold(store) == 70
-    path.write_text("version = 1")
+    write_policy(path, "version = 1")
     assert threshold(store) == 95
 
 
-CLEARINGS = [Path.unlink, lambda path: path.write_text(""), lambda path: path.write_text("\n")]
-
-
-@pytest.mark.parametrize("begin", [*CLEARINGS, lambda path: path.write_text("# Ours\n")])
-@pytest.mark.parametrize(("written", "in_force"), [("threshold_percent = 80", 80), ("typo", 90)])
-def test_a_file_that_is_being_rewritten_does_not_bring_the_defaults(
-    path, monkeypatch, begin, written, in_force
-):
-    store, writes = open_store(path), [written]
-    assert threshold(store) == 90
-    monkeypatch.setattr(policy_file, "REST_SECONDS", 600)
-
-    def finish_writing(_):
-        for text in writes:
-            path.write_text(text)
-            os.utime(path, (0, 0))
-
-    monkeypatch.setattr(policy_file.time, "sleep", finish_writing)
-    begin(path)
-    assert [threshold(store), threshold(store)] == [in_force, in_force]
+CLEARINGS = [
+    Path.unlink,
+    lambda path: write_policy(path, ""),
+    lambda path: write_policy(path, "\n"),
+]
 
 
 @pytest.mark.parametrize("clear", CLEARINGS)
@@ -152,11 +138,37 @@ def test_the_empty_version_of_a_history_restores_the_defaults(tmp_path):
 def test_a_good_version_from_an_editor_outlasts_a_typo_and_a_restart(path):
     save(path, threshold_percent=80)
     servers = [open_store(path), open_store(path)]
-    path.write_text("threshold_percent = 70")
+    write_policy(path, "threshold_percent = 70")
     assert [threshold(store) for store in servers] == [70, 70]
-    path.write_text("treshold_percent = 60")
+    write_policy(path, "treshold_percent = 60")
     assert [threshold(servers[0]), threshold(open_store(path))] == [70, 70]
     assert [each.action for each in read_history(path)] == ["found", "saved", "found"]
+
+
+def test_a_version_that_a_refused_save_saw_first_enters_the_history(path):
+    store = open_store(path)
+    assert threshold(store) == 90
+    write_policy(path, "threshold_percent = 70")
+    with pytest.raises(Outdated):
+        asyncio.run(store.save(check_document({}), Writer("admin", frozenset([store.etag]))))
+    assert threshold(store) == 70
+    assert read_history(path)[-1].text == "threshold_percent = 70"
+
+
+def test_a_read_that_began_before_a_change_is_not_the_answer_after_it(path, monkeypatch):
+    store, loaded, changed = open_store(path), threading.Event(), threading.Event()
+    monkeypatch.setattr(policy_store, "remember", lambda *_: (loaded.set(), changed.wait()))
+
+    async def ask_twice():
+        first = asyncio.create_task(store.current())
+        await asyncio.to_thread(loaded.wait)
+        write_policy(path, "threshold_percent = 70")
+        asyncio.get_running_loop().call_soon(changed.set)
+        second = await store.current()
+        await first
+        return second
+
+    assert asyncio.run(ask_twice()).defaults.threshold_percent == 70
 
 
 def test_a_server_that_may_not_write_the_history_still_follows_the_file(path):
@@ -169,12 +181,12 @@ def test_a_server_that_may_not_write_the_history_still_follows_the_file(path):
 def test_a_server_that_starts_with_a_broken_file_uses_the_history_or_else_the_defaults(
     path, caplog
 ):
-    path.write_text("version = 2")
+    write_policy(path, "version = 2")
     assert asyncio.run(open_store(path).current()) == Policy()
     assert "The default policy is in force" in caplog.text
-    path.write_text(OLD)
+    write_policy(path, OLD)
     save(path, threshold_percent=60)
-    path.write_text("version = 2")
+    write_policy(path, "version = 2")
     assert threshold(open_store(path)) == 60
     assert "The last version in the history is in force" in caplog.text
     assert path.read_text() == "version = 2"
@@ -184,7 +196,7 @@ def test_a_hung_file_system_leaves_the_last_policy_in_force(path, monkeypatch):
     store, mounted = open_store(path), threading.Event()
     assert threshold(store) == 90
     monkeypatch.setattr(policy_store, "_PATIENCE_SECONDS", 0.01)
-    monkeypatch.setattr(policy_store, "read_bytes", lambda _: mounted.wait() and OLD.encode())
+    monkeypatch.setattr(PolicyReader, "read", lambda *_: mounted.wait() and OLD.encode())
 
     async def ask_while_hung():
         try:
@@ -196,7 +208,7 @@ def test_a_hung_file_system_leaves_the_last_policy_in_force(path, monkeypatch):
 
 
 def test_a_save_keeps_the_symlink_owner_permissions_and_line_ends(path, tmp_path):
-    path.write_bytes(OLD.replace("\n", "\r\n").encode("utf-8-sig"))
+    write_policy(path, OLD.replace("\n", "\r\n").encode("utf-8-sig"))
     path.chmod(0o660)
     if os.geteuid() == 0:
         os.chown(path, 1234, 5678)

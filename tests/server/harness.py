@@ -18,6 +18,8 @@ from tornado.netutil import bind_sockets
 from tornado.simple_httpclient import SimpleAsyncHTTPClient
 from tornado.websocket import websocket_connect
 
+from tests.policy.files import write_policy
+
 OPENAPI = yaml.safe_load(files("jupyter_capacity.server").joinpath("openapi.yaml").read_text())
 BASE_URL = "/user/analyst/"
 TOKEN = "secret"
@@ -112,7 +114,7 @@ class Harness:
         await self._http.close_all_connections()
 
     def set_policy(self, text="", *, wait_seconds=0):
-        self.policy_file.write_text(f"wait_seconds = {wait_seconds}\n{text}")
+        write_policy(self.policy_file, f"wait_seconds = {wait_seconds}\n{text}")
 
     def add_kernelspec(self, name, **fields):
         directory = self._data_dir / "kernels" / name

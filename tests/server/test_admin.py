@@ -4,7 +4,9 @@ import pytest
 from jupyter_server.auth import Authorizer, IdentityProvider, User
 from prometheus_client import REGISTRY
 
+from jupyter_capacity.policy import reader
 from jupyter_capacity.server.monitoring import DECISION_EVENT, POLICY_EVENT
+from tests.policy.files import write_policy
 from tests.server.harness import eventually
 
 POLICY = "capacity/v1/policy"
@@ -65,7 +67,7 @@ async def test_every_fault_is_named_and_settings_cannot_be_smuggled_in(server):
 
 async def test_a_broken_file_is_reported_and_replaced_only_when_asked(server):
     good = await read(server, "policy")
-    server.policy_file.write_text("mode = warn")
+    write_policy(server.policy_file, "mode = warn")
     reply = await server.fetch("GET", POLICY)
     assert reply.body == good
     assert (await read(server, "policy/status"))["problem"].startswith("Line 1: Not valid TOML")
@@ -101,6 +103,51 @@ async def test_a_version_written_in_an_editor_can_be_restored(server):
         ("saved", "off"),
         ("found", "warn"),
     ]
+
+
+async def test_a_save_says_which_rule_is_which_and_the_history_keeps_that(server):
+    server.set_policy('\n# Nightly\n[[rules]]\nqueue = "etl"\nthreshold_percent = 50\n')
+    rules = [{"queue": "etl", "threshold_percent": 50}, {"queue": "sandbox", "mode": "off"}]
+    for origins in ([0], [0, 0], [1, None], [-1, 0], ["0", None], 0):
+        reply = await put(server, {"rules": rules, "rule_origins": origins})
+        assert (reply.status, reply.body["field"]) == (400, "rule_origins")
+    assert (await put(server, {}, query="?save_id=" + "a" * 101)).body["field"] == "save_id"
+
+    saved = await put(server, {"rules": rules, "rule_origins": [None, 0]}, query="?save_id=a")
+    assert saved.body["rules"] == rules
+    assert '# Nightly\n[[rules]]\nqueue = "sandbox"' in server.policy_file.read_text()
+    await put(server, {"rules": rules[1:]})
+    assert '# Nightly\n[[rules]]\nqueue = "sandbox"' in server.policy_file.read_text()
+    without, with_origins, *_ = (await read(server, "policy/history"))["versions"]
+    assert (with_origins["rule_origins"], with_origins["save_id"]) == ([None, 0], "a")
+    assert without["rule_origins"] is None
+
+
+async def test_the_gate_stays_shut_while_the_file_is_half_written(server, cluster, monkeypatch):
+    monkeypatch.setattr(reader, "REST_SECONDS", 600)
+    cluster.fill("research", 70, partition="gpu")
+    server.set_policy("threshold_percent = 50")
+    assert (await server.start_kernel(GPU)).status == 409
+    with server.policy_file.open("w") as file:
+        print("wait_seconds = 0", file=file, flush=True)
+        assert (await server.start_kernel(GPU)).status == 409
+        print("threshold_percent = 60", file=file)
+    monkeypatch.setattr(reader, "REST_SECONDS", 0)
+    assert "the limit is 60%" in (await server.start_kernel(GPU)).body["message"]
+    versions = (await read(server, "policy/history"))["versions"]
+    assert [each["policy"]["threshold_percent"] for each in versions[:2]] == [60, 50]
+
+
+@pytest.mark.parametrize(("encoding", "note"), [("cp1251", "Спросите Ивана"), ("gbk", "联系我们")])
+async def test_a_note_in_a_legacy_encoding_is_shown_and_saved_as_it_was_meant(
+    server, encoding, note
+):
+    rules = '[[rules]]\nqueue = "root.research.*"\nmode = "warn"\n' * 20
+    write_policy(server.policy_file, f'note = "{note}"\n{rules}'.encode(encoding))
+    policy = await read(server, "policy")
+    assert policy["note"] == note
+    await put(server, policy | {"mode": "off"})
+    assert note in server.policy_file.read_text(encoding="utf-8")
 
 
 async def test_a_read_only_file_is_announced_before_a_save_fails(server):

@@ -59,7 +59,7 @@ export class JupyterServer extends PythonServer {
   }
 
   writePolicy(toml: string): void {
-    write(this.policyFile, toml);
+    writePolicy(this.policyFile, toml);
   }
 
   /** A Python kernel. The page lists a new name only after a reload. */
@@ -107,6 +107,14 @@ export class JupyterServer extends PythonServer {
   }
 
   private _kernelspecs = join(this.home, 'data', 'kernels');
+}
+
+/** By rename, so that it applies at once. The earlier mtime makes that plain to any reader. */
+export function writePolicy(path: string, toml: string): void {
+  const [copy, earlier] = [`${path}.tmp`, Date.now() / 1000 - 60];
+  write(copy, toml);
+  fs.utimesSync(copy, earlier, earlier);
+  fs.renameSync(copy, path);
 }
 
 function write(path: string, text: string): void {

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from jupyter_capacity.model import errors
 from jupyter_capacity.policy.document import InvalidPolicy, PolicyDocument, check_document
+from jupyter_capacity.policy.editing import Origins
 from jupyter_capacity.policy.history import Version, read_history
 from jupyter_capacity.policy.state import PolicyState
 from jupyter_capacity.policy.store import PolicyStore, Writer
@@ -18,11 +19,13 @@ from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.operation import Parameter, operation
 
 _UNNAMED = "an administrator"
+_MAX_SAVE_ID_LENGTH = 100
 _ETAG = [Parameter("ETag", "header", str, "To send back in If-Match.")]
 _VERSION_ID = Parameter("version_id", "path", int, "An id from the history.", required=True)
 _PRECONDITIONS = [
     Parameter("If-Match", "header", str, "The ETag that was read, or `*` for any.", required=True),
     Parameter("overwrite", "query", bool, "Replace the file even though it is broken."),
+    Parameter("save_id", "query", str, "Unique text, by which to find the save in the history."),
 ]
 _NOT_SAVED = [
     InvalidPolicy,
@@ -43,7 +46,14 @@ class PolicyStatus(Struct):
     """What is wrong with the file, where, and what is in force instead."""
 
 
-class PolicyVersion(Version, frozen=True):
+class PolicyEdit(PolicyDocument):
+    """A policy to save, with the keys of its file."""
+
+    rule_origins: Origins | None = None
+    """For each rule, its index in the policy that was read, or null if new. Comments follow it."""
+
+
+class PolicyVersion(Version, frozen=True, kw_only=True):
     policy: PolicyDocument | None
     """Null if the text is broken."""
 
@@ -77,7 +87,11 @@ class _PolicyHandler(JsonHandler):
         # A proxy that compresses replies marks their ETags as weak.
         etags = frozenset(etag.strip().removeprefix("W/") for etag in if_match.split(","))
         overwrite = self.get_query_argument("overwrite", "") == "true"
-        return Writer(self.administrators.name_of(self), etags, overwrite)
+        save_id = self.get_query_argument("save_id", None)
+        if save_id and len(save_id) > _MAX_SAVE_ID_LENGTH:
+            message = f"save_id must be at most {_MAX_SAVE_ID_LENGTH} characters."
+            raise errors.InvalidInput(message, field="save_id")
+        return Writer(self.administrators.name_of(self), etags, overwrite, save_id)
 
     def with_etag(self, state: PolicyState) -> PolicyDocument:
         self.set_header("ETag", state.etag)
@@ -100,19 +114,24 @@ class PolicyHandler(_PolicyHandler):
         """The policy in force, with the file's keys. The last good one if the file is broken."""
         return self.with_etag(await self.policies.state())
 
-    @operation(
-        body=PolicyDocument, parameters=_PRECONDITIONS, reply_headers=_ETAG, raises=_NOT_SAVED
-    )
+    @operation(body=PolicyEdit, parameters=_PRECONDITIONS, reply_headers=_ETAG, raises=_NOT_SAVED)
     async def put(self) -> PolicyDocument:
         """Replace the policy. A key that is left out takes its default. Administrators only.
 
-        After any error the policy is unchanged. The codes are: 409 `policy_file_broken`,
+        After these errors the policy is unchanged: 400; 409 `policy_file_broken`,
         `policy_read_only` or `policy_not_saved`; 412 `policy_changed`; 428 `if_match_required`;
-        503 `policy_busy`; 507 `disk_full`.
+        503 `policy_busy`; 507 `disk_full`. After a timeout or 503 `service_unavailable` it may
+        still be saved; the history then has a version with this `save_id`.
         """
         await self.require_admin()
-        document = check_document(self.json_object())
-        return self.with_etag(await self.policies.save(document, self.writer()))
+        body = self.json_object()
+        try:
+            origins = msgspec.convert(body.pop("rule_origins", None), Origins | None)
+        except msgspec.ValidationError:
+            message = "rule_origins must be a list of whole numbers and nulls."
+            raise errors.InvalidInput(message, field="rule_origins") from None
+        document = check_document(body)
+        return self.with_etag(await self.policies.save(document, self.writer(), origins))
 
 
 class PolicyStatusHandler(_PolicyHandler):
