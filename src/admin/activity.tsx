@@ -1,6 +1,7 @@
-import React, { ReactNode, useContext } from 'react';
+import React, { ReactNode, useContext, useMemo } from 'react';
 
 import { IConnection, IVersion } from './api';
+import { originsBetween } from './origins';
 import {
   ActionButton,
   ChangeList,
@@ -137,15 +138,21 @@ function VersionSummary(props: {
   earlier?: IVersion;
 }): JSX.Element {
   const trans = useContext(Translation);
-  const { policy, action, text } = props.version;
-  const before = props.earlier?.policy;
+  const { version, earlier } = props;
+  const { policy, action, text } = version;
+  const before = earlier?.policy;
+  const origins = useMemo(
+    () =>
+      before && policy && originsBetween(before, policy, [version, earlier]),
+    [version, earlier, before, policy]
+  );
   return (
     <>
       {action === 'restored' && trans.__('Restored an earlier version')}
       {!policy ? (
         trans.__('A broken file')
-      ) : before ? (
-        <ChangeList before={before} after={policy} />
+      ) : before && origins ? (
+        <ChangeList before={before} after={policy} origins={origins} />
       ) : (
         trans.__('The earliest version kept')
       )}

@@ -48,6 +48,17 @@ export type QueuePolicy = Required<Omit<Rule, 'queue' | 'partition'>>;
 
 export type Policy = Draft<Omit<PolicyDocument, 'rules'>> & { rules: Rule[] };
 
+export interface IDraft {
+  policy: Policy;
+  /** For each rule, its index in the policy that was loaded. A new rule has a negative number of its own. */
+  origins: number[];
+}
+
+/** A draft's origins, with null for each new rule. */
+export function ruleOrigins({ origins }: IDraft): (number | null)[] {
+  return origins.map(origin => (origin < 0 ? null : origin));
+}
+
 export type Result = IDecision['result'];
 
 export interface ISavedPolicy {
@@ -68,19 +79,27 @@ export class AdminClient {
     return this._policyFrom('policy', {});
   }
 
-  save(policy: Policy, precondition: IPrecondition): Promise<ISavedPolicy> {
+  save(
+    draft: IDraft,
+    precondition: IPrecondition,
+    saveId: string
+  ): Promise<ISavedPolicy> {
     return this._policyFrom('policy', {
       method: 'PUT',
-      body: policy,
-      ...optionsFor(precondition)
+      body: { ...draft.policy, rule_origins: ruleOrigins(draft) },
+      ...optionsFor(precondition, saveId)
     });
   }
 
-  restore(id: number, precondition: IPrecondition): Promise<ISavedPolicy> {
+  restore(
+    id: number,
+    precondition: IPrecondition,
+    saveId: string
+  ): Promise<ISavedPolicy> {
     return this._policyFrom(`policy/history/${id}/restore`, {
       method: 'POST',
       body: {},
-      ...optionsFor(precondition)
+      ...optionsFor(precondition, saveId)
     });
   }
 
@@ -131,9 +150,12 @@ export class AdminClient {
   }
 }
 
-function optionsFor({ etag, overwriteBroken }: IPrecondition): IRequestOptions {
+function optionsFor(
+  { etag, overwriteBroken }: IPrecondition,
+  saveId: string
+): IRequestOptions {
   return {
     headers: { 'If-Match': etag },
-    query: overwriteBroken ? { overwrite: 'true' } : {}
+    query: { save_id: saveId, overwrite: String(overwriteBroken) }
   };
 }

@@ -4,6 +4,9 @@ import { Policy, Rule } from './api';
 
 export type Value = Policy[Exclude<keyof Policy, 'rules'>] | undefined;
 
+/** A rule's index in an earlier policy, or null if it is new. */
+export type Origin = number | null | 'unknown';
+
 export type Change =
   | { kind: 'value'; key: string; before: Value; after: Value; rule?: Rule }
   | { kind: 'added' | 'removed'; rule: Rule }
@@ -18,17 +21,21 @@ export function same(a: unknown, b: unknown): boolean {
       );
 }
 
-export function changesBetween(before: Policy, after: Policy): Change[] {
+/** A rule whose origin is unknown is listed as added. */
+export function changesBetween(
+  before: Policy,
+  after: Policy,
+  origins: Origin[]
+): Change[] {
   const { rules: oldRules, ...oldValues } = before;
   const { rules: newRules, ...newValues } = after;
-  const origins = originsOf(oldRules, newRules);
-  const kept = origins.filter(origin => origin !== undefined);
+  const kept = origins.filter(origin => typeof origin === 'number');
   const isReordered = kept.some((origin, index) => origin < kept[index - 1]);
   return [
     ...valueChanges(oldValues, newValues),
     ...newRules.flatMap((rule, index): Change[] => {
       const origin = origins[index];
-      return origin === undefined
+      return typeof origin !== 'number'
         ? [{ kind: 'added', rule }]
         : valueChanges(oldRules[origin], rule, oldRules[origin]);
     }),
@@ -37,29 +44,6 @@ export function changesBetween(before: Policy, after: Policy): Change[] {
       .map((rule): Change => ({ kind: 'removed', rule })),
     ...(isReordered ? [{ kind: 'reordered' } as const] : [])
   ];
-}
-
-/** For each new rule, the index of the old one that it is a version of, by ever looser likeness. */
-export function originsOf(old: Rule[], rules: Rule[]): (number | undefined)[] {
-  const likenesses: ((rule: Rule) => Rule)[] = [
-    rule => rule,
-    ({ queue, partition }) => ({ queue, partition }),
-    rule => ({ ...rule, queue: undefined, partition: undefined })
-  ];
-  const origins: (number | undefined)[] = rules.map(() => undefined);
-  for (const likeness of likenesses) {
-    const text = (rule: Rule) =>
-      JSON.stringify(likeness(rule), Object.keys(rule).sort());
-    const free = old.map((rule, at) => !origins.includes(at) && text(rule));
-    rules.forEach((rule, index) => {
-      const origin = free.indexOf(text(rule));
-      if (origins[index] === undefined && origin >= 0) {
-        origins[index] = origin;
-        free[origin] = false;
-      }
-    });
-  }
-  return origins;
 }
 
 function valueChanges(

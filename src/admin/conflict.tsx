@@ -1,38 +1,82 @@
 import React, { useContext, useId, useMemo, useState } from 'react';
 
-import { Choices, Clash, merge, Side } from './merge';
+import { IChoices, merge, Side } from './merge';
 import { AdminModel } from './model';
+import { originsBetween } from './origins';
 import { ActionButton, Banner, ChangeList, Translation } from './parts';
-import { describeClash } from './wording';
+import { describeClash, describeRule } from './wording';
 
 /** Someone else's save. Give it that save's ETag as its key, so that choices do not outlast it. */
 export function Conflict({ model }: { model: AdminModel }): JSX.Element {
   const trans = useContext(Translation);
-  const { base, draft, conflict } = model.state;
-  const [choices, setChoices] = useState<Choices>({});
-  const { policy, clashes } = useMemo(
-    () => merge(base!.policy, draft!, conflict!.policy, choices),
-    [base, draft, conflict, choices]
+  const { base, draft, conflict, versions } = model.state;
+  const [before, after] = [base!.policy, conflict!.policy];
+  const [choices, setChoices] = useState<IChoices>({ rules: {}, sides: {} });
+  const origins = useMemo(
+    () => originsBetween(before, after, versions),
+    [before, after, versions]
   );
+  const merged = useMemo(
+    () => merge(before, draft!, { policy: after, origins }, choices),
+    [before, draft, after, origins, choices]
+  );
+  const { unknownRules, clashes } = merged;
+  const { rules, sides } = choices;
   return (
     <Banner level="warning">
       {trans.__('Someone changed the policy while you were editing:')}
-      <ChangeList before={base!.policy} after={conflict!.policy} />
+      <ChangeList {...{ before, after, origins }} />
+      {unknownRules.length > 0 && (
+        <p>
+          {trans.__(
+            'You changed these rules too, and their save does not say what became of them. Which is each one now?'
+          )}
+        </p>
+      )}
+      {unknownRules.map(({ index, rule, candidates }) => (
+        <Question<number | null>
+          key={index}
+          subject={trans.__('Was: %1', describeRule(rule, trans))}
+          answers={[
+            ...candidates.map((at): [number, string] => [
+              at,
+              trans.__('Now: %1', describeRule(after.rules[at], trans))
+            ]),
+            [null, trans.__('They removed it')]
+          ]}
+          chosen={rules[index]}
+          onChoose={at =>
+            setChoices({ rules: { ...rules, [index]: at }, sides: {} })
+          }
+        />
+      ))}
       {clashes.length > 0 && (
         <p>{trans.__('You both changed these. Choose which to keep.')}</p>
       )}
-      {clashes.map(clash => (
-        <ClashChoice
-          key={clash.id}
-          clash={clash}
-          chosen={choices[clash.id]}
-          onChoose={side => setChoices({ ...choices, [clash.id]: side })}
-        />
-      ))}
+      {clashes.map(clash => {
+        const { subject, mine, theirs } = describeClash(clash, trans);
+        return (
+          <Question<Side>
+            key={clash.id}
+            subject={subject}
+            answers={[
+              ['theirs', trans.__('Theirs: %1', theirs)],
+              ['mine', trans.__('Mine: %1', mine)]
+            ]}
+            chosen={sides[clash.id]}
+            onChoose={side =>
+              setChoices({ rules, sides: { ...sides, [clash.id]: side } })
+            }
+          />
+        );
+      })}
       <ActionButton
         primary
-        disabled={clashes.some(({ id }) => !choices[id])}
-        onClick={() => model.resolveConflict(policy)}
+        disabled={
+          unknownRules.some(({ index }) => rules[index] === undefined) ||
+          clashes.some(({ id }) => !sides[id])
+        }
+        onClick={() => model.resolveConflict(merged.draft)}
       >
         {trans.__('Add my changes to theirs')}
       </ActionButton>
@@ -43,28 +87,24 @@ export function Conflict({ model }: { model: AdminModel }): JSX.Element {
   );
 }
 
-function ClashChoice(props: {
-  clash: Clash;
-  chosen?: Side;
-  onChoose(side: Side): void;
+function Question<T>(props: {
+  subject: string;
+  /** Each value, with its label. */
+  answers: [T, string][];
+  chosen?: T;
+  onChoose(value: T): void;
 }): JSX.Element {
-  const trans = useContext(Translation);
   const group = useId();
-  const { subject, mine, theirs } = describeClash(props.clash, trans);
-  const labels: [Side, string][] = [
-    ['theirs', trans.__('Theirs: %1', theirs)],
-    ['mine', trans.__('Mine: %1', mine)]
-  ];
   return (
     <fieldset className="jp-CapacityAdmin-clash">
-      <legend>{subject}</legend>
-      {labels.map(([side, label]) => (
-        <label key={side}>
+      <legend>{props.subject}</legend>
+      {props.answers.map(([value, label]) => (
+        <label key={String(value)}>
           <input
             type="radio"
             name={group}
-            checked={props.chosen === side}
-            onChange={() => props.onChoose(side)}
+            checked={props.chosen === value}
+            onChange={() => props.onChoose(value)}
           />
           {label}
         </label>

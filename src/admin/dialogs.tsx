@@ -4,6 +4,7 @@ import React from 'react';
 
 import { IVersion } from './api';
 import { AdminModel } from './model';
+import { originsBetween } from './origins';
 import { ChangeList, Translation } from './parts';
 
 /** Save, asking first if that would replace a broken file. */
@@ -31,12 +32,16 @@ export async function restore(
   version: IVersion,
   trans: TranslationBundle
 ): Promise<void> {
-  const { base } = model.state;
+  const [before, after] = [model.inForce.policy, version.policy!];
+  const since = originsBetween(after, before, model.state.versions);
+  const origins = after.rules.map((_, index) =>
+    since.includes(index) ? since.indexOf(index) : null
+  );
   const precondition = model.precondition;
   const body = (
     <Translation.Provider value={trans}>
       <div>
-        <ChangeList before={base!.policy} after={version.policy!} />
+        <ChangeList {...{ before, after, origins }} />
         {precondition.overwriteBroken && (
           <p>{trans.__('This replaces the broken file.')}</p>
         )}

@@ -25,7 +25,7 @@ export function PolicyForm(props: {
   const field = (name: Key, suggestions?: string, warning?: string | null) => (
     <KeyField
       name={name}
-      value={draft[name]}
+      value={draft.policy[name]}
       error={faults[name]}
       warning={warning || undefined}
       suggestions={suggestions}
@@ -56,11 +56,11 @@ export function PolicyForm(props: {
         </div>
       </Section>
       <Rules
-        policy={draft}
+        draft={draft}
         faults={faults}
         unmatched={preview?.unmatched_rules ?? []}
         editable={editable}
-        onChange={rules => model.edit({ rules })}
+        onChange={(rules, origins) => model.edit({ rules }, origins)}
       />
       {names}
       <Suggestions id={KERNEL_LIST} values={props.kernelNames} />

@@ -1,7 +1,8 @@
 /** Puts two people's edits of one policy together, field by field. */
 
-import { Policy, Rule } from './api';
-import { originsOf, same, Value } from './changes';
+import { IDraft, Policy, Rule, ruleOrigins } from './api';
+import { Origin, same, Value } from './changes';
+import { newOrigin } from './origins';
 
 export type Side = 'mine' | 'theirs';
 
@@ -13,32 +14,60 @@ export type Clash = { id: string } & (
   | { kind: 'order' }
 );
 
-export type Choices = Record<string, Side | undefined>;
+/** I changed `rule`, and so did a save that does not say which rule it became. */
+export interface IUnknownRule {
+  /** Its index in the base, and the key of its answer. */
+  index: number;
+  rule: Rule;
+  /** Indexes of the rules of theirs that it may be. */
+  candidates: number[];
+}
+
+export interface IChoices {
+  /** For an unknown rule, the index of theirs that it is, or null for none. */
+  rules: Record<number, number | null | undefined>;
+  sides: Record<string, Side | undefined>;
+}
+
+export interface IEdited {
+  policy: Policy;
+  origins: Origin[];
+}
 
 export interface IMerge {
-  /** With their version wherever a clash has no choice yet. */
-  policy: Policy;
+  /** Made from their policy, with their version wherever a clash has no choice yet. */
+  draft: IDraft;
+  unknownRules: IUnknownRule[];
+  /** They depend on which rule is which, so there are none until that is answered. */
   clashes: Clash[];
 }
 
 type Table = Record<string, Value>;
 type RulesById = Map<string, Rule>;
 
+/** The origins of both sides are in `base`. */
 export function merge(
   base: Policy,
-  mine: Policy,
-  theirs: Policy,
-  choices: Choices
+  mine: IDraft,
+  theirs: IEdited,
+  choices: IChoices
 ): IMerge {
   const clashes: Clash[] = [];
   const choose: Choose = (clash, sides) => {
     clashes.push(clash);
-    return sides[choices[clash.id] ?? 'theirs'];
+    return sides[choices.sides[clash.id] ?? 'theirs'];
   };
-  const [old, my, their] = [base, mine, theirs].map(({ rules, ...values }) => ({
-    values,
-    rules: identified(base.rules, rules)
-  }));
+  const unknownRules = findUnknownRules(base, mine, theirs, choices);
+  const theirOrigins = theirs.origins.map(
+    (origin, at) =>
+      unknownRules.find(({ index }) => choices.rules[index] === at)?.index ??
+      origin
+  );
+  const [old, my, their] = [
+    split(base, [...base.rules.keys()]),
+    split(mine.policy, ruleOrigins(mine)),
+    split(theirs.policy, theirOrigins)
+  ];
   const values = mergeTable(old.values, my.values, their.values, choose);
   const rules: RulesById = new Map();
   for (const id of new Set([...their.rules.keys(), ...my.rules.keys()])) {
@@ -51,24 +80,76 @@ export function merge(
   const orders = [old, my, their].map(each =>
     [...each.rules.keys()].filter(id => rules.has(id))
   );
-  const ordered = mergeOrder(orders, choose).map(id => rules.get(id)!);
-  return { policy: { ...values, rules: ordered } as Policy, clashes };
+  const order = mergeOrder(orders, choose);
+  const theirIds = [...their.rules.keys()];
+  const origins: number[] = [];
+  for (const id of order) {
+    origins.push(
+      their.rules.has(id) ? theirIds.indexOf(id) : newOrigin(origins)
+    );
+  }
+  const policy = { ...values, rules: order.map(id => rules.get(id)) } as Policy;
+  const isAnswered = unknownRules.every(
+    ({ index }) => choices.rules[index] !== undefined
+  );
+  return {
+    draft: { policy, origins },
+    unknownRules,
+    clashes: isAnswered ? clashes : []
+  };
 }
 
 type Choose = <T>(clash: Clash, sides: Record<Side, T>) => T;
 
-/** Rules that both sides added for the same queues get the same id. */
-function identified(base: Rule[], rules: Rule[]): RulesById {
+/** For a rule that I left alone, their policy is right whichever rule it became. */
+function findUnknownRules(
+  base: Policy,
+  mine: IDraft,
+  theirs: IEdited,
+  choices: IChoices
+): IUnknownRule[] {
+  const unknown = [...theirs.origins.keys()].filter(
+    at => theirs.origins[at] === 'unknown'
+  );
+  const isChangedByMe = (rule: Rule, index: number) => {
+    const at = mine.origins.indexOf(index);
+    const isMoved = mine.origins.some(
+      (other, place) => other >= 0 && place < at !== other < index
+    );
+    return isMoved || !same(mine.policy.rules[at], rule);
+  };
+  const asked = [...base.rules.entries()].filter(
+    ([index, rule]) =>
+      unknown.length > 0 &&
+      !theirs.origins.includes(index) &&
+      isChangedByMe(rule, index)
+  );
+  return asked.map(([index, rule]) => {
+    const taken = asked.map(
+      ([other]) => other !== index && choices.rules[other]
+    );
+    return {
+      index,
+      rule,
+      candidates: unknown.filter(at => !taken.includes(at))
+    };
+  });
+}
+
+/** Rules that both sides added for the same queues get one id, or one would override the other. */
+function split({ rules, ...values }: Policy, origins: Origin[]) {
   const byId: RulesById = new Map();
-  originsOf(base, rules).forEach((origin, index) => {
-    const rule = rules[index];
-    let id = JSON.stringify(origin ?? [rule.queue, rule.partition]);
+  rules.forEach((rule, index) => {
+    const origin = origins[index];
+    let id = JSON.stringify(
+      typeof origin === 'number' ? origin : [rule.queue, rule.partition]
+    );
     while (byId.has(id)) {
       id += '+';
     }
     byId.set(id, rule);
   });
-  return byId;
+  return { values, rules: byId };
 }
 
 function mergeRule(

@@ -1,3 +1,4 @@
+import { UUID } from '@lumino/coreutils';
 import { IDisposable } from '@lumino/disposable';
 import { Debouncer, Poll } from '@lumino/polling';
 import { Signal } from '@lumino/signaling';
@@ -6,6 +7,7 @@ import { ApiError, messageOf } from '../api/request';
 import {
   AdminClient,
   IConnection,
+  IDraft,
   IPolicyStatus,
   IPrecondition,
   IPreview,
@@ -14,16 +16,31 @@ import {
   Policy
 } from './api';
 import { same } from './changes';
+import { ownOrigins } from './origins';
+
+/** A save or a restore whose outcome no reply has told. */
+interface IUnconfirmed {
+  saveId: string;
+  /** It can be applied for as long as the file has this ETag. */
+  etag: string;
+  /** The draft when it was sent. */
+  draft: IDraft;
+  error: string;
+}
 
 export interface IAdminState {
   /** What the draft was made from. */
   base?: ISavedPolicy;
-  draft?: Policy;
+  draft?: IDraft;
   /** Someone else's save, made while the draft had edits. */
   conflict?: ISavedPolicy;
   /** Messages by field, such as `rules.0.mode`. */
   faults: Record<string, string>;
   save: 'idle' | 'saving' | 'saved' | { error: string };
+  restoreError?: string;
+  unconfirmed: IUnconfirmed[];
+  /** One that was unconfirmed has appeared in the history. */
+  isSavedLate?: boolean;
   status?: IPolicyStatus;
   preview?: IPreview;
   connection?: IConnection;
@@ -40,6 +57,7 @@ export class AdminModel implements IDisposable {
   state: IAdminState = {
     faults: {},
     save: 'idle',
+    unconfirmed: [],
     round: 0,
     versions: []
   };
@@ -62,7 +80,7 @@ export class AdminModel implements IDisposable {
   }
 
   get isDirty(): boolean {
-    return !same(this.state.draft, this.state.base?.policy);
+    return !same(this.state.draft?.policy, this.state.base?.policy);
   }
 
   get isBusy(): boolean {
@@ -90,46 +108,80 @@ export class AdminModel implements IDisposable {
     void this._poll.refresh();
   }
 
-  edit(values: Partial<Policy>): void {
-    this._setDraft({ ...this.state.draft!, ...values });
+  edit(values: Partial<Policy>, origins = this.state.draft!.origins): void {
+    const policy = { ...this.state.draft!.policy, ...values };
+    this._clearOutcome();
+    this._setDraft({ policy, origins });
   }
 
   discard(): void {
-    this._adopt(this.state.conflict ?? this.state.base!);
+    this._clearOutcome();
+    this._adopt(this.inForce);
   }
 
   /** Go on from the newer policy, with a draft that holds both sets of edits. */
-  resolveConflict(merged: Policy): void {
-    this._update({ base: this.state.conflict, conflict: undefined });
-    this._setDraft(merged);
+  resolveConflict(merged: IDraft): void {
+    this._clearOutcome();
+    this._adopt(this.inForce, merged);
+  }
+
+  /** The newest policy that the page has seen. */
+  get inForce(): ISavedPolicy {
+    return this.state.conflict ?? this.state.base!;
   }
 
   /** The file as the page shows it. Take this before asking the user. */
   get precondition(): IPrecondition {
-    const { base, status } = this.state;
-    return { etag: base!.etag, overwriteBroken: Boolean(status?.problem) };
+    const overwriteBroken = Boolean(this.state.status?.problem);
+    return { etag: this.inForce.etag, overwriteBroken };
   }
 
   save(precondition: IPrecondition): Promise<void> {
-    return this._write(this._client.save(this.state.draft!, precondition));
+    return this._write(
+      precondition,
+      saveId => this._client.save(this.state.draft!, precondition, saveId),
+      error => ({
+        save: { error: messageOf(error) },
+        faults: faultsOf(error) ?? {}
+      })
+    );
   }
 
   restore(version: IVersion, precondition: IPrecondition): Promise<void> {
-    return this._write(this._client.restore(version.id, precondition));
+    return this._write(
+      precondition,
+      saveId => this._client.restore(version.id, precondition, saveId),
+      error => ({ save: 'idle', restoreError: messageOf(error) })
+    );
   }
 
-  private async _write(reply: Promise<ISavedPolicy>): Promise<void> {
+  private async _write(
+    { etag }: IPrecondition,
+    send: (saveId: string) => Promise<ISavedPolicy>,
+    refused: (error: unknown) => Partial<IAdminState>
+  ): Promise<void> {
+    const sent = { saveId: UUID.uuid4(), etag, draft: this.state.draft! };
+    this._clearOutcome();
     this._update({ save: 'saving' });
     try {
-      this._adopt(await reply);
-      this._update({ save: 'saved' });
+      this._adopt(await send(sent.saveId));
+      this._update({ save: 'saved', unconfirmed: [] });
       // Mending a broken file may bring back an ETag that was seen before.
       this._historyEtag = '';
     } catch (error) {
-      const faults = faultsOf(error) ?? {};
-      this._update({ save: { error: messageOf(error) }, faults });
+      if (isRefusal(error)) {
+        this._update(refused(error));
+      } else {
+        const last = { ...sent, error: messageOf(error) };
+        const unconfirmed = [...this.state.unconfirmed, last];
+        this._update({ save: 'idle', unconfirmed });
+      }
     }
     this.refresh();
+  }
+
+  private _clearOutcome(): void {
+    this._update({ restoreError: undefined, isSavedLate: false });
   }
 
   private async _refresh(): Promise<void> {
@@ -148,16 +200,22 @@ export class AdminModel implements IDisposable {
     // In this order, a problem is never shown with an ETag from before it.
     const status = await this._client.status();
     const saved = await this._client.policy();
-    if (base !== this.state.base || this.state.save === 'saving') {
-      return; // These replies may be older than our own save.
+    // A merge needs the history, but the form must not wait for it.
+    const history = this._refreshHistory(saved.etag);
+    if (this.isDirty || this.state.unconfirmed.length) {
+      await history.catch(() => undefined);
     }
-    this._update({ status });
-    this._receive(saved);
-    await Promise.all([this._preview(), this._refreshHistory(saved.etag)]);
+    // These replies may be older than our own save.
+    if (base === this.state.base && this.state.save !== 'saving') {
+      this._update({ status });
+      this._receive(saved);
+      this._confirm(saved);
+    }
+    await Promise.all([this._preview(), history]);
   }
 
   private async _refreshHistory(etag: string): Promise<void> {
-    if (etag !== this._historyEtag) {
+    if (etag !== this._historyEtag || this.state.unconfirmed.length) {
       this._update(await this._client.history());
       this._historyEtag = etag;
     }
@@ -171,24 +229,45 @@ export class AdminModel implements IDisposable {
   private _receive(saved: ISavedPolicy): void {
     if (same(saved.policy, this.state.base?.policy)) {
       this._update({ base: saved, conflict: undefined });
-    } else if (this.isDirty && !same(saved.policy, this.state.draft)) {
+    } else if (this.isDirty && !same(saved.policy, this.state.draft!.policy)) {
       this._update({ conflict: saved });
     } else {
       this._adopt(saved);
     }
   }
 
-  private _adopt(saved: ISavedPolicy): void {
+  /** Learn from the history what became of the unconfirmed saves. */
+  private _confirm(saved: ISavedPolicy): void {
+    const { draft, unconfirmed, versions } = this.state;
+    const isOpen = ({ etag }: IUnconfirmed) => etag === saved.etag;
+    const applied = unconfirmed.find(
+      each => !isOpen(each) && versions.some(v => v.save_id === each.saveId)
+    );
+    if (applied) {
+      if (applied.draft === draft) {
+        this._adopt(saved);
+      }
+      this._update({ save: 'saved', isSavedLate: true });
+    }
+    if (this._historyEtag === saved.etag) {
+      this._update({ unconfirmed: unconfirmed.filter(isOpen) });
+    }
+  }
+
+  private _adopt(
+    saved: ISavedPolicy,
+    draft = { policy: saved.policy, origins: ownOrigins(saved.policy) }
+  ): void {
     this.state = {
       ...this.state,
       base: saved,
       conflict: undefined,
       faults: {}
     };
-    this._setDraft(saved.policy);
+    this._setDraft(draft);
   }
 
-  private _setDraft(draft: Policy): void {
+  private _setDraft(draft: IDraft): void {
     this._update({ draft, save: 'idle' });
     // The next poll reports a failure, and disposal rejects a pending call.
     this._previewSoon.invoke().catch(() => undefined);
@@ -199,7 +278,10 @@ export class AdminModel implements IDisposable {
     const draft = this.state.draft!;
     let answer: Partial<IAdminState>;
     try {
-      answer = { preview: await this._client.preview(draft), faults: {} };
+      answer = {
+        preview: await this._client.preview(draft.policy),
+        faults: {}
+      };
     } catch (error) {
       const faults = faultsOf(error);
       if (!faults) {
@@ -220,6 +302,15 @@ export class AdminModel implements IDisposable {
   private _historyEtag = '';
   private _poll: Poll;
   private _previewSoon = new Debouncer(() => this._preview(), 300);
+}
+
+/** Anything else may come from a proxy or a timeout, while the request is still on its way. */
+function isRefusal(error: unknown): boolean {
+  return (
+    error instanceof ApiError &&
+    ((error.status >= 400 && error.status < 500) ||
+      ['policy_busy', 'disk_full'].includes(error.code))
+  );
 }
 
 function faultsOf(error: unknown): Record<string, string> | undefined {

@@ -63,7 +63,9 @@ export function AdminPage(props: {
           <History
             versions={state.versions}
             mayRestore={({ policy }) =>
-              editable && policy !== null && !same(policy, base.policy)
+              editable &&
+              policy !== null &&
+              (Boolean(status?.problem) || !same(policy, model.inForce.policy))
             }
             onRestore={version => void restore(model, version, trans)}
           />
@@ -79,8 +81,13 @@ function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
   return (
     <div className="jp-CapacityAdmin-actions">
       <span role="status">
-        {state.save === 'saved' && trans.__('Saved')}
-        {isDirty && trans.__('Unsaved changes')}
+        {state.save === 'saving'
+          ? trans.__('Saving…')
+          : state.unconfirmed.length
+            ? trans.__('Save not confirmed')
+            : isDirty
+              ? trans.__('Unsaved changes')
+              : state.save === 'saved' && trans.__('Saved')}
       </span>
       <ActionButton
         disabled={isBusy || !isDirty}
@@ -101,7 +108,9 @@ function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
 
 function Banners({ model }: { model: AdminModel }): JSX.Element {
   const trans = useContext(Translation);
-  const { conflict, refreshError, save, status } = model.state;
+  const { conflict, isSavedLate, refreshError, restoreError, save, status } =
+    model.state;
+  const unconfirmed = model.state.unconfirmed.at(-1);
   return (
     <div className="jp-CapacityAdmin-banners">
       {refreshError && (
@@ -117,6 +126,24 @@ function Banners({ model }: { model: AdminModel }): JSX.Element {
       {status?.read_only_reason && (
         <Banner level="info">
           {trans.__('Read-only. %1', status.read_only_reason)}
+        </Banner>
+      )}
+      {unconfirmed && (
+        <Banner level="warning">
+          {trans.__(
+            'The save was not confirmed, and may still be applied. This page will say so if it is.'
+          )}{' '}
+          {unconfirmed.error}
+        </Banner>
+      )}
+      {isSavedLate && (
+        <Banner level="info">
+          {trans.__('The save that was not confirmed has been applied.')}
+        </Banner>
+      )}
+      {restoreError && (
+        <Banner level="error">
+          {trans.__('The version was not restored. %1', restoreError)}
         </Banner>
       )}
       {conflict ? (

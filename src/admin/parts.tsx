@@ -4,7 +4,7 @@ import { Button, LabIcon } from '@jupyterlab/ui-components';
 import React, { ReactNode, useContext, useId, useState } from 'react';
 
 import { Policy, Result } from './api';
-import { changesBetween } from './changes';
+import { changesBetween, Origin } from './changes';
 import { describeChange, resultLabels } from './wording';
 
 export const Translation = React.createContext(
@@ -49,12 +49,26 @@ export function Banner(props: {
   );
 }
 
+/** A click may put another button under the pointer, so a double click counts once. */
+function singleClick(
+  onClick?: React.MouseEventHandler<HTMLButtonElement>
+): React.MouseEventHandler<HTMLButtonElement> {
+  return event => event.detail <= 1 && onClick?.(event);
+}
+
 export function ActionButton(
   props: React.ButtonHTMLAttributes<HTMLButtonElement> & { primary?: boolean }
 ): JSX.Element {
-  const { primary, ...rest } = props;
+  const { primary, onClick, ...rest } = props;
   const kind = primary ? 'jp-mod-accept' : 'jp-CapacityAdmin-secondary';
-  return <Button type="button" className={`jp-mod-styled ${kind}`} {...rest} />;
+  return (
+    <Button
+      type="button"
+      className={`jp-mod-styled ${kind}`}
+      onClick={singleClick(onClick)}
+      {...rest}
+    />
+  );
 }
 
 export function IconButton(props: {
@@ -71,7 +85,7 @@ export function IconButton(props: {
       title={props.label}
       aria-label={props.label}
       disabled={props.disabled}
-      onClick={props.onClick}
+      onClick={singleClick(props.onClick)}
     >
       <props.icon.react tag="span" />
     </Button>
@@ -99,9 +113,10 @@ export function When({ seconds }: { seconds: number }): JSX.Element {
 export function ChangeList(props: {
   before: Policy;
   after: Policy;
+  origins: Origin[];
 }): JSX.Element {
   const trans = useContext(Translation);
-  const changes = changesBetween(props.before, props.after);
+  const changes = changesBetween(props.before, props.after, props.origins);
   return changes.length ? (
     <ul className="jp-CapacityAdmin-changes">
       {changes.map((change, index) => (

@@ -1,7 +1,7 @@
 import React, { useContext } from 'react';
 
 import { queueName } from '../ui/wording';
-import { IEffect, IPastWeek, IPreview, IPreviewRow } from './api';
+import { IEffect, IPastWeek, IPreview, IPreviewRow, ruleOrigins } from './api';
 import { AdminModel } from './model';
 import {
   ChangeList,
@@ -32,7 +32,13 @@ export function Preview({ model }: { model: AdminModel }): JSX.Element {
       title={trans.__('Preview')}
       help={trans.__('What would happen to a kernel started right now.')}
     >
-      {model.isDirty && <ChangeList before={base!.policy} after={draft!} />}
+      {model.isDirty && (
+        <ChangeList
+          before={base!.policy}
+          after={draft!.policy}
+          origins={ruleOrigins(draft!)}
+        />
+      )}
       {content}
       {preview?.past_week && !hasFaults && <PastWeek {...preview.past_week} />}
     </Section>

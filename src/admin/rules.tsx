@@ -7,9 +7,10 @@ import {
 } from '@jupyterlab/ui-components';
 import React, { useContext } from 'react';
 
-import { Policy, Rule, QueuePolicy } from './api';
+import { IDraft, Rule, QueuePolicy } from './api';
 import { Value } from './changes';
 import { Field, ICodec, KeyField } from './fields';
+import { newOrigin } from './origins';
 import { ActionButton, IconButton, Section, Translation } from './parts';
 import { describeKeys, partitionName } from './wording';
 
@@ -37,16 +38,19 @@ const GLOB: ICodec = {
 };
 
 interface IRulesProps {
-  policy: Policy;
+  draft: IDraft;
   faults: Record<string, string>;
   unmatched: number[];
   editable: boolean;
-  onChange: (rules: Rule[]) => void;
+  onChange: (rules: Rule[], origins: number[]) => void;
 }
 
 export function Rules(props: IRulesProps): JSX.Element {
   const trans = useContext(Translation);
-  const { rules } = props.policy;
+  const {
+    origins,
+    policy: { rules }
+  } = props.draft;
   return (
     <Section
       title={trans.__('Rules')}
@@ -54,12 +58,16 @@ export function Rules(props: IRulesProps): JSX.Element {
         'A rule overrides settings for the queues and partitions that it matches; * stands for anything. For each setting, the last match wins.'
       )}
     >
-      {rules.map((_, index) => (
-        <RuleCard key={index} index={index} {...props} />
+      {origins.map((origin, index) => (
+        <RuleCard key={origin} index={index} {...props} />
       ))}
       {props.faults.rules && <p data-level="error">{props.faults.rules}</p>}
       {props.editable ? (
-        <ActionButton onClick={() => props.onChange([...rules, {}])}>
+        <ActionButton
+          onClick={() =>
+            props.onChange([...rules, {}], [...origins, newOrigin(origins)])
+          }
+        >
           {trans.__('Add a rule')}
         </ActionButton>
       ) : (
@@ -72,7 +80,8 @@ export function Rules(props: IRulesProps): JSX.Element {
 function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
   const trans = useContext(Translation);
   const keys = describeKeys(trans);
-  const { policy, index, editable } = props;
+  const { index, editable } = props;
+  const { policy, origins } = props.draft;
   const rule = policy.rules[index];
   const title = trans.__('Rule %1', index + 1);
   const unset = SETTINGS.filter(key => !(key in rule));
@@ -82,7 +91,10 @@ function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
     if (value === undefined) {
       delete changed[key];
     }
-    props.onChange(policy.rules.map((old, i) => (i === index ? changed : old)));
+    props.onChange(
+      policy.rules.map((old, i) => (i === index ? changed : old)),
+      origins
+    );
   };
   const bind = (key: keyof Rule) => ({
     value: rule[key],
@@ -157,12 +169,18 @@ function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
 function RuleActions(props: IRulesProps & { index: number }): JSX.Element {
   const trans = useContext(Translation);
   const { index, onChange } = props;
-  const { rules } = props.policy;
-  const moveTo = (destination: number) => {
-    const moved = [...rules];
-    moved.splice(destination, 0, ...moved.splice(index, 1));
-    onChange(moved);
-  };
+  const {
+    origins,
+    policy: { rules }
+  } = props.draft;
+  const others = [...rules.keys()].filter(i => i !== index);
+  const arrange = (order: number[]) =>
+    onChange(
+      order.map(i => rules[i]),
+      order.map(i => origins[i])
+    );
+  const moveTo = (place: number) =>
+    arrange([...others.slice(0, place), index, ...others.slice(place)]);
   return (
     <span className="jp-CapacityAdmin-ruleActions">
       <IconButton
@@ -180,7 +198,7 @@ function RuleActions(props: IRulesProps & { index: number }): JSX.Element {
       <IconButton
         icon={deleteIcon}
         label={trans.__('Remove the rule')}
-        onClick={() => onChange(rules.filter((_, i) => i !== index))}
+        onClick={() => arrange(others)}
       />
     </span>
   );

@@ -148,6 +148,10 @@ export function describeChange(
   }
 }
 
+export function describeRule(rule: Rule, trans: TranslationBundle): string {
+  return phrases(trans).whole(rule);
+}
+
 export function describeClash(
   clash: Clash,
   trans: TranslationBundle

@@ -59,6 +59,20 @@ export class PolicyPage {
     return within.getByRole('button', { name, exact: true });
   }
 
+  /** One of a conflict's questions. */
+  question(subject: string): Locator {
+    return this.alert.getByRole('group', { name: subject });
+  }
+
+  /** The history's buttons, newest first. */
+  get restoreButtons(): Locator {
+    return this.section('History').getByRole('button', { name: /^Restore/ });
+  }
+
+  get status(): Locator {
+    return this.root.locator('.jp-CapacityAdmin-header').getByRole('status');
+  }
+
   get alert(): Locator {
     return this.root.getByRole('alert');
   }
