@@ -80,11 +80,18 @@ class Start:
         files = Files(directory=directory)
         return kernel_layers(environment, self.kernelspec, files, is_remote=self.behind_gateway)
 
+    def may_use_sparkmagic(self) -> bool:
+        """This blocks."""
+        return not self.behind_gateway and (
+            self.kernelspec.runs_sparkmagic
+            or os.path.isfile(sparkmagic.configuration_path(self._variables))
+        )
+
     def route_sparkmagic(self, route: Route, directory: Path) -> Changes:
         """Writes its configuration into `directory`, if the kernel may use it. This blocks."""
-        original = sparkmagic.configuration_path(self._variables)
-        if self.behind_gateway or not (self.kernelspec.runs_sparkmagic or os.path.isfile(original)):
+        if not self.may_use_sparkmagic():
             return {}
+        original = sparkmagic.configuration_path(self._variables)
         try:
             return dict(sparkmagic.write_configuration(original, route, directory))
         except InvalidInput:

@@ -1,5 +1,6 @@
 """The Jupyter Server extension: its settings, its collaborators and its routes."""
 
+import asyncio
 import os
 from contextlib import AsyncExitStack
 from functools import partial
@@ -39,6 +40,7 @@ from jupyter_capacity.server.monitoring import Monitoring
 from jupyter_capacity.server.sessions.checks import SessionChecks
 from jupyter_capacity.server.sessions.desk import Collaborators
 from jupyter_capacity.server.sessions.routes import ActivityHandler, SessionHandler
+from jupyter_capacity.server.sparkmagic_copies import remove_abandoned_copies
 from jupyter_capacity.web.routes import admissions, cluster, queues, spark_submit
 from jupyter_capacity.web.routes.shared import SHARED_HANDLERS, shared_routes
 from jupyter_capacity.yarn.connection.client import MisconfiguredClient
@@ -71,6 +73,7 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
             self._judge_alone(state, monitoring)
         self._until_stop.push_async_callback(self.admissions.close)
         self._attend_to_kernels(self.serverapp.event_logger)
+        IOLoop.current().add_callback(asyncio.to_thread, remove_abandoned_copies)
 
         page_config = self.serverapp.web_app.settings.setdefault("page_config_data", {})
         page_config["capacityConfigured"] = self._has_gate

@@ -1,12 +1,8 @@
 """Takes a kernel start to admission, and holds its claim for as long as the kernel lives."""
 
 import asyncio
-import shutil
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
-
-from jupyter_core.paths import jupyter_runtime_dir
 
 from jupyter_capacity.admission.interface import Admissions, Wait, new_tag
 from jupyter_capacity.kernel.starts import Changes, Start
@@ -15,6 +11,7 @@ from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.wording import printable
 from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
+from jupyter_capacity.server.sparkmagic_copies import SparkmagicCopies
 from jupyter_capacity.spark.launch import Route
 from jupyter_capacity.spark.request import Request, parse_request
 
@@ -33,8 +30,9 @@ class Gate:
         self._kernels = kernels
         self._inquiries = inquiries
         self._log = log
-        kernels.on_restart.append(_renew_files)
-        kernels.on_end += [self._release, _remove_files]
+        self._copies = SparkmagicCopies()
+        kernels.on_restart.append(self._renew_files)
+        kernels.on_end += [self._release, self._remove_files]
 
     async def ask_ahead(self, start: Start, pick: object, replaces_kernel: str) -> Wait | None:
         """Begin what `admit` would do, before the client has made a notebook for the start."""
@@ -76,9 +74,10 @@ class Gate:
         try:
             record.route = Route.of(request, admission.judgement, tag, layers)
             changes = start.routed(record.route, admission.waited_seconds)
-            changes |= await _write_files(record)
+            changes |= await self._write_files(record)
         except BaseException:
             await self._release(record)
+            await self._remove_files(record)
             raise
         queue = printable(verdict.queue)
         self._log.info("A kernel on queue %s tags its applications %s.", queue, tag)
@@ -111,29 +110,22 @@ class Gate:
         if record.claim:
             await self._admissions.release(record.caller, record.claim)
 
+    async def _write_files(self, record: KernelRecord) -> Changes:
+        if not record.route:
+            return {}
+        return await asyncio.to_thread(self._copies.write, record.start, record.route)
+
+    async def _renew_files(self, record: KernelRecord) -> None:
+        """People restart a kernel for it to read their edited configuration."""
+        await self._write_files(record)
+
+    async def _remove_files(self, record: KernelRecord) -> None:
+        if record.route:
+            await asyncio.to_thread(self._copies.remove, record.route)
+
 
 def _request(start: Start, pick: object) -> Request | None:
     return start.pick() if pick is None else parse_request(pick)
-
-
-def _directory(record: KernelRecord) -> Path:
-    return Path(jupyter_runtime_dir(), f"sparkmagic-{record.tag}")
-
-
-async def _write_files(record: KernelRecord) -> Changes:
-    if not record.route:
-        return {}
-    return await asyncio.to_thread(record.start.route_sparkmagic, record.route, _directory(record))
-
-
-async def _renew_files(record: KernelRecord) -> None:
-    """People restart a kernel for it to read their edited configuration."""
-    await _write_files(record)
-
-
-async def _remove_files(record: KernelRecord) -> None:
-    if record.route:
-        await asyncio.to_thread(shutil.rmtree, _directory(record), ignore_errors=True)
 
 
 def _without_wait_id(pick: object) -> tuple[object, str | None]:
