@@ -85,15 +85,19 @@ class RemoteAdmissions:
     async def admit_without_pick(
         self, caller: Caller, kernel_name: str, *, is_ahead: bool = False
     ) -> Verdict | None:
+        """Most such kernels have nothing to do with the cluster, so the service delays none."""
+        is_prompt = await self.link.refresh_policy()
+        if not self.link.policy.needs_pick(kernel_name):
+            return None
+        if is_prompt:
+            with suppress(ServiceDown, TooMany):
+                unpicked = Unpicked(kernel_name, is_ahead)
+                return (await self.link.call("admit-without-pick", unpicked, Warned)).verdict
+        local, caller = self._fallback.local, self._fallback.caller(caller)
         try:
-            unpicked = Unpicked(kernel_name, is_ahead)
-            return (await self.link.call("admit-without-pick", unpicked, Warned)).verdict
-        except ServiceDown as outage:
-            local = self._fallback.because_of(outage)
-        except TooMany:  # That must not stop a kernel that has nothing to do with the cluster.
-            local = self._fallback.local
-        caller = self._fallback.caller(caller)
-        return await local.admit_without_pick(caller, kernel_name, is_ahead=is_ahead)
+            return await local.admit_without_pick(caller, kernel_name, is_ahead=is_ahead)
+        finally:
+            self._fallback.hand_over_soon()  # A service that was only slow had no outage to end.
 
     async def release(self, caller: Caller, tag: str) -> None:
         await self._fallback.local.release(caller, tag)

@@ -33,7 +33,7 @@ class Fallback:
         self._no_client = MisconfiguredClient(ClusterError("service_unavailable", ""))
         self.local = LocalAdmissions(client or self._no_client, self._policy, state, settings)
         self._handing_over: asyncio.Task[None] | None = None
-        link.on_contact.append(self._hand_over_soon)
+        link.on_contact.append(self.hand_over_soon)
 
     def because_of(self, outage: ServiceDown) -> LocalAdmissions:
         """Its answers say what has happened."""
@@ -52,12 +52,12 @@ class Fallback:
             self._handing_over.cancel()
         await self.local.close()
 
-    async def _policy(self) -> Policy:
-        return self._link.policy
-
-    def _hand_over_soon(self) -> None:
+    def hand_over_soon(self) -> None:
         if self._handing_over is None or self._handing_over.done():
             self._handing_over = shared_task(self._hand_over())
+
+    async def _policy(self) -> Policy:
+        return self._link.policy
 
     async def _hand_over(self) -> None:
         """Whatever a failure leaves here goes at the next contact."""

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from http import HTTPStatus
 from typing import NamedTuple, TypeVar
 
 import aiohttp
@@ -37,6 +38,7 @@ _PAUSE_SECONDS = 2
 _GREETING_SECONDS = 3
 _LONGEST_CALL_SECONDS = 120
 _RETRY_SECONDS = 1
+_PROMPT_SECONDS = 0.5
 _MISMATCH = "Its release may not match this server's."
 
 
@@ -67,7 +69,7 @@ class ServiceLink:
         self._session: aiohttp.ClientSession | None = None
         self._policy_etag: str | None = None
         self._greeting: asyncio.Task[None] | None = None
-        self._greeted_at = -math.inf
+        self._greeting_began_at = self._greeted_at = -math.inf
         for profile in self._kept.load():
             with suppress(InvalidPolicy):
                 self.profile, self.policy = profile, _policy_in(profile)
@@ -107,8 +109,16 @@ class ServiceLink:
     def greet(self) -> "asyncio.Task[None]":
         """Learns whether the service answers, and our profile. Never fails."""
         if self._greeting is None or self._greeting.done():
-            self._greeting = shared_task(self._greet())
+            self._greeting, self._greeting_began_at = shared_task(self._greet()), time.monotonic()
         return self._greeting
+
+    async def refresh_policy(self) -> bool:
+        """Whether the service answers promptly. If not, `policy` stays the last one known."""
+        greeting = self.greet()
+        left = max(self._greeting_began_at + _PROMPT_SECONDS - time.monotonic(), 0)
+        # Before the first contact there is no policy to go by, and a slow answer may yet give one.
+        await asyncio.wait([greeting], timeout=left if self.profile or self.outage else None)
+        return greeting.done() and self.outage is None
 
     async def close(self) -> None:
         if self._greeting:
@@ -210,6 +220,8 @@ def _not_accepted(reply: Reply) -> ServiceDown:
         fault = msgspec.json.decode(reply.body, type=Fault)
     except msgspec.DecodeError:
         return _down(f"is not answering: HTTP {reply.status} came from its address.")
+    if reply.status == HTTPStatus.SERVICE_UNAVAILABLE:
+        return _down(f"cannot serve. {fault.message}")
     return _down(f"does not accept this server. {fault.message}")
 
 
