@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 
 import { test as base, expect } from '@playwright/test';
 
@@ -158,6 +158,21 @@ test('a user waits behind another, and an admin sees both by name', async ({
   await expect(lab.queueButton).toContainText('sandbox');
   await expect(holds).toContainText(/analyst.*sandbox.*Reserved/);
   await Promise.all(contexts.map(each => each.close()));
+});
+
+test('the page says that the state file is damaged, until it is removed', async ({
+  context,
+  hub
+}) => {
+  const page = await openPolicy(await hub.logIn(context, 'operator'));
+  const banner = page.root.getByRole('alert');
+  writeFileSync(hub.stateFile, 'not a database'.repeat(100));
+  await expect(banner).toContainText(
+    /state file .* cannot be used.* capacity_state\.sqlite\.fallback/
+  );
+  await expectAccessible(page.page);
+  rmSync(hub.stateFile);
+  await expect(banner).toBeHidden();
 });
 
 /** The picker draws no line from one sample. */

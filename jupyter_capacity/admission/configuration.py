@@ -87,7 +87,7 @@ def _load_config(paths: Iterable[Path]) -> Config:
                 config.merge(Config(json.loads(decode_text(path.read_bytes()))))
             else:
                 config.merge(PyFileConfigLoader(path.name, path=str(path.parent)).load_config())
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             # The error's own text may quote a line that holds a password.
             line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
             message = f"Cannot load {path} ({type(error).__name__}{line}). Correct the file."

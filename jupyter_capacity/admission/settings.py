@@ -7,7 +7,6 @@ from jupyter_core.paths import jupyter_data_dir
 from traitlets import Float, Unicode, default
 
 from jupyter_capacity.admission.records.state import State
-from jupyter_capacity.model.errors import Unavailable
 from jupyter_capacity.policy.settings import PolicySettings
 from jupyter_capacity.yarn.connection.settings import ConnectionSettings
 
@@ -52,10 +51,9 @@ class AdmissionSettings(ConnectionSettings, PolicySettings):
     def _state_file(self) -> str:
         return str(Path(jupyter_data_dir(), STATE_FILE_NAME))
 
-    def open_state(self) -> State:
-        """A file that cannot be used is left as it is, and must not keep kernels from starting."""
-        try:
-            return State(Path(self.state_file).expanduser(), self.retention_days, self.log)
-        except Unavailable as error:
-            self.log.error("%s Decisions are kept in memory only.", error.message)
-            return State(None, self.retention_days, self.log)
+    @property
+    def state_path(self) -> Path:
+        return Path(os.path.expanduser(self.state_file))
+
+    def open_state(self, *, is_shared: bool = False) -> State:
+        return State(self.state_path, self.retention_days, self.log, is_shared=is_shared)

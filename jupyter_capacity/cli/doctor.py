@@ -5,12 +5,15 @@ import asyncio
 import difflib
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent import futures
 from contextlib import closing
+from pathlib import Path
 
 from traitlets import TraitError
 from traitlets.config import Config
 
 from jupyter_capacity.admission.configuration import Configuration, load_settings
+from jupyter_capacity.admission.records.storage import diagnose
 from jupyter_capacity.cli.asking import add_url_argument
 from jupyter_capacity.cli.blind_spots import blind_spots
 from jupyter_capacity.cli.doctor_service import service_findings
@@ -24,10 +27,12 @@ from jupyter_capacity.server.app import CapacityApp
 from jupyter_capacity.server.function_check.settings import FunctionSettings
 from jupyter_capacity.yarn.connection.address import parse_address
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.yarn.connection.threads import start_in_daemon_thread
 from jupyter_capacity.yarn.reader import ClusterReader
 
 _CLUSTER_CHECKS = ("reachability", "authentication", "scheduler")
 _DENIALS = ("authentication_failed", "forbidden", "login_page")
+_DISK_PATIENCE_SECONDS = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +67,7 @@ def _examine(urls: list[str]) -> Iterator[CheckResult]:
     else:
         yield from _cluster(settings)
         yield _policy(settings.policy_file)
+    yield _state(settings.state_path)
     yield from _environments(settings)
 
 
@@ -179,6 +185,17 @@ def _policy(path: str) -> CheckResult:
         f"{path}: mode {policy.defaults.mode}, threshold {policy.defaults.threshold_percent:g}%, "
         f"rules: {len(policy.rules)}.",
     )
+
+
+def _state(path: Path) -> CheckResult:
+    try:
+        problem = start_in_daemon_thread(lambda: diagnose(path)).result(_DISK_PATIENCE_SECONDS)
+    except futures.TimeoutError:
+        problem = f"The state file {path} does not answer."
+    if problem:
+        remedy = "Repair it, move it away, or set CapacityApp.state_file."
+        return CheckResult("state", "failed", f"{problem} {remedy}")
+    return CheckResult("state", "ok", f"A server can keep its records in {path}.")
 
 
 def _environments(settings: Configuration) -> Iterator[CheckResult]:

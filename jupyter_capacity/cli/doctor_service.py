@@ -1,4 +1,4 @@
-"""For `doctor`: whether the service answers, accepts this server and reads the cluster."""
+"""For `doctor`: whether the service answers, accepts this server and can do its work."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from jupyter_capacity.admission.configuration import Configuration
 from jupyter_capacity.admission.interface import NOTHING_OWN
 from jupyter_capacity.admission.records.database import Database
 from jupyter_capacity.admission.remote.link import ServiceLink
-from jupyter_capacity.admission.remote.messages import Nothing, Profile
+from jupyter_capacity.admission.remote.messages import Health, Nothing, Profile
 from jupyter_capacity.admission.remote.views import RemoteViews
 from jupyter_capacity.admission.snapshots import Reading
 from jupyter_capacity.admission.standalone import UNHEARD
@@ -20,15 +20,16 @@ async def service_findings(settings: Configuration) -> list[CheckResult]:
     try:
         profile = await link.call("profile", Nothing(), Profile)
         view = await RemoteViews(link).get(check_access=False, own=NOTHING_OWN)
+        health = await link.call("health", Nothing(), Health)
     except CapacityError as error:
         return [CheckResult("service", "failed", error.message)]
     finally:
         await link.close()
         await database.close()
-    return list(_findings(profile, view.reading))
+    return list(_findings(profile, view.reading, health))
 
 
-def _findings(profile: Profile, reading: Reading) -> Iterator[CheckResult]:
+def _findings(profile: Profile, reading: Reading, health: Health) -> Iterator[CheckResult]:
     rights = "an administrator."
     if profile.why_not_admin:
         rights = f"not an administrator. {profile.why_not_admin}"
@@ -44,3 +45,7 @@ def _findings(profile: Profile, reading: Reading) -> Iterator[CheckResult]:
         yield CheckResult("policy", "failed", f"The service's is broken. {profile.policy_problem}")
     else:
         yield CheckResult("policy", "ok", "The service holds it.")
+    if health.state_problem:
+        yield CheckResult("state", "failed", f"In the service: {health.state_problem}")
+    else:
+        yield CheckResult("state", "ok", "The service keeps its records in its state file.")

@@ -5,15 +5,17 @@ import ctypes
 import logging
 import os
 import platform
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from jupyter_capacity.admission.configuration import load_settings
+from jupyter_capacity.admission.configuration import Configuration, load_settings
 from jupyter_capacity.cli.doctor import unknown_settings
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 from jupyter_capacity.policy.settings import POLICY_FILE_NAME
 
 _M_MMAP_THRESHOLD = -3
+_LOG = logging.getLogger("jupyter_capacity")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a .py or .json file that sets CapacityApp (default: Jupyter's configuration)",
     )
+    parser.set_defaults(other_arguments=[])  # Exiting over a typo would stop the Hub.
 
 
 def run(args: argparse.Namespace) -> int:
@@ -30,18 +33,27 @@ def run(args: argparse.Namespace) -> int:
         raise CapacityError("no_jupyterhub", "Install jupyter-capacity[hub] to run the service.")
     from jupyter_capacity.service.app import serve
 
-    if args.config and not args.config.is_file():
-        raise InvalidInput(f"There is no file {args.config}.")
     logging.basicConfig(format="[%(levelname).1s %(asctime)s capacity] %(message)s", level="INFO")
+    _give_back_large_buffers()
+    serve(partial(_load_settings, args, set()), _LOG)
+    return 0
+
+
+def _load_settings(args: argparse.Namespace, warned: set[str]) -> Configuration:
+    """The service calls this again until it can serve."""
+    if args.other_arguments:
+        raise InvalidInput(f"Its command has an unknown argument: {args.other_arguments[0]}.")
+    if args.config and not os.path.isfile(args.config):
+        raise InvalidInput(f"There is no file {args.config}.")
     settings = load_settings(file=args.config)
-    settings.log = logging.getLogger("jupyter_capacity")
+    settings.log = _LOG
     for finding in unknown_settings(settings):
-        settings.log.warning("%s", finding.message)
+        if finding.message not in warned:
+            _LOG.warning("%s", finding.message)
+            warned.add(finding.message)
     if "policy_file" not in settings.section and not os.path.exists(settings.policy_file):
         settings.policy_file = POLICY_FILE_NAME  # In the working folder, like the Hub's own files.
-    _give_back_large_buffers()
-    serve(settings)
-    return 0
+    return settings
 
 
 def _give_back_large_buffers() -> None:

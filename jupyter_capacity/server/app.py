@@ -64,7 +64,7 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
         self._has_gate = bool(self.client or self.service_url)
         state = self.open_state() if self._has_gate else State(None, self.retention_days, self.log)
         monitoring = Monitoring(self.serverapp.event_logger)
-        state.decisions.observers.append(monitoring.record_decision)
+        monitoring.watch(state)
         self._applications: RemoteApplications | None = None
         self._shared_routes: list[tuple[str, type, Any]] = []
         if self.service_url:

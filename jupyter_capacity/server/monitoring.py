@@ -1,4 +1,4 @@
-"""Decisions and policy changes, as Jupyter events and Prometheus metrics."""
+"""Decisions, policy changes and the state file's health, as events and Prometheus metrics."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from jupyter_events import EventLogger
 from prometheus_client import Counter, Gauge
 
 from jupyter_capacity.admission.records.decisions import Decision
+from jupyter_capacity.admission.records.state import State
 from jupyter_capacity.policy.store import Change
 
 DECISION_EVENT = "https://events.jupyter.org/jupyter_capacity/decision/v1"
@@ -20,6 +21,7 @@ _CHANGES = Counter(
     "jupyter_capacity_policy_changes", "Changes of the policy file seen here", ["action"]
 )
 _BROKEN = Gauge("jupyter_capacity_policy_broken", "1 if the policy file was broken when last read")
+_STATE_BROKEN = Gauge("jupyter_capacity_state_broken", "1 while the state file cannot be used")
 
 
 class Monitoring:
@@ -28,7 +30,11 @@ class Monitoring:
         for schema in Path(__file__).with_name("event_schemas").glob("*.yaml"):
             events.register_event_schema(schema)
 
-    def record_decision(self, decision: Decision) -> None:
+    def watch(self, state: State) -> None:
+        state.decisions.observers.append(self._record_decision)
+        _STATE_BROKEN.set_function(lambda: state.database.problem is not None)
+
+    def _record_decision(self, decision: Decision) -> None:
         _DECISIONS.labels(decision.result, decision.code).inc()
         data = msgspec.structs.asdict(decision)
         del data["when"]  # An event has a time of its own.

@@ -81,7 +81,7 @@ paths:
             schema: {$ref: '#/components/schemas/CellTextInput'}
   /capacity/v1/connection:
     get:
-      summary: The state of this server's or the service's connection to the cluster.
+      summary: The state of this server's or the service's connection to the cluster and its file.
       responses:
         '200':
           description: OK
@@ -1866,8 +1866,13 @@ components:
           anyOf:
           - {type: string}
           - {type: 'null'}
+        state_problem:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: Why the state file cannot be used, and where the records are meanwhile.
       required: [status, resource_manager, version, scheduler, simulated, last_read_at, last_error, last_error_at,
-        last_error_code]
+        last_error_code, state_problem]
     Decision:
       type: object
       properties:

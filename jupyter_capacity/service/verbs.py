@@ -57,6 +57,9 @@ class VerbHandler(ServiceHandler):
             self.door.settings.has_own_account(caller.name),
         )
 
+    async def answer_health(self) -> messages.Health:
+        return messages.Health(await self.admissions.state.database.check())
+
     async def answer_admit(self) -> messages.AdmissionOrWait:
         asking = self._asking()
         answer = await self.admissions.admit_or_wait(self.caller(), asking.inquiry, asking.replaces)

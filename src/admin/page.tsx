@@ -14,6 +14,7 @@ import { IdleHolders } from './idle';
 import { AdminModel } from './model';
 import { ActionButton, Banner, Hint, Translation } from './parts';
 import { Preview } from './preview';
+import { StateProblem } from './state';
 import { inLabels } from './wording';
 
 export function AdminPage(props: {
@@ -123,6 +124,7 @@ function Banners({ model }: { model: AdminModel }): JSX.Element {
           {trans.__('The policy file cannot be used. %1', status.problem)}
         </Banner>
       )}
+      <StateProblem connection={model.state.connection} />
       {status?.read_only_reason && (
         <Banner level="info">
           {trans.__('Read-only. %1', status.read_only_reason)}

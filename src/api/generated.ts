@@ -180,7 +180,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The state of this server's or the service's connection to the cluster. */
+        /** The state of this server's or the service's connection to the cluster and its file. */
         get: {
             parameters: {
                 query?: never;
@@ -3350,6 +3350,8 @@ export interface components {
             last_error: string | null;
             last_error_at: number | null;
             last_error_code: string | null;
+            /** @description Why the state file cannot be used, and where the records are meanwhile. */
+            state_problem: string | null;
         };
         Decision: {
             /** @description Seconds since the epoch. */

@@ -1,16 +1,31 @@
 """Admission as the service runs it, in this process, so that tests can move its clock."""
 
 import logging
+import time
 from contextlib import asynccontextmanager, closing
+from types import SimpleNamespace
 
 import pytest
 
+from jupyter_capacity.admission import activity, limits, lines, recording, reservations, snapshots
 from jupyter_capacity.admission.limits import UserLimits
 from jupyter_capacity.admission.local import LocalAdmissions
+from jupyter_capacity.admission.records import retention, usage
 from jupyter_capacity.admission.records.state import State
 from jupyter_capacity.admission.settings import AdmissionSettings
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """`ahead` is time that has passed. `step` moves the wall clock alone."""
+    clock = SimpleNamespace(ahead=0, step=0)
+    clock.time = lambda: time.time() + clock.ahead + clock.step
+    clock.monotonic = lambda: time.monotonic() + clock.ahead
+    for module in (activity, limits, lines, recording, reservations, retention, snapshots, usage):
+        monkeypatch.setattr(module, "time", clock)
+    return clock
 
 
 @pytest.fixture
@@ -32,8 +47,8 @@ def hub_admissions(simulated_cluster, state_file):
         )
         state = State(state_file, retention_days, logging.getLogger(), is_shared=True)
         with closing(ResourceManagerClient([simulated_cluster.url])) as client:
-            limits = UserLimits(claims=10, reserved_percent=50, waits=10)
-            admissions = LocalAdmissions(client, current_policy, state, settings, limits)
+            of_users = UserLimits(claims=10, reserved_percent=50, waits=10)
+            admissions = LocalAdmissions(client, current_policy, state, settings, of_users)
             try:
                 yield admissions
             finally:

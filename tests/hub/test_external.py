@@ -7,16 +7,20 @@ import json
 import logging
 import os
 import random
+import resource
+import secrets
 import socket
 import subprocess
 import sys
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 
+import psutil
 import pytest
 import requests
+from filelock import FileLock
 
 from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
-from jupyter_capacity.admission.remote import waits
+from jupyter_capacity.admission.remote import link, waits
 from jupyter_capacity.admission.remote.admissions import RemoteAdmissions
 from jupyter_capacity.admission.settings import AdmissionSettings
 from jupyter_capacity.spark.layers.job import Job
@@ -37,31 +41,46 @@ class Service:
             address = f"http://127.0.0.1:{probe.getsockname()[1]}"
         self.url, self.hub, self.cluster = f"{address}/services/capacity/", hub, cluster
         self.folder, self.process = folder, None
+        self._log_file = folder / f"{secrets.token_hex()}.log"
         self.variables = {
             "JUPYTERHUB_SERVICE_NAME": "capacity",
             "JUPYTERHUB_SERVICE_URL": address,
             "JUPYTERHUB_API_URL": f"{hub.hub_url}/hub/api",
         }
 
-    def launch(self, policy="wait_seconds = 0", **settings):
+    def configure(self, policy="wait_seconds = 0", **settings):
         write_policy(self.folder / "capacity_policy.toml", policy)
         config = {"CapacityApp": {"resource_managers": [self.cluster.url], **settings}}
         (self.folder / "c.json").write_bytes(codecs.BOM_UTF8 + json.dumps(config).encode())
-        with (self.folder / "log").open("w") as log:
+
+    def launch(self, config="c.json", *arguments):
+        with self._log_file.open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "jupyter_capacity", "service", "--config", "c.json"],
+                [
+                    sys.executable,
+                    "-m",
+                    "jupyter_capacity",
+                    "service",
+                    "--config",
+                    config,
+                    *arguments,
+                ],
                 cwd=self.folder,
                 env=os.environ | self.variables,
                 stderr=log,
             )
 
     def start(self, *arguments, **settings):
+        self.configure(*arguments, **settings)
+        self.launch()
+        self.wait_until_serving()
+
+    def wait_until_serving(self, is_serving=True):
         def answers():
             assert self.process.poll() is None, self.log
             with suppress(requests.ConnectionError):
-                return requests.get(self.url, timeout=60).ok
+                return requests.get(self.url, timeout=60).json()["serving"] == is_serving
 
-        self.launch(*arguments, **settings)
         wait_until(answers, "the service")
 
     def kill(self):
@@ -70,10 +89,24 @@ class Service:
 
     @property
     def log(self):
-        return (self.folder / "log").read_text()
+        return self._log_file.read_text()
 
     def get(self, name, route):
         return call("GET", f"{self.url}capacity/v1/{route}", self.hub.token_of(name)).body
+
+    def metrics(self):
+        return call("GET", f"{self.url}metrics", self.hub.token_of("admin")).content.decode()
+
+    def admits(self, *names):
+        """Whether each of them may start."""
+
+        async def start(name):
+            async with self.server(name) as server:
+                with suppress(Refused):
+                    return (await server.admit(CALLER, THIRD)).verdict.code == "fits"
+            return False
+
+        return [asyncio.run(start(name)) for name in names]
 
     @asynccontextmanager
     async def server(self, name, reads_cluster=False):
@@ -220,17 +253,150 @@ def test_a_locked_policy_binds_admins_who_still_see_everyone(service):
     assert "Did you mean resource_managers?" in service.log
 
 
+@pytest.fixture
+def second(service):
+    second = Service(service.hub, service.cluster, service.folder)
+    yield second
+    second.kill()
+
+
 @pytest.mark.parametrize(
-    ("variables", "settings", "words"),
+    ("variables", "words"),
     [
-        ({"JUPYTERHUB_SERVICE_NAME": ""}, {}, "Set JUPYTERHUB_SERVICE_NAME"),
-        ({"JUPYTERHUB_SERVICE_URL": "127.0.0.1"}, {}, "it needs a host and a port"),
-        ({}, {"resource_managers": []}, "No cluster is configured"),
-        ({}, {"user_claims": "many"}, "user_claims has an unusable value"),
-        ({}, {"state_file": "c.json"}, "c.json cannot be used: file is not a database"),
+        ({"JUPYTERHUB_SERVICE_NAME": ""}, "Set JUPYTERHUB_SERVICE_NAME"),
+        ({"JUPYTERHUB_SERVICE_URL": "127.0.0.1"}, "it needs a host and a port"),
     ],
 )
-def test_a_bad_set_up_stops_the_service_with_its_cause(service, variables, settings, words):
+def test_only_having_nowhere_to_listen_stops_the_service(service, variables, words):
     service.variables |= variables
-    service.launch(**settings)
+    service.launch()
     assert (service.process.wait(), words in service.log) == (2, True), service.log
+
+
+def test_a_bad_set_up_is_answered_with_its_cause_until_it_is_mended(service):
+    def says(words):
+        wait_until(lambda: words in service.get("admin", "policy")["message"], words)
+
+    config, cluster = (
+        service.folder / "c.py",
+        f"c.CapacityApp.resource_managers = [{service.cluster.url!r}]\n",
+    )
+    service.launch("c.py")
+    service.wait_until_serving(False)
+    says("There is no file c.py")
+    assert "jupyter_capacity_serving 0.0" in service.metrics()
+    assert call("GET", f"{service.url}capacity/v1/policy", "a stranger").status == 403
+    for text, words in {
+        "raise SystemExit": "Cannot load c.py (SystemExit)",
+        "c.CapacityApp.resource_managers = []": "No cluster is configured",
+        "c.CapacityApp.user_claims = 'many'": "user_claims has an unusable value",
+        cluster + "c.EventLogger.handlers = 1": "Its log has the cause",
+    }.items():
+        config.write_text(text)
+        says(words)
+
+    write_policy(service.folder / "capacity_policy.toml", "[broken")
+    config.write_text(cluster)
+    service.wait_until_serving()
+    assert "Line 1" in service.get("admin", "policy/status")["problem"]
+    assert "jupyter_capacity_serving 1.0" in service.metrics()
+
+
+def test_an_unknown_argument_is_answered_with_its_cause(service):
+    service.launch("c.json", "--debug")
+    service.wait_until_serving(False)
+    assert "unknown argument: --debug" in service.get("admin", "policy")["message"]
+
+
+def test_a_configuration_on_a_hung_disk_stops_neither_answers_nor_the_exit(service):
+    os.mkfifo(service.folder / "hung")
+    (service.folder / "c.py").write_text("open('hung')")
+    service.launch("c.py")
+    service.wait_until_serving(False)
+    assert "a disk does not answer" in service.get("admin", "policy")["message"]
+    service.process.terminate()
+    assert service.process.wait() == 0
+
+
+@pytest.mark.parametrize("port", ["another port", "the same port"])
+def test_a_second_copy_serves_only_once_the_first_has_gone(service, second, port):
+    service.start(reservation_seconds=600)
+    assert service.admits(*SIX[:2]) == [True, True]
+    if port == "the same port":
+        second.url, second.variables = service.url, service.variables
+        second.launch()
+        wait_until(lambda: "Address already in use" in second.log, "it to find the port taken")
+    else:
+        (service.folder / "link").symlink_to("capacity_state.sqlite")
+        second.configure(reservation_seconds=600, state_file="link")
+        second.launch()
+        second.wait_until_serving(False)
+
+        async def ask():
+            async with second.server("user3") as server:
+                return await server.verdict(CALLER, THIRD)
+
+        wait_until(lambda: "Another copy" in second.log, "it to find the lock taken")
+        verdict = asyncio.run(ask())
+        assert verdict.code == "service_unavailable"
+        assert "cannot serve. Another copy is using" in verdict.message
+    service.kill()
+    second.wait_until_serving()
+    assert second.admits(*SIX[2:4]) == [True, False]
+
+
+def test_a_copy_that_could_not_lock_gives_way_to_one_that_has(service):
+    lock = service.folder / "capacity_state.sqlite.lock"
+    lock.mkdir()
+    service.start()
+    assert "cannot be locked out" in service.log
+    process = psutil.Process(service.process.pid)
+    process.suspend()
+    lock.rmdir()
+    with FileLock(lock):
+        process.resume()
+        service.wait_until_serving(False)
+    service.wait_until_serving()
+
+
+def test_a_full_disk_is_reported_and_loses_nothing_once_it_has_room(service):
+    service.start(reservation_seconds=600)
+    assert service.admits("user1") == [True]
+    process, file = psutil.Process(service.process.pid), service.folder / "capacity_state.sqlite"
+    before, (_, most) = file.read_bytes(), process.rlimit(resource.RLIMIT_FSIZE)
+    process.rlimit(resource.RLIMIT_FSIZE, (0, most))
+    assert service.admits(*SIX[1:4]) == [True, True, False]
+    assert "Records are in memory" in service.get("admin", "connection")["state_problem"]
+    assert "jupyter_capacity_state_broken 1.0" in service.metrics()
+    assert len(service.get("admin", "decisions")["decisions"]) == 4
+    assert file.read_bytes() == before
+
+    process.rlimit(resource.RLIMIT_FSIZE, (most, most))
+    wait_until(lambda: not service.get("admin", "connection")["state_problem"], "it to recover")
+    assert "jupyter_capacity_state_broken 0.0" in service.metrics()
+    service.kill()
+    service.start(reservation_seconds=600)
+    assert service.admits("user5") == [False]
+    assert len(service.get("admin", "decisions")["decisions"]) == 5
+
+
+def test_a_hung_service_is_not_waited_for_without_a_pick(service, monkeypatch):
+    monkeypatch.setattr(link, "_GREETING_SECONDS", 100)
+    service.start('require_pick = ["spark*"]')
+
+    async def scenario():
+        async with service.server("user1") as server:
+            await server.link.greet()
+            process = psutil.Process(service.process.pid)
+            process.suspend()
+            assert await server.admit_without_pick(CALLER, "python3") is None
+            with pytest.raises(Refused, match="needs a cluster queue"):
+                await server.admit_without_pick(CALLER, "spark3")
+            assert server.link.outage is None  # Both were answered before any request timed out.
+            process.resume()
+            await eventually(lambda: service.get("admin", "decisions")["decisions"])
+
+    asyncio.run(scenario())
+    assert [each["code"] for each in service.get("admin", "decisions")["decisions"]] == [
+        "pick_required"
+    ]

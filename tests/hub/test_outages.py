@@ -1,14 +1,18 @@
 """The service killed, hung or restarted with its Hub, while users go on."""
 
+import json
 import os
 import signal
 import time
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 
 from jupyter_capacity.testing import SimulatedCluster, wait_until
-from tests.hub.harness import Hub, at_once
+from tests.admission.damage import damage_page
+from tests.hub.harness import Hub, at_once, call
+from tests.server.harness import PROBE
 
 THIRD = {"queue": "sandbox", "executors": 2, "executor_memory": "8g"}
 
@@ -140,3 +144,60 @@ def test_a_wait_that_begins_in_an_outage_joins_the_hubs_line_afterwards(site):
     assert [each["user"] for each in site.admin.get("activity")["waits"]] == ["admin", "analyst"]
     site.admin.leave(first)
     site.plain.leave(later)
+
+
+def test_a_hung_service_lifts_no_rule_for_kernels_without_a_pick(site):
+    (folder := site.hub.home / "kernels" / "queued").mkdir()
+    spec = {"argv": PROBE, "display_name": "q", "language": "none", "env": {"KERNEL_QUEUE": "etl"}}
+    (folder / "kernel.json").write_text(json.dumps(spec))
+    site.admin.save({"wait_seconds": 0, "require_pick": ["python3"], "when_unknown": "refuse"})
+    assert site.plain.get("queues")["require_pick"] == ["python3"]
+    service = site.hub.service()
+    service.suspend()
+    try:
+        assert site.plain.start(None).status == 201
+        assert site.plain.start(None, "python3").body["code"] == "pick_required"
+        assert site.plain.start(None, "queued").body["code"] == "service_unavailable"
+    finally:
+        service.resume()
+
+
+def doctors_failures(user):
+    report = json.loads(user.run("-m", "jupyter_capacity", "doctor", "--json").stdout)
+    return {e["check"]: e["message"] for e in report["findings"] if e["status"] == "failed"}
+
+
+def test_the_hub_starts_with_a_damaged_state_file_and_promises_no_room_twice(site):
+    def is_broken():
+        metrics = call("GET", f"{site.hub.service_url}metrics", site.hub.token).content
+        return b"jupyter_capacity_state_broken 1.0" in metrics
+
+    began, file = time.time(), site.hub.home / "capacity_state.sqlite"
+    assert [user.start(THIRD).status for user in (site.plain, site.reading)] == [201, 201]
+    site.hub.stop()
+    damaged = damage_page(file, "decisions_by_time")
+    site.hub.start()
+    for user in (site.admin, site.plain):
+        wait_for_service(user)
+    assert [user.start(THIRD).status for user in (site.admin, site.plain)] == [201, 409]
+    assert len(site.admin.get(f"decisions?since={began}")["decisions"]) == 4
+    assert "malformed" in site.admin.get("connection")["state_problem"]
+    assert "malformed" in doctors_failures(site.admin)["state"]
+    assert (is_broken(), file.read_bytes()) == (True, damaged)
+
+    file.unlink()
+    wait_until(lambda: not site.admin.get("connection")["state_problem"], "a new file")
+    assert len(site.admin.get(f"decisions?since={began}")["decisions"]) == 4
+    assert (is_broken(), doctors_failures(site.admin)) == (False, {})
+
+
+def test_the_hub_starts_while_the_service_cannot_serve(site):
+    """Another copy has the state file. A bad configuration takes the same way."""
+    site.hub.stop()
+    with FileLock(site.hub.home / "capacity_state.sqlite.lock"):
+        site.hub.start()
+        wait_until(lambda: "Another copy" in site.plain.verdict(THIRD)["message"], "its cause")
+        assert site.plain.start(None).status == 201
+        assert "Another copy" in site.admin.fetch("GET", "capacity/v1/policy").body["message"]
+        assert "Another copy" in doctors_failures(site.admin)["service"]
+    wait_until(lambda: site.plain.verdict(THIRD)["code"] == "fits", "it to take over")

@@ -11,6 +11,7 @@ import pytest
 
 from jupyter_capacity.admission.records.decisions import DAY_SECONDS, Decision
 from jupyter_capacity.web.routes import records
+from tests.admission.damage import damage_page
 
 ROUTE = "capacity/v1/"
 
@@ -130,12 +131,32 @@ async def test_activity_lists_waits_and_reservations(server, cluster):
 
 
 @pytest.mark.parametrize("content", [b"not a database" * 100, None], ids=["damaged", "a folder"])
-async def test_an_unusable_state_file_is_left_alone_and_stops_nothing(
+async def test_an_unusable_state_file_is_left_alone_reported_and_stops_nothing(
     start_server, tmp_path, content
 ):
     path = tmp_path / "state"
     path.write_bytes(content) if content else path.mkdir()
     server = start_server(CapacityApp={"state_file": str(path)})
+    assert str(path) in (await read(server, "connection"))["state_problem"]
+    assert b"jupyter_capacity_state_broken 1.0" in await server.download("metrics")
+    for route in ("decisions", "decisions/csv"):
+        reply = await server.fetch("GET", ROUTE + route)
+        assert (reply.status, reply.body["code"]) == (503, "state_unreadable")
     assert (await server.start_kernel({"queue": "etl"})).status == 201
     assert len((await read(server, "decisions"))["decisions"]) == 1
     assert content is None or path.read_bytes() == content
+
+
+async def test_damage_while_running_is_reported_and_hides_no_decision(server):
+    assert (await server.start_kernel({"queue": "etl"})).status == 201
+    assert (await read(server, "connection"))["state_problem"] is None
+    assert b"jupyter_capacity_state_broken 0.0" in await server.download("metrics")
+    damage_page(Path(server.app.state_file), "decisions_by_time")
+    assert len((await read(server, "decisions"))["decisions"]) == 1
+    assert "malformed" in (await read(server, "connection"))["state_problem"]
+    assert b"jupyter_capacity_state_broken 1.0" in await server.download("metrics")
+
+
+async def test_the_export_has_decisions_from_before_the_clock_was_set_back(server):
+    add(server, "ahead", days_ago=-1)
+    assert b"ahead" in await server.download(f"{ROUTE}decisions/csv")

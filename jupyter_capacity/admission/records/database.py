@@ -1,81 +1,121 @@
 """The state file. Writes are queued on the event loop, and committed together in a thread."""
 
 import asyncio
-import os
 import sqlite3
-from collections.abc import Sequence
-from importlib.resources import files
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from jupyter_capacity.admission.blocking import shared_task
+from jupyter_capacity.admission.records.files import open_memory, storable
+from jupyter_capacity.admission.records.storage import Storage
 from jupyter_capacity.model.errors import Unavailable
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.yarn.connection.threads import start_in_daemon_thread
 
-SCHEMA_VERSION = 1
-_OF_THE_SERVICE = int.from_bytes(b"jCap", "big")
+T = TypeVar("T")
+
 # A hung disk must not hold up kernel starts, or fill the memory with what waits for it.
 _PATIENCE_SECONDS = 2
+_HUNG_SECONDS = 5
 _READ_PATIENCE_SECONDS = 20
 _MAX_UNWRITTEN = 20_000
+# Writes wait behind a check, so the larger the file, the rarer its checks.
+_CHECK_INTERVAL_SECONDS = 60
+_PAUSE_SECONDS_PER_MIB = 4
 
-_Statement = tuple[str, Sequence[object]]
+Change = Callable[[sqlite3.Connection], object]
 
 
 class Database:
     def __init__(self, path: Path | None, log: Log, *, is_shared: bool = False) -> None:
-        """None keeps everything in memory. This blocks, and raises `Unavailable`."""
-        self._log = log
-        self._unwritten: list[_Statement] = []
+        """None keeps everything in memory. This blocks for a few seconds at most."""
+        self.log = log
+        self._path = path
+        self._storage = Storage(path, log, is_shared)
+        self.kept = self._storage.kept
+        self._unwritten: list[Change] = []
         self._turn = asyncio.Lock()
         self._writing: asyncio.Task[None] | None = None
         self._is_gathering = False
-        """The latest write has yet to take its statements."""
-        self._is_failing = False
-        try:
-            self._connection = _connect(path, is_shared)
-        except (OSError, sqlite3.Error) as error:
-            message = f"The state file {path} cannot be used: {error}. See CapacityApp.state_file."
-            raise Unavailable("state_unusable", message) from None
-        self._cursor = self._connection.cursor()
+        """The latest write has yet to take its changes."""
+        self._wants_check = False
+        self._checked_at = self._may_check_at = self._call_began_at = time.monotonic()
+        self._call: Future[Any] = start_in_daemon_thread(
+            partial(self._check_with, self._storage.open)
+        )
+        wait([self._call], _HUNG_SECONDS)
+
+    @property
+    def problem(self) -> str | None:
+        """What is wrong with the file, as far as is known without `check`."""
+        if self._is_hung:
+            return f"The state file {self._path} does not answer. Records wait in memory for it."
+        return self._storage.problem
+
+    async def check(self) -> str | None:
+        """`problem`, after verifying the file unless that is too costly to repeat so soon."""
+        self._wants_check = True
+        self._start_writing()
+        await self.flush()
+        return self.problem
 
     def write(self, sql: str, *values: object) -> None:
         """Committed soon, in order. `flush` waits for that."""
+        self.change(partial(_execute, sql, values))
+
+    def change(self, change: Change) -> None:
+        """As `write`. It runs in a thread, and again if its transaction fails."""
         if len(self._unwritten) < _MAX_UNWRITTEN:
-            self._unwritten.append((sql, [_storable(value) for value in values]))
+            self._unwritten.append(change)
         self._start_writing()
 
     async def flush(self) -> None:
-        """Waits for what has been written so far, unless the disk fails or hangs."""
-        if self._unwritten:
-            self._start_writing()
-        if self._writing and not self._writing.done():
+        """Waits for what has been written so far, unless the disk hangs."""
+        if self._writing and not (self._writing.done() or self._is_hung):
             await asyncio.wait([self._writing], timeout=_PATIENCE_SECONDS)
 
     async def read(self, sql: str, *values: object) -> list[Any]:
         """Raises `Unavailable`."""
         await self.flush()
-        reading = shared_task(self._read(sql, values))
         try:
-            return await asyncio.wait_for(asyncio.shield(reading), _READ_PATIENCE_SECONDS)
+            return await asyncio.wait_for(self._read(sql, values), _READ_PATIENCE_SECONDS)
         except (sqlite3.Error, asyncio.TimeoutError) as error:
             message = f"The state file cannot be read: {str(error) or 'the disk does not answer'}."
             raise Unavailable("state_unreadable", message) from None
 
-    def read_now(self, sql: str, *values: object) -> list[Any]:
-        """This blocks, so it is for start-up."""
-        return self._cursor.execute(sql, [_storable(value) for value in values]).fetchall()
-
     async def close(self) -> None:
+        if self._storage.problem and self._storage.is_in_memory:
+            self._may_check_at = 0  # The last chance to save what is there.
+            self._start_writing()
         await self.flush()
-        if not self._turn.locked():  # Closing would wait for a hung call.
-            self._connection.close()
+        if self._call.done() and not self._turn.locked():
+            self._storage.close()
+
+    @property
+    def _is_hung(self) -> bool:
+        return not self._call.done() and time.monotonic() - self._call_began_at >= _HUNG_SECONDS
+
+    @asynccontextmanager
+    async def _exclusive(self) -> AsyncIterator[None]:
+        async with self._turn:
+            if not self._call.done():  # Its caller has given up on it.
+                with suppress(sqlite3.Error):
+                    await asyncio.wrap_future(self._call)
+            yield
+
+    async def _in_thread(self, call: Callable[[], T]) -> T:
+        self._call_began_at = time.monotonic()
+        self._call = outcome = start_in_daemon_thread(call)
+        return await asyncio.wrap_future(outcome)
 
     async def _read(self, sql: str, values: Sequence[object]) -> list[Any]:
-        async with self._turn:
-            reading = start_in_daemon_thread(lambda: self.read_now(sql, *values))
-            return await asyncio.wrap_future(reading)
+        async with self._exclusive():
+            return await self._in_thread(lambda: self._storage.run(partial(_execute, sql, values)))
 
     def _start_writing(self) -> None:
         if not self._is_gathering:
@@ -83,52 +123,42 @@ class Database:
             self._writing = shared_task(self._write())
 
     async def _write(self) -> None:
-        async with self._turn:
+        async with self._exclusive():
             self._is_gathering = False
-            statements, self._unwritten = self._unwritten, []
+            changes, self._unwritten = self._unwritten, []
+            now, is_wanted, self._wants_check = time.monotonic(), self._wants_check, False
+            is_due = self._storage.is_in_memory or now - self._checked_at >= _CHECK_INTERVAL_SECONDS
+            if self._path and (is_wanted or is_due) and now >= self._may_check_at:
+                await self._in_thread(partial(self._check_with, self._storage.check))
+            if changes:
+                await self._in_thread(lambda: self._storage.run(partial(self._apply, changes)))
+
+    def _check_with(self, check: Callable[[], None]) -> None:
+        check()
+        pause = self._storage.size_mib() * _PAUSE_SECONDS_PER_MIB
+        if self._storage.problem:
+            pause = min(pause, _CHECK_INTERVAL_SECONDS)
+        self._checked_at = time.monotonic()
+        self._may_check_at = self._checked_at + pause
+
+    def _apply(self, changes: list[Change], connection: sqlite3.Connection) -> None:
+        connection.execute("BEGIN IMMEDIATE")
+        for change in changes:
             try:
-                await asyncio.wrap_future(start_in_daemon_thread(lambda: self._commit(statements)))
-            except sqlite3.Error as error:
-                self._unwritten[:0] = statements
-                if not self._is_failing:
-                    self._log.error("The state file cannot be written, for now: %s.", error)
-                self._is_failing = True
-            else:
-                self._is_failing = False
-
-    def _commit(self, statements: list[_Statement]) -> None:
-        with self._connection:
-            for sql, values in statements:
-                self._cursor.execute(sql, values)
+                change(connection)
+            except Exception:
+                if not self._storage.is_in_memory and _works_elsewhere(change):
+                    raise
+                self.log.exception("A record cannot be stored.")
 
 
-def _connect(path: Path | None, is_shared: bool) -> sqlite3.Connection:
-    if path:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not os.path.exists(path):
-            path.touch(mode=0o600)  # It says who ran what.
-    # Not in write-ahead mode, which is unsafe in a home folder on NFS.
-    connection = sqlite3.connect(path or ":memory:", check_same_thread=False)
-    try:
-        with connection:
-            connection.execute("BEGIN IMMEDIATE")  # Two servers may start at once.
-            [version] = connection.execute("PRAGMA user_version").fetchone()
-            if version > SCHEMA_VERSION:
-                raise sqlite3.DatabaseError(f"a later release wrote it, as version {version}")
-            if version == 0:
-                for statement in files(__package__).joinpath("schema.sql").read_text().split(";\n"):
-                    connection.execute(statement)
-            # A server would hand everyone's decisions over as its own, and then delete them.
-            if is_shared:
-                connection.execute(f"PRAGMA application_id = {_OF_THE_SERVICE}")
-            elif connection.execute("PRAGMA application_id").fetchone() == (_OF_THE_SERVICE,):
-                raise sqlite3.DatabaseError("it is the service's")
-    except sqlite3.Error:
-        connection.close()
-        raise
-    return connection
+def _works_elsewhere(change: Change) -> bool:
+    """Tells a faulty file from a faulty change, which must not hold up the others."""
+    with closing(open_memory()) as blank, suppress(Exception):
+        change(blank)
+        return True
+    return False
 
 
-def _storable(value: object) -> object:
-    """SQLite refuses a lone surrogate, which a user's text may hold."""
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+def _execute(sql: str, values: Sequence[object], connection: sqlite3.Connection) -> list[Any]:
+    return connection.execute(sql, [storable(value) for value in values]).fetchall()

@@ -1,18 +1,16 @@
 """The record of which starts and sessions went ahead and which did not."""
 
-import math
-import time
 from collections.abc import Callable, Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
 from jupyter_capacity.admission.records.database import Database
+from jupyter_capacity.admission.records.retention import Retention
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Outcome, Result
 
 DAY_SECONDS = 24 * 3600
-_PRUNING_INTERVAL_SECONDS = 3600
 _MAX_TEXT_CHARACTERS = 2000
 
 Moment = Literal["start", "session", "wait"]
@@ -69,9 +67,8 @@ class DecisionLog:
     def __init__(self, database: Database, retention_days: float, log: Log) -> None:
         self.observers: list[Callable[[Decision], None]] = []
         self._database = database
-        self._retention_seconds = retention_days * DAY_SECONDS
+        self.retention = Retention(database, "decisions", '"when"', retention_days * DAY_SECONDS)
         self.log = log
-        self._pruned_at = -math.inf
 
     def add(self, decision: Decision) -> None:
         """One whose id is already there is not stored again."""
@@ -90,9 +87,10 @@ class DecisionLog:
 
     async def find(self, wanted: DecisionFilter, limit: int, skip: int = 0) -> list[Decision]:
         """Newest first."""
-        self.prune()
+        self.retention.prune()
+        wanted = structs.replace(wanted, since=max(wanted.since or 0, self.retention.oldest))
         given = {key: value for key, value in structs.asdict(wanted).items() if value is not None}
-        where = " AND ".join(_CONDITIONS[key] for key in given) or "1"
+        where = " AND ".join(_CONDITIONS[key] for key in given)
         query = f'SELECT * FROM decisions WHERE {where} ORDER BY "when" DESC LIMIT ? OFFSET ?'
         rows = await self._database.read(query, *given.values(), limit, skip)
         return [Decision(*row) for row in rows]
@@ -101,14 +99,8 @@ class DecisionLog:
         for decision in decisions:
             self._database.write("DELETE FROM decisions WHERE id = ?", decision.id)
 
-    def prune(self) -> None:
-        if time.monotonic() - self._pruned_at >= _PRUNING_INTERVAL_SECONDS:
-            self._pruned_at = time.monotonic()
-            oldest = time.time() - self._retention_seconds
-            self._database.write('DELETE FROM decisions WHERE "when" < ?', oldest)
-
     def _store(self, decision: Decision) -> None:
-        self.prune()
+        self.retention.prune()
         values = structs.astuple(decision)
         cut = (each[:_MAX_TEXT_CHARACTERS] if isinstance(each, str) else each for each in values)
         self._database.write(_INSERT, *cut)

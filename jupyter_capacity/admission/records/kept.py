@@ -1,7 +1,6 @@
 """Waits or reservations as the state file holds them, so that a restart loses none."""
 
 import json
-from contextlib import suppress
 from typing import Generic, TypeVar
 
 import msgspec
@@ -19,21 +18,25 @@ class Kept(Generic[T]):
         self._shape = shape
 
     def load(self) -> list[T]:
-        """In order of arrival. This blocks."""
-        query = "SELECT body FROM kept WHERE kind = ? ORDER BY rowid"
-        rows = self._database.read_now(query, self._kind) if self._database else []
+        """In order of arrival."""
+        if not self._database:
+            return []
         loaded = []
-        for (body,) in rows:
-            # One damaged row must not keep the service from starting.
-            with suppress(ValueError, msgspec.ValidationError):
-                loaded.append(msgspec.convert(json.loads(body), self._shape))
+        for (kind, key), body in self._database.kept.copy().items():
+            try:
+                if kind == self._kind:
+                    loaded.append(msgspec.convert(json.loads(body), self._shape))
+            except (ValueError, msgspec.ValidationError) as error:
+                self._database.log.error("The stored %s %r cannot be read: %s.", kind, key, error)
         return loaded
 
     def put(self, key: str, value: T) -> None:
         if self._database:
             body = json.dumps(msgspec.to_builtins(value))
+            self._database.kept[self._kind, key] = body
             self._database.write("REPLACE INTO kept VALUES (?, ?, ?)", self._kind, key, body)
 
     def drop(self, key: str) -> None:
         if self._database:
+            self._database.kept.pop((self._kind, key), None)
             self._database.write("DELETE FROM kept WHERE kind = ? AND key = ?", self._kind, key)

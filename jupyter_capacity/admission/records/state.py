@@ -13,7 +13,7 @@ class State:
     def __init__(
         self, path: Path | None, retention_days: float, log: Log, *, is_shared: bool = False
     ) -> None:
-        """None keeps everything in memory. This blocks, and raises `Unavailable`."""
+        """None keeps everything in memory. This blocks for a few seconds at most."""
         self.database = Database(path, log, is_shared=is_shared)
         self.decisions = DecisionLog(self.database, retention_days, log)
         self.usage = UsageLog(self.database, retention_days)

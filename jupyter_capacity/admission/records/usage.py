@@ -1,10 +1,8 @@
 """How full each queue and partition has been, from at most one sample a minute."""
 
 import asyncio
-import json
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +10,8 @@ from msgspec import Struct
 from jupyter_capacity.admission.blocking import shared_task
 from jupyter_capacity.admission.records.database import Database
 from jupyter_capacity.admission.records.decisions import DAY_SECONDS
-from jupyter_capacity.model.errors import Unavailable
+from jupyter_capacity.admission.records.retention import Retention
+from jupyter_capacity.admission.records.samples import NO_FIGURE, WIDTH, store_samples
 from jupyter_capacity.model.snapshot import Place, Snapshot
 from jupyter_capacity.policy.rules import Policy
 
@@ -20,8 +19,6 @@ WEEK_SECONDS = 7 * DAY_SECONDS
 Period = Literal["day", "week"]
 
 _SPAN_AND_STEP_SECONDS = {"day": (DAY_SECONDS, 300), "week": (WEEK_SECONDS, 1800)}
-_NO_FIGURE = 255
-_WIDTH = 3
 
 
 class Usage(Struct):
@@ -42,13 +39,14 @@ class UsageLog:
     def __init__(self, database: Database, retention_days: float) -> None:
         self._database = database
         self._kept_seconds = min(retention_days * DAY_SECONDS, WEEK_SECONDS)
+        self._retention = Retention(database, "samples", "minute", self._kept_seconds, 60)
         self._sampled_minute = 0
         self._sampling: asyncio.Task[None] | None = None
 
     def sample(self, snapshot: Snapshot, policy: Policy, read_at: float) -> None:
         minute = int(read_at // 60)
         is_idle = self._sampling is None or self._sampling.done()
-        if self._kept_seconds and is_idle and minute > self._sampled_minute:
+        if self._kept_seconds and is_idle and minute != self._sampled_minute:
             self._sampled_minute = minute
             self._sampling = shared_task(self._store(snapshot, policy, minute))
 
@@ -63,13 +61,13 @@ class UsageLog:
         start = (int(time.time()) // step + 1 - steps) * step
         usage = Usage(start, step, [None] * steps, [None] * steps, [None] * steps, [0] * steps)
         samples = await self._database.read(
-            f"SELECT (minute * 60 - ?) / ?, substr(figures, (slot - 1) * {_WIDTH} + 1, {_WIDTH}) "
+            f"SELECT (minute * 60 - ?) / ?, substr(figures, (slot - 1) * {WIDTH} + 1, {WIDTH}) "
             "FROM places, samples WHERE queue = ? AND partition = ? AND minute BETWEEN ? AND ? "
             "ORDER BY minute",
             *(start, step, *place, start // 60, (start + span) // 60 - 1),
         )
         for index, figures in samples:
-            if figures and figures[1] != _NO_FIGURE:
+            if figures and figures[1] != NO_FIGURE:
                 used, fullest, threshold = (each / 2 for each in figures)
                 usage.used_percent[index] = max(usage.used_percent[index] or 0, used)
                 usage.fullest_percent[index] = max(usage.fullest_percent[index] or 0, fullest)
@@ -85,25 +83,9 @@ class UsageLog:
         return usage
 
     async def _store(self, snapshot: Snapshot, policy: Policy, minute: int) -> None:
-        database = self._database
         figures = await asyncio.to_thread(lambda: dict(_figures(snapshot, policy)))
-        with suppress(Unavailable):
-            slots = await self._slots()
-            if new := figures.keys() - slots:
-                database.write(
-                    "INSERT OR IGNORE INTO places (queue, partition) SELECT "
-                    "json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)",
-                    json.dumps(sorted(new)),
-                )
-                slots = await self._slots()
-            blank = bytes([_NO_FIGURE] * _WIDTH)
-            sample = b"".join(figures.get(place, blank) for place in slots)
-            database.write("INSERT OR IGNORE INTO samples VALUES (?, ?)", minute, sample)
-            database.write("DELETE FROM samples WHERE minute < ?", minute - self._kept_seconds / 60)
-
-    async def _slots(self) -> list[Place]:
-        """No place is ever removed, so that a slot is its position from 1."""
-        return await self._database.read("SELECT queue, partition FROM places ORDER BY slot")
+        self._database.change(lambda file: store_samples(file, figures, [(minute, figures)]))
+        self._retention.prune()
 
 
 def _figures(snapshot: Snapshot, policy: Policy) -> Iterator[tuple[Place, bytes]]:

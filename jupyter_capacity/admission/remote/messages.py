@@ -40,6 +40,10 @@ class Profile(Struct):
     has_own_account: bool = False
 
 
+class Health(Struct):
+    state_problem: str | None
+
+
 class Asking(Struct):
     inquiry: Inquiry
     submits_as: str | None

@@ -10,6 +10,7 @@ from msgspec import Struct
 from jupyter_capacity.admission.holders.lists import HolderLists, IdleHolders
 from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.queues import View, judged_rows
+from jupyter_capacity.admission.records.database import Database
 from jupyter_capacity.admission.records.replay import PastWeek
 from jupyter_capacity.admission.snapshots import SnapshotCache, Status
 from jupyter_capacity.judging.preview import (
@@ -47,6 +48,8 @@ class Connection(Struct):
     last_error: str | None
     last_error_at: float | None
     last_error_code: str | None
+    state_problem: str | None
+    """Why the state file cannot be used, and where the records are meanwhile."""
 
 
 class Preview(Struct):
@@ -65,12 +68,13 @@ class Preview(Struct):
 class ConnectionHandler(JsonHandler):
     path = "connection"
     snapshots: SnapshotCache
+    database: Database
     client: ResourceManagerClient | None
 
     @operation()
     async def get(self) -> Connection:
-        """The state of this server's or the service's connection to the cluster."""
-        reading = await self.snapshots.get()
+        """The state of this server's or the service's connection to the cluster and its file."""
+        reading, state_problem = await asyncio.gather(self.snapshots.get(), self.database.check())
         snapshot, error = reading.snapshot, self.snapshots.last_error
         return Connection(
             status=reading.status,
@@ -82,6 +86,7 @@ class ConnectionHandler(JsonHandler):
             last_error=error.message if error else None,
             last_error_at=self.snapshots.last_error_at,
             last_error_code=error.code if error else None,
+            state_problem=state_problem,
         )
 
 

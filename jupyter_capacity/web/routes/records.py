@@ -2,7 +2,6 @@
 
 import csv
 import io
-import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
 from typing import Literal
@@ -13,7 +12,7 @@ from jupyter_capacity.admission.activity import Activity
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.admission.records.decisions import Decision, DecisionFilter
 from jupyter_capacity.admission.records.usage import Period, Usage
-from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.model.errors import InvalidInput, Unavailable
 from jupyter_capacity.model.snapshot import ROOT
 from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.operation import Parameter, operation
@@ -48,6 +47,16 @@ class _RecordsHandler(JsonHandler):
         is_own = wanted.user in (None, audience.name)
         return structs.replace(wanted, user=audience.name, until=wanted.until if is_own else 0)
 
+    async def latest(self, limit: int) -> list[Decision]:
+        """Finding none in a faulty state file does not mean that there were none."""
+        found = await self.admissions.decisions(self.wanted(), limit)
+        if not found and await self.admissions.state.database.check():
+            found = await self.admissions.decisions(self.wanted(), limit)
+            if not found:
+                message = "None was found, but the state file cannot be used, so there may be some."
+                raise Unavailable("state_unreadable", message)
+        return found
+
 
 class DecisionsHandler(_RecordsHandler):
     path = "decisions"
@@ -58,8 +67,7 @@ class DecisionsHandler(_RecordsHandler):
 
         With the service, an administrator gets everyone's, and anyone else their own.
         """
-        found = await self.admissions.decisions(self.wanted(), MAX_DECISIONS)
-        return Decisions(found, self.audience().scope)
+        return Decisions(await self.latest(MAX_DECISIONS), self.audience().scope)
 
 
 class ExportHandler(_RecordsHandler):
@@ -69,9 +77,9 @@ class ExportHandler(_RecordsHandler):
     @operation(parameters=[_FILTER], media_type="text/csv")
     async def get(self) -> None:
         """Every decision that matches, as CSV. More than 100,000 is a 400."""
-        wanted = self.wanted()
-        if wanted.until is None:  # Later ones would shift the pages.
-            wanted = structs.replace(wanted, until=time.time())
+        newest = await self.latest(1)
+        # Later ones would shift the pages.
+        wanted = structs.replace(self.wanted(), until=newest[0].when if newest else 0)
         if await self.admissions.decisions(wanted, 1, skip=MAX_EXPORTED):
             message = f"More than {MAX_EXPORTED:,} decisions match. Export a shorter time."
             raise InvalidInput(message, code="too_large")

@@ -39,6 +39,10 @@ def shared_routes(
             for each in _OF_THE_POLICY
         },
         **{each: {"admissions": admissions} for each in _OF_THE_RECORDS},
-        cluster.ConnectionHandler: {"snapshots": admissions.snapshots, "client": client},
+        cluster.ConnectionHandler: {
+            "snapshots": admissions.snapshots,
+            "database": admissions.state.database,
+            "client": client,
+        },
         cluster.IdleHoldersHandler: {"holders": admissions.holders},
     }
