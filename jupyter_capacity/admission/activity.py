@@ -35,7 +35,8 @@ class Activity(Struct):
 def activity_of(ledger: Ledger, name_of: Callable[[Caller], str | None]) -> Activity:
     activity, ahead = Activity([], []), Counter[Place]()
     for each in ledger.reservations.current():
-        place, age = (each.claim.queue, each.claim.partition), round(time.time() - each.made_at, 1)
+        place = each.claim.queue, each.claim.partition
+        age = round(time.monotonic() - each.made_at, 1)
         activity.reservations.append(Hold(name_of(each.owner), *place, each.unshown_mib, age))
     for waiter in ledger.lines.present():
         user, age = name_of(waiter.caller), round(time.monotonic() - waiter.joined_at, 1)

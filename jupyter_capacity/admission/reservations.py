@@ -26,7 +26,7 @@ class Reservation:
     tag: str
     claim: Claim
     made_at: float
-    """Seconds since the epoch, since it may outlast the process."""
+    """By the monotonic clock. In the state file, seconds since the epoch."""
     shown_mib: int = 0
 
     @property
@@ -59,15 +59,15 @@ class Reservations:
         self._list_tagged = list_tagged
         self._threads = Threads(_MAX_HUNG_LISTINGS)
         self._kept = Kept(database, "reservation", Reservation)
-        self._held = {each.key: each for each in self._kept.load()}
+        self._held = {each.key: _restored(each) for each in self._kept.load()}
         self._asked_about: list[Reservation] = []
         self._listed: list[Application] | None = None
         """None where the cluster lists no applications."""
 
     def add(self, owner: Caller, tag: str, claim: Claim) -> None:
-        reservation = Reservation(owner, tag, claim, time.time())
+        reservation = Reservation(owner, tag, claim, time.monotonic())
         self._held[reservation.key] = reservation
-        self._kept.put(reservation.key, reservation)
+        self._kept.put(reservation.key, replace(reservation, made_at=time.time()))
 
     def release(self, owner: str, tag: str | None) -> None:
         if tag and self._held.pop(_key(owner, tag), None):
@@ -75,9 +75,8 @@ class Reservations:
 
     def current(self, owner: str = "", without: Collection[str | None] = ()) -> list[Reservation]:
         """Everyone's, except those of `owner` whose tags are in `without`."""
-        now = time.time()
-        # A clock that is set back must not keep one for ever.
-        for each in [e for e in self._held.values() if abs(now - e.made_at) >= self._seconds]:
+        now = time.monotonic()
+        for each in [e for e in self._held.values() if now - e.made_at >= self._seconds]:
             self.release(each.owner.name, each.tag)
         held = self._held.values()
         return [each for each in held if each.tag not in without or each.owner.name != owner]
@@ -103,6 +102,10 @@ class Reservations:
         for each in held:
             if not each.unshown_mib:
                 self.release(each.owner.name, each.tag)
+
+
+def _restored(stored: Reservation) -> Reservation:
+    return replace(stored, made_at=time.monotonic() - max(time.time() - stored.made_at, 0))
 
 
 def _key(owner: str, tag: str) -> str:

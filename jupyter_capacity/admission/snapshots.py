@@ -37,6 +37,7 @@ class Reading:
     error: ClusterError | None = None
     read_at: float | None = None
     """When `snapshot` was read, in seconds since the epoch."""
+    read_at_monotonic: float | None = None
 
     @property
     def current(self) -> Snapshot | None:
@@ -59,7 +60,8 @@ class Reading:
 
     @property
     def age_seconds(self) -> float | None:
-        return None if self.read_at is None else round(max(time.time() - self.read_at, 0), 1)
+        at = self.read_at_monotonic
+        return None if at is None else round(time.monotonic() - at, 1)
 
 
 class Follower(Protocol):
@@ -126,8 +128,8 @@ class SnapshotCache:
                 self._log.info("The cluster can be read again.")
             self.reads[True] += 1
             self._follower.after_read(self.latest.snapshot, snapshot)
-            self.latest = Reading(snapshot, read_at=time.time())
             self._refreshed_at = time.monotonic()
+            self.latest = Reading(snapshot, None, time.time(), self._refreshed_at)
             self._back_off_seconds = 0
 
     def _failed(self, error: ClusterError, cause: Exception | None = None) -> None:

@@ -35,8 +35,8 @@ class RemoteViews:
         error, before = sight.error and ClusterError(*sight.error), self.latest.error
         if before and sight.error == (before.code, before.message):
             error = before  # Rows are kept for as long as it is the same object.
-        read_at = None if sight.age_seconds is None else time.time() - sight.age_seconds
-        self.latest = Reading(snapshot, error, read_at)
+        read_at = None if sight.age_seconds is None else time.monotonic() - sight.age_seconds
+        self.latest = Reading(snapshot, error, read_at_monotonic=read_at)
         lines = {(queue, partition): length for queue, partition, length in sight.lines}
         return View(self.latest, self._link.policy, sight.account, sight.denied_queues, lines)
 
