@@ -53,8 +53,9 @@ class HubSettings(Configurable):
     def has_own_account(self, hub_name: str) -> bool:
         """Whether, as far as the settings show, nobody else submits under this user's name."""
         names = self.yarn_users
-        if callable(names):
-            return True
+        if callable(names):  # It may give a whole team one account.
+            own_names = hub_name.lower(), hub_name.lower().partition("@")[0]
+            return self.yarn_user(hub_name).lower() in own_names
         others = (account for name, account in names.items() if name != hub_name)
         return self.yarn_user(hub_name) not in others
 

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from jupyter_capacity.cli.output import print_json, say
 from jupyter_capacity.kernel.starts import Changes, Start
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 from jupyter_capacity.model.wording import printable, quoted
+from jupyter_capacity.server.sparkmagic_copies import SparkmagicCopies, remove_abandoned_copies
 from jupyter_capacity.spark.commands.command import read_command
 from jupyter_capacity.spark.commands.expansion import Word
 from jupyter_capacity.spark.launch import Route
@@ -93,9 +94,12 @@ def run(args: argparse.Namespace) -> int:
     if submit:
         at = len(words) - len(submit.arguments)
         words = [*words[:at], *shlex.split(route.options("", is_driven=True)), *words[at:]]
-    with tempfile.TemporaryDirectory(prefix="jupyter-capacity-") as scratch:
+    remove_abandoned_copies()
+    copies = SparkmagicCopies()
+    with tempfile.TemporaryDirectory(prefix="jupyter-capacity-") as scratch, ExitStack() as stack:
+        stack.callback(copies.remove, route)
         changes = Start("", os.environ).routed(route)
-        changes |= start.route_sparkmagic(route, Path(scratch, "sparkmagic"))
+        changes |= copies.write(start, route)
         changes |= _routed_kernelspecs(kernelspecs, pick, admission, Path(scratch))
         status = _call(words, _changed(os.environ, changes))
     asyncio.run(_release(args.url, caller, admission.tag))

@@ -80,3 +80,15 @@ def test_bad_input_names_its_cause(run, line, said):
     result = run(f"run {line}")
     assert result.status == 2
     assert said in result.err
+
+
+def test_no_copy_of_sparkmagics_password_outlasts_the_next_run(run, tmp_path, monkeypatch):
+    (tmp_path / "config.json").write_text('{"kernel_python_credentials": {"password": "secret"}}')
+    monkeypatch.setenv("SPARKMAGIC_CONF_DIR", str(tmp_path))
+    monkeypatch.setenv("JUPYTER_RUNTIME_DIR", str(runtime := tmp_path / "runtime"))
+    line = [sys.executable, "-m", "jupyter_capacity", "run", "--queue", "etl", "--"]
+    subprocess.run([*line, "sh", "-c", "kill -9 $PPID"], timeout=120)
+    [abandoned] = runtime.glob("*/config.json")
+    assert "secret" in abandoned.read_text()
+    assert "secret" in run("run --queue etl -- sh -c 'cat $SPARKMAGIC_CONF_DIR/config.json'").out
+    assert list(runtime.iterdir()) == []

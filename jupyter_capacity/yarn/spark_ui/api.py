@@ -51,8 +51,8 @@ class SparkApi:
         if self._clock_offset is None:
             attempt = self._get("", replies.Driver).attempts[0]
             theirs = seconds_of(attempt.start_time) + attempt.duration / 1000
-            self._clock_offset = theirs - time.time()
-        return time.time() + self._clock_offset
+            self._clock_offset = theirs - time.monotonic()
+        return time.monotonic() + self._clock_offset
 
     def settings(self) -> Mapping[str, str]:
         if self._settings is None:
