@@ -26,7 +26,9 @@ def relative_links(page):
         yield link, (page.parent / path).resolve() if path else page, anchor
 
 
-@pytest.mark.parametrize("page", [README, *MANUAL], ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "page", [README, ROOT / "CHANGELOG.md", *MANUAL], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_every_relative_link_resolves(page):
     broken = [
         link

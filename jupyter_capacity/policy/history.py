@@ -25,6 +25,7 @@ class Version(msgspec.Struct, frozen=True):
     action: Literal["saved", "restored", "found"]
     """`found`: what the file held, when that was not written through a server."""
     text: str
+    # Version 2 of the format adds these, and releases that read version 1 pass over them.
     rule_origins: list[int | None] | None = None
     """For each rule, its index in the version before, or null if new. Null if not known."""
     save_id: str | None = None

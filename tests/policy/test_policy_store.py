@@ -308,6 +308,14 @@ def test_the_history_is_bounded_and_survives_damage(path):
     assert versions[-1].text == path.read_text()
 
 
+def test_the_version_2_history_opens_whole(path):
+    shutil.copy(HISTORY_VERSION_1.with_name("version-2.history"), history_path(path))
+    assert [(each.id, each.rule_origins, each.save_id) for each in read_history(path)] == [
+        (1, None, None),
+        (2, [None, 0], "3f2a"),
+    ]
+
+
 def test_the_version_1_history_opens_whole(path):
     shutil.copy(HISTORY_VERSION_1, history_path(path))
     versions = read_history(path)
