@@ -102,9 +102,9 @@ function activate(
     );
   }
   interceptKernelStarts(starterOf);
-  holdCells(starterOf);
+  holdCells(session => starterOf(session)?.heldCells);
   interceptRestarts(dialogs, (session, stock) =>
-    starterOf(session)?.restart(stock)
+    starterOf(session)?.heldCells.restart(stock)
   );
   app.commands.commandExecuted.connect((_, { id }) => {
     const panel = {

@@ -48,7 +48,10 @@ export class Replacement {
     }
     const declined = (this._declined = new PromiseDelegate<null>());
     const agreed = confirmWork(
-      () => describeWork(client, kernel.id, this._findPanel(), trans),
+      async () =>
+        kernel.isDisposed
+          ? ''
+          : describeWork(client, kernel.id, this._findPanel(), trans),
       async work =>
         this._declined === declined &&
         (!(work || this.hasRun) || this._ask(request, work, hasWaited))

@@ -1,5 +1,4 @@
 import { ISessionContext } from '@jupyterlab/apputils';
-import { CodeCell } from '@jupyterlab/cells';
 import { NotebookPanel } from '@jupyterlab/notebook';
 import { Kernel } from '@jupyterlab/services';
 import { Widget } from '@lumino/widgets';
@@ -10,9 +9,6 @@ import { ICapacity } from '../picker/tokens';
 import { dialogPicker, dialogView } from '../picker/views';
 import { SessionPanel } from '../ui/cells';
 import {
-  CellReply,
-  ExecuteCell,
-  ICellHolder,
   IDialogExtension,
   IStartInterceptor,
   KernelOptions,
@@ -43,13 +39,13 @@ import { Wait, WaitingStart } from './waits/wait';
 type Started = Promise<Kernel.IKernelConnection | null>;
 
 /** Takes one notebook or console through each of its kernel starts. */
-export class KernelStarter implements IStartInterceptor, ICellHolder {
+export class KernelStarter implements IStartInterceptor {
   readonly heldCells: HeldCells;
 
   constructor(
     private _capacity: ICapacity,
     private _launches: Launches,
-    private _dialogs: ISessionContext.IDialogs,
+    dialogs: ISessionContext.IDialogs,
     private _running: RunningKernel,
     /** A notebook can have several views, and the first may be closed. */
     private _findPanel: () => SessionPanel | undefined
@@ -57,7 +53,12 @@ export class KernelStarter implements IStartInterceptor, ICellHolder {
     this._session = _running.session;
     this._memory = new PickMemory(this._notebook?.model ?? null);
     this._header = new Header(_findPanel, _capacity.trans);
-    this.heldCells = new HeldCells(_findPanel);
+    this.heldCells = new HeldCells(
+      this._session,
+      dialogs,
+      _findPanel,
+      () => !!(this._starting || this._wait)
+    );
     this._replacement = new Replacement(
       _capacity,
       this._session,
@@ -122,7 +123,7 @@ export class KernelStarter implements IStartInterceptor, ICellHolder {
       .finally(() => {
         if (this._starting === starting) {
           this._starting = null;
-          this._releaseCells();
+          this.heldCells.settle();
         }
       });
     this._starting = starting;
@@ -130,50 +131,6 @@ export class KernelStarter implements IStartInterceptor, ICellHolder {
       this.heldCells.restore(inherited.cells ?? []);
     }
     return starting;
-  }
-
-  hold(cell: CodeCell, execute: ExecuteCell): Promise<CellReply> | null {
-    if (this._notebook && !this._kernel && !this._isComing) {
-      void this._requestKernel();
-    }
-    return this._isComing && cell.model.sharedModel.source.trim()
-      ? this.heldCells.add(cell, execute)
-      : null;
-  }
-
-  /** Whether cells may now be run. A kernel that is yet to start is as good as restarted. */
-  async restart(stock: () => Promise<boolean>): Promise<boolean> {
-    if (this._isComing) {
-      this.heldCells.drop();
-      return true;
-    }
-    return (await stock()) && (!!this._kernel || this._isComing);
-  }
-
-  private get _isComing(): boolean {
-    return (
-      !this._kernel && !!(this._isRequested || this._starting || this._wait)
-    );
-  }
-
-  private async _requestKernel(): Promise<void> {
-    this._isRequested = true;
-    try {
-      if (await this._session.startKernel()) {
-        await this._dialogs.selectKernel(this._session);
-      }
-    } finally {
-      this._isRequested = false;
-      this._releaseCells();
-    }
-  }
-
-  private _releaseCells(): void {
-    if (this._kernel) {
-      this.heldCells.run();
-    } else if (!this._isComing) {
-      this.heldCells.drop();
-    }
   }
 
   private _stopAsking(how: Interruption): void {
@@ -414,7 +371,7 @@ export class KernelStarter implements IStartInterceptor, ICellHolder {
     this._wait?.dispose();
     this._wait = null;
     this._header.clear();
-    this._releaseCells();
+    this.heldCells.settle();
   }
 
   private _session: ISessionContext;
@@ -422,8 +379,6 @@ export class KernelStarter implements IStartInterceptor, ICellHolder {
   private _header: Header;
   private _dialogPick: PickModel | null = null;
   private _starting: Started | null = null;
-  /** A cell has asked for a kernel, which the user may first have to select. */
-  private _isRequested = false;
   private _replacement: Replacement;
   /** Does nothing once that wait is over. */
   private _stopStartWait?: (how: Interruption) => void;

@@ -1,10 +1,16 @@
+import { ISessionContext } from '@jupyterlab/apputils';
 import { CodeCell } from '@jupyterlab/cells';
 import { ConsolePanel } from '@jupyterlab/console';
-import { NotebookActions } from '@jupyterlab/notebook';
+import { NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
 import { PromiseDelegate } from '@lumino/coreutils';
 
 import { cellsOf, codeCellsOf, SessionPanel } from '../../ui/cells';
-import { cancellation, CellReply, ExecuteCell } from '../../upstream';
+import {
+  cancellation,
+  CellReply,
+  ExecuteCell,
+  ICellHolder
+} from '../../upstream';
 import { IHandedCell } from './handover';
 
 interface IHeld extends IHandedCell {
@@ -16,8 +22,13 @@ interface IHeld extends IHandedCell {
  * Cells that were run while their kernel is yet to start. As in a kernel's own
  * queue, each runs the code that it had then. Its output stays until it does.
  */
-export class HeldCells {
-  constructor(private _findPanel: () => SessionPanel | undefined) {}
+export class HeldCells implements ICellHolder {
+  constructor(
+    private _session: ISessionContext,
+    private _dialogs: ISessionContext.IDialogs,
+    private _findPanel: () => SessionPanel | undefined,
+    private _isStarting: () => boolean
+  ) {}
 
   /** What another page needs to hold them again. */
   get handed(): IHandedCell[] {
@@ -25,9 +36,20 @@ export class HeldCells {
   }
 
   /** A cell that is held already keeps its turn, and runs once. */
-  add(cell: CodeCell, execute: ExecuteCell): Promise<CellReply> {
+  hold(cell: CodeCell, execute: ExecuteCell): Promise<CellReply> | null {
+    const panel = this._findPanel();
+    if (
+      panel instanceof NotebookPanel &&
+      !this._hasKernel &&
+      !this._isKernelComing
+    ) {
+      void this._requestKernel();
+    }
     const { id, sharedModel } = cell.model;
-    const index = cellsOf(this._findPanel()!).indexOf(cell);
+    if (!panel || !this._isKernelComing || !sharedModel.source.trim()) {
+      return null;
+    }
+    const index = cellsOf(panel).indexOf(cell);
     const reply = new PromiseDelegate<CellReply>();
     this._held.get(id)?.reply.reject(cancellation());
     this._held.set(id, { index, code: sharedModel.source, execute, reply });
@@ -35,20 +57,21 @@ export class HeldCells {
     return reply.promise;
   }
 
-  run(): void {
-    const panel = this._findPanel();
-    for (const [cell, { code, execute, reply }] of this._take()) {
-      if (cell) {
-        execute(cell, code).then(
-          answer => reply.resolve(answer),
-          error => reply.reject(error)
-        );
-      } else if (panel instanceof ConsolePanel) {
-        // A console drops its cells when it gets a kernel.
-        void panel.console.inject(code).then(() => reply.resolve());
-      } else {
-        reply.reject(cancellation());
-      }
+  /** Whether cells may now be run. A kernel that is yet to start is as good as restarted. */
+  async restart(stock: () => Promise<boolean>): Promise<boolean> {
+    if (this._isKernelComing) {
+      this.drop();
+      return true;
+    }
+    return (await stock()) && (this._hasKernel || this._isKernelComing);
+  }
+
+  /** Run the cells if their kernel has started, or drop them if none will. */
+  settle(): void {
+    if (this._hasKernel) {
+      this._run();
+    } else if (!this._isKernelComing) {
+      this.drop();
     }
   }
 
@@ -89,6 +112,43 @@ export class HeldCells {
     }
   }
 
+  private get _hasKernel(): boolean {
+    return !!this._session.session?.kernel;
+  }
+
+  private get _isKernelComing(): boolean {
+    return !this._hasKernel && (this._isRequested || this._isStarting());
+  }
+
+  private async _requestKernel(): Promise<void> {
+    this._isRequested = true;
+    try {
+      if (await this._session.startKernel()) {
+        await this._dialogs.selectKernel(this._session);
+      }
+    } finally {
+      this._isRequested = false;
+      this.settle();
+    }
+  }
+
+  private _run(): void {
+    const panel = this._findPanel();
+    for (const [cell, { code, execute, reply }] of this._take()) {
+      if (cell) {
+        execute(cell, code).then(
+          answer => reply.resolve(answer),
+          error => reply.reject(error)
+        );
+      } else if (panel instanceof ConsolePanel) {
+        // A console drops its cells when it gets a kernel.
+        void panel.console.inject(code).then(() => reply.resolve());
+      } else {
+        reply.reject(cancellation());
+      }
+    }
+  }
+
   /** By id, since moving a cell replaces its widget. */
   private _take(): [CodeCell | undefined, IHeld][] {
     const panel = this._findPanel();
@@ -100,4 +160,6 @@ export class HeldCells {
   }
 
   private _held = new Map<string, IHeld>();
+  /** A cell has asked for a kernel, which the user may first have to select. */
+  private _isRequested = false;
 }
