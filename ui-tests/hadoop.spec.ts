@@ -75,6 +75,10 @@ test('a Spark session that waits is explained under its cell, and one click gets
   await note.getByRole('button', { name: 'Keep' }).click();
   await expect(lab.prompts.nth(2)).toHaveText('[*]:');
   await note.getByRole('button', { name: 'Use 1 executor' }).click();
+  await page.locator('.jp-Cell .cm-content').nth(1).press('ControlOrMeta+End');
+  await page.keyboard.type(' # edited');
+  await note.getByRole('button', { name: 'Run Cell Again' }).click();
+  await expect(note).toContainText('That cell has been edited');
   await note.getByRole('button', { name: 'Run Cell Again' }).click();
   await expect(output.nth(1)).toContainText('third 100', patiently);
   await expect(note).toContainText(

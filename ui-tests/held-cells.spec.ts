@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 
 import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/capacity';
+import { CapacityPage } from './support/capacity-page';
 
 test.beforeEach(async ({ page, lab, cluster, jupyter }) => {
   page.on('dialog', leaving => leaving.accept());
@@ -34,11 +35,24 @@ test('saved outputs stay until their cells run, and each held cell runs once', a
   await lab.dialogButton('Cancel').click();
   await expectNothingHeld();
 
-  await lab.command('notebook:run-all-cells');
-  await lab.dialogButton('Start When Free').click();
-  await expectAllHeld();
-  await lab.banner.getByRole('button', { name: 'Cancel' }).click();
-  await expectNothingHeld();
+  for (const endWait of [
+    () => lab.banner.getByRole('button', { name: 'Cancel' }).click(),
+    () => lab.command('kernelmenu:shutdown'),
+    async () => {
+      await lab.kernelName.click();
+      await lab.dialog
+        .getByRole('combobox')
+        .selectOption({ label: 'No Kernel' });
+      await lab.dialogButton('Select Kernel').click();
+    }
+  ]) {
+    await lab.command('notebook:run-all-cells');
+    await lab.dialogButton('Start When Free').click();
+    await expectAllHeld();
+    await endWait();
+    await expectNothingHeld();
+    await expect(lab.banner).toHaveCount(0);
+  }
 
   await lab.command('notebook:run-all-cells');
   await lab.dialogButton('Start When Free').click();
@@ -48,6 +62,10 @@ test('saved outputs stay until their cells run, and each held cell runs once', a
   await expect(lab.banner).toContainText('Number 1 in line');
 
   await lab.command('notebook:restart-run-all');
+  await expectAllHeld();
+  await lab.command('notebook:move-cell-up');
+  await expect(outputs).toHaveText([saved[0], saved[2], saved[1]]);
+  await lab.command('notebook:move-cell-down');
   await expectAllHeld();
   await lab.command('notebook:run-all-cells');
   await page.locator('.jp-Cell .cm-content').last().fill('half_typed(');
@@ -68,7 +86,17 @@ test('the cell that begins a wait runs, also after a reload', async ({
   await lab.command('notebook:run-cell');
   await lab.dialogButton('Start When Free').click();
   await lab.runCell('print("never saved", ran)');
-  await expect(lab.prompts).toHaveText(['[*]:', '[2]:', '[*]:', '[ ]:']);
+  await lab.runCell('print("deleted")');
+  await expect(lab.prompts).toHaveText([
+    '[*]:',
+    '[2]:',
+    '[*]:',
+    '[*]:',
+    '[ ]:'
+  ]);
+  await lab.prompts.nth(3).click();
+  await lab.command('notebook:delete-cell');
+  await expect(lab.prompts).toHaveCount(4);
 
   await lab.reload();
   await expect(lab.prompts).toHaveText(['[*]:', '[2]:', '[*]:', '[3]:']);
@@ -109,6 +137,35 @@ test('a notebook that is named during its wait keeps its wait and its kernel', a
   await lab.command('launcher:create');
   await lab.launch('etl');
   expect(await lab.run('print(mine)')).toBe('NameError');
+});
+
+test('a notebook that waits in several views and pages gets one kernel', async ({
+  page,
+  lab,
+  cluster,
+  folder,
+  jupyter
+}) => {
+  const path = folder.addNotebook('shared.ipynb');
+  await lab.command('docmanager:open', { path });
+  await lab.dialogButton('Start When Free').click();
+  await expect(lab.banner).toContainText('Number 1 in line');
+  await lab.command('docmanager:clone');
+  const tabs = page.getByRole('tab', { name: 'shared.ipynb' });
+  await expect(tabs).toHaveCount(2);
+  await tabs.first().locator('.lm-TabBar-tabCloseIcon').click();
+  await expect(tabs).toHaveCount(1);
+  await expect(lab.banner).toContainText('Number 1 in line');
+
+  const other = new CapacityPage(await page.context().newPage());
+  await other.page.goto(`/notebooks/${path}`);
+  await other.dialogButton('Start When Free').click();
+  await expect(other.banner).toContainText('Number 2 in line');
+  await cluster.call('drain');
+  await other.run('shared = 42');
+  await tabs.click();
+  expect(await lab.run('print(shared)')).toBe('42');
+  expect(await jupyter.api('api/kernels')).toHaveLength(1);
 });
 
 test('a change of queue ends no cell, and loses no new variable, unasked', async ({
@@ -161,6 +218,11 @@ test('a change of queue ends no cell, and loses no new variable, unasked', async
   await cluster.call('drain');
   await expect(lab.banner).toContainText('It has run code since you asked');
   expect(await lab.run('print(model)')).toBe('trained');
+  await lab.runCell('time.sleep(600)');
+  await lab.banner
+    .getByRole('button', { name: 'Replace Kernel' })
+    .dblclick({ delay: 150 });
+  await expect(lab.banner).toContainText('time.sleep(600)');
   await answer('Replace Kernel');
   await expect(lab.queueButton).toContainText('sandbox');
 });

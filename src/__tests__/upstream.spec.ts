@@ -49,6 +49,7 @@ afterAll(() => {
 it('sees each start, adds the pick and gets the refusal without a stock dialog', async () => {
   const errors: unknown[] = [];
   interceptKernelStarts(() => ({
+    shutDown: () => undefined,
     intercept: (kernel, start) =>
       start({ ...kernel, capacity: { queue: 'etl' } }).catch(error => {
         errors.push(error);
@@ -74,6 +75,7 @@ it('puts a widget above the buttons of the Select Kernel dialog', async () => {
   const extension = {
     widget: new Widget(),
     kernelSelected: jest.fn(),
+    noKernelAccepted: jest.fn(),
     closed: jest.fn()
   };
   const extended = new PromiseDelegate<void>();

@@ -3,6 +3,7 @@ import { nullTranslator } from '@jupyterlab/translation';
 import { Button, LabIcon } from '@jupyterlab/ui-components';
 import React, { ReactNode, useContext, useId, useState } from 'react';
 
+import { singleClick } from '../ui/parts';
 import { Policy, Result } from './api';
 import { changesBetween, Origin } from './changes';
 import { describeChange, resultLabels } from './wording';
@@ -47,13 +48,6 @@ export function Banner(props: {
       {props.children}
     </div>
   );
-}
-
-/** A click may put another button under the pointer, so a double click counts once. */
-function singleClick(
-  onClick?: React.MouseEventHandler<HTMLButtonElement>
-): React.MouseEventHandler<HTMLButtonElement> {
-  return event => event.detail <= 1 && onClick?.(event);
 }
 
 export function ActionButton(

@@ -23,6 +23,8 @@ export class Header {
       float(banner, panel.sessionContext.name);
     } else {
       panel?.contentHeader.addWidget(banner);
+      // Another view of the notebook may stay open.
+      panel?.disposed.connect(() => this.add(banner), banner);
     }
   }
 

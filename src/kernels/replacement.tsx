@@ -10,6 +10,7 @@ import {
   runningCells,
   SessionPanel
 } from '../ui/cells';
+import { singleClick } from '../ui/parts';
 import { HeaderView } from '../ui/widgets';
 import { placeName } from '../ui/wording';
 import { Header } from './header';
@@ -97,7 +98,7 @@ export class Replacement {
           <button
             className="jp-CapacityButton"
             data-tone="refused"
-            onClick={() => answer.resolve(true)}
+            onClick={singleClick(() => answer.resolve(true))}
           >
             {trans.__('Replace Kernel')}
           </button>

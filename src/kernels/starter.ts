@@ -11,6 +11,7 @@ import { SessionPanel } from '../ui/cells';
 import {
   IDialogExtension,
   IStartInterceptor,
+  joinRunningSession,
   KernelOptions,
   Refusal,
   StartKernel
@@ -33,6 +34,7 @@ import { checkBanner, Interruption, startWaitBanner } from './waits/progress';
 import { Replacement } from './replacement';
 import { RunningKernel } from './running';
 import { isSameJob } from './same';
+import { startUnlessRunning } from './single-start';
 import { NextStep } from './steps';
 import { Wait, WaitingStart } from './waits/wait';
 
@@ -67,8 +69,11 @@ export class KernelStarter implements IStartInterceptor {
     );
     this._inherit(takeOver(this._session.path));
     window.addEventListener('pagehide', this._handOver);
+    const { sessionManager } = this._session;
+    sessionManager.runningChanged.connect(this._joinOtherPage, this);
     this._session.disposed.connect(() => {
       window.removeEventListener('pagehide', this._handOver);
+      sessionManager.runningChanged.disconnect(this._joinOtherPage, this);
       this._stopAsking('cancel');
       this._clearBanner();
     });
@@ -91,6 +96,7 @@ export class KernelStarter implements IStartInterceptor {
       kernelSelected: name => {
         picker.kernel = name ? this._target(name) : present;
       },
+      noKernelAccepted: () => this.shutDown(),
       closed: () => {
         if (this._dialogPick === pick) {
           this._dialogPick = null;
@@ -131,6 +137,20 @@ export class KernelStarter implements IStartInterceptor {
       this.heldCells.restore(inherited.cells ?? []);
     }
     return starting;
+  }
+
+  /** Shutting a kernel down to make room for its replacement ends no wait. */
+  shutDown(): void {
+    if (!this._kernel) {
+      this._stopAsking('replaced');
+      this._clearBanner();
+    }
+  }
+
+  private _joinOtherPage(): void {
+    if (this._wait && !this._starting && joinRunningSession(this._session)) {
+      this._clearBanner();
+    }
   }
 
   private _stopAsking(how: Interruption): void {
@@ -337,10 +357,22 @@ export class KernelStarter implements IStartInterceptor {
     }
     try {
       const capacity = waitId ? { ...request, wait_id: waitId } : request;
-      const started = await start(capacity ? { ...kernel, capacity } : kernel);
+      const started = await startUnlessRunning(this._session, () =>
+        start(capacity ? { ...kernel, capacity } : kernel)
+      );
       this._accept(request);
-      this._memory.write(request);
-      return started;
+      if (started === 'joined') {
+        forgo(this._capacity, step);
+        const { trans } = this._capacity;
+        this._header.warn(
+          trans.__(
+            'Another page has started a kernel for this notebook, so this one uses it too.'
+          )
+        );
+      } else {
+        this._memory.write(request);
+      }
+      return this._kernel;
     } catch (error) {
       if (!(error instanceof Refusal)) {
         forgo(this._capacity, step);

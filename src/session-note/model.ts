@@ -1,4 +1,4 @@
-import { Cell } from '@jupyterlab/cells';
+import { Cell, CodeCell } from '@jupyterlab/cells';
 import { NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
 import { TranslationBundle } from '@jupyterlab/translation';
 import { VDomModel } from '@jupyterlab/ui-components';
@@ -102,20 +102,26 @@ export class NoteModel extends VDomModel implements IRefreshable {
     this.error = '';
     this.stateChanged.emit();
     try {
-      const work = status.cell_waits
-        ? ''
+      const agreed = status.cell_waits
+        ? { interrupt: false }
         : await this._confirm(status, offer, place);
-      if (work === null || this._choice !== pending) {
+      if (!agreed || this._choice !== pending) {
         return this._endChoice();
       }
       if (!status.cell_waits) {
         pending.rerun = () => runAgain(place);
       }
-      const change = { id, ...choice, interrupt: work !== '' };
+      const change = { id, ...choice, ...agreed };
       this._take(session, await this.client.changeSparkSession(kernel, change));
     } catch (error) {
-      this.error = messageOf(error);
       this._endChoice();
+      const isBusy =
+        hasStatus(error, 409) && error.body.code === 'session_busy';
+      if (isBusy && status.cell_waits) {
+        // It has gone on since the last poll.
+        return this.choose({ ...status, cell_waits: false }, offer, choice);
+      }
+      this.error = messageOf(error);
     } finally {
       this.stateChanged.emit();
     }
@@ -126,11 +132,11 @@ export class NoteModel extends VDomModel implements IRefreshable {
     super.dispose();
   }
 
-  private _confirm(
+  private async _confirm(
     { id, state }: ISessionStatus,
     offer: string,
     { panel, cell }: INotePlace
-  ): Promise<string | null> {
+  ): Promise<{ interrupt: boolean } | null> {
     const trans = this._trans;
     const { kernel } = this.note.ids!;
     // A session that was refused has nothing to stop.
@@ -147,11 +153,20 @@ export class NoteModel extends VDomModel implements IRefreshable {
           'You will have to run the cell that builds the session again.'
         );
     const label = cell ? trans.__('Run Cell Again') : trans.__('Continue');
-    const describe = async () =>
-      isBuilt ? describeWork(this.client, kernel, panel, trans) : '';
-    const ask = (work: string) =>
+    let work = '';
+    const describe = async () => {
+      work = isBuilt
+        ? await describeWork(this.client, kernel, panel, trans)
+        : '';
+      const isEdited = cell instanceof CodeCell && cell.model.isDirty;
+      const edits = trans.__(
+        'That cell has been edited, and its new code will run.'
+      );
+      return isEdited ? `${edits} ${work}`.trim() : work;
+    };
+    const ask = (risks: string) =>
       new Promise<boolean>(resolve => {
-        const warning = [`${offer}?`, then, isBuilt && stops, work]
+        const warning = [`${offer}?`, then, risks, isBuilt && stops]
           .filter(Boolean)
           .join(' ');
         const onAnswer = (isConfirmed: boolean) => {
@@ -162,10 +177,11 @@ export class NoteModel extends VDomModel implements IRefreshable {
         this.question = { warning, label, onAnswer };
         this.stateChanged.emit();
       });
-    return confirmWork(
+    const agreed = await confirmWork(
       describe,
-      async work => this._choice?.id === id && ask(work)
+      async risks => this._choice?.id === id && ask(risks)
     );
+    return agreed === null ? null : { interrupt: work !== '' };
   }
 
   private _take(askedAbout: string, status: ISessionStatus | null): void {

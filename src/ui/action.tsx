@@ -1,7 +1,7 @@
 import React from 'react';
 
 import { messageOf } from '../api/request';
-import { ITranslated } from './parts';
+import { ITranslated, singleClick } from './parts';
 
 interface IActionProps extends ITranslated {
   label: string;
@@ -79,7 +79,7 @@ export function Confirmation(props: IConfirmationProps): React.ReactElement {
       <button
         className="jp-CapacityButton"
         data-tone="refused"
-        onClick={() => props.onAnswer(true)}
+        onClick={singleClick(() => props.onAnswer(true))}
       >
         {props.label}
       </button>

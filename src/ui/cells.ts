@@ -68,7 +68,7 @@ export async function describeWork(
   const activity = await client.activity(kernelId).catch(() => null);
   if (!activity || activity.busy) {
     return trans.__(
-      'This interrupts any code that the kernel is running for another page, or from before a reload.'
+      'This interrupts any code that the kernel is running for another notebook or console, or from before a reload.'
     );
   }
   const { jobs } = activity;

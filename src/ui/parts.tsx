@@ -112,3 +112,10 @@ export function Toggle({
     </button>
   );
 }
+
+/** A click may put another button under the pointer, so a double click counts once. */
+export function singleClick(
+  onClick?: React.MouseEventHandler<HTMLButtonElement>
+): React.MouseEventHandler<HTMLButtonElement> {
+  return event => event.detail <= 1 && onClick?.(event);
+}

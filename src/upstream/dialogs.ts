@@ -5,6 +5,7 @@ export interface IDialogExtension {
   widget: Widget;
   /** `name` is the kernelspec; a kernel that already runs has none. */
   kernelSelected(name: string | undefined): void;
+  noKernelAccepted(): void;
   /** Called once the dialog's choice has been acted on. */
   closed(): void;
 }
@@ -45,6 +46,14 @@ function followKernelSelect(
     const tell = () => extension.kernelSelected(JSON.parse(select.value)?.name);
     select.addEventListener('change', tell);
     tell();
+    // Without a kernel, the stock dialog does nothing about "No Kernel".
+    const resolve = dialog.resolve.bind(dialog);
+    dialog.resolve = index => {
+      if (select.value === 'null' && index !== 0) {
+        extension.noKernelAccepted();
+      }
+      resolve(index);
+    };
   }
 }
 

@@ -1,7 +1,7 @@
 import { ISessionContext, SessionContext } from '@jupyterlab/apputils';
 import { PathExt } from '@jupyterlab/coreutils';
 import { NotebookPanel } from '@jupyterlab/notebook';
-import { Kernel, ServerConnection } from '@jupyterlab/services';
+import { Kernel, ServerConnection, Session } from '@jupyterlab/services';
 import { PromiseDelegate } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
 
@@ -24,6 +24,7 @@ export class Refusal extends ServerConnection.ResponseError {
 
 interface ISessionInternals extends ISessionContext {
   _changeKernel: StartKernel;
+  _handleNewSession(session: Session.ISessionConnection): unknown;
   _handleSessionError(error: unknown): Promise<void>;
   _initStarted: PromiseDelegate<void>;
   _name: string;
@@ -37,6 +38,8 @@ export interface IStartInterceptor {
     options: KernelOptions,
     start: StartKernel
   ): ReturnType<StartKernel>;
+  /** The user wants no kernel. */
+  shutDown(): void;
 }
 
 /**
@@ -50,7 +53,7 @@ export function interceptKernelStarts(
   interceptorOf: (session: ISessionContext) => IStartInterceptor | undefined
 ): void {
   const prototype = SessionContext.prototype as unknown as ISessionInternals;
-  const { _changeKernel, _handleSessionError } = prototype;
+  const { _changeKernel, _handleSessionError, shutdown } = prototype;
   if (!_changeKernel || !_handleSessionError) {
     throw new Error('jupyter-capacity does not support this JupyterLab.');
   }
@@ -60,6 +63,11 @@ export function interceptKernelStarts(
     if (!(error instanceof Refusal && interceptorOf(this))) {
       return _handleSessionError.call(this, error);
     }
+  };
+
+  prototype.shutdown = function () {
+    interceptorOf(this)?.shutDown();
+    return shutdown.call(this);
   };
 
   prototype._changeKernel = async function (options = {}) {
@@ -93,6 +101,21 @@ export function interceptKernelStarts(
     }
     return kernel;
   };
+}
+
+/**
+ * Connect to the session that another page has started for the same path, if there is one.
+ * A session looks for that only as it opens, and a wait may last for hours.
+ */
+export function joinRunningSession(context: ISessionContext): boolean {
+  const { session, sessionManager, path, kernelPreference } = context;
+  const model = [...sessionManager.running()].find(each => each.path === path);
+  if (session || !model?.kernel || kernelPreference.shouldReuse === false) {
+    return false;
+  }
+  const connection = sessionManager.connectTo({ model });
+  (context as ISessionInternals)._handleNewSession(connection);
+  return true;
 }
 
 /** A rename reaches only a session that exists, so a later one would get the old path. */

@@ -87,7 +87,7 @@ class SparkSession:
     @property
     def note_ids(self) -> tuple[str, ...]:
         """The ids that its note may bear, its own first, while that note matters."""
-        is_current = self.has_note and self.state not in ("running", "ended")
+        is_current = self.has_note and self.state not in ("running", "stopped", "ended")
         return (self.id, *self.asked.replaces) if is_current else ()
 
     @property

@@ -9,7 +9,7 @@ from jupyter_capacity.yarn.diagnostics import problems_of
 MESSAGE_BY_STATE = {
     "judging": "The cluster is being asked about this session.",
     "moving": "Withdrawing this application, to build the session as you chose.",
-    "stopped": "The session is stopped. Run the cell again to build it as you chose.",
+    "stopped": "The session will be built as you chose when its cell runs again.",
     "ended": "This session has ended.",
 }
 INTERRUPTED = "The cell was interrupted, so its application is withdrawn."

@@ -1,7 +1,8 @@
-import { Clipboard } from '@jupyterlab/apputils';
+import { Clipboard, Notification } from '@jupyterlab/apputils';
 import { copyIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { messageOf } from '../../api/request';
 import { IApplication, IProblem } from '../../api/types';
 import { RunningKernel } from '../running';
 import { Action } from '../../ui/action';
@@ -86,7 +87,14 @@ function Release({ running, trans }: IProps): React.ReactElement {
       warning={trans.__(
         'This stops the Spark session. Python variables stay, but cached data and temporary views go, and DataFrames must be made again in a new session.'
       )}
-      act={() => running.release()}
+      act={() =>
+        // This note goes as soon as the session works again, so it cannot give the reason.
+        running
+          .release()
+          .catch(error =>
+            Notification.warning(messageOf(error), { autoClose: false })
+          )
+      }
       trans={trans}
     />
   ) : (

@@ -13,7 +13,8 @@ import {
 } from '../../upstream';
 import { IHandedCell } from './handover';
 
-interface IHeld extends IHandedCell {
+interface IHeld {
+  code: string;
   execute: ExecuteCell;
   reply: PromiseDelegate<CellReply>;
 }
@@ -32,7 +33,10 @@ export class HeldCells implements ICellHolder {
 
   /** What another page needs to hold them again. */
   get handed(): IHandedCell[] {
-    return [...this._held.values()].map(({ index, code }) => ({ index, code }));
+    const panel = this._findPanel();
+    return this._withCells().flatMap(([cell, { code }]) =>
+      cell ? [{ index: cellsOf(panel!).indexOf(cell), code }] : []
+    );
   }
 
   /** A cell that is held already keeps its turn, and runs once. */
@@ -49,11 +53,13 @@ export class HeldCells implements ICellHolder {
     if (!panel || !this._isKernelComing || !sharedModel.source.trim()) {
       return null;
     }
-    const index = cellsOf(panel).indexOf(cell);
     const reply = new PromiseDelegate<CellReply>();
     this._held.get(id)?.reply.reject(cancellation());
-    this._held.set(id, { index, code: sharedModel.source, execute, reply });
+    this._held.set(id, { code: sharedModel.source, execute, reply });
     cell.model.executionState = 'running';
+    if (panel instanceof NotebookPanel) {
+      panel.model?.cells.changed.connect(this._mark, this);
+    }
     return reply.promise;
   }
 
@@ -149,14 +155,27 @@ export class HeldCells implements ICellHolder {
     }
   }
 
-  /** By id, since moving a cell replaces its widget. */
-  private _take(): [CodeCell | undefined, IHeld][] {
+  /** By id, since moving a cell replaces it. A deleted one has none. */
+  private _withCells(): [CodeCell | undefined, IHeld][] {
     const panel = this._findPanel();
     const cells = panel && !panel.isDisposed ? codeCellsOf(panel) : [];
     const byId = new Map(cells.map(cell => [cell.model.id, cell]));
-    const taken = [...this._held];
+    return [...this._held].map(([id, held]) => [byId.get(id), held]);
+  }
+
+  private _take(): [CodeCell | undefined, IHeld][] {
+    const taken = this._withCells();
     this._held.clear();
-    return taken.map(([id, held]) => [byId.get(id), held]);
+    return taken;
+  }
+
+  private async _mark(): Promise<void> {
+    await Promise.resolve(); // Until the change of the cells is complete.
+    for (const [cell] of this._withCells()) {
+      if (cell) {
+        cell.model.executionState = 'running';
+      }
+    }
   }
 
   private _held = new Map<string, IHeld>();

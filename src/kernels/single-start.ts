@@ -1,0 +1,22 @@
+import { ISessionContext } from '@jupyterlab/apputils';
+
+import { joinRunningSession } from '../upstream';
+
+/** Pages that wait for one notebook get their turns together, and must not start a kernel each. */
+export async function startUnlessRunning(
+  context: ISessionContext,
+  start: () => Promise<unknown>
+): Promise<'started' | 'joined'> {
+  const startOrJoin = async () => {
+    await context.sessionManager.refreshRunning();
+    if (joinRunningSession(context)) {
+      return 'joined';
+    }
+    await start();
+    return 'started';
+  };
+  // Browsers have locks only on HTTPS and localhost.
+  return navigator.locks
+    ? navigator.locks.request(`jupyter-capacity:${context.path}`, startOrJoin)
+    : startOrJoin();
+}
