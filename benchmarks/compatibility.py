@@ -16,7 +16,10 @@ from packaging.requirements import Requirement
 
 from benchmarks.server import ROOT
 
-_MAIN_WALKS = "simulated: a full queue|outlast a reload|by keyboard when narrow|drafted"
+_MAIN_WALKS = (
+    "simulated: a full queue|outlast a reload|by keyboard when narrow|drafted"
+    "|saved outputs stay|named during its wait"
+)
 
 
 def _oldest() -> list[str]:

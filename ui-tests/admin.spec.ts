@@ -212,6 +212,12 @@ test('two admins edit one rule, choose where they clash, and are told what is am
       ]
     });
 
+  const queue = policy.field('Queue', policy.rule(1));
+  await queue.fill('root.etl');
+  await queue.press('ControlOrMeta+S');
+  await expect(policy.root.getByText('Saved', { exact: true })).toBeVisible();
+  await expect(queue).toBeFocused();
+
   rmSync(jupyter.policyFile);
   await cluster.call('fail', [401]);
   await expect(policy.alert).toContainText(/missing or empty.*stays in force/);

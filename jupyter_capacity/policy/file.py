@@ -12,7 +12,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     """At most one byte past `limit`. A missing file reads as an empty one."""
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
-            raise OSError(0, "Not a regular file")
+            raise OSError(0, "Not a regular file", str(path))
         with open(path, "rb") as file:
             return file.read(limit + 1)
     except FileNotFoundError:

@@ -11,12 +11,13 @@ import time
 from pathlib import Path
 
 from jupyter_capacity.policy.file import read_bytes
-from jupyter_capacity.policy.history import is_latest
+from jupyter_capacity.policy.history import history_path, is_latest
 
 if sys.platform == "linux":
     import fcntl
 
 REST_SECONDS = 4
+_REST_WHILE_OPEN_SECONDS = 60
 _LONGEST_WAIT_SECONDS = 8
 _POLL_SECONDS = 0.1
 _CLOCK_TICK_NS = 10_000_000
@@ -60,7 +61,12 @@ class PolicyReader:
             self._last_change = (file.st_ctime_ns, time.monotonic())
         # The file's own time is in the future if a file server's clock is ahead.
         watched = time.monotonic() - self._last_change[1]
-        return max(time.time() - file.st_mtime, watched) >= REST_SECONDS
+        rested = max(time.time() - file.st_mtime, watched)
+        if rested < REST_SECONDS:
+            return False
+        # The history shows whether leases can be had here at all.
+        is_open = not _has_no_writer(self._path) and _has_no_writer(history_path(self._path))
+        return not is_open or rested >= _REST_WHILE_OPEN_SECONDS
 
     def _was_renamed(self, file: os.stat_result) -> bool:
         """A write sets the file's mtime and ctime; a rename, its ctime and its folder's mtime."""

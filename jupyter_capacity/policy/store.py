@@ -181,10 +181,11 @@ class PolicyStore:
         origins: Origins | None = None,
     ) -> PolicyState:
         # Before the locks, so that no read waits too. An error comes again below, and is worded.
+        complete = self._data
         with suppress(OSError):
-            self._reader.wait(self._data)
+            complete = self._reader.wait(complete)
         with exclusive_access(self.path, LOCK_TIMEOUT_SECONDS) as target, self._mutex:
-            if (old := self._reader.read(self._data)) is None:
+            if (old := self._reader.read(complete)) is None:
                 raise still_written()
             self._load(old)
             self._check_preconditions(writer)

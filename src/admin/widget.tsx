@@ -47,7 +47,16 @@ export class AdminWidget extends ReactWidget {
 
   async save(): Promise<void> {
     if (this._model.maySave) {
+      const focused = document.activeElement as HTMLElement;
       await save(this._model, this._trans);
+      // The form is disabled meanwhile, which takes the focus from its field.
+      requestAnimationFrame(() => {
+        if (document.activeElement === document.body) {
+          (focused.isConnected ? focused : this.node).focus({
+            preventScroll: true
+          });
+        }
+      });
     }
   }
 

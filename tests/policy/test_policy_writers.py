@@ -127,6 +127,23 @@ def test_half_a_file_is_never_applied_or_remembered(path, running, clock, caplog
     assert not caplog.messages
 
 
+def test_a_writer_that_keeps_the_file_open_may_pause_for_longer(path, running, clock):
+    require(sys.platform == "linux", "Linux", "only it tells whether a file is open for writing")
+    with in_place(path):
+        clock.elapsed = 50
+        assert threshold(running) == 90
+    assert threshold(running) == 80
+
+
+def test_a_save_just_after_a_rename_finds_no_writer(path, running):
+    require(sys.platform == "linux", "Linux", "only it tells whether a file is open for writing")
+    for value in range(50, 60):
+        path.with_name("copy").write_text(f"threshold_percent = {value}")
+        path.with_name("copy").replace(path)
+        asyncio.run(running.save(check_document({}), Writer("admin", frozenset("*"))))
+        assert threshold(running) == 95
+
+
 def test_a_script_that_keeps_a_backup_is_not_taken_for_a_rename(path, running):
     with after_a_backup(path, line_by_line):
         assert threshold(running) == 90
@@ -162,8 +179,7 @@ def test_a_file_from_a_clock_that_is_ahead_still_comes_to_rest(path, running, cl
 def finishing_while_the_reader_sleeps(path, clock):
     with path.open("w") as file:
         print(HALF, end="", file=file, flush=True)
-        rest = [REST]
-        clock.on_sleep = lambda: rest and print(rest.pop(), end="", file=file, flush=True)
+        clock.on_sleep = lambda: file.closed or (file.write(REST), file.close())
         yield
 
 
