@@ -94,10 +94,7 @@ class RemoteAdmissions:
                 unpicked = Unpicked(kernel_name, is_ahead)
                 return (await self.link.call("admit-without-pick", unpicked, Warned)).verdict
         local, caller = self._fallback.local, self._fallback.caller(caller)
-        try:
-            return await local.admit_without_pick(caller, kernel_name, is_ahead=is_ahead)
-        finally:
-            self._fallback.hand_over_soon()  # A service that was only slow had no outage to end.
+        return await local.admit_without_pick(caller, kernel_name, is_ahead=is_ahead)
 
     async def release(self, caller: Caller, tag: str) -> None:
         await self._fallback.local.release(caller, tag)

@@ -33,7 +33,9 @@ class Fallback:
         self._no_client = MisconfiguredClient(ClusterError("service_unavailable", ""))
         self.local = LocalAdmissions(client or self._no_client, self._policy, state, settings)
         self._handing_over: asyncio.Task[None] | None = None
-        link.on_contact.append(self.hand_over_soon)
+        link.on_contact.append(self._hand_over_soon)
+        # A request can fail without an outage, whose end would hand its decision over.
+        state.decisions.observers.append(lambda _: self._hand_over_soon())
 
     def because_of(self, outage: ServiceDown) -> LocalAdmissions:
         """Its answers say what has happened."""
@@ -52,7 +54,7 @@ class Fallback:
             self._handing_over.cancel()
         await self.local.close()
 
-    def hand_over_soon(self) -> None:
+    def _hand_over_soon(self) -> None:
         if self._handing_over is None or self._handing_over.done():
             self._handing_over = shared_task(self._hand_over())
 

@@ -97,8 +97,9 @@ class ServiceLink:
                     if not sending.done():
                         self._raise_if_down()
             reply = sending.result()
-        except ServiceDown as error:
-            self._failed(error)
+        except ServiceDown:
+            if not self.outage:  # A proxy may have given up on this request alone.
+                await asyncio.wait([self.greet()])
             raise
         finally:
             sending.cancel()
