@@ -118,7 +118,8 @@ class WaitingLines:
         self._most_each = most_each
         self._keeps_places = database is not None
         self._kept = Kept(database, "wait", _KeptWaiter)
-        self._waiters = {each.id: _restored(each) for each in self._kept.load()}
+        self._waiters: dict[str, Waiter] = {}
+        self._restore()
 
     def join(
         self, caller: Caller, inquiry: Inquiry, judgement: Judgement, limit_seconds: float | None
@@ -169,6 +170,7 @@ class WaitingLines:
             self.changes += 1
 
     def drop_unwatched(self) -> None:
+        self._restore()
         now = time.monotonic()
         for waiter in [e for e in self._waiters.values() if e.seen_at <= now - LEASE_SECONDS]:
             is_over = waiter.knows_its_end or waiter.state == "refused"
@@ -244,6 +246,12 @@ class WaitingLines:
     def present(self) -> list[Waiter]:
         """In order of arrival, as of the last `drop_unwatched`."""
         return [each for each in self._waiters.values() if not each.is_away]
+
+    def _restore(self) -> None:
+        """The state file may become readable only after the start. Its waiters came first."""
+        if earlier := {e.id: _restored(e) for e in self._kept.load() if e.id not in self._waiters}:
+            self._waiters = earlier | self._waiters
+            self.changes += 1
 
     def _recall_those_cut_off_with(self, seen_at: float) -> None:
         """After an outage, the first to get through again must not pass the others."""

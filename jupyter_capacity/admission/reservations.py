@@ -59,7 +59,8 @@ class Reservations:
         self._list_tagged = list_tagged
         self._threads = Threads(_MAX_HUNG_LISTINGS)
         self._kept = Kept(database, "reservation", Reservation)
-        self._held = {each.key: _restored(each) for each in self._kept.load()}
+        self._held: dict[str, Reservation] = {}
+        self._restore()
         self._asked_about: list[Reservation] = []
         self._listed: list[Application] | None = None
         """None where the cluster lists no applications."""
@@ -70,11 +71,13 @@ class Reservations:
         self._kept.put(reservation.key, replace(reservation, made_at=time.time()))
 
     def release(self, owner: str, tag: str | None) -> None:
+        self._restore()
         if tag and self._held.pop(_key(owner, tag), None):
             self._kept.drop(_key(owner, tag))
 
     def current(self, owner: str = "", without: Collection[str | None] = ()) -> list[Reservation]:
         """Everyone's, except those of `owner` whose tags are in `without`."""
+        self._restore()
         now = time.monotonic()
         for each in [e for e in self._held.values() if now - e.made_at >= self._seconds]:
             self.release(each.owner.name, each.tag)
@@ -102,6 +105,11 @@ class Reservations:
         for each in held:
             if not each.unshown_mib:
                 self.release(each.owner.name, each.tag)
+
+    def _restore(self) -> None:
+        """The state file may become readable only after the start."""
+        for stored in self._kept.load():
+            self._held.setdefault(stored.key, _restored(stored))
 
 
 def _restored(stored: Reservation) -> Reservation:

@@ -1871,8 +1871,13 @@ components:
           - {type: string}
           - {type: 'null'}
           description: Why the state file cannot be used, and where the records are meanwhile.
+        state_loss:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: When records were lost with a deleted or emptied state file. A restart clears it.
       required: [status, resource_manager, version, scheduler, simulated, last_read_at, last_error, last_error_at,
-        last_error_code, state_problem]
+        last_error_code, state_problem, state_loss]
     Decision:
       type: object
       properties:

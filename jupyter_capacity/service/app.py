@@ -157,6 +157,7 @@ class _Service:
                 while True:
                     await asyncio.sleep(_RETRY_SECONDS)
                     await lock.acquire()
+                    state.database.poll()
             finally:
                 self._standby.application = None
 
@@ -190,4 +191,3 @@ async def _keep_sampling(admissions: LocalAdmissions, policies: PolicyStore) -> 
         await asyncio.sleep(_SAMPLE_SECONDS)
         await admissions.refresh(await policies.current())
         admissions.decision_log.retention.prune()
-        await admissions.state.database.check()

@@ -3352,6 +3352,8 @@ export interface components {
             last_error_code: string | null;
             /** @description Why the state file cannot be used, and where the records are meanwhile. */
             state_problem: string | null;
+            /** @description When records were lost with a deleted or emptied state file. A restart clears it. */
+            state_loss: string | null;
         };
         Decision: {
             /** @description Seconds since the epoch. */

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import shutil
 import sqlite3
 import threading
 import time
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from jupyter_capacity.admission.interface import Inquiry
-from jupyter_capacity.admission.records import database, storage
+from jupyter_capacity.admission.records import database, files, storage
 from jupyter_capacity.admission.records.database import Database
 from jupyter_capacity.admission.records.decisions import DecisionFilter
 from jupyter_capacity.admission.records.files import SCHEMA_VERSION
@@ -97,6 +98,7 @@ def test_a_faulty_file_is_reported_left_alone_and_loses_nothing_readable(
             assert state_file.read_bytes() == spoilt
             state_file.unlink()
             assert await admissions.state.database.check() is None
+            assert admissions.state.database.loss is None
         assert list(state_file.parent.glob("*.fallback")) == []
         async with hub_admissions() as admissions:
             assert await found(admissions) == expected
@@ -118,6 +120,8 @@ def test_the_write_that_meets_a_fault_is_not_lost(hub_admissions, state_file, sp
             spoilt = spoil(state_file)
             await admissions.admit(TWO, asking())
             assert admissions.state.database.problem
+            if b"TRIGGER" in spoilt:  # It passed for a whole backup, and got the reservations.
+                spoilt = state_file.read_bytes()
         async with hub_admissions() as admissions:
             assert (held(admissions), await users_on_record(admissions)) == (
                 [19, 19],
@@ -210,23 +214,26 @@ def test_a_hung_disk_is_reported_and_gets_the_records_afterwards(hub_admissions,
     answers, open_file = threading.Event(), storage.open_file
     monkeypatch.setattr(storage, "open_file", lambda *a, **k: answers.wait() and open_file(*a, **k))
     monkeypatch.setattr(database, "_HUNG_SECONDS", 0.1)
+    monkeypatch.setattr(database, "_PATIENCE_SECONDS", 0.1)
 
     async def scenario():
         async with hub_admissions() as admissions:
             assert (await admissions.admit(ONE, asking())).verdict.allowed
             assert "does not answer" in await admissions.state.database.check()
-            with monkeypatch.context() as patch:
-                patch.setattr(database, "_READ_PATIENCE_SECONDS", 0.1)
-                with pytest.raises(Unavailable, match="the disk does not answer"):
-                    await users_on_record(admissions)
+            with pytest.raises(Unavailable, match="the disk does not answer"):
+                await users_on_record(admissions)
             answers.set()
-            assert await users_on_record(admissions) == ["one"]
             await eventually(lambda: admissions.state.database.problem is None)
+            assert await users_on_record(admissions) == ["one"]
 
     asyncio.run(scenario())
 
 
-def test_a_locked_file_delays_a_decision_and_loses_none(hub_admissions, state_file):
+def test_a_locked_file_loses_no_decision_and_is_waited_for_once(
+    hub_admissions, state_file, monkeypatch
+):
+    monkeypatch.setattr(files, "_LOCK_SECONDS", 0.05)
+
     async def scenario():
         async with hub_admissions() as admissions:
             await admissions.admit(ONE, asking())
@@ -235,8 +242,62 @@ def test_a_locked_file_delays_a_decision_and_loses_none(hub_admissions, state_fi
             with closing(sqlite3.connect(state_file)) as other:
                 other.execute("BEGIN EXCLUSIVE")
                 assert (await admissions.admit(TWO, asking())).verdict.allowed
-                await asyncio.sleep(4)  # Past SQLite's own patience.
+                await eventually(lambda: admissions.state.database.problem)
+                monkeypatch.setattr(files, "_LOCK_SECONDS", 1000)
+                assert "is locked" in await admissions.state.database.check()
+                assert await users_on_record(admissions) == ["two"]
+            assert await admissions.state.database.check() is None
             assert await users_on_record(admissions) == ["one", "two"]
+
+    asyncio.run(scenario())
+
+
+def test_what_a_file_held_that_was_locked_at_the_start_counts_once_it_is_free(
+    hub_admissions, simulated_cluster, state_file, monkeypatch
+):
+    monkeypatch.setattr(files, "_LOCK_SECONDS", 0.05)
+    simulated_cluster.fill("research", partition="gpu")
+    gpu, both = Inquiry(Job(Request("research", "gpu"))), ([19, 19], ["three", "two"])
+
+    async def scenario():
+        async with hub_admissions() as admissions:
+            await admissions.admit(ONE, asking())
+            await admissions.join(THREE, gpu, in_line=True)
+        with closing(sqlite3.connect(state_file)) as other:
+            other.execute("BEGIN EXCLUSIVE")
+            async with hub_admissions() as admissions:
+                await admissions.admit(TWO, asking())
+                await admissions.join(TWO, gpu, in_line=True)
+            async with hub_admissions() as admissions:
+                assert (held(admissions), users_in_line(admissions)) == ([19], ["two"])
+                other.rollback()
+                admissions.state.database.poll()
+                await eventually(lambda: (held(admissions), users_in_line(admissions)) == both)
+        async with hub_admissions() as admissions:
+            assert (held(admissions), users_in_line(admissions)) == both
+
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("then", ["a poll", "a write"])
+def test_a_backup_copied_over_the_file_gets_the_live_reservations(hub_admissions, state_file, then):
+    async def scenario():
+        async with hub_admissions() as admissions:
+            await admissions.admit(THREE, asking(executors=1))
+        backup = shutil.copy2(state_file, state_file.with_name("backup"))
+        async with hub_admissions() as admissions:
+            [over] = admissions.ledger.reservations.current()
+            await admissions.release(THREE, over.tag)
+            await admissions.admit(ONE, asking())
+            await admissions.state.usage.finish()
+            await admissions.state.database.flush()
+            shutil.copy2(backup, state_file)
+            if then == "a poll":
+                admissions.state.database.poll()
+            else:
+                await admissions.admit(TWO, asking())
+        async with hub_admissions() as admissions:
+            assert held(admissions) == ([19] if then == "a poll" else [19, 19])
 
     asyncio.run(scenario())
 

@@ -157,6 +157,17 @@ async def test_damage_while_running_is_reported_and_hides_no_decision(server):
     assert b"jupyter_capacity_state_broken 1.0" in await server.download("metrics")
 
 
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_bytes(b"")])
+async def test_a_deleted_or_emptied_state_file_stays_reported_and_fails_no_search(server, lose):
+    assert (await read(server, "connection"))["state_loss"] is None
+    lose(Path(server.app.state_file))
+    assert (await read(server, "decisions"))["decisions"] == []
+    assert (await server.start_kernel({"queue": "etl"})).status == 201
+    connection = await read(server, "connection")
+    assert "found deleted or emptied at 20" in connection["state_loss"]
+    assert connection["state_problem"] is None
+
+
 async def test_the_export_has_decisions_from_before_the_clock_was_set_back(server):
     add(server, "ahead", days_ago=-1)
     assert b"ahead" in await server.download(f"{ROUTE}decisions/csv")

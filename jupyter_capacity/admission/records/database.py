@@ -22,7 +22,7 @@ T = TypeVar("T")
 # A hung disk must not hold up kernel starts, or fill the memory with what waits for it.
 _PATIENCE_SECONDS = 2
 _HUNG_SECONDS = 5
-_READ_PATIENCE_SECONDS = 20
+_READ_PATIENCE_SECONDS = 10
 _MAX_UNWRITTEN = 20_000
 # Writes wait behind a check, so the larger the file, the rarer its checks.
 _CHECK_INTERVAL_SECONDS = 60
@@ -57,6 +57,20 @@ class Database:
             return f"The state file {self._path} does not answer. Records wait in memory for it."
         return self._storage.problem
 
+    @property
+    def loss(self) -> str | None:
+        """When records were last lost with the file, if that has happened in this process."""
+        return self._storage.loss
+
+    @property
+    def loads(self) -> int:
+        """Revision counter: it grows when rows from a file have been added to `kept`."""
+        return self._storage.loads
+
+    def poll(self) -> None:
+        """Notices, even without a write, that the file has been replaced or unlocked."""
+        self._start_writing()
+
     async def check(self) -> str | None:
         """`problem`, after verifying the file unless that is too costly to repeat so soon."""
         self._wants_check = True
@@ -75,15 +89,17 @@ class Database:
         self._start_writing()
 
     async def flush(self) -> None:
-        """Waits for what has been written so far, unless the disk hangs."""
-        if self._writing and not (self._writing.done() or self._is_hung):
-            await asyncio.wait([self._writing], timeout=_PATIENCE_SECONDS)
+        """Waits for what has been written so far, unless the file has stalled."""
+        patience = _PATIENCE_SECONDS - self._busy_seconds
+        if self._writing and not self._writing.done() and patience > 0:
+            await asyncio.wait([self._writing], timeout=patience)
 
     async def read(self, sql: str, *values: object) -> list[Any]:
         """Raises `Unavailable`."""
         await self.flush()
+        patience = 0 if self._is_hung else _READ_PATIENCE_SECONDS
         try:
-            return await asyncio.wait_for(self._read(sql, values), _READ_PATIENCE_SECONDS)
+            return await asyncio.wait_for(self._read(sql, values), patience)
         except (sqlite3.Error, asyncio.TimeoutError) as error:
             message = f"The state file cannot be read: {str(error) or 'the disk does not answer'}."
             raise Unavailable("state_unreadable", message) from None
@@ -97,8 +113,12 @@ class Database:
             self._storage.close()
 
     @property
+    def _busy_seconds(self) -> float:
+        return 0 if self._call.done() else time.monotonic() - self._call_began_at
+
+    @property
     def _is_hung(self) -> bool:
-        return not self._call.done() and time.monotonic() - self._call_began_at >= _HUNG_SECONDS
+        return self._busy_seconds >= _HUNG_SECONDS
 
     @asynccontextmanager
     async def _exclusive(self) -> AsyncIterator[None]:
@@ -128,10 +148,13 @@ class Database:
             changes, self._unwritten = self._unwritten, []
             now, is_wanted, self._wants_check = time.monotonic(), self._wants_check, False
             is_due = self._storage.is_in_memory or now - self._checked_at >= _CHECK_INTERVAL_SECONDS
-            if self._path and (is_wanted or is_due) and now >= self._may_check_at:
+            may_check = self._path and now >= self._may_check_at
+            if self._storage.is_locked or (may_check and (is_wanted or is_due)):
                 await self._in_thread(partial(self._check_with, self._storage.check))
             if changes:
                 await self._in_thread(lambda: self._storage.run(partial(self._apply, changes)))
+            elif self._path:
+                await self._in_thread(self._storage.check_if_replaced)
 
     def _check_with(self, check: Callable[[], None]) -> None:
         check()

@@ -10,6 +10,7 @@ from pathlib import Path
 SCHEMA_VERSION = 1
 # SQLite's messages quote a damaged schema, which Python then fails to decode.
 FILE_ERRORS = (OSError, sqlite3.Error, UnicodeDecodeError)
+_LOCK_SECONDS = 2
 _SERVICE_ID = int.from_bytes(b"jCap", "big")
 _COLUMNS = (
     "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
@@ -22,11 +23,12 @@ class OwnedByService(sqlite3.DatabaseError):
 
 @contextmanager
 def open_file(
-    path: Path, is_shared: bool, *, to_salvage: bool = False
+    path: Path, is_shared: bool, *, to_salvage: bool = False, waits_for_lock: bool = True
 ) -> Iterator[sqlite3.Connection]:
     """It must exist. `is_shared` is for the service."""
+    uri, timeout = f"{path.absolute().as_uri()}?mode=rw", _LOCK_SECONDS if waits_for_lock else 0
     # Not in write-ahead mode, which is unsafe in a home folder on NFS.
-    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as connection:
+    with closing(sqlite3.connect(uri, timeout, uri=True)) as connection:
         connection.text_factory = lambda data: data.decode(errors="replace")
         if to_salvage:  # SQLite then reads what is left of a truncated file or a damaged schema.
             connection.execute("PRAGMA writable_schema = ON")
@@ -59,7 +61,7 @@ def prepare(connection: sqlite3.Connection, is_shared: bool) -> None:
 
 def verify(connection: sqlite3.Connection) -> None:
     """Raises unless the file is whole and can be written. It reads all of it, and changes none."""
-    connection.execute("BEGIN IMMEDIATE")
+    connection.execute("BEGIN EXCLUSIVE")  # A lasting reader would fail each commit.
     try:
         version, columns = version_of(connection), set(connection.execute(_COLUMNS))
         connection.execute("PRAGMA user_version = 0")  # Fails on a full or read-only disk.

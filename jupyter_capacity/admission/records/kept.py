@@ -16,12 +16,13 @@ class Kept(Generic[T]):
         self._database = database
         self._kind = kind
         self._shape = shape
+        self._loads = 0
 
     def load(self) -> list[T]:
-        """In order of arrival."""
-        if not self._database:
+        """All, in order of arrival, if a file has been read since the last call. Else none."""
+        if not self._database or self._loads == self._database.loads:
             return []
-        loaded = []
+        self._loads, loaded = self._database.loads, []
         for (kind, key), body in self._database.kept.copy().items():
             try:
                 if kind == self._kind:

@@ -7,14 +7,12 @@ from typing import Any
 from jupyter_capacity.admission.records.files import FILE_ERRORS
 from jupyter_capacity.admission.records.samples import store_samples, unpack_sample
 
-KeptRows = dict[tuple[str, str], str]
-"""Each body by its kind and key, in order of arrival."""
-
 _LAST_ROWID = 2**63 - 1
 _MAX_FAILURES_IN_A_ROW = 10_000
 
 
-def read_kept(source: sqlite3.Connection) -> KeptRows:
+def read_kept(source: sqlite3.Connection) -> dict[tuple[str, str], str]:
+    """Each body by its kind and key, in order of arrival."""
     rows = dict(_rows(source, "kept", "kind, key, body", "text"))
     return {(kind, key): body for _, (kind, key, body) in sorted(rows.items())}
 

@@ -50,6 +50,8 @@ class Connection(Struct):
     last_error_code: str | None
     state_problem: str | None
     """Why the state file cannot be used, and where the records are meanwhile."""
+    state_loss: str | None
+    """When records were lost with a deleted or emptied state file. A restart clears it."""
 
 
 class Preview(Struct):
@@ -87,6 +89,7 @@ class ConnectionHandler(JsonHandler):
             last_error_at=self.snapshots.last_error_at,
             last_error_code=error.code if error else None,
             state_problem=state_problem,
+            state_loss=self.database.loss,
         )
 
 
