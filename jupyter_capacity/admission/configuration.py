@@ -31,6 +31,8 @@ class Configuration(AdmissionSettings, HubSettings):
     all_sections: Config
     has_gateway: bool
     """Whether kernels run on another machine."""
+    warnings: Sequence[str] = ()
+    """What the service found amiss in its configuration, for `doctor`."""
 
     def require_client(self) -> ResourceManagerClient:
         client = self.make_client()

@@ -77,6 +77,10 @@ def unknown_settings(settings: Configuration) -> Iterator[CheckResult]:
         nearest = difflib.get_close_matches(name, known, n=1)
         fix = f"Did you mean {nearest[0]}?" if nearest else "Remove it."
         yield CheckResult("configuration", "warning", f"CapacityApp.{name} is not a setting. {fix}")
+    for name in sorted(settings.all_sections.keys() - {"CapacityApp"}):
+        if difflib.get_close_matches(name.lower(), ["capacityapp"], cutoff=0.8):
+            message = f"Nothing reads c.{name}. Did you mean c.CapacityApp?"
+            yield CheckResult("configuration", "warning", message)
 
 
 def _fallback(settings: Configuration) -> Iterator[CheckResult]:

@@ -41,11 +41,25 @@ def _findings(profile: Profile, reading: Reading, health: Health) -> Iterator[Ch
         )
     else:
         yield CheckResult("service", "ok", f"It reads {', '.join(profile.resource_managers)}.")
-    if profile.policy_problem:
-        yield CheckResult("policy", "failed", f"The service's is broken. {profile.policy_problem}")
-    else:
-        yield CheckResult("policy", "ok", "The service holds it.")
+    for warning in health.configuration_warnings:
+        yield CheckResult("configuration", "warning", f"In the service: {warning}")
+    yield _policy(profile, health.policy_file)
+    if health.state_loss:
+        yield CheckResult("state", "warning", f"In the service: {health.state_loss}")
     if health.state_problem:
         yield CheckResult("state", "failed", f"In the service: {health.state_problem}")
     else:
         yield CheckResult("state", "ok", "The service keeps its records in its state file.")
+
+
+def _policy(profile: Profile, file: str) -> CheckResult:
+    if profile.policy_problem:
+        message = f"The service cannot use {file}. {profile.policy_problem}"
+        return CheckResult("policy", "failed", message)
+    if not profile.policy_text.strip():
+        message = (
+            f"The service finds no policy in {file}, so the defaults apply. "
+            "Save one, or correct its CapacityApp.policy_file."
+        )
+        return CheckResult("policy", "warning", message)
+    return CheckResult("policy", "ok", f"The service reads {file}.")

@@ -47,10 +47,11 @@ def _load_settings(args: argparse.Namespace, warned: set[str]) -> Configuration:
         raise InvalidInput(f"There is no file {args.config}.")
     settings = load_settings(file=args.config)
     settings.log = _LOG
-    for finding in unknown_settings(settings):
-        if finding.message not in warned:
-            _LOG.warning("%s", finding.message)
-            warned.add(finding.message)
+    settings.warnings = [finding.message for finding in unknown_settings(settings)]
+    for message in settings.warnings:
+        if message not in warned:
+            _LOG.warning("%s", message)
+            warned.add(message)
     if "policy_file" not in settings.section and not os.path.exists(settings.policy_file):
         settings.policy_file = POLICY_FILE_NAME  # In the working folder, like the Hub's own files.
     return settings

@@ -1,5 +1,6 @@
 """Who a Hub token belongs to, and what it may do here."""
 
+import traceback
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,7 @@ class HubIdentities:
         self._settings = settings
         self._auth = HubAuth()
         self._access_scope = f"access:services!service={service_name}"
+        self._logged: set[str] = set()
 
     async def holder(self, token: str, *, use_cache: bool = True) -> dict[str, Any]:
         """The Hub's model of a user or a service that may use this service."""
@@ -50,7 +52,7 @@ class HubIdentities:
         is_for_own_server = any(_covers_a_server_of(name, scope) for scope in scopes)
         if scopes and not is_for_own_server:
             raise Forbidden("visitors_token", "Its token was left by a visit to another's server.")
-        caller = Caller(name, self._settings.yarn_user(name))
+        caller = Caller(name, self._yarn_user(name))
         if is_for_own_server and self._settings.is_administrator(model):
             return Identity(caller, None)
         why_not = (
@@ -58,6 +60,21 @@ class HubIdentities:
             f"{self._settings.admin_scope} in a role and in Spawner.server_token_scopes."
         )
         return Identity(caller, why_not)
+
+    def _yarn_user(self, name: str) -> str:
+        try:
+            return self._settings.yarn_user(name)
+        except Exception as error:
+            # The error's own text may hold a password.
+            message = (
+                f"The service's CapacityApp.yarn_users raised {type(error).__name__} for {name}."
+            )
+            if message not in self._logged:
+                self._logged.add(message)
+                frames = traceback.extract_tb(error.__traceback__)
+                places = ", ".join(f"{each.filename}:{each.lineno}" for each in frames)
+                self._settings.log.error("%s At %s.", message, places)
+            raise Forbidden("bad_configuration", f"{message} Its log says where.") from None
 
 
 def _covers_a_server_of(user: str, scope: str) -> bool:

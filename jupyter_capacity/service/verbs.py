@@ -58,7 +58,13 @@ class VerbHandler(ServiceHandler):
         )
 
     async def answer_health(self) -> messages.Health:
-        return messages.Health(await self.admissions.state.database.check())
+        database, door = self.admissions.state.database, self.door
+        return messages.Health(
+            await database.check(),
+            database.loss,
+            str(door.policies.path),
+            list(door.settings.warnings),
+        )
 
     async def answer_admit(self) -> messages.AdmissionOrWait:
         asking = self._asking()

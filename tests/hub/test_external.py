@@ -23,6 +23,7 @@ from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
 from jupyter_capacity.admission.remote import link, waits
 from jupyter_capacity.admission.remote.admissions import RemoteAdmissions
 from jupyter_capacity.admission.settings import AdmissionSettings
+from jupyter_capacity.cli.doctor_service import service_findings
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.testing import wait_until
@@ -96,6 +97,13 @@ class Service:
 
     def metrics(self):
         return call("GET", f"{self.url}metrics", self.hub.token_of("admin")).content.decode()
+
+    def doctor(self, name):
+        """What it says that is not "ok"."""
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv(link.TOKEN_VARIABLE, self.hub.token_of(name))
+            findings = asyncio.run(service_findings(AdmissionSettings(service_url=self.url)))
+        return "\n".join(each.message for each in findings if each.status != "ok")
 
     def admits(self, *names):
         """Whether each of them may start."""
@@ -302,6 +310,52 @@ def test_a_bad_set_up_is_answered_with_its_cause_until_it_is_mended(service):
     assert "jupyter_capacity_serving 1.0" in service.metrics()
 
 
+def test_doctor_names_the_services_typos_its_failing_function_and_its_lost_records(service):
+    (service.folder / "c.py").write_text(
+        f"c.CapacityApp.resource_managers = [{service.cluster.url!r}]\n"
+        "c.CapacityApp.policy_flie = c.CapacityAp.policy_file = 'ours.toml'\n"
+        "c.CapacityApp.yarn_users = lambda name: name if name == 'user1' else {}['secret']\n"
+    )
+    service.launch("c.py")
+    service.wait_until_serving()
+    (service.folder / "capacity_state.sqlite").unlink()
+    wait_until(lambda: "are lost" in service.log, "it to notice without a request")
+    said = service.doctor("user1")
+    assert "policy_flie is not a setting. Did you mean policy_file?" in said
+    assert "Nothing reads c.CapacityAp." in said
+    assert f"no policy in {service.folder / 'capacity_policy.toml'}, so the defaults" in said
+    assert "found deleted or emptied" in said
+
+    said = service.doctor("user2")
+    assert "yarn_users raised KeyError for user2" in said
+    assert "c.py:3" in service.log
+    assert "secret" not in said + service.log
+    assert "left as it is" not in service.log
+
+
+def test_a_request_that_a_proxy_gives_up_on_is_no_outage(service, monkeypatch):
+    service.start()
+
+    async def scenario():
+        async with service.server("user1") as server:
+            request = server.link._request
+
+            async def through_proxy(method, path, *rest):
+                if path.endswith(("capacity/v1/decisions", "/admit")):
+                    raise link.ServiceDown("service_unavailable", "HTTP 503")
+                return await request(method, path, *rest)
+
+            monkeypatch.setattr(server.link, "_request", through_proxy)
+            with pytest.raises(link.ServiceDown):
+                await server.link.send("GET", "capacity/v1/decisions", b"")
+            assert server.link.outage is None
+            assert (await server.verdict(CALLER, THIRD)).code == "fits"
+            await server.admit(CALLER, THIRD)
+            await eventually(lambda: service.get("admin", "decisions")["decisions"])
+
+    asyncio.run(scenario())
+
+
 def test_an_unknown_argument_is_answered_with_its_cause(service):
     service.launch("c.json", "--debug")
     service.wait_until_serving(False)
@@ -345,18 +399,21 @@ def test_a_second_copy_serves_only_once_the_first_has_gone(service, second, port
     assert second.admits(*SIX[2:4]) == [True, False]
 
 
-def test_a_copy_that_could_not_lock_gives_way_to_one_that_has(service):
+def test_a_copy_without_its_lock_gives_way_to_one_that_has_it(service):
     lock = service.folder / "capacity_state.sqlite.lock"
     lock.mkdir()
     service.start()
     assert "cannot be locked out" in service.log
     process = psutil.Process(service.process.pid)
-    process.suspend()
-    lock.rmdir()
-    with FileLock(lock):
-        process.resume()
-        service.wait_until_serving(False)
-    service.wait_until_serving()
+    for remove in (lock.rmdir, lock.unlink):
+        process.suspend()
+        remove()
+        with FileLock(lock):
+            process.resume()
+            service.wait_until_serving(False)
+        service.wait_until_serving()
+    lock.unlink()
+    wait_until(lock.exists, "it to lock again")
 
 
 def test_a_full_disk_is_reported_and_loses_nothing_once_it_has_room(service):

@@ -143,6 +143,7 @@ def test_doctor_checks_the_service_and_names_a_missing_scope(site):
     healthy = user.run("-m", "jupyter_capacity", "doctor")
     assert healthy.returncode == 0, healthy
     assert "user6, who is etl-robot in YARN and not an administrator" in healthy.stdout
+    assert f"The service reads {site.hub.policy_file}." in healthy.stdout
     for variables, words in (
         ({"JUPYTERHUB_API_TOKEN": user.token}, f"lacks the scope {ACCESS}"),
         ({"JUPYTERHUB_API_TOKEN": ""}, "JUPYTERHUB_API_TOKEN"),
