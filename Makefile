@@ -63,6 +63,7 @@ node_modules/.installed: package.json yarn.lock | $(VENV)/.package
 	touch $@
 
 $(FRONTEND): $(FRONTEND_SOURCES) node_modules/.installed $(VENV)/.package
+	rm -rf lib
 	$(VENV)/bin/jlpm build
 	rm -rf $(FRONTEND_LINK)
 	mkdir -p $(dir $(FRONTEND_LINK))

@@ -160,7 +160,7 @@ test('a user waits behind another, and an admin sees both by name', async ({
   await Promise.all(contexts.map(each => each.close()));
 });
 
-test('the page says that the state file is damaged, until it is removed', async ({
+test('the page says that the state file is damaged, or that a good one is lost', async ({
   context,
   hub
 }) => {
@@ -173,6 +173,9 @@ test('the page says that the state file is damaged, until it is removed', async 
   await expectAccessible(page.page);
   rmSync(hub.stateFile);
   await expect(banner).toBeHidden();
+
+  rmSync(hub.stateFile);
+  await expect(page.root).toContainText(/state file .* deleted or emptied/);
 });
 
 /** The picker draws no line from one sample. */
