@@ -109,7 +109,7 @@ def test_the_demo_keeps_notebooks_and_the_policy_and_says_where(tmp_path):
         Path(demo.call("GET", "capacity/v1/policy/status").json()["file"]).write_text('note = "Hi"')
         stop(demo)
     notebooks = tmp_path / "DATA/capacity-demo/notebooks"
-    assert str(notebooks) in (tmp_path / "log").read_text().splitlines()[-1]
+    assert (tmp_path / "log").read_text().count(f"kept in {notebooks}") == 2  # First and last.
     assert (notebooks / "Example.ipynb").read_text() == "my own"
 
     (notebooks / "Hanging cells.ipynb").unlink()
@@ -117,7 +117,7 @@ def test_the_demo_keeps_notebooks_and_the_policy_and_says_where(tmp_path):
     with running_demo(tmp_path, "--notebook-dir", str(elsewhere)) as demo:
         assert demo.call("GET", "api/contents/Hanging cells.ipynb").ok
         assert (elsewhere / "Example.ipynb").read_text() == "my own"
-        assert "Hi" in demo.call("GET", "capacity/v1/policy").text
+        assert demo.call("GET", "capacity/v1/policy").json()["note"] == "Hi"
         stop(demo)
 
 
