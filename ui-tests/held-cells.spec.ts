@@ -205,11 +205,7 @@ test('a change of queue ends no cell, and loses no new variable, unasked', async
   expect(await lab.run('print(In[-2])')).toBe('print("queued", 6 * 7)');
 
   await cluster.call('fill', ['sandbox', 100]);
-  await expect
-    .poll(() =>
-      jupyter.api('capacity/v1/verdicts', 'POST', { queue: 'sandbox' })
-    )
-    .toMatchObject({ allowed: false });
+  await jupyter.seesFull('sandbox');
   await changeTo('sandbox');
   await lab.dialogButton('Start When Free').click();
   await lab.run('model = "trained"');

@@ -12,6 +12,7 @@ test('Notebook 7 picks a queue, is refused, and starts elsewhere', async ({
   tmpPath
 }) => {
   await cluster.call('fill', ['sandbox', 100]);
+  await jupyter.seesFull('sandbox');
   const earlier = (await jupyter.decisions()).length;
   const tree = new CapacityPage(await context.newPage());
   await tree.page.goto(`/tree/${tmpPath}`);
@@ -60,6 +61,7 @@ test('Start When Free waits in the new tab, for the kernel that was chosen', asy
   jupyter.writePolicy('wait_seconds = 0\ndefault_queue = "sandbox"');
   jupyter.writeKernelspec('other', { CHOSEN: 'yes' });
   await cluster.call('fill', ['sandbox', 100]);
+  await jupyter.seesFull('sandbox');
   const tree = new CapacityPage(await context.newPage());
   await tree.page.goto(`/tree/${tmpPath}`);
   await tree.page.getByRole('menuitem', { name: 'New' }).click();
@@ -109,6 +111,7 @@ test('a new notebook shows its warning until that is dismissed, and can be named
   const policy = 'wait_seconds = 0\ndefault_queue = "sandbox"';
   jupyter.writePolicy(`${policy}\nmode = "warn"`);
   await cluster.call('fill', ['sandbox', 100]);
+  await jupyter.seesFull('sandbox');
   const tree = new CapacityPage(await context.newPage());
   await tree.page.goto(`/tree/${tmpPath}`);
   const create = async () => {
@@ -159,6 +162,7 @@ test('a console waits in sight, and a blocked tab is offered', async ({
 }) => {
   jupyter.writePolicy('wait_seconds = 600\ndefault_queue = "sandbox"');
   await cluster.call('fill', ['sandbox', 100]);
+  await jupyter.seesFull('sandbox');
   const tree = new CapacityPage(await context.newPage());
   // Playwright turns the pop-up blocker off.
   await tree.page.addInitScript(() => {
@@ -170,6 +174,7 @@ test('a console waits in sight, and a blocked tab is offered', async ({
   const newConsole = async () => {
     await tree.page.getByRole('menuitem', { name: 'New' }).click();
     await tree.page.getByRole('menuitem', { name: 'Console' }).click();
+    await expect(tree.dialogPicker.radio('sandbox')).toBeChecked();
     await tree.dialogButton('Select Kernel').click();
     await expect(tree.banner).toContainText('of at most 10 min');
   };

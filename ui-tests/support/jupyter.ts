@@ -51,6 +51,13 @@ export class JupyterServer extends PythonServer {
     return JSON.parse(text || 'null');
   }
 
+  /** Until the server's cached reading shows that a queue has been filled. */
+  async seesFull(queue: string): Promise<void> {
+    await expect
+      .poll(() => this.api('capacity/v1/verdicts', 'POST', { queue }))
+      .toMatchObject({ outcome: 'wait' });
+  }
+
   /** The result and the queue of each decision that the server has recorded. */
   async decisions(): Promise<string[]> {
     type Reply = { decisions: { result: string; queue: string }[] };
