@@ -88,9 +88,7 @@ class Start:
         )
 
     def route_sparkmagic(self, route: Route, directory: Path) -> Changes:
-        """Writes its configuration into `directory`, if the kernel may use it. This blocks."""
-        if not self.may_use_sparkmagic():
-            return {}
+        """Writes its configuration into `directory`, for a kernel that may use it. This blocks."""
         original = sparkmagic.configuration_path(self._variables)
         try:
             return dict(sparkmagic.write_configuration(original, route, directory))

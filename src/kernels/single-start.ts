@@ -8,7 +8,9 @@ export async function startUnlessRunning(
   start: () => Promise<unknown>
 ): Promise<'started' | 'joined'> {
   const startOrJoin = async () => {
-    await context.sessionManager.refreshRunning();
+    if (!context.session) {
+      await context.sessionManager.refreshRunning();
+    }
     if (joinRunningSession(context)) {
       return 'joined';
     }

@@ -357,11 +357,11 @@ export class KernelStarter implements IStartInterceptor {
     }
     try {
       const capacity = waitId ? { ...request, wait_id: waitId } : request;
-      const started = await startUnlessRunning(this._session, () =>
+      const outcome = await startUnlessRunning(this._session, () =>
         start(capacity ? { ...kernel, capacity } : kernel)
       );
       this._accept(request);
-      if (started === 'joined') {
+      if (outcome === 'joined') {
         forgo(this._capacity, step);
         const { trans } = this._capacity;
         this._header.warn(

@@ -62,10 +62,8 @@ class Storage:
         return self._memory is not None
 
     def size_mib(self) -> int:
-        try:
-            return self._path.stat().st_size >> 20 if self._path else 0
-        except OSError:
-            return 0
+        stamp = _stamp_of(self._path) if self._path else None
+        return stamp.size >> 20 if stamp else 0
 
     def open(self) -> None:
         """Fills `kept` first, since verifying a large file takes seconds."""

@@ -42,9 +42,9 @@ class Profile(Struct):
 
 class Health(Struct):
     state_problem: str | None
-    state_loss: str | None = None
-    policy_file: str = "its file"
-    configuration_warnings: list[str] = []
+    state_loss: str | None
+    policy_file: str
+    configuration_warnings: list[str]
 
 
 class Asking(Struct):
