@@ -14,7 +14,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from benchmarks.server import ROOT
+from tests.support.server import ROOT
 
 _MAIN_WALKS = (
     "simulated: a full queue|outlast a reload|by keyboard when narrow|drafted"

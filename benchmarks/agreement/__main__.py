@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from benchmarks.agreement.experiment import Result, run
-from benchmarks.agreement.recording import write_recordings
 from benchmarks.agreement.report import describe, is_wrong_never, summary
-from benchmarks.agreement.scenarios import SCENARIOS, scenario
 from jupyter_capacity.testing import HadoopCluster
+from tests.support.agreement.experiment import Result, run
+from tests.support.agreement.recording import write_recordings
+from tests.support.agreement.scenarios import SCENARIOS, scenario
 
 SEED_BY_VERSION = {"2.10.2": 2102, "3.2.4": 3240, "3.3.6": 3360, "3.4.2": 3420}
 TARGET = 0.995

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from benchmarks.agreement.experiment import Result
 from jupyter_capacity.model.verdict import Verdict
+from tests.support.agreement.experiment import Result
 
 _OUTCOMES = ("fits", "partial", "wait", "never", "unknown")
 

@@ -10,11 +10,11 @@ from benchmarks.hub.site import BURST_PICK, ROOM_FOR, Site
 from benchmarks.speed.rig import Row
 from jupyter_capacity.admission.interface import Caller
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.admission.records.state import State
 from jupyter_capacity.admission.settings import AdmissionSettings
-from jupyter_capacity.admission.standalone import UNHEARD
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.hub.standalone import UNHEARD
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.records.state import State
 
 AT_ONCE = 200
 LONE_STARTS = 11

@@ -7,12 +7,12 @@ from collections import Counter
 
 from benchmarks.hub.site import QUEUES
 from jupyter_capacity.admission.interface import NOTHING_OWN, Admissions, Caller, Inquiry, Refused
-from jupyter_capacity.admission.records.state import State
-from jupyter_capacity.admission.remote.admissions import RemoteAdmissions
-from jupyter_capacity.admission.remote.link import ServiceDown
-from jupyter_capacity.admission.remote.messages import Looking, Sight
 from jupyter_capacity.admission.settings import AdmissionSettings
-from jupyter_capacity.admission.standalone import UNHEARD
+from jupyter_capacity.hub.client.admissions import RemoteAdmissions
+from jupyter_capacity.hub.client.link import ServiceDown
+from jupyter_capacity.hub.messages import Looking, Sight
+from jupyter_capacity.hub.standalone import UNHEARD
+from jupyter_capacity.records.state import State
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from benchmarks.speed.rig import busy_cluster
 from jupyter_capacity.testing import GIB, Resources
-from tests.hub.harness import Hub
+from tests.support.hub import Hub
 
 QUEUES = 500
 USERS = [f"person{number}" for number in range(1000)]

@@ -13,8 +13,8 @@ import psutil
 from benchmarks.hub.relay import Relay
 from benchmarks.hub.servers import POLL_SECONDS, SimulatedServer, any_pick
 from benchmarks.hub.site import USERS, Site
-from benchmarks.server import Server, running_server
 from benchmarks.speed.rig import Row
+from tests.support.server import Server, running_server
 
 _WARM_UP_SECONDS = 60
 _REFRESH_SECONDS = 3

@@ -10,10 +10,10 @@ from typing import Any
 import requests
 
 from benchmarks.livy.server import running_livy
-from benchmarks.notebook import Notebook, until
-from benchmarks.server import running_server
 from jupyter_capacity.testing import HadoopCluster
 from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
+from tests.support.notebook import Notebook, until
+from tests.support.server import running_server
 
 PICK = {"queue": "etl", "executors": 1, "executor_memory": "1500m", "deploy_mode": "cluster"}
 THEIRS = {"session_configs": {"queue": "default", "conf": {"spark.yarn.tags": "cost-centre=7"}}}

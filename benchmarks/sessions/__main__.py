@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.server import running_server
-from benchmarks.sessions.experiment import SERVER_SETTINGS, Result, run
-from benchmarks.sessions.mixes import LAYOUT, mix
 from jupyter_capacity.testing import HadoopCluster
+from tests.support.server import running_server
+from tests.support.sessions.experiment import SERVER_SETTINGS, Result, run
+from tests.support.sessions.mixes import LAYOUT, mix
 
 MIXES = 80
 TARGET = 0.98

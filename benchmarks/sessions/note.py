@@ -8,10 +8,10 @@ from statistics import median
 
 import requests
 
-from benchmarks.notebook import Notebook
-from benchmarks.server import Server, running_server
 from jupyter_capacity.testing import HadoopCluster
 from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
+from tests.support.notebook import Notebook
+from tests.support.server import Server, running_server
 
 RUNS = 9
 TARGET_SECONDS = 5

@@ -6,13 +6,13 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.notebook import Notebook
-from benchmarks.server import running_server
-from benchmarks.spark_functions.cases import read_cases
-from benchmarks.spark_functions.experiment import Result, run
-from benchmarks.spark_functions.sites import local_site, yarn_site
 from jupyter_capacity.testing import HadoopCluster
 from jupyter_capacity.testing.spark import installed_pyspark
+from tests.support.notebook import Notebook
+from tests.support.server import running_server
+from tests.support.spark_functions.cases import read_cases
+from tests.support.spark_functions.experiment import Result, run
+from tests.support.spark_functions.sites import local_site, yarn_site
 
 MEASURES = ["with a sample", "with a sample, without the cell", "without a sample", "Ray"]
 TARGET = 0.98

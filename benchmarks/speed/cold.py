@@ -32,13 +32,13 @@ def peer(url: str, queue: str) -> tuple[Check, None]:
 
 
 def ours(url: str, queue: str) -> tuple[Check, Check]:
-    from jupyter_capacity.admission.assess import assess
+    from jupyter_capacity.clusters.assess import assess
+    from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+    from jupyter_capacity.clusters.yarn.reader import ClusterReader
     from jupyter_capacity.policy.rules import Policy
     from jupyter_capacity.spark.layers.job import job_of
     from jupyter_capacity.spark.layers.stack import NO_LAYERS
     from jupyter_capacity.spark.request import parse_request
-    from jupyter_capacity.yarn.connection.client import ResourceManagerClient
-    from jupyter_capacity.yarn.reader import ClusterReader
 
     reader, policy = ClusterReader(ResourceManagerClient([url])), Policy()
     snapshots = []

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterator
 from statistics import median
 
-from benchmarks.server import ROOT
 from benchmarks.speed.rig import ROOMY_PICK, Row, busy_cluster, cpu_ms, jupyter, prepare_reply
 from jupyter_capacity.testing import SimulatedCluster
+from tests.support.server import ROOT
 
 SIZES = (50, 500, 5000)
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import requests
 
-from benchmarks.server import Server, running_server
 from jupyter_capacity.testing import SimulatedCluster, generated_layout
+from tests.support.server import Server, running_server
 
 ROOMY_PICK = {"queue": "team0", "partition": "gpu", "executors": 4}
 FULL_PICK = {"queue": "team1", "partition": "highmem"}

@@ -8,7 +8,6 @@ from dataclasses import replace
 from statistics import median
 from urllib.parse import urlencode
 
-from benchmarks.server import Server
 from benchmarks.speed.rig import (
     FULL_PICK,
     POLL_SECONDS,
@@ -21,6 +20,7 @@ from benchmarks.speed.rig import (
 )
 from jupyter_capacity.policy.document import MAX_RULES
 from jupyter_capacity.testing import SimulatedCluster
+from tests.support.server import Server
 
 _QUEUES = 5000
 _ROUNDS = 3

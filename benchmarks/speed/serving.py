@@ -15,8 +15,6 @@ from statistics import median
 import zmq
 from jupyter_client.blocking.client import BlockingKernelClient
 
-from benchmarks.notebook import Notebook
-from benchmarks.server import Server
 from benchmarks.speed.rig import (
     FULL_PICK,
     POLL_SECONDS,
@@ -26,6 +24,8 @@ from benchmarks.speed.rig import (
     busy_cluster,
     jupyter,
 )
+from tests.support.notebook import Notebook
+from tests.support.server import Server
 
 _STARTS = 21
 _START_MEASURES = ("until a first cell has run", "until the kernel answers", "the request alone")

@@ -5,10 +5,10 @@ import statistics
 import sys
 from collections.abc import Sequence
 
-from benchmarks.stuck.development import DEVELOPMENT
-from benchmarks.stuck.experiment import LAYOUT, Result, run, spark_server
 from benchmarks.stuck.held_out import HELD_OUT
 from jupyter_capacity.testing import HadoopCluster
+from tests.support.stuck.development import DEVELOPMENT
+from tests.support.stuck.experiment import LAYOUT, Result, run, spark_server
 
 HALVES = {"development": DEVELOPMENT, "held-out": HELD_OUT}
 TARGET = 0.95

@@ -8,11 +8,17 @@ from typing import Any, NamedTuple
 
 import requests
 
-from benchmarks.notebook import Notebook
-from benchmarks.stuck.cases import Case
-from benchmarks.stuck.experiment import LAYOUT, POLL_SECONDS, build_session, problems, spark_server
+from jupyter_capacity.clusters.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
 from jupyter_capacity.testing import HadoopCluster
-from jupyter_capacity.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
+from tests.support.notebook import Notebook
+from tests.support.stuck.cases import Case
+from tests.support.stuck.experiment import (
+    LAYOUT,
+    POLL_SECONDS,
+    build_session,
+    problems,
+    spark_server,
+)
 
 TASKS = 100_000
 _UNWATCHED_SECONDS = 60

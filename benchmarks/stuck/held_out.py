@@ -1,6 +1,6 @@
 """The jobs that no rule may be tuned on. One that leads to a change moves to the others."""
 
-from benchmarks.stuck.cases import (
+from tests.support.stuck.cases import (
     COUNT,
     EIGHT_SLOTS,
     MEMORY,

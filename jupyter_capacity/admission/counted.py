@@ -1,8 +1,8 @@
 """A snapshot with the claims on it counted, and the judgements already made on it."""
 
-from jupyter_capacity.admission.assess import assess
 from jupyter_capacity.admission.claims import with_claims
 from jupyter_capacity.admission.interface import Inquiry, policy_for
+from jupyter_capacity.clusters.assess import assess
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.model.verdict import Claim, Judgement
 from jupyter_capacity.policy.rules import Policy

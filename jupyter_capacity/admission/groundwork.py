@@ -2,7 +2,7 @@
 
 import asyncio
 
-from jupyter_capacity.admission.blocking import shared_task
+from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.policy.rules import Policy
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from jupyter_capacity.admission.blocking import Threads
 from jupyter_capacity.admission.interface import Own
+from jupyter_capacity.clusters.yarn.applications import Application, Usage
+from jupyter_capacity.clusters.yarn.forecast.lookup import find_queue
+from jupyter_capacity.concurrency import Threads
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.forecast import QueueNotFound
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import Queue, Share, Snapshot
-from jupyter_capacity.yarn.applications import Application, Usage
-from jupyter_capacity.yarn.forecast.lookup import find_queue
 
 _PATIENCE_SECONDS = 2
 _MAX_AT_ONCE = 16

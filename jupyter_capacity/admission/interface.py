@@ -7,13 +7,13 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from jupyter_capacity.admission.queues import View
-from jupyter_capacity.admission.records.decisions import Moment
-from jupyter_capacity.admission.records.replay import PastWeek
+from jupyter_capacity.admission.view import View
 from jupyter_capacity.model.errors import Conflict
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.document import Document
 from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.records.decisions import Moment
+from jupyter_capacity.records.replay import PastWeek
 from jupyter_capacity.spark.layers.job import Job
 
 WaitState = Literal["waiting", "ready", "refused"]

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from jupyter_capacity.admission.access import QueueAccess
-from jupyter_capacity.admission.assess import assess_unknown
 from jupyter_capacity.admission.counted import Counted, Counts
 from jupyter_capacity.admission.holdings import Holdings
 from jupyter_capacity.admission.interface import Caller, Inquiry, Own, new_tag, policy_for
 from jupyter_capacity.admission.limits import OVER_LIMIT, UserLimits
 from jupyter_capacity.admission.lines import Waiter, WaitingLines, hoping_for_workers
-from jupyter_capacity.admission.queues import IN_LINE, View, keeps_order
 from jupyter_capacity.admission.reservations import Reservations
-from jupyter_capacity.admission.snapshots import SnapshotCache
+from jupyter_capacity.admission.view import IN_LINE, View, keeps_order
+from jupyter_capacity.clusters.access import QueueAccess
+from jupyter_capacity.clusters.assess import assess_unknown
+from jupyter_capacity.clusters.snapshots import SnapshotCache
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.model.verdict import Claim, Judgement, Verdict

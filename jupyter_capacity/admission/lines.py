@@ -16,12 +16,12 @@ from msgspec import Struct, structs
 from jupyter_capacity.admission.interface import Caller, Inquiry, Wait, WaitState
 from jupyter_capacity.admission.limits import OVER_LIMIT
 from jupyter_capacity.admission.recording import record
-from jupyter_capacity.admission.records.database import Database
-from jupyter_capacity.admission.records.decisions import DecisionLog
-from jupyter_capacity.admission.records.kept import Kept
 from jupyter_capacity.model.errors import TooMany
 from jupyter_capacity.model.snapshot import Place
 from jupyter_capacity.model.verdict import Judgement, Verdict
+from jupyter_capacity.records.database import Database
+from jupyter_capacity.records.decisions import DecisionLog
+from jupyter_capacity.records.kept import Kept
 
 MAX_WAITERS = 100
 LEASE_SECONDS = 20

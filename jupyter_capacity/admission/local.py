@@ -7,11 +7,8 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 
-from jupyter_capacity.admission.access import QueueAccess
 from jupyter_capacity.admission.activity import Activity, activity_of
-from jupyter_capacity.admission.assess import check_odd_name, queue_of
 from jupyter_capacity.admission.groundwork import Groundwork
-from jupyter_capacity.admission.holders.lists import HolderLists
 from jupyter_capacity.admission.holdings import Holdings
 from jupyter_capacity.admission.interface import (
     NOTHING_OWN,
@@ -26,24 +23,26 @@ from jupyter_capacity.admission.interface import (
 from jupyter_capacity.admission.ledger import Ledger
 from jupyter_capacity.admission.limits import UserLimits
 from jupyter_capacity.admission.lines import Waiter, WaitingLines
-from jupyter_capacity.admission.queues import View
 from jupyter_capacity.admission.recording import record
-from jupyter_capacity.admission.records.decisions import Decision, DecisionFilter
-from jupyter_capacity.admission.records.replay import PastWeek
-from jupyter_capacity.admission.records.state import State
 from jupyter_capacity.admission.reservations import Reservations
 from jupyter_capacity.admission.settings import AdmissionSettings
-from jupyter_capacity.admission.snapshots import SnapshotCache
+from jupyter_capacity.admission.view import View
+from jupyter_capacity.clusters.access import QueueAccess
+from jupyter_capacity.clusters.assess import check_odd_name, queue_of
+from jupyter_capacity.clusters.snapshots import SnapshotCache
+from jupyter_capacity.clusters.yarn.applications import Application, tagged_applications
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.model.errors import NotFound, TooMany, Unavailable
 from jupyter_capacity.model.forecast import QueueNotFound
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.document import Document, policy_of
 from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.records.decisions import Decision, DecisionFilter
+from jupyter_capacity.records.replay import PastWeek
+from jupyter_capacity.records.state import State
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import Request
-from jupyter_capacity.yarn.applications import Application, tagged_applications
-from jupyter_capacity.yarn.connection.client import ResourceManagerClient
-from jupyter_capacity.yarn.reader import ClusterReader
 
 RECHECK_SECONDS = 1
 
@@ -73,7 +72,7 @@ class LocalAdmissions:
             deadline_seconds=settings.deadline_seconds,
             log=settings.log,
         )
-        self.holders = HolderLists(client, reader, self.snapshots, current_policy, settings)
+        self.reader = reader
         self.state = state
         self.decision_log = state.decisions
         self._current_policy = current_policy

@@ -4,9 +4,9 @@ import time
 import uuid
 
 from jupyter_capacity.admission.interface import Caller, Inquiry
-from jupyter_capacity.admission.records.decisions import Decision, DecisionLog
 from jupyter_capacity.model.verdict import Judgement, result_of
 from jupyter_capacity.model.wording import printable
+from jupyter_capacity.records.decisions import Decision, DecisionLog
 
 _SUBJECTS = {"start": "a kernel", "session": "a Spark session", "wait": "a job"}
 

@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from jupyter_capacity.admission.blocking import Threads
 from jupyter_capacity.admission.interface import Caller
-from jupyter_capacity.admission.records.database import Database
-from jupyter_capacity.admission.records.kept import Kept
+from jupyter_capacity.clusters.yarn.applications import Application
+from jupyter_capacity.clusters.yarn.connection.client import NotOffered
+from jupyter_capacity.concurrency import Threads
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.resources import NOTHING
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.model.verdict import Claim
-from jupyter_capacity.yarn.applications import Application
-from jupyter_capacity.yarn.connection.client import NotOffered
+from jupyter_capacity.records.database import Database
+from jupyter_capacity.records.kept import Kept
 
 _PATIENCE_SECONDS = 1
 _MAX_HUNG_LISTINGS = 2

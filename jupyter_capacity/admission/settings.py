@@ -6,9 +6,9 @@ from pathlib import Path
 from jupyter_core.paths import jupyter_data_dir
 from traitlets import Float, Unicode, default
 
-from jupyter_capacity.admission.records.state import State
+from jupyter_capacity.clusters.yarn.connection.settings import ConnectionSettings
 from jupyter_capacity.policy.settings import PolicySettings
-from jupyter_capacity.yarn.connection.settings import ConnectionSettings
+from jupyter_capacity.records.state import State
 
 SERVICE_URL_VARIABLE = "JUPYTER_CAPACITY_SERVICE_URL"
 STATE_FILE_NAME = "capacity_state.sqlite"

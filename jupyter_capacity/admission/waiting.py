@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from jupyter_capacity.admission.interface import Admission, Admissions, Caller, Inquiry, Refused
 from jupyter_capacity.admission.lines import FOR_WANT_OF_WORKERS, HOPE_SECONDS
-from jupyter_capacity.admission.snapshots import BRIEF_OUTAGE_SECONDS
+from jupyter_capacity.clusters.snapshots import BRIEF_OUTAGE_SECONDS
 from jupyter_capacity.model.verdict import Verdict
 
 _RECHECK_SECONDS = 1

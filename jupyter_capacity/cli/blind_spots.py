@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from jupyter_capacity.clusters.yarn.reader import ClusterReader
+from jupyter_capacity.clusters.yarn.versions import Release
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.model.wording import listing
-from jupyter_capacity.yarn.reader import ClusterReader
-from jupyter_capacity.yarn.versions import Release
 
 _WITH_SCHEDULER_SETTINGS = {
     "running_limits": "the max-parallel-apps that this version does not report",

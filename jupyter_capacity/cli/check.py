@@ -9,10 +9,10 @@ import textwrap
 from pathlib import Path
 
 from jupyter_capacity.admission.interface import Caller, Inquiry
-from jupyter_capacity.admission.snapshots import Reading
-from jupyter_capacity.admission.standalone import open_admissions
 from jupyter_capacity.cli.asking import add_options, caller_of, request_from
 from jupyter_capacity.cli.output import print_json
+from jupyter_capacity.clusters.snapshots import Reading
+from jupyter_capacity.hub.standalone import open_admissions
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.kernel.verdicts import verdict_lines
 from jupyter_capacity.model.errors import InvalidInput

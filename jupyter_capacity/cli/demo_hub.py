@@ -19,14 +19,14 @@ from pathlib import Path
 import psutil
 
 from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
-from jupyter_capacity.admission.records.state import State
-from jupyter_capacity.admission.remote.admissions import RemoteAdmissions
 from jupyter_capacity.admission.settings import SERVICE_URL_VARIABLE, AdmissionSettings
-from jupyter_capacity.admission.standalone import UNHEARD
 from jupyter_capacity.admission.waiting import admit_when_free
 from jupyter_capacity.cli.demo_files import add_examples, kept_folder, say_where
 from jupyter_capacity.cli.output import say
+from jupyter_capacity.hub.client.admissions import RemoteAdmissions
+from jupyter_capacity.hub.standalone import UNHEARD
 from jupyter_capacity.model.errors import CapacityError
+from jupyter_capacity.records.state import State
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.testing import GIB, Cluster, ControlError, Resources

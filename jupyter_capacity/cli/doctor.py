@@ -12,23 +12,23 @@ from pathlib import Path
 from traitlets import TraitError
 from traitlets.config import Config
 
-from jupyter_capacity.admission.configuration import Configuration, load_settings
-from jupyter_capacity.admission.records.storage import diagnose
 from jupyter_capacity.cli.asking import add_url_argument
 from jupyter_capacity.cli.blind_spots import blind_spots
 from jupyter_capacity.cli.doctor_service import service_findings
 from jupyter_capacity.cli.output import CheckResult, print_json
+from jupyter_capacity.clusters.yarn.connection.address import parse_address
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.clusters.yarn.reader import ClusterReader
+from jupyter_capacity.concurrency import start_in_daemon_thread
 from jupyter_capacity.functions.kernel.load.launch import probe
 from jupyter_capacity.functions.report import CheckError
+from jupyter_capacity.hub.configuration import Configuration, load_settings
 from jupyter_capacity.model.errors import CapacityError, ClusterError
 from jupyter_capacity.model.wording import printable
 from jupyter_capacity.policy.state import load_policy
+from jupyter_capacity.records.storage import diagnose
 from jupyter_capacity.server.app import CapacityApp
 from jupyter_capacity.server.function_check.settings import FunctionSettings
-from jupyter_capacity.yarn.connection.address import parse_address
-from jupyter_capacity.yarn.connection.client import ResourceManagerClient
-from jupyter_capacity.yarn.connection.threads import start_in_daemon_thread
-from jupyter_capacity.yarn.reader import ClusterReader
 
 _CLUSTER_CHECKS = ("reachability", "authentication", "scheduler")
 _DENIALS = ("authentication_failed", "forbidden", "login_page")

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from jupyter_capacity.admission.configuration import Configuration
 from jupyter_capacity.admission.interface import NOTHING_OWN
-from jupyter_capacity.admission.records.database import Database
-from jupyter_capacity.admission.remote.link import ServiceLink
-from jupyter_capacity.admission.remote.messages import Health, Nothing, Profile
-from jupyter_capacity.admission.remote.views import RemoteViews
-from jupyter_capacity.admission.snapshots import Reading
-from jupyter_capacity.admission.standalone import UNHEARD
 from jupyter_capacity.cli.output import CheckResult
+from jupyter_capacity.clusters.snapshots import Reading
+from jupyter_capacity.hub.client.link import ServiceLink
+from jupyter_capacity.hub.client.views import RemoteViews
+from jupyter_capacity.hub.configuration import Configuration
+from jupyter_capacity.hub.messages import Health, Nothing, Profile
+from jupyter_capacity.hub.standalone import UNHEARD
 from jupyter_capacity.model.errors import CapacityError
+from jupyter_capacity.records.database import Database
 
 
 async def service_findings(settings: Configuration) -> list[CheckResult]:

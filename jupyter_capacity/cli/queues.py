@@ -5,13 +5,14 @@ import asyncio
 import os
 from pathlib import Path
 
-from jupyter_capacity.admission.queues import View, describe_queues, on_any_row
-from jupyter_capacity.admission.standalone import open_admissions
+from jupyter_capacity.admission.view import View
 from jupyter_capacity.cli.asking import add_options, caller_of, request_from
 from jupyter_capacity.cli.output import print_json, print_table
+from jupyter_capacity.hub.standalone import open_admissions
 from jupyter_capacity.judging.rows import Row
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.model.wording import memory, printable
+from jupyter_capacity.queues.table import describe_queues, on_any_row
 from jupyter_capacity.spark.layers.job import job_of
 
 _HEADINGS = ("QUEUE", "PARTITION", "USED", "LIMIT", "FREE", "CORES", "GPUS", "WAITING", "STATUS")

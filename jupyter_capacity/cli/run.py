@@ -18,11 +18,11 @@ from typing import Any
 from jupyter_client.kernelspec import KernelSpecManager
 
 from jupyter_capacity.admission.interface import Admission, Caller, Inquiry, Refused
-from jupyter_capacity.admission.standalone import open_admissions
 from jupyter_capacity.admission.waiting import admit_when_free
 from jupyter_capacity.cli.asking import add_options, caller_of, request_from
 from jupyter_capacity.cli.notebooks import StoredChoice, read_notebook
 from jupyter_capacity.cli.output import print_json, say
+from jupyter_capacity.hub.standalone import open_admissions
 from jupyter_capacity.kernel.starts import Changes, Start
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 from jupyter_capacity.model.wording import printable, quoted

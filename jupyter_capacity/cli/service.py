@@ -9,8 +9,8 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from jupyter_capacity.admission.configuration import Configuration, load_settings
 from jupyter_capacity.cli.doctor import unknown_settings
+from jupyter_capacity.hub.configuration import Configuration, load_settings
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 from jupyter_capacity.policy.settings import POLICY_FILE_NAME
 
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not find_spec("jupyterhub"):
         raise CapacityError("no_jupyterhub", "Install jupyter-capacity[hub] to run the service.")
-    from jupyter_capacity.service.app import serve
+    from jupyter_capacity.hub.service.app import serve
 
     logging.basicConfig(format="[%(levelname).1s %(asctime)s capacity] %(message)s", level="INFO")
     _give_back_large_buffers()

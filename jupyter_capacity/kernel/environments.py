@@ -22,6 +22,6 @@ def _configured() -> dict[str, str]:
     from_server = module_attribute(HOOK_MODULE, "setup")
     if isinstance(from_server, dict) and "environments" in from_server:
         return dict(from_server["environments"])
-    from jupyter_capacity.admission.configuration import load_settings
+    from jupyter_capacity.hub.configuration import load_settings
 
     return dict(load_settings().section.get("target_environments", {}))

@@ -123,8 +123,8 @@ def _ask_cluster(job: Job, user: str | None, waits: bool, timeout_seconds: float
     # Imported here because a kernel that has a server needs none of it.
     from anyio.from_thread import start_blocking_portal
 
-    from jupyter_capacity.admission.standalone import open_admissions
     from jupyter_capacity.admission.waiting import admit_when_free
+    from jupyter_capacity.hub.standalone import open_admissions
 
     caller = Start("", os.environ).caller()
     caller = replace(caller, account=user or caller.account)

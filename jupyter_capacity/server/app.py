@@ -10,15 +10,18 @@ from jupyter_events import EventLogger
 from jupyter_server.extension.application import ExtensionApp
 from tornado.ioloop import IOLoop
 
-from jupyter_capacity.admission.hub_settings import HubSettings
 from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.admission.records.state import State
-from jupyter_capacity.admission.remote.admissions import RemoteAdmissions
-from jupyter_capacity.admission.remote.applications import RemoteApplications
 from jupyter_capacity.admission.settings import SERVICE_URL_VARIABLE, AdmissionSettings
+from jupyter_capacity.clusters.yarn.connection.client import MisconfiguredClient
 from jupyter_capacity.functions.report import OWN_ENVIRONMENT
+from jupyter_capacity.hub.client.admissions import RemoteAdmissions
+from jupyter_capacity.hub.client.applications import RemoteApplications
+from jupyter_capacity.hub.settings import HubSettings
 from jupyter_capacity.policy.store import PolicyStore
+from jupyter_capacity.queues.holders.lists import HolderLists
+from jupyter_capacity.records.monitoring import Monitoring
+from jupyter_capacity.records.state import State
 from jupyter_capacity.server import application_routes as applications
 from jupyter_capacity.server import kernel_routes
 from jupyter_capacity.server.administrators import ServerAdministrators
@@ -36,14 +39,12 @@ from jupyter_capacity.server.hang_up import stop_on_hang_up
 from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.jupyter_internals import install_gate, kernelspec_names
 from jupyter_capacity.server.kernels import KernelRecords
-from jupyter_capacity.server.monitoring import Monitoring
 from jupyter_capacity.server.sessions.checks import SessionChecks
 from jupyter_capacity.server.sessions.desk import Collaborators
 from jupyter_capacity.server.sessions.routes import ActivityHandler, SessionHandler
 from jupyter_capacity.server.sparkmagic_copies import remove_abandoned_copies
 from jupyter_capacity.web.routes import admissions, cluster, queues, spark_submit
 from jupyter_capacity.web.routes.shared import SHARED_HANDLERS, shared_routes
-from jupyter_capacity.yarn.connection.client import MisconfiguredClient
 
 
 class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp):
@@ -95,9 +96,10 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
         # So that a broken file is in the log at start-up.
         IOLoop.current().add_callback(policies.current)
         local = self.admissions = LocalAdmissions(self.client, policies.current, state, self)
-        shared = shared_routes(local, policies, ServerAdministrators(self), self.client)
+        holders = HolderLists(self.client, local.reader, local.snapshots, policies.current, self)
+        shared = shared_routes(local, holders, policies, ServerAdministrators(self), self.client)
         self._shared_routes = [route(handler, **given) for handler, given in shared.items()]
-        self._holders: applications.HolderSource = local.holders
+        self._holders: applications.HolderSource = holders
 
     def _use_service(self, state: State) -> None:
         self.log.info("Checking kernel starts with the capacity service.")

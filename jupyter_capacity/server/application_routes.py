@@ -4,9 +4,9 @@ from typing import Annotated, Protocol
 
 from msgspec import Meta, Struct
 
-from jupyter_capacity.admission.holders.lists import Holders
-from jupyter_capacity.admission.holders.owners import Owner
 from jupyter_capacity.model.errors import Conflict, NotFound
+from jupyter_capacity.queues.holders.lists import Holders
+from jupyter_capacity.queues.holders.owners import Owner
 from jupyter_capacity.server.applications.report import Applications, Reports
 from jupyter_capacity.server.applications.stopping import Stopping
 from jupyter_capacity.server.handler import ServerHandler

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from jupyter_capacity.admission.remote.link import ServiceLink
-from jupyter_capacity.admission.remote.messages import GUEST_HEADER, READ_ONLY_HEADER
+from jupyter_capacity.hub.client.link import ServiceLink
+from jupyter_capacity.hub.messages import GUEST_HEADER, READ_ONLY_HEADER
 from jupyter_capacity.server.administrators import ServerAdministrators
 from jupyter_capacity.server.handler import ServerHandler
 from jupyter_capacity.web.handler import PREFIX, JsonHandler

@@ -1,7 +1,7 @@
 """Turns a pick into the job that a kernel would submit, with what that job would replace."""
 
-from jupyter_capacity.admission.blocking import Threads
 from jupyter_capacity.admission.interface import NOTHING_OWN, Inquiry, Own
+from jupyter_capacity.concurrency import Threads
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.server.applications.listing import Listings, driven_by

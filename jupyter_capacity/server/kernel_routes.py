@@ -5,11 +5,11 @@ from typing import Annotated
 from msgspec import Struct
 
 from jupyter_capacity.admission.interface import Admissions, Refused, Wait
-from jupyter_capacity.admission.queues import row_of
-from jupyter_capacity.admission.snapshots import Status
+from jupyter_capacity.clusters.snapshots import Status
 from jupyter_capacity.judging.rows import Row
 from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.queues.table import row_of
 from jupyter_capacity.server.gate import Gate
 from jupyter_capacity.server.handler import ServerHandler
 from jupyter_capacity.server.jupyter_internals import describe_start

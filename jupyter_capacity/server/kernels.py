@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from jupyter_capacity.admission.blocking import shared_task
 from jupyter_capacity.admission.interface import Caller
+from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Verdict

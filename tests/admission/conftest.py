@@ -7,14 +7,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from jupyter_capacity.admission import activity, limits, lines, recording, reservations, snapshots
+from jupyter_capacity.admission import activity, limits, lines, recording, reservations
 from jupyter_capacity.admission.limits import UserLimits
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.admission.records import retention, usage
-from jupyter_capacity.admission.records.state import State
 from jupyter_capacity.admission.settings import AdmissionSettings
+from jupyter_capacity.clusters import snapshots
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from jupyter_capacity.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.records import retention, usage
+from jupyter_capacity.records.state import State
 
 
 @pytest.fixture

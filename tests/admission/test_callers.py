@@ -10,16 +10,16 @@ import pytest
 
 from jupyter_capacity.admission.interface import Caller, Inquiry, Own, Refused
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.admission.records.decisions import DecisionFilter
-from jupyter_capacity.admission.records.state import State
 from jupyter_capacity.admission.settings import AdmissionSettings
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
+from jupyter_capacity.records.decisions import DecisionFilter
+from jupyter_capacity.records.state import State
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.testing import GIB, Resources
-from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 
 OWNER, OTHER = Caller("owner", "analyst"), Caller("other", "student")
 # The driver and its one executor take 45 of the sandbox's 60 GiB.

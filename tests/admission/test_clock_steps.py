@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from jupyter_capacity.admission.records.decisions import DAY_SECONDS, DecisionFilter
+from jupyter_capacity.records.decisions import DAY_SECONDS, DecisionFilter
 from tests.admission.jobs import ONE, THREE, TWO, asking, held
 
 HOUR = 3600

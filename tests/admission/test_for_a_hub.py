@@ -6,14 +6,14 @@ import logging
 import pytest
 
 from jupyter_capacity.admission import lines
-from jupyter_capacity.admission.records import decisions
-from jupyter_capacity.admission.records.decisions import DecisionFilter
+from jupyter_capacity.hub.service import app
 from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.policy.store import PolicyStore
-from jupyter_capacity.service import app
+from jupyter_capacity.records import decisions
+from jupyter_capacity.records.decisions import DecisionFilter
 from jupyter_capacity.testing import GIB, Resources
 from tests.admission.jobs import ONE, THREE, TWO, asking, held
-from tests.server.harness import eventually
+from tests.support.harness import eventually
 
 LOG = logging.getLogger()
 

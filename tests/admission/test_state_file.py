@@ -13,13 +13,13 @@ from pathlib import Path
 import pytest
 
 from jupyter_capacity.admission.interface import Inquiry
-from jupyter_capacity.admission.records import database, files, storage
-from jupyter_capacity.admission.records.database import Database
-from jupyter_capacity.admission.records.decisions import DecisionFilter
-from jupyter_capacity.admission.records.files import SCHEMA_VERSION
-from jupyter_capacity.admission.records.kept import Kept
-from jupyter_capacity.admission.remote.messages import Profile
+from jupyter_capacity.hub.messages import Profile
 from jupyter_capacity.model.errors import Unavailable
+from jupyter_capacity.records import database, files, storage
+from jupyter_capacity.records.database import Database
+from jupyter_capacity.records.decisions import DecisionFilter
+from jupyter_capacity.records.files import SCHEMA_VERSION
+from jupyter_capacity.records.kept import Kept
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.testing import GIB
@@ -32,7 +32,7 @@ from tests.admission.damage import (
     truncate,
 )
 from tests.admission.jobs import ONE, THREE, TWO, asking, held
-from tests.server.harness import eventually
+from tests.support.harness import eventually
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "state"
 LOG = logging.getLogger()

@@ -4,7 +4,7 @@ from jupyter_capacity.admission import waiting
 from jupyter_capacity.admission.interface import Caller, Inquiry
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import Request
-from tests.server.harness import eventually
+from tests.support.harness import eventually
 
 
 def test_a_programs_wait_outlasts_an_outage_where_the_policy_only_warns(

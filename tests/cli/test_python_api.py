@@ -6,8 +6,8 @@ import pytest
 
 from jupyter_capacity import Refused, check_job, wait_for_room
 from jupyter_capacity.testing.spark import installed_pyspark
-from tests.policy.files import write_policy
-from tests.requirements import require
+from tests.support.policy_files import write_policy
+from tests.support.requirements import require
 
 pytestmark = pytest.mark.usefixtures("policy_file")
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, QueueSpec
-from tests.policy.files import write_policy
 from tests.spark.commands import PHOTON
+from tests.support.policy_files import write_policy
 
 COMMAND = [sys.executable, "-m", "jupyter", "capacity"]
 
@@ -138,7 +138,7 @@ def test_it_loads_neither_the_server_nor_other_subcommands(policy_file):
         [sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True
     )
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "jupyter_capacity.yarn.reader" in loaded
+    assert "jupyter_capacity.clusters.yarn.reader" in loaded
     assert not loaded & {"tornado", "jupyter_server", "jupyter_capacity.testing"}
 
 

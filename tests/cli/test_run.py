@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.server import IPYKERNEL
+from tests.support.server import IPYKERNEL
 
 STORED_PICK = Path(__file__).parents[2] / "ui-tests" / "fixtures" / "pick-version-1.ipynb"
 

@@ -15,7 +15,7 @@ from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 
 from jupyter_capacity.server.function_check.kernel_requests import ask_kernel
-from tests.requirements import require
+from tests.support.requirements import require
 
 pytestmark = pytest.mark.timeout(900)
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from jupyter_capacity.testing import SimulatedCluster, wait_until
-from tests.hub.harness import Hub
+from tests.support.hub import Hub
 
 SIX = [f"user{number}" for number in range(1, 7)]
 SETTINGS = {

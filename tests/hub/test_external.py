@@ -20,17 +20,17 @@ import requests
 from filelock import FileLock
 
 from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
-from jupyter_capacity.admission.remote import link, waits
-from jupyter_capacity.admission.remote.admissions import RemoteAdmissions
 from jupyter_capacity.admission.settings import AdmissionSettings
 from jupyter_capacity.cli.doctor_service import service_findings
+from jupyter_capacity.hub.client import link, waits
+from jupyter_capacity.hub.client.admissions import RemoteAdmissions
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.testing import wait_until
 from tests.hub.conftest import SIX
-from tests.hub.harness import call
-from tests.policy.files import write_policy
-from tests.server.harness import eventually
+from tests.support.harness import eventually
+from tests.support.hub import call
+from tests.support.policy_files import write_policy
 
 CALLER = Caller("", "ignored")
 THIRD = Inquiry(Job(parse_request({"queue": "sandbox", "executors": 2, "executor_memory": "8g"})))

@@ -1,9 +1,9 @@
 """Who holds a queue, through the service."""
 
-from jupyter_capacity.admission.hub_settings import HubSettings
+from jupyter_capacity.hub.settings import HubSettings
 from jupyter_capacity.testing import GIB, Resources, wait_until
-from tests.hub.harness import User
 from tests.server.spark_driver import Driver
+from tests.support.hub import User
 
 
 def seen_by(user, route="holders?queue=etl"):

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.notebook import Notebook, until
-from benchmarks.server import running_server
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
 from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
 from tests.hub.conftest import SIX
-from tests.hub.harness import Hub, at_once, call
-from tests.requirements import require
-from tests.sessions.test_on_hadoop import COUNT, SMALL, applications, building
+from tests.integration.sessions.test_on_hadoop import COUNT, SMALL, applications, building
+from tests.support.hub import Hub, at_once, call
+from tests.support.notebook import Notebook, until
+from tests.support.requirements import require
+from tests.support.server import running_server
 
 pytestmark = pytest.mark.timeout(900)
 

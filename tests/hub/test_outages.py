@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from jupyter_capacity.testing import SimulatedCluster, wait_until
 from tests.admission.damage import damage_page
-from tests.hub.harness import Hub, at_once, call
-from tests.server.harness import PROBE
+from tests.support.harness import PROBE
+from tests.support.hub import Hub, at_once, call
 
 THIRD = {"queue": "sandbox", "executors": 2, "executor_memory": "8g"}
 

@@ -9,9 +9,9 @@ import zlib
 
 import pytest
 
-from jupyter_capacity.admission.records.decisions import Decision
+from jupyter_capacity.records.decisions import Decision
 from jupyter_capacity.testing import GIB, Resources, wait_until
-from tests.hub.harness import User, call
+from tests.support.hub import User, call
 
 ACCESS = "access:services!service=capacity"
 FULL = {"queue": "sandbox"}

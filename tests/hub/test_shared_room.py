@@ -5,7 +5,7 @@ import time
 from collections import Counter
 
 from jupyter_capacity.testing import GIB, Resources, wait_until
-from tests.hub.harness import at_once
+from tests.support.hub import at_once
 
 # A 1 GiB driver and two 9 GiB executors: three fit in the sandbox's 60 GiB.
 THIRD = {"queue": "sandbox", "executors": 2, "executor_memory": "8g"}

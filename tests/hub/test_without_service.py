@@ -1,7 +1,7 @@
 """A Hub whose servers share only a policy file, as the manual's other page sets it up."""
 
 from jupyter_capacity.testing import SimulatedCluster
-from tests.hub.harness import Hub, User
+from tests.support.hub import Hub, User
 
 ADMIN_SCOPE = "custom:capacity:admin"
 

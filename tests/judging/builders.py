@@ -1,13 +1,13 @@
 """Small snapshots, written in GiB, and the judge with YARN's rules."""
 
+from jupyter_capacity.clusters.yarn.forecast.forecaster import YarnForecaster
+from jupyter_capacity.clusters.yarn.forecast.rounding import DEFAULT_ROUNDING
 from jupyter_capacity.judging import judge as judging
 from jupyter_capacity.judging.rows import listed_places, rows_at
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import Partition, Queue, Share, Snapshot
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from jupyter_capacity.yarn.forecast.forecaster import YarnForecaster
-from jupyter_capacity.yarn.forecast.rounding import DEFAULT_ROUNDING
 
 NO_THRESHOLD = Policy(QueuePolicy(threshold_percent=100))
 

@@ -3,12 +3,12 @@
 import pytest
 
 from jupyter_capacity.admission.claims import with_claims
+from jupyter_capacity.clusters.yarn.settings.cluster import ClusterSettings
+from jupyter_capacity.clusters.yarn.versions import Release
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import NOTHING
 from jupyter_capacity.model.snapshot import Partition
 from jupyter_capacity.policy.rules import Policy
-from jupyter_capacity.yarn.settings.cluster import ClusterSettings
-from jupyter_capacity.yarn.versions import Release
 from tests.judging.builders import cluster, gib, job, judge, judgement, queue, rows_of, share
 
 APACHE = "yarn.resourcemanager.node-labels.am.default-node-label-expression"

@@ -20,7 +20,7 @@ from jupyter_capacity.policy.globs import QueueGlobs
 from jupyter_capacity.policy.rules import SETTING_NAMES, Policy, QueuePolicy, Rule
 from jupyter_capacity.policy.state import load_policy
 from jupyter_capacity.policy.text import MAX_FILE_BYTES, decode, parse_text
-from tests.policy.files import write_policy
+from tests.support.policy_files import write_policy
 
 GLOB_PARTS = ["*", "?", ".", "ab", "c", "team", "7", "root", "[a-c]", "[!x]", "[", "]"]
 VERSION_1 = Path(__file__).parents[1] / "fixtures/policy/version-1.toml"

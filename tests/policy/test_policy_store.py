@@ -22,7 +22,7 @@ from jupyter_capacity.policy.reader import PolicyReader
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.policy.state import load_policy
 from jupyter_capacity.policy.store import PolicyStore, Writer
-from tests.policy.files import write_policy
+from tests.support.policy_files import write_policy
 
 OLD = "# Ours\nthreshold_percent = 90\n"
 # Written by the first release. Every later one must read it; do not edit it.

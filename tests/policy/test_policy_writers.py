@@ -15,8 +15,8 @@ from jupyter_capacity.policy.document import InvalidPolicy, check_document
 from jupyter_capacity.policy.history import read_history
 from jupyter_capacity.policy.state import current_policy, load_policy
 from jupyter_capacity.policy.store import PolicyStore, Writer
-from tests.policy.files import write_policy
-from tests.requirements import require
+from tests.support.policy_files import write_policy
+from tests.support.requirements import require
 
 OLD = "threshold_percent = 90\n"
 HALF, REST = "# Stricter\nwait_seconds = 1\n", "threshold_percent = 80\n"

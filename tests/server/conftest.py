@@ -7,7 +7,7 @@ import pytest
 # Not a plugin of the whole suite, because its automatic fixtures make a server for every test.
 from pytest_jupyter.jupyter_server import *  # noqa: F403
 
-from tests.server.harness import Harness
+from tests.support.harness import Harness
 
 _SITE_VARIABLES = (
     "SPARK",

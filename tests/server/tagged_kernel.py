@@ -3,7 +3,7 @@
 import asyncio
 
 from jupyter_capacity.server.applications.clean_up import LEFT_BEHIND_EVENT
-from tests.server.harness import eventually
+from tests.support.harness import eventually
 
 
 class Kernel:

@@ -5,9 +5,9 @@ from jupyter_server.auth import Authorizer, IdentityProvider, User
 from prometheus_client import REGISTRY
 
 from jupyter_capacity.policy import reader
-from jupyter_capacity.server.monitoring import DECISION_EVENT, POLICY_EVENT
-from tests.policy.files import write_policy
-from tests.server.harness import eventually
+from jupyter_capacity.records.monitoring import DECISION_EVENT, POLICY_EVENT
+from tests.support.harness import eventually
+from tests.support.policy_files import write_policy
 
 POLICY = "capacity/v1/policy"
 GPU = {"queue": "research", "partition": "gpu"}

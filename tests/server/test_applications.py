@@ -5,8 +5,8 @@ import json
 
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import GIB, Resources
-from tests.server.harness import eventually
 from tests.server.tagged_kernel import Kernel, listen_for_notices
+from tests.support.harness import eventually
 
 ID = "application_1700000000000_0007"
 

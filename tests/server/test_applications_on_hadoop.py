@@ -8,9 +8,9 @@ import requests
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
 from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
-from tests.requirements import require
-from tests.server.harness import eventually
 from tests.server.tagged_kernel import Kernel, listen_for_notices
+from tests.support.harness import eventually
+from tests.support.requirements import require
 
 LAYOUT = replace(
     DEFAULT_LAYOUT,

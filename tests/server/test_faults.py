@@ -8,11 +8,11 @@ import threading
 
 import psutil
 
-from jupyter_capacity.admission import snapshots
 from jupyter_capacity.admission.reservations import Reservations
-from jupyter_capacity.admission.snapshots import SnapshotCache
+from jupyter_capacity.clusters import snapshots
+from jupyter_capacity.clusters.snapshots import SnapshotCache
 from jupyter_capacity.model.errors import ClusterError
-from tests.server.harness import eventually
+from tests.support.harness import eventually
 
 FULL = {"queue": "sandbox"}
 

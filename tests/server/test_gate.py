@@ -15,7 +15,7 @@ from jupyter_server.services.kernels.kernelmanager import (
 from tornado.web import HTTPError
 
 from jupyter_capacity.testing import QueueSpec
-from tests.server.harness import BASE_URL, TOKEN, eventually
+from tests.support.harness import BASE_URL, TOKEN, eventually
 
 FULL = {"queue": "sandbox"}
 ROOMY = {"queue": "etl"}

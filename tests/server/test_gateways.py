@@ -8,9 +8,9 @@ import pytest
 from jupyter_server.gateway.gateway_client import GatewayClient
 
 from jupyter_capacity.spark.tags import detached_tag
-from tests.gateway import enterprise_gateway  # noqa: F401
-from tests.requirements import require
-from tests.server.harness import eventually
+from tests.support.gateway import enterprise_gateway  # noqa: F401
+from tests.support.harness import eventually
+from tests.support.requirements import require
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from jupyter_server.base.call_context import CallContext
 from tornado.web import HTTPError
 
-from tests.server.harness import eventually
+from tests.support.harness import eventually
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from jupyter_capacity.testing import GIB
-from tests.server.harness import PROBE
+from tests.support.harness import PROBE
 
 ETL = {"queue": "etl"}
 

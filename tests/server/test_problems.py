@@ -1,15 +1,15 @@
-"""Watching a simulated Spark driver. tests/sessions/test_stuck_jobs.py has the real one."""
+"""Watching a simulated Spark driver. test_stuck_jobs.py has the real one."""
 
 import asyncio
 import json
 
 import pytest
 
+from jupyter_capacity.clusters.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
 from jupyter_capacity.server.applications import starvation, watching
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import GIB, Resources
 from jupyter_capacity.testing.simulated.transport import Reply
-from jupyter_capacity.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
 from tests.server.spark_driver import Driver, ago
 from tests.server.tagged_kernel import Kernel
 from tests.spark.test_plans import JOIN_THEN_COUNT

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from jupyter_capacity.admission.records.decisions import DAY_SECONDS, Decision
+from jupyter_capacity.records.decisions import DAY_SECONDS, Decision
 from jupyter_capacity.web.routes import records
 from tests.admission.damage import damage_page
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from jupyter_capacity.testing import GIB, Resources
-from tests.server.harness import eventually
+from tests.support.harness import eventually
 
 # A 1 GiB driver and two 9 GiB executors: three fit in the sandbox's 60 GiB.
 THIRD = {"queue": "sandbox", "executors": 2, "executor_memory": "8g"}

@@ -11,7 +11,7 @@ from jupyter_server.auth import Authorizer
 from openapi_spec_validator import validate
 
 from jupyter_capacity.spark.request import Request
-from tests.server.harness import OPENAPI
+from tests.support.harness import OPENAPI
 
 OPERATIONS = [
     (method.upper(), re.sub(r"{\w+}", "0", path)[1:])

@@ -9,7 +9,7 @@ import psutil
 import requests
 
 from jupyter_capacity.testing import wait_until
-from tests.server.harness import PROBE, eventually
+from tests.support.harness import PROBE, eventually
 
 ARGV = [*PROBE, "sparkmagic.kernels.pysparkkernel"]
 

@@ -6,8 +6,8 @@ import pytest
 from prometheus_client import REGISTRY
 
 from jupyter_capacity.admission import lines
-from jupyter_capacity.server.monitoring import DECISION_EVENT
-from tests.server.harness import eventually
+from jupyter_capacity.records.monitoring import DECISION_EVENT
+from tests.support.harness import eventually
 
 FULL = {"queue": "sandbox"}
 # The driver and its one executor take 45 of the sandbox's 60 GiB.

@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
-from jupyter_capacity.admission import lines, snapshots
+from jupyter_capacity.admission import lines
+from jupyter_capacity.clusters import snapshots
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
-from tests.server.harness import eventually
+from tests.support.harness import eventually
 
 SMALL = {"queue": "sandbox"}
 # The driver and its one executor take 45 of the sandbox's 60 GiB.

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from jupyter_capacity.web.routes import queues
-from tests.server.harness import BASE_URL, TOKEN, eventually
+from tests.support.harness import BASE_URL, TOKEN, eventually
 
 SIZE = "executors=30&executor_memory=8g"
 

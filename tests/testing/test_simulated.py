@@ -114,4 +114,8 @@ def test_it_is_independent_of_the_code_that_it_tests():
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
     assert "jupyter_capacity.testing.simulated.scheduler" in modules
-    assert {"jupyter_capacity.judging.judge", "jupyter_capacity.yarn", "pytest"}.isdisjoint(modules)
+    assert {
+        "jupyter_capacity.judging.judge",
+        "jupyter_capacity.clusters.yarn",
+        "pytest",
+    }.isdisjoint(modules)

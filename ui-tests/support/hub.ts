@@ -4,7 +4,7 @@ import { join } from 'node:path';
 
 import { PythonServer } from './server';
 
-const CONFIG = join(__dirname, '../../tests/hub/jupyterhub_config.py');
+const CONFIG = join(__dirname, '../../tests/support/jupyterhub_config.py');
 
 /** A real JupyterHub with the service, set up as the manual prints it. */
 export class Hub extends PythonServer {

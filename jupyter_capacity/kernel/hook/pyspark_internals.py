@@ -1,4 +1,4 @@
-"""Every place where we reach into PySpark. tests/sessions/test_on_hadoop.py runs each of them."""
+"""Every place where we reach into PySpark. The session tests on Hadoop run each of them."""
 
 from __future__ import annotations
 

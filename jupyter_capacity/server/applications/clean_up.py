@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from jupyter_events import EventLogger
 
+from jupyter_capacity.clusters.yarn.applications import Application, kill_application
+from jupyter_capacity.clusters.yarn.connection.client import NotOffered
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.wording import printable
 from jupyter_capacity.server.applications.listing import Listings, driven_by
 from jupyter_capacity.server.kernels import KernelRecord
-from jupyter_capacity.yarn.applications import Application, kill_application
-from jupyter_capacity.yarn.connection.client import NotOffered
 
 T = TypeVar("T")
 

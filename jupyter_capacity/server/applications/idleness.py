@@ -3,13 +3,14 @@
 import math
 from contextlib import suppress
 
-from jupyter_capacity.admission.queues import View, row_of
+from jupyter_capacity.admission.view import View
+from jupyter_capacity.clusters.yarn.applications import Application, waiting_applications
+from jupyter_capacity.clusters.yarn.forecast.lookup import is_same_queue
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.model.wording import duration, rough_memory
+from jupyter_capacity.queues.table import row_of
 from jupyter_capacity.server.applications.listing import Listings
-from jupyter_capacity.yarn.applications import Application, waiting_applications
-from jupyter_capacity.yarn.forecast.lookup import is_same_queue
 
 
 def idle_after_seconds(application: Application, view: View, queue: str) -> float:

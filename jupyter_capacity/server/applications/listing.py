@@ -6,14 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from jupyter_capacity.admission.blocking import Threads, shared_task
-from jupyter_capacity.admission.holders.owners import known_to_yarn_as
-from jupyter_capacity.admission.remote.applications import RemoteApplications
+from jupyter_capacity.clusters.yarn.applications import Application, tagged_applications
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.concurrency import Threads, shared_task
+from jupyter_capacity.hub.client.applications import RemoteApplications
 from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.queues.holders.owners import known_to_yarn_as
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.spark.tags import detached_tag, session_prefix
-from jupyter_capacity.yarn.applications import Application, tagged_applications
-from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 
 T = TypeVar("T")
 

@@ -4,8 +4,8 @@ import os
 from collections import deque
 from dataclasses import dataclass, field
 
-from jupyter_capacity.admission.holders.owners import KernelMark, Owner, known_to_yarn_as
-from jupyter_capacity.admission.remote.applications import RemoteApplications
+from jupyter_capacity.hub.client.applications import RemoteApplications
+from jupyter_capacity.queues.holders.owners import KernelMark, Owner, known_to_yarn_as
 from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
 

@@ -7,9 +7,13 @@ from functools import partial
 
 from msgspec import Struct, structs
 
-from jupyter_capacity.admission.blocking import shared_task
 from jupyter_capacity.admission.interface import Admissions, Own
-from jupyter_capacity.admission.queues import View
+from jupyter_capacity.admission.view import View
+from jupyter_capacity.clusters.yarn.applications import Application, Asking, still_asking
+from jupyter_capacity.clusters.yarn.diagnostics import ApplicationStatus, problems_of, status_of
+from jupyter_capacity.clusters.yarn.forecast.lookup import find_queue, is_same_queue
+from jupyter_capacity.clusters.yarn.spark_ui.watch import Sight
+from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.model.errors import ClusterError, TooMany
 from jupyter_capacity.model.forecast import QueueNotFound
 from jupyter_capacity.model.problem import Problem
@@ -21,10 +25,6 @@ from jupyter_capacity.server.applications.watching import Look, Watcher
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.web.errors import Failure
-from jupyter_capacity.yarn.applications import Application, Asking, still_asking
-from jupyter_capacity.yarn.diagnostics import ApplicationStatus, problems_of, status_of
-from jupyter_capacity.yarn.forecast.lookup import find_queue, is_same_queue
-from jupyter_capacity.yarn.spark_ui.watch import Sight
 
 _MOST_SHOWN = 10
 _MOST_WATCHED = 3

@@ -7,7 +7,10 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from jupyter_capacity.admission.holdings import without_applications
-from jupyter_capacity.admission.queues import View
+from jupyter_capacity.admission.view import View
+from jupyter_capacity.clusters.yarn.applications import Application, Asking
+from jupyter_capacity.clusters.yarn.forecast.forecaster import YarnForecaster
+from jupyter_capacity.clusters.yarn.forecast.lookup import submit_name
 from jupyter_capacity.judging.alternatives import describe_alternative, find_alternatives
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.forecast import Forecast
@@ -20,9 +23,6 @@ from jupyter_capacity.spark.diagnosis.fixes import GIB, Fix, in_new_session
 from jupyter_capacity.spark.diagnosis.stages import request_of
 from jupyter_capacity.spark.settings import FIELD_SETTINGS
 from jupyter_capacity.spark.sizes import spark_size
-from jupyter_capacity.yarn.applications import Application, Asking
-from jupyter_capacity.yarn.forecast.forecaster import YarnForecaster
-from jupyter_capacity.yarn.forecast.lookup import submit_name
 
 PATIENCE_SECONDS = 15
 """YARN takes a moment even where there is room."""

@@ -5,20 +5,20 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from jupyter_capacity.admission.holders.owners import Owner
-from jupyter_capacity.model.errors import Conflict, Forbidden, NotFound
-from jupyter_capacity.model.log import Log
-from jupyter_capacity.model.wording import printable, quoted
-from jupyter_capacity.server.applications.listing import Listings
-from jupyter_capacity.server.kernels import KernelRecord
-from jupyter_capacity.yarn.applications import (
+from jupyter_capacity.clusters.yarn.applications import (
     Application,
     is_id,
     kill_application,
     read_application,
 )
-from jupyter_capacity.yarn.connection.client import NotOffered, ResourceManagerClient
-from jupyter_capacity.yarn.spark_ui.api import SparkApi
+from jupyter_capacity.clusters.yarn.connection.client import NotOffered, ResourceManagerClient
+from jupyter_capacity.clusters.yarn.spark_ui.api import SparkApi
+from jupyter_capacity.model.errors import Conflict, Forbidden, NotFound
+from jupyter_capacity.model.log import Log
+from jupyter_capacity.model.wording import printable, quoted
+from jupyter_capacity.queues.holders.owners import Owner
+from jupyter_capacity.server.applications.listing import Listings
+from jupyter_capacity.server.kernels import KernelRecord
 
 _SECONDS_TO_CANCEL = 5
 _SECONDS_TO_END = 15

@@ -5,14 +5,14 @@ import math
 import time
 from typing import NamedTuple
 
-from jupyter_capacity.admission.blocking import shared_task
+from jupyter_capacity.clusters.yarn.applications import Application
+from jupyter_capacity.clusters.yarn.connection.client import NotOffered, ResourceManagerClient
+from jupyter_capacity.clusters.yarn.spark_ui.api import OverBudget
+from jupyter_capacity.clusters.yarn.spark_ui.watch import Sight, SparkWatch
+from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.server.applications.listing import Listings
-from jupyter_capacity.yarn.applications import Application
-from jupyter_capacity.yarn.connection.client import NotOffered, ResourceManagerClient
-from jupyter_capacity.yarn.spark_ui.api import OverBudget
-from jupyter_capacity.yarn.spark_ui.watch import Sight, SparkWatch
 
 _LOOK_EVERY_SECONDS = 2
 # A finding costs more requests, and its user already knows.

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
-from jupyter_capacity.admission.blocking import shared_task
+from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.functions.kernel.serializers import (
     SERIALIZER_MODULES,
     provided_names,

@@ -13,7 +13,7 @@ from typing import Any
 import zmq
 from jupyter_client.jsonutil import json_default
 
-from jupyter_capacity.admission.blocking import shared_task
+from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.kernel.hook.link import QUESTION
 from jupyter_capacity.server.sessions.link import Channel, Link, Message
 

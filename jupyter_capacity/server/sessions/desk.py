@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from jupyter_capacity.admission.blocking import shared_task
 from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused
 from jupyter_capacity.admission.waiting import admit_when_free
+from jupyter_capacity.clusters.yarn.applications import Application
+from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.kernel.sent_source import stop_expression
 from jupyter_capacity.model.errors import CapacityError, Conflict
 from jupyter_capacity.model.log import Log
@@ -25,7 +26,6 @@ from jupyter_capacity.server.sessions.session import OPEN_TO_CHOICE, SparkSessio
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.layers.stack import Layers
 from jupyter_capacity.spark.request import Request, parse_request
-from jupyter_capacity.yarn.applications import Application
 
 _SECONDS_TO_STOP_BY_ITSELF = 3
 _REFRESH_PATIENCE_SECONDS = 0.4

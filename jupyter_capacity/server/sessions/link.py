@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from jupyter_client.session import Session
 
-from jupyter_capacity.admission.blocking import shared_task
+from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.kernel.hook.link import QUESTION
 
 Message = dict[str, Any]

@@ -8,8 +8,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from jupyter_capacity.admission.blocking import shared_task
 from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused
+from jupyter_capacity.clusters.yarn.applications import Application
+from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.model.errors import CapacityError, TooMany
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.listing import Listings
@@ -19,7 +20,6 @@ from jupyter_capacity.server.sessions.asked import Asked
 from jupyter_capacity.spark.containers import initial_executors
 from jupyter_capacity.spark.settings import FIELD_SETTINGS
 from jupyter_capacity.spark.tags import session_prefix
-from jupyter_capacity.yarn.applications import Application
 
 State = Literal["judging", "held", "refused", "submitted", "running", "moving", "stopped", "ended"]
 OPEN_TO_CHOICE = ("held", "refused", "submitted")

@@ -1,10 +1,10 @@
 """What the note under a cell says."""
 
+from jupyter_capacity.clusters.yarn.applications import Application
+from jupyter_capacity.clusters.yarn.diagnostics import problems_of
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.model.wording import count
 from jupyter_capacity.spark.request import Request
-from jupyter_capacity.yarn.applications import Application
-from jupyter_capacity.yarn.diagnostics import problems_of
 
 MESSAGE_BY_STATE = {
     "judging": "The cluster is being asked about this session.",

@@ -7,12 +7,11 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from jupyter_capacity.admission.holders.lists import HolderLists, IdleHolders
 from jupyter_capacity.admission.interface import Admissions
-from jupyter_capacity.admission.queues import View, judged_rows
-from jupyter_capacity.admission.records.database import Database
-from jupyter_capacity.admission.records.replay import PastWeek
-from jupyter_capacity.admission.snapshots import SnapshotCache, Status
+from jupyter_capacity.admission.view import View
+from jupyter_capacity.clusters.snapshots import SnapshotCache, Status
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.clusters.yarn.forecast.forecaster import YarnForecaster
 from jupyter_capacity.judging.preview import (
     Comparison,
     PreviewRow,
@@ -30,10 +29,12 @@ from jupyter_capacity.policy.document import (
     policy_of,
 )
 from jupyter_capacity.policy.rules import Policy, names_kernel
+from jupyter_capacity.queues.holders.lists import HolderLists, IdleHolders
+from jupyter_capacity.queues.table import judged_rows
+from jupyter_capacity.records.database import Database
+from jupyter_capacity.records.replay import PastWeek
 from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.operation import operation
-from jupyter_capacity.yarn.connection.client import ResourceManagerClient
-from jupyter_capacity.yarn.forecast.forecaster import YarnForecaster
 
 
 class Connection(Struct):

@@ -8,9 +8,10 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from jupyter_capacity.admission.queues import Queues, View, describe_queues, on_any_row
-from jupyter_capacity.admission.windows import Catalogue, Viewport, describe_window
+from jupyter_capacity.admission.view import View
 from jupyter_capacity.model.validation import about
+from jupyter_capacity.queues.paging import Catalogue, Viewport, describe_window
+from jupyter_capacity.queues.table import Queues, describe_queues, on_any_row
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import MAX_NAME_LENGTH, Request, parse_size
 from jupyter_capacity.web.operation import Parameter, operation

@@ -10,10 +10,10 @@ from msgspec import Struct, structs
 
 from jupyter_capacity.admission.activity import Activity
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.admission.records.decisions import Decision, DecisionFilter
-from jupyter_capacity.admission.records.usage import Period, Usage
 from jupyter_capacity.model.errors import InvalidInput, Unavailable
 from jupyter_capacity.model.snapshot import ROOT
+from jupyter_capacity.records.decisions import Decision, DecisionFilter
+from jupyter_capacity.records.usage import Period, Usage
 from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.operation import Parameter, operation
 

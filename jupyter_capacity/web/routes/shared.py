@@ -1,10 +1,11 @@
 """The routes that belong where admission runs: in the service if there is one, else the server."""
 
 from jupyter_capacity.admission.local import LocalAdmissions
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.policy.store import PolicyStore
+from jupyter_capacity.queues.holders.lists import HolderLists
 from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.routes import cluster, policy, records
-from jupyter_capacity.yarn.connection.client import ResourceManagerClient
 
 _OF_THE_POLICY = (
     policy.PolicyHandler,
@@ -28,6 +29,7 @@ SHARED_HANDLERS = (
 
 def shared_routes(
     admissions: LocalAdmissions,
+    holders: HolderLists,
     policies: PolicyStore,
     administrators: policy.Administrators,
     client: ResourceManagerClient | None,
@@ -44,5 +46,5 @@ def shared_routes(
             "database": admissions.state.database,
             "client": client,
         },
-        cluster.IdleHoldersHandler: {"holders": admissions.holders},
+        cluster.IdleHoldersHandler: {"holders": holders},
     }

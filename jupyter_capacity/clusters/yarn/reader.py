@@ -1,0 +1,217 @@
+"""Reads a snapshot. Only the scheduler's reply is essential; the rest sharpens the answer."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+from urllib.parse import quote
+
+from jupyter_capacity.clusters.yarn.connection.client import (
+    Deadline,
+    NotOffered,
+    ResourceManagerClient,
+)
+from jupyter_capacity.clusters.yarn.connection.discovery import conf_directories
+from jupyter_capacity.clusters.yarn.connection.hadoop_conf import UnusableFile, parse_xml
+from jupyter_capacity.clusters.yarn.replies.decoding import Reply, decode
+from jupyter_capacity.clusters.yarn.replies.details import (
+    ClusterDetails,
+    parse_container_bounds,
+    parse_exclusivity,
+    parse_nodes,
+    parse_scheduler_conf,
+)
+from jupyter_capacity.clusters.yarn.replies.scheduler import parse_scheduler
+from jupyter_capacity.clusters.yarn.settings.capacity import PREFIX, CapacitySettings, below
+from jupyter_capacity.clusters.yarn.settings.cluster import ClusterSettings
+from jupyter_capacity.clusters.yarn.settings.fair import Allocations
+from jupyter_capacity.clusters.yarn.settings.files import (
+    CAPACITY_FILE,
+    allocation_file_name,
+    find_file,
+    read_capacity_file,
+)
+from jupyter_capacity.clusters.yarn.versions import Release
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.snapshot import Snapshot
+
+# Settings change rarely, and an endpoint that has failed should not slow every read.
+_SETTINGS_KEPT_SECONDS = 60
+_RETRY_AFTER_SECONDS = 15
+
+# With another store than a file, the scheduler's settings are changed and read over HTTP.
+_STORE = "yarn.scheduler.configuration.store.class"
+_AUTHORIZER = "yarn.authorization-provider"
+_NOBODY = "jupyter-capacity-nobody"
+_ALLOWED_IN_XML = re.compile(rb"<allowed>(true|false)</allowed>")
+
+T = TypeVar("T")
+
+
+class _Access(Reply):
+    allowed: bool
+
+
+class _AccessReply(Reply):
+    allowed: bool | None = None
+    rm_queue_acl_info: _Access | None = None
+
+
+def _parse_access(body: bytes) -> bool | None:
+    if match := _ALLOWED_IN_XML.search(body):
+        return match[1] == b"true"
+    reply = decode(body, _AccessReply)
+    return (reply.rm_queue_acl_info or reply).allowed
+
+
+class _KeptDetails(NamedTuple):
+    source: tuple[object, ...]
+    expires: float
+    details: ClusterDetails
+
+
+class ClusterReader:
+    """Blocking."""
+
+    def __init__(
+        self, client: ResourceManagerClient, directories: Sequence[Path] | None = None
+    ) -> None:
+        """`directories` may hold a copy of the scheduler's file; by default HADOOP_CONF_DIR."""
+        self.settings_remedy = ""
+        """What to do if the last snapshot lacks the scheduler's own settings."""
+        self._client = client
+        self._conf_directories = conf_directories() if directories is None else directories
+        self._settings: _KeptDetails | None = None
+        self._resting_until: dict[str, float] = {}
+        self._last: Snapshot | None = None
+
+    def read(self) -> Snapshot:
+        """The cluster now; the same object as last time if nothing has changed."""
+        deadline = self._client.new_deadline()
+        reply = self._client.get("/scheduler", deadline=deadline, parse=parse_scheduler)
+        nodes = self._optional(
+            "/nodes",
+            lambda: self._client.get(
+                "/nodes", {"states": "RUNNING"}, deadline=deadline, parse=parse_nodes, optional=True
+            ),
+        )
+        version = self._client.info.get("hadoopVersion")
+        version = version if isinstance(version, str) else None
+        details = self._read_settings(reply.kind, Release.of(version), deadline)
+        snapshot = replace(
+            reply.snapshot(replace(details, nodes=nodes)),
+            version=version,
+            simulated=self._client.info.get("simulated") is True,
+        )
+        if self._last is None or snapshot != self._last:
+            self._last = snapshot
+        return self._last
+
+    def may_submit(self, queue_path: str, user: str | None) -> bool | None:
+        """None where the ResourceManager will not tell. Without a user: whether everyone may."""
+        if user is None:
+            return self._is_open_to_all(queue_path)
+        # The right to administer a queue includes submitting to it.
+        return self._has_right(queue_path, user, ("SUBMIT_APPLICATIONS", "ADMINISTER_QUEUE"))
+
+    def lists_others_to(self, queue_path: str, user: str) -> bool:
+        """Whether YARN is known to show `user` the applications of others in this queue."""
+        settings = self._settings.details.settings if self._settings else None
+        if settings and settings.values and not settings.lists_only_viewable:
+            return True
+        return bool(self._has_right(queue_path, user, ("ADMINISTER_QUEUE",)))
+
+    def _has_right(self, queue_path: str, user: str, any_of: Sequence[str]) -> bool | None:
+        name = queue_path
+        # A name that the scheduler does not know is denied. A new queue inherits its rights.
+        if self._last and name not in self._last.queues:
+            name = name.rpartition(".")[0]
+        if self._last and not self._last.takes_full_paths:
+            name = name.rpartition(".")[2]
+        path = f"/queues/{quote(name, safe='')}/access"
+        with suppress(ClusterError):
+            for right in any_of:
+                params = {"user": user, "queue-acl-type": right}
+                allowed = self._client.get(path, params, parse=_parse_access, optional=True)
+                if allowed is not False:
+                    return allowed
+            return False
+        return None
+
+    def _is_open_to_all(self, queue_path: str) -> bool | None:
+        """YARN's own lists only ever add users, so only `*` admits one who does not exist."""
+        if self._last and not self._last.enforces_access_lists:
+            return True
+        settings = self._settings.details.settings if self._settings else None
+        # Another authorizer, such as Ranger's, can also shut single users out.
+        if not (settings and settings.values) or settings.text(_AUTHORIZER):
+            return False
+        return self.may_submit(queue_path, _NOBODY)
+
+    def _optional(self, name: str, fetch: Callable[[], T]) -> T | None:
+        if time.monotonic() < self._resting_until.get(name, 0):
+            return None
+        try:
+            return fetch()
+        except ClusterError as error:
+            rest = _SETTINGS_KEPT_SECONDS if isinstance(error, NotOffered) else _RETRY_AFTER_SECONDS
+            self._resting_until[name] = time.monotonic() + rest
+            return None
+
+    def _optional_reply(
+        self, path: str, parse: Callable[[bytes], T], deadline: Deadline
+    ) -> T | None:
+        return self._optional(
+            path, lambda: self._client.get(path, deadline=deadline, parse=parse, optional=True)
+        )
+
+    def _read_settings(self, kind: str, release: Release, deadline: Deadline) -> ClusterDetails:
+        source = (kind, self._client.active_url, self._client.info.get("startedOn"))
+        kept = self._settings
+        if kept and kept.source == source and time.monotonic() < kept.expires:
+            return kept.details
+        values = self._optional("/conf", lambda: self._client.conf(deadline=deadline))
+        if values is None and kept and kept.source == source:
+            values = dict(kept.details.settings.values)  # One failed request changes no setting.
+        settings = ClusterSettings(values or {}, release)
+        bounds = self._optional_reply("/scheduler-overview", parse_container_bounds, deadline)
+        minimum, maximum = bounds or (None, None)
+        found = ClusterDetails(
+            minimum_container=minimum or settings.minimum_container,
+            maximum_container=maximum,
+            settings=settings,
+        )
+        if kind == "capacity":
+            labels = self._optional_reply("/get-node-labels", parse_exclusivity, deadline)
+            found = replace(found, exclusive_by_label=labels or {})
+        found = self._with_scheduler_settings(found, kind, deadline)
+        self._settings = _KeptDetails(source, time.monotonic() + _SETTINGS_KEPT_SECONDS, found)
+        return found
+
+    def _with_scheduler_settings(
+        self, found: ClusterDetails, kind: str, deadline: Deadline
+    ) -> ClusterDetails:
+        settings = found.settings
+        if kind == "capacity" and settings.text(_STORE) not in ("", "file"):
+            self.settings_remedy = "Add this account to yarn.admin.acl, to read /scheduler-conf."
+            stored = self._optional_reply("/scheduler-conf", parse_scheduler_conf, deadline)
+            if stored is None:
+                return found
+            values = below(PREFIX, {**settings.values, **stored})
+            return replace(found, capacity_settings=CapacitySettings(values))
+        name = allocation_file_name(settings) if kind == "fair" else CAPACITY_FILE
+        remedy = self.settings_remedy = f"Keep a copy of the cluster's {name} in HADOOP_CONF_DIR."
+        path = find_file(self._conf_directories, name)
+        if path is None or kind == "fifo":
+            return found
+        self.settings_remedy = f"The queues in {path} are not this cluster's. {remedy}"
+        try:
+            if kind == "fair":
+                return replace(found, allocations=Allocations.of(parse_xml(path)))
+            return replace(found, capacity_settings=read_capacity_file(path, settings))
+        except UnusableFile as error:
+            self.settings_remedy = f"{error.problem} {remedy}"
+            return found

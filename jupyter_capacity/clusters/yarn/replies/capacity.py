@@ -1,0 +1,234 @@
+"""The Capacity Scheduler's reply as a snapshot."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from jupyter_capacity.clusters.yarn.forecast.rounding import DEFAULT_ROUNDING, round_up
+from jupyter_capacity.clusters.yarn.replies.capacity_json import QueueJson, children_of
+from jupyter_capacity.clusters.yarn.replies.capacity_queues import read_queue
+from jupyter_capacity.clusters.yarn.replies.capacity_shares import capacities_of
+from jupyter_capacity.clusters.yarn.replies.capacity_templates import add_templates
+from jupyter_capacity.clusters.yarn.replies.decoding import (
+    ResourceReader,
+    check_tree_size,
+    lists_gpus,
+)
+from jupyter_capacity.clusters.yarn.replies.details import (
+    ClusterDetails,
+    build_partition,
+    largest_container,
+)
+from jupyter_capacity.clusters.yarn.settings.capacity import PREFIX, below
+from jupyter_capacity.clusters.yarn.settings.mappings import queue_mappings
+from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.snapshot import (
+    DEFAULT_PARTITION,
+    ROOT,
+    Hidden,
+    Partition,
+    Queue,
+    Rounding,
+    Share,
+    Snapshot,
+)
+
+# The preemption monitor leaves a queue alone until it is this far over its guarantee.
+_PREEMPTED_FROM = 1.1
+
+
+def capacity_snapshot(root: QueueJson, details: ClusterDetails) -> Snapshot:
+    root_capacities = capacities_of(root, is_root=True)
+    tree = list(_walk(root))
+    # Which of these a reply has depends on the version.
+    samples = root_capacities[0].effective_max_resource, root.maximum_allocation
+    read = ResourceReader(any(map(lists_gpus, (*samples, tree[-1][0].resources_used))))
+    own = details.capacity_settings
+    if own and own.is_copy and not own.describes({path: json.capacity for json, path, _ in tree}):
+        details = replace(details, capacity_settings=None)
+    partitions = _partitions(tree, details, read)
+    queues = {
+        path: read_queue(json, path, parent, partitions, details, read)
+        for json, path, parent in tree
+    }
+    _total_the_root(queues, partitions)
+    _total_the_held_back(queues)
+    enforces_cores = _enforces_cores(queues, partitions)
+    _settle_percentages(queues.values(), enforces_cores)
+    _mark_reclaimable(queues)
+    minimum = details.minimum_container or _guess_minimum(queues.values())
+    step = Resources(max(minimum.memory_mib, 1), max(minimum.vcores, 1) if enforces_cores else 1)
+    if root_capacities[0].effective_min_resource is None:
+        _round_guarantees(queues.values(), Rounding(step, step))
+    add_templates([(json, queues[path]) for json, path, _ in tree], queues, details)
+    snapshot = Snapshot(
+        "capacity",
+        queues,
+        partitions,
+        Rounding(step, step),
+        enforces_cores,
+        exempts_first_driver=True,
+        lists_partitions=root.capacities is not None
+        or (details.nodes is not None and not any(n.partition for n in details.nodes)),
+        largest_container=largest_container(partitions.values(), details),
+    )
+    return _with_settings(snapshot, tree[-1][0], details)
+
+
+def _with_settings(snapshot: Snapshot, leaf: QueueJson, details: ClusterDetails) -> Snapshot:
+    """Any `leaf` shows which fields this version reports."""
+    cluster, own = details.settings, details.capacity_settings
+    release = cluster.release
+    has_running_limits = release.limits_parallel_applications
+    # A site may keep its mappings in yarn-site.xml.
+    mappings = queue_mappings(own.values if own else below(PREFIX, cluster.values), cluster)
+    unread: dict[Hidden, bool] = {
+        "settings": not cluster.values,
+        "labels": len(snapshot.partitions) > 1 and not details.exclusive_by_label,
+    }
+    if not own:
+        unread |= {
+            "scheduler_settings": True,
+            "running_limits": has_running_limits and leaf.max_parallel_apps is None,
+            "ordering": leaf.ordering_policy_info is None,
+            "new_queues": release.creates_queues and leaf.auto_create_child_queue_enabled is None,
+        }
+    return replace(
+        snapshot,
+        takes_full_paths=release.takes_full_paths,
+        driver_partition=cluster.driver_label,
+        keeps_empty_driver_label=not release.is_3_4_or_later,
+        limits_each_resource_of_drivers=release.limits_each_resource_of_drivers,
+        lends_to_drivers=cluster.lends_to_drivers,
+        enforces_access_lists=cluster.enforces_access_lists,
+        unguaranteed_users_reach_cap=release.is_3_4_or_later,
+        max_running_by_user=own.max_running_by_user if own and has_running_limits else {},
+        queue_rules=mappings if own or mappings.rules else None,
+        maps_short_names=release.creates_queues and not release.is_3_4_or_later,
+        hidden=frozenset(name for name, is_unread in unread.items() if is_unread),
+    )
+
+
+def _walk(root: QueueJson) -> Iterator[tuple[QueueJson, str, str | None]]:
+    """Each queue with its path and its parent's; older versions give short names only."""
+    stack: list[tuple[QueueJson, str, str | None, int]] = [(root, ROOT, None, 1)]
+    seen = {ROOT}
+    while stack:
+        queue, path, parent, depth = stack.pop()
+        check_tree_size(depth, len(seen))
+        yield queue, path, parent
+        for child in reversed(children_of(queue)):
+            child_path = f"{path}.{child.queue_name.rpartition('.')[2]}"
+            if child_path not in seen:
+                seen.add(child_path)
+                stack.append((child, child_path, path, depth + 1))
+
+
+def _partitions(
+    tree: list[tuple[QueueJson, str, str | None]], details: ClusterDetails, read: ResourceReader
+) -> dict[str, Partition]:
+    totals: dict[str, Resources | None] = {DEFAULT_PARTITION: None}
+    totals.update(dict.fromkeys(details.exclusive_by_label))
+    for queue, _, parent in tree:
+        for capacities in capacities_of(queue, is_root=parent is None):
+            name = capacities.partition_name or DEFAULT_PARTITION
+            if parent is None and (capacities.absolute_max_capacity or 0) > 0:
+                totals[name] = read.optional(capacities.effective_max_resource)
+            else:
+                totals.setdefault(name, None)
+    nodes = details.nodes
+    # A fork that counts GPUs for its queues but not for its nodes gives no usable total.
+    if any(queue.am_limit and queue.am_limit.vendor_gpus for queue, _, _ in tree):
+        nodes = nodes if any(node.size.gpus for node in nodes or ()) else None
+    return {
+        name: build_partition(
+            total,
+            None if nodes is None else [node for node in nodes if node.partition == name],
+            lends_idle_room=not details.exclusive_by_label.get(name, True),
+        )
+        for name, total in totals.items()
+    }
+
+
+def _total_the_root(queues: Mapping[str, Queue], partitions: Mapping[str, Partition]) -> None:
+    """The root reports neither its use nor its applications."""
+    root = queues[ROOT]
+    children = [queue for queue in queues.values() if queue.parent == ROOT]
+    root.applications = sum(child.applications for child in children)
+    root.shares = shares = dict(root.shares)
+    for name, partition in partitions.items():
+        share = shares.setdefault(name, Share(cap=partition.total))
+        share.used = NOTHING
+        for child in children:
+            if name in child.shares:
+                share.used = share.used.plus(child.shares[name].used)
+
+
+def _total_the_held_back(queues: Mapping[str, Queue]) -> None:
+    for queue in reversed(list(queues.values())):
+        if queue.held_back_applications and queue.parent is not None:
+            queues[queue.parent].held_back_applications += queue.held_back_applications
+
+
+def _round_guarantees(queues: Iterable[Queue], rounding: Rounding) -> None:
+    """The versions that report no guarantee in resources round it up before they use it."""
+    for queue in queues:
+        for share in queue.shares.values():
+            share.guarantee = share.guarantee and round_up(share.guarantee, rounding)
+
+
+def _enforces_cores(queues: Mapping[str, Queue], partitions: Mapping[str, Partition]) -> bool:
+    """The reply does not name the resource calculator, but its figures give it away."""
+    for name, partition in partitions.items():
+        share, total = queues[ROOT].shares[name], partition.total
+        if total and total.gpus:
+            return True
+        if total and total.memory_mib and total.vcores and share.used_percent is not None:
+            by_memory, by_cores = (100 * share.used[i] / total[i] for i in (0, 1))
+            if by_cores > by_memory + 1 and abs(share.used_percent - by_memory) < 0.1:
+                return False
+            if by_cores > by_memory + 1 and abs(share.used_percent - by_cores) < 0.1:
+                return True
+    # The calculator that ignores cores leaves at most one in every limit that it computes.
+    return any(
+        share.drivers_limit is not None and share.drivers_limit.vcores > 1
+        for queue in queues.values()
+        for share in queue.shares.values()
+    )
+
+
+def _settle_percentages(queues: Iterable[Queue], enforces_cores: bool) -> None:
+    """Resources are exact where percentages, of different resources, may understate."""
+    for queue in queues:
+        for share in queue.shares.values():
+            cap, percent = share.cap, share.used_percent
+            if percent == 0 and share.used is NOTHING and cap and cap[0]:
+                continue
+            if cap is not None and not cap[0]:
+                percent = None
+            elif cap is not None:
+                exact = share.used.share_of(cap) if enforces_cores else share.used[0] / cap[0]
+                percent = max(percent or 0.0, 100 * exact)
+            share.used_percent = None if percent is None else round(max(percent, 0.0), 2)
+
+
+def _mark_reclaimable(queues: Mapping[str, Queue]) -> None:
+    for queue in reversed(list(queues.values())):
+        if queue.parent is None or (queue.is_leaf and not queue.preemptable):
+            continue
+        for name, share in queue.shares.items():
+            above = queues[queue.parent].shares.get(name)
+            if above is None or share.guarantee is None or share.used[0] <= share.guarantee[0]:
+                continue
+            # Drivers are the last to be preempted, so they are not counted on.
+            takeable = share.used.minus(share.drivers_used) if queue.is_leaf else share.reclaimable
+            excess = share.used.minus(share.guarantee.times(_PREEMPTED_FROM, round_up=True))
+            above.reclaimable = above.reclaimable.plus(excess.least(takeable))
+
+
+def _guess_minimum(queues: Iterable[Queue]) -> Resources:
+    """YARN's default, unless running drivers show that the step is finer."""
+    stock = DEFAULT_ROUNDING.minimum
+    drivers = (share.drivers_used[0] for queue in queues for share in queue.shares.values())
+    step_mib = math.gcd(stock.memory_mib, *drivers)
+    return Resources(step_mib, 1) if step_mib >= 128 else stock

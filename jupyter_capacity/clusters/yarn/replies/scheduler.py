@@ -1,0 +1,54 @@
+"""Tells which scheduler wrote a reply, and hands it to that scheduler's parser."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from jupyter_capacity.clusters.yarn.replies.capacity import capacity_snapshot
+from jupyter_capacity.clusters.yarn.replies.capacity_json import CapacityReply
+from jupyter_capacity.clusters.yarn.replies.decoding import Reply, decode
+from jupyter_capacity.clusters.yarn.replies.details import ClusterDetails
+from jupyter_capacity.clusters.yarn.replies.fair import FairReply, fair_snapshot
+from jupyter_capacity.clusters.yarn.replies.fifo import FifoReply, fifo_snapshot
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.snapshot import Snapshot
+
+_KIND = re.compile(rb'"(?:@xsi\.)?type"\s*:\s*\[?\s*"(capacity|fair|fifo)Scheduler')
+
+
+class _Info(Reply):
+    type: str = "no type"
+
+
+class _Scheduler(Reply):
+    scheduler_info: _Info
+
+
+class _AnyReply(Reply):
+    scheduler: _Scheduler
+
+
+class SchedulerReply(NamedTuple):
+    kind: str
+    snapshot: Callable[[ClusterDetails], Snapshot]
+
+
+def parse_scheduler(body: bytes) -> SchedulerReply:
+    # Searching for the type spares decoding a large reply twice.
+    match = _KIND.search(body)
+    if match is None:
+        kind = decode(body, _AnyReply).scheduler.scheduler_info.type
+        raise ClusterError(
+            "unsupported_scheduler",
+            f"The cluster's scheduler ({kind[:80]}) is not Capacity, Fair or FIFO, "
+            "so its capacity cannot be checked.",
+        )
+    if match[1] == b"capacity":
+        root = decode(body, CapacityReply).scheduler.scheduler_info
+        return SchedulerReply("capacity", partial(capacity_snapshot, root))
+    if match[1] == b"fair":
+        info = decode(body, FairReply).scheduler.scheduler_info
+        return SchedulerReply("fair", partial(fair_snapshot, info.root_queue))
+    fifo = decode(body, FifoReply).scheduler.scheduler_info
+    return SchedulerReply("fifo", partial(fifo_snapshot, fifo))

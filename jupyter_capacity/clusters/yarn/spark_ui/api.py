@@ -1,0 +1,149 @@
+"""Requests to one application's driver, within a budget. Every failure is a `ClusterError`."""
+
+import re
+import time
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TypeVar
+
+from jupyter_capacity.clusters.yarn.connection.client import NotOffered, ResourceManagerClient
+from jupyter_capacity.clusters.yarn.replies.decoding import decode
+from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.spark.diagnosis import replies
+from jupyter_capacity.spark.diagnosis.plans import Plan, read_plan
+from jupyter_capacity.spark.diagnosis.replies import Stage, seconds_of
+from jupyter_capacity.spark.settings import READ_SETTINGS
+from jupyter_capacity.spark.streaming import streaming_queries
+
+T = TypeVar("T")
+
+MAX_REQUESTS_A_MINUTE = 120
+_MAX_RUNNING_TASKS = 50
+_MAX_FAILED_TASKS = 5
+_MAX_QUANTILES = 24
+_MAX_QUERIES = 2000
+_FORM_TOKEN = re.compile(rb'name="csrfToken" value="([\w-]{1,200})"')
+
+
+class OverBudget(ClusterError):
+    pass
+
+
+class SparkApi:
+    def __init__(self, client: ResourceManagerClient, application_id: str) -> None:
+        self.client = client
+        self._id = application_id
+        self._sent_at: deque[float] = deque(maxlen=MAX_REQUESTS_A_MINUTE)
+        self._clock_offset: float | None = None
+        self._settings: dict[str, str] | None = None
+        self._plans: dict[int, Plan | None] = {}
+        self._running_tasks: dict[int, list[replies.Task]] = {}
+        self.begin()
+
+    def begin(self) -> None:
+        """Starts a look: its requests share one deadline, and none is made twice."""
+        self.deadline = self.client.new_deadline()
+        self._running_tasks = {}
+
+    def now(self) -> float:
+        """By the driver's clock, which may differ from ours."""
+        if self._clock_offset is None:
+            attempt = self._get("", replies.Driver).attempts[0]
+            theirs = seconds_of(attempt.start_time) + attempt.duration / 1000
+            self._clock_offset = theirs - time.monotonic()
+        return time.monotonic() + self._clock_offset
+
+    def settings(self) -> Mapping[str, str]:
+        if self._settings is None:
+            self._settings = _kept(
+                dict(self._get("/environment", replies.Environment).spark_properties)
+            )
+        return self._settings
+
+    def executors(self) -> list[replies.Executor]:
+        """The lost ones too."""
+        listed = self._get("/allexecutors", list[replies.Executor])
+        return [each for each in listed if each.id != "driver"]
+
+    def running_jobs(self) -> list[replies.Job]:
+        return self._get("/jobs", list[replies.Job], status="running")
+
+    def all_jobs(self) -> list[replies.Job]:
+        """Spark keeps a thousand, and cannot be asked for fewer."""
+        return self._get("/jobs", list[replies.Job])
+
+    def streaming_queries(self) -> list[str]:
+        threads = self._get("/executors/driver/threads", list[replies.Thread])
+        return streaming_queries(each.thread_name for each in threads)
+
+    def stages(self, status: str) -> list[Stage]:
+        return self._get("/stages", list[Stage], status=status)
+
+    def running_tasks(self, stage: Stage) -> list[replies.Task]:
+        if stage.stage_id not in self._running_tasks:
+            self._running_tasks[stage.stage_id] = self._tasks(stage, "running", _MAX_RUNNING_TASKS)
+        return self._running_tasks[stage.stage_id]
+
+    def failed_tasks(self, stage: Stage) -> list[replies.Task]:
+        return self._tasks(stage, "failed", _MAX_FAILED_TASKS)
+
+    def finished_tasks(self, stage: Stage) -> replies.TaskSummary:
+        number = min(stage.num_complete_tasks, _MAX_QUANTILES)
+        quantiles = ",".join(f"{(index + 0.5) / number:.4f}" for index in range(number))
+        return self._get(f"{_path(stage)}/taskSummary", replies.TaskSummary, quantiles=quantiles)
+
+    def plan(self, job_id: int) -> Plan | None:
+        if job_id not in self._plans:
+            self._plans = dict(list(self._plans.items())[-8:])
+            self._plans[job_id] = self._read_plan(job_id)
+        return self._plans[job_id]
+
+    def cancel(self, job_id: int) -> None:
+        """As the link on Spark's own page does, since its REST API cannot."""
+        page = self._fetch("/jobs/", {}, as_text=True)
+        token = {"csrfToken": found[1].decode()} if (found := _FORM_TOKEN.search(page)) else {}
+        # The reply is a redirect or a page, and does not say whether the job was cancelled.
+        with suppress(ClusterError):
+            self._fetch("/jobs/job/kill/", {"id": job_id, **token}, as_text=True)
+
+    def _read_plan(self, job_id: int) -> Plan | None:
+        brief = {"details": "false", "planDescription": "false"}
+        try:
+            queries = self._get("/sql", list[replies.Query], length=_MAX_QUERIES, **brief)
+        except NotOffered:  # A SparkContext without a SparkSession
+            return None
+        for query in queries:
+            if job_id in query.running_job_ids or job_id in query.failed_job_ids:
+                query = self._get(f"/sql/{query.id}", replies.Query, details="false")
+                settings = {**self.settings(), **_kept(query.modified_configs)}
+                return read_plan(query.plan_description, settings)
+        return None
+
+    def _tasks(self, stage: Stage, status: str, most: int) -> list[replies.Task]:
+        return self._get(f"{_path(stage)}/taskList", list[replies.Task], status=status, length=most)
+
+    def _get(self, path: str, shape: type[T], **query: str | int) -> T:
+        return decode(self._fetch(f"/api/v1/applications/{self._id}{path}", query), shape)
+
+    def _fetch(self, path: str, query: Mapping[str, str | int], *, as_text: bool = False) -> bytes:
+        now = time.monotonic()
+        if len(self._sent_at) == MAX_REQUESTS_A_MINUTE and now - self._sent_at[0] < 60:
+            raise OverBudget("too_many_requests", "Spark's driver has been asked often enough.")
+        self._sent_at.append(now)
+        query = {**query, "proxyapproved": "true"}
+        path = f"/proxy/{self._id}{path}"
+        return self.client.get_proxied(path, query, self.deadline, as_text=as_text)
+
+
+def _path(stage: Stage) -> str:
+    return f"/stages/{stage.stage_id}/{stage.attempt_id}"
+
+
+def _kept(settings: Mapping[str, str]) -> dict[str, str]:
+    """The others may hold credentials."""
+    return {
+        key: text
+        for key, text in settings.items()
+        if key in READ_SETTINGS or key.startswith("spark.sql.adaptive.")
+    }

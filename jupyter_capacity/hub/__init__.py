@@ -1,0 +1,1 @@
+"""Private. The JupyterHub service, its client, and the messages between them."""

@@ -1,0 +1,89 @@
+"""Serves a route in the service: for the token's user, within their rate of requests."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from jupyter_capacity.admission.interface import Caller
+from jupyter_capacity.hub.configuration import Configuration
+from jupyter_capacity.hub.messages import (
+    GUEST_HEADER,
+    POLICY_HEADER,
+    READ_ONLY_HEADER,
+)
+from jupyter_capacity.hub.service.identities import HubIdentities, Identity
+from jupyter_capacity.hub.service.rates import RateLimit
+from jupyter_capacity.policy.settings import LOCKED, ONLY_ADMINISTRATORS
+from jupyter_capacity.policy.store import PolicyStore
+from jupyter_capacity.queues.holders.owners import Owner
+from jupyter_capacity.web.handler import Audience, JsonHandler
+
+
+@dataclass(frozen=True)
+class Door:
+    """What every request passes."""
+
+    settings: Configuration
+    identities: HubIdentities
+    rates: RateLimit
+    policies: PolicyStore
+
+
+def token_of(handler: JsonHandler) -> str:
+    """Never from a cookie or the address, so that no page can make a browser call the service."""
+    found = re.fullmatch(
+        r"(?i:token|bearer) +([!-~]+)", handler.request.headers.get("Authorization", "")
+    )
+    return found[1] if found else ""
+
+
+class ServiceHandler(JsonHandler):
+    door: Door
+    current_user: Identity
+    trusts_cache = False
+    """Whether a POST or PUT may go by what the Hub said up to five minutes ago."""
+    _is_accepted = False
+
+    async def prepare(self) -> None:
+        use_cache = self.trusts_cache or self.request.method == "GET"
+        identities, token = self.door.identities, token_of(self)
+        self.current_user = await identities.user(token, use_cache=True)
+        self._is_accepted = True
+        self.door.rates.charge(self.caller().name, self.cost)
+        if not use_cache:
+            self.current_user = await identities.user(token, use_cache=False)
+
+    def finish(self, chunk: Any = None) -> Any:
+        if self._is_accepted:
+            self.set_header(POLICY_HEADER, self.door.policies.etag)
+        return super().finish(chunk)
+
+    def compute_etag(self) -> None:
+        return None
+
+    def caller(self) -> Caller:
+        return self.current_user.caller
+
+    @property
+    def is_admin(self) -> bool:
+        return not (self.current_user.why_not_admin or GUEST_HEADER in self.request.headers)
+
+    def audience(self) -> Audience:
+        sees_names = self.is_admin or bool(self.door.settings.share_names)
+        return Audience("everyone" if self.is_admin else "own", self.caller().name, sees_names)
+
+    def owner(self) -> Owner:
+        name, account = self.caller().name, self.caller().account or ""
+        accounts = [account] if self.door.settings.has_own_account(name) else []
+        return Owner(frozenset(accounts), [], account, self.audience().sees_names)
+
+
+class ServiceAdministrators:
+    def name_of(self, handler: ServiceHandler) -> str:
+        return handler.caller().name
+
+    async def why_forbidden(self, handler: ServiceHandler) -> str | None:
+        if handler.door.settings.policy_locked:
+            return LOCKED
+        barred = handler.request.headers.get(READ_ONLY_HEADER)
+        return barred or (None if handler.is_admin else ONLY_ADMINISTRATORS)

@@ -1,0 +1,136 @@
+"""A few of benchmarks/stuck's jobs, and giving room back, with real PySpark on real Hadoop."""
+
+import socket
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+import pytest
+
+from jupyter_capacity.testing import GIB
+from jupyter_capacity.testing.spark import installed_pyspark
+from tests.support.notebook import until
+from tests.support.requirements import require
+from tests.support.stuck.cases import Case
+from tests.support.stuck.development import DEVELOPMENT
+from tests.support.stuck.experiment import LAYOUT, build_session, problems, run, spark_server
+
+pytestmark = pytest.mark.timeout(900)
+
+PYSPARK_3 = Path(sys.prefix, "pyspark3", "pyspark")
+WEB_PROXY = "org.apache.hadoop.yarn.server.webproxy.WebAppProxyServer"
+SMALL = Case("", None, "", session={"executor.memory": "512m", "executor.cores": 2})
+
+
+def case(cause):
+    return next(each for each in DEVELOPMENT if each.cause == cause)
+
+
+def finding(notebook, code):
+    return until(lambda: next((each for each in problems(notebook) if each["code"] == code), None))
+
+
+@pytest.fixture
+def cluster(shared_hadoop_cluster):
+    require(installed_pyspark(), "PySpark", "pip install --group cluster")
+    return shared_hadoop_cluster
+
+
+def test_starved_names_executors_that_then_start(cluster, stack):
+    result = run(cluster, stack.enter_context(spark_server(cluster)), case("starved"))
+    assert result.finding["message"].startswith(
+        "0 of 4 executors have started: each needs 12 GiB and queue root.sandbox on the default "
+        "partition has 8,320 MiB free. 2 executors of 3g would start now."
+    )
+    assert (result.is_mended, result.others) == (True, []), result.remark
+
+
+def test_a_heap_that_ran_out_is_told_from_an_executor_that_was_killed(
+    cluster, stack, open_notebook
+):
+    cluster.reset(LAYOUT)
+    notebook = open_notebook(stack.enter_context(spark_server(cluster)), "pyspark")
+    greedy = case("killed_for_memory")
+    build_session(notebook, greedy)
+    assert notebook.start(f"{greedy.before}\n{greedy.work}").finish().error
+    problem = finding(notebook, "killed_for_memory")
+    assert problem["message"].startswith("1 executor ran out of heap, which is 512 MiB")
+
+    pid_file = notebook.server.directory / "pid"
+    tell = f"open('{pid_file}', 'w').write(str(os.getpid())) and time.sleep(600)"
+    cell = notebook.start(f"sc.parallelize([1], 1).foreach(lambda _: {tell})")
+    worker = psutil.Process(int(until(lambda: pid_file.exists() and pid_file.read_text())))
+    next(each for each in worker.parents() if each.name() == "java").terminate()
+    assert "143" in cell.finish().error
+    until(lambda: not problems(notebook))
+    notebook.run("time.sleep(5)")
+    assert problems(notebook) == []
+
+
+def test_spark_3_behind_a_web_proxy_of_its_own(cluster, stack, open_notebook):
+    require(PYSPARK_3.is_dir(), "PySpark 3.5", "make install-tests")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    proxied = {"yarn.web-proxy.address": address, "yarn.web-proxy.bind-host": "127.0.0.1"}
+    cluster.reset(replace(LAYOUT, properties={**LAYOUT.properties, **proxied}))
+    arguments = [*cluster._classpath_arguments(cluster.conf_dir), WEB_PROXY]
+    stack.callback(cluster._launch("web proxy", arguments).stop)
+    server = stack.enter_context(spark_server(cluster, PYSPARK_3))
+    notebook = open_notebook(server, "pyspark")
+    build_session(notebook, SMALL)
+    cell = notebook.start("run(slow(keyed(100_000, 95).repartition(8, 'k'), 100_000, 600))")
+
+    skew = finding(notebook, "skew")
+    assert "7 of 8 tasks are done" in skew["message"]
+    assert (skew["fix"], len(skew["tasks"]["done"])) == ("df = df.repartition(6)", 7)
+    assert f":{address.partition(':')[2]}/proxy/{skew['id']}/stages/stage/?id=" in skew["url"]
+    kernel = f"capacity/v1/kernels/{notebook.id}"
+    assert server.call("DELETE", f"{kernel}/session", expect=409)["code"] == "session_busy"
+    server.call("DELETE", f"{kernel}/applications/{skew['id']}/jobs/{skew['job']}", expect=204)
+    assert "cancelled" in cell.finish().error
+    assert problems(notebook) == []
+
+
+def test_room_is_given_back_and_the_variables_stay(cluster, stack, open_notebook):
+    cluster.reset(LAYOUT)
+    server = stack.enter_context(spark_server(cluster))
+    server.set_policy('idle_minutes = 0.05\nwhen_idle = "always"')
+    notebook = open_notebook(server, "pyspark")
+    build_session(notebook, SMALL)
+    notebook.run("kept = spark.range(42).count()")
+
+    # Another SparkSession's query is not in `spark.streams`, and one without data runs no job.
+    (empty := server.directory / "empty").mkdir()
+    reading = f"spark.newSession().readStream.text('file://{empty}')"
+    writing = f"writeStream.format('noop').option('checkpointLocation', 'file://{empty}.state')"
+    notebook.run(f"query = {reading}.{writing}.queryName('clicks').start(); time.sleep(4)")
+    [running] = notebook.ask("/applications")["applications"]
+    assert (running["problems"], running["blind_spot"]) == ([], None)
+    assert server.call("GET", "capacity/v1/idle-holders") == {"holders": [], "unknown": 0}
+    refused = server.call("DELETE", f"capacity/v1/kernels/{notebook.id}/session", expect=409)
+    assert "streaming query 'clicks'" in refused["message"]
+    assert notebook.run("print(query.isActive); query.stop()") == "True"
+
+    idle = finding(notebook, "idle")
+    assert idle["message"].startswith("This notebook has held 3.4 GiB for ")
+    cluster.fill("etl", 100 * (1 - 3456 / (200 * GIB)))
+    for user in ("one", "two", "three"):
+        cluster.submit("etl", user=user)
+    until(lambda: "and 3 are waiting." in finding(notebook, "idle")["message"])
+    cluster.drain()
+    [holder] = until(lambda: server.call("GET", "capacity/v1/idle-holders")["holders"])
+    assert holder["application"] == idle["id"]
+
+    server.call("DELETE", f"capacity/v1/kernels/{notebook.id}/session", expect=204)
+    assert server.call("GET", "capacity/v1/holders?queue=etl")["holders"] == []
+    build_session(notebook, SMALL)
+    assert notebook.run("print(kept)") == "42"
+
+    # Stopping it from the list of holders also works while the kernel is busy.
+    cell = notebook.start("sc.parallelize([600], 1).map(time.sleep).count()")
+    [holder] = until(lambda: server.call("GET", "capacity/v1/holders?queue=etl")["holders"])
+    assert (holder["mine"], holder["kernel_id"]) == (True, notebook.id)
+    server.call("DELETE", f"capacity/v1/holders/{holder['application']}", expect=204)
+    assert cell.finish().error
+    assert notebook.run("print(kept, SparkSession._instantiatedSession)") == "42 None"
