@@ -68,13 +68,11 @@ def judge(forecaster: Forecaster, policy: Policy, *, is_brief: bool = False) -> 
     claim = Claim(
         queue.path, partition, demand.user, driver, executor, executors, forecast.driver_partition
     )
-    # A label that the cluster gives to drivers would beat the queue's default one.
-    needs_label = bool(demand.partition and forecaster.snapshot.driver_partition)
     return Judgement(
         verdict,
         None if prediction.outcome == "never" else claim,
         forecast.submit_name,
-        place[1] == queue.default_partition and not needs_label,
+        not forecast.destination.needs_label,
         fullest_percent(forecast),
     )
 

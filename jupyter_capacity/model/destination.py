@@ -26,6 +26,11 @@ class Destination:
     def name(self) -> str:
         return f"queue {self.queue.path}{self.on_partition}"
 
+    @property
+    def needs_label(self) -> bool:
+        """Whether a job has to name the partition to get here."""
+        return self.partition != self.queue.default_partition
+
     def level_name(self, level: Queue) -> tuple[str, str]:
         """A level as a sentence's subject, and the partition to name after its verb."""
         if level.parent is None:

@@ -6,23 +6,22 @@ application's first container: YARN's ApplicationMaster.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from jupyter_capacity.model.queue_rules import QueueRules
 from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 ROOT = "root"
 DEFAULT_PARTITION = ""
 
 Certainty = Literal["known", "inferred", "stale"]
-Hidden = Literal[
-    "settings", "labels", "scheduler_settings", "running_limits", "ordering", "new_queues"
-]
 Place = tuple[str, str]
 """A queue's full path and a partition."""
 
@@ -99,6 +98,16 @@ class Queue(Struct, gc=False):
     def may_use(self, partition: str) -> bool:
         return not partition or self.labels is None or partition in self.labels
 
+    def with_users_renamed(self, rename: Callable[[str], str]) -> Queue:
+        if not (self.users or self.submitters or self.template):
+            return self
+        return structs.replace(
+            self,
+            users={rename(name): user for name, user in self.users.items()},
+            submitters=self.submitters and frozenset(map(rename, self.submitters)),
+            template=self.template and self.template.with_users_renamed(rename),
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Partition:
@@ -108,60 +117,31 @@ class Partition:
     node_rooms: tuple[Resources, ...] | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Rounding:
-    """The smallest container, and the steps in which larger ones come."""
-
-    minimum: Resources
-    step: Resources
-
-
 @dataclass(frozen=True)
 class Snapshot:
+    """A kind of cluster keeps what only its own rules read in a subclass."""
+
     scheduler: str
     queues: Mapping[str, Queue]
     """By full path, parents before their children."""
     partitions: Mapping[str, Partition]
-    rounding: Rounding
     enforces_cores: bool = False
-    exempts_first_driver: bool = False
-    """A queue with no driver takes one whatever its limit for drivers."""
-    limits_each_resource_of_drivers: bool = True
-    """Otherwise only their largest share of the cluster is held against the limit's."""
-    names_start_below_root: bool = False
-    """`a.b` means `root.a.b`."""
-    takes_full_paths: bool = True
-    ignores_queue_names: bool = False
-    lists_partitions: bool = True
-    largest_container: Resources | None = None
-    """The most of each resource that any node has, in whichever partition."""
-    driver_partition: str = DEFAULT_PARTITION
-    """Where a driver without a label goes, ahead of its queue's default label."""
-    keeps_empty_driver_label: bool = False
-    """An empty label then means the default partition, and not the queue's default label."""
-    lends_to_drivers: bool = False
-    enforces_access_lists: bool = True
-    unguaranteed_users_reach_cap: bool = True
-    """In a queue with no guarantee, one user's ceiling is the cap."""
-    max_running_by_user: Mapping[str | None, int] = field(default_factory=dict)
-    """Over all queues. The key None stands for everyone else."""
-    queue_rules: QueueRules | None = field(default_factory=QueueRules)
-    """None if they could not be read."""
-    maps_short_names: bool = False
-    """A job that gives the short name of the queue that the rules choose counts as mapped."""
-    hidden: frozenset[Hidden] = frozenset()
-    """What may decide a job's fate, and could not be read."""
     version: str | None = None
     simulated: bool = False
 
-    def with_use(
-        self, queues: Mapping[str, Queue], partitions: Mapping[str, Partition]
-    ) -> Snapshot:
+    _kept_with_use: ClassVar[tuple[str, ...]] = ("promising_places",)
+
+    def with_use(self, queues: Mapping[str, Queue], partitions: Mapping[str, Partition]) -> Self:
         """The same queues, used a little differently. What is costly to sort stays sorted."""
         changed = replace(self, queues=queues, partitions=partitions)
-        for name in vars(self).keys() & {"paths_by_short_name", "promising_places"}:
+        for name in vars(self).keys() & self._kept_with_use:
             vars(changed)[name] = vars(self)[name]
         return changed
+
+    def with_users_renamed(self, rename: Callable[[str], str]) -> Self:
+        """A subclass that holds users' names must extend this, or the Hub service reveals them."""
+        queues = {path: queue.with_users_renamed(rename) for path, queue in self.queues.items()}
+        return replace(self, queues=queues)
 
     def lineage(self, queue: Queue) -> list[Queue]:
         """The queue, then each ancestor up to the root."""
@@ -181,37 +161,6 @@ class Snapshot:
     def counted(self, resources: Resources) -> Resources:
         """The part of `resources` that the scheduler looks at when it fits containers."""
         return resources if self.enforces_cores else Resources(resources[0], 0, resources[2])
-
-    def exceeds(self, left: Resources, right: Resources, within: Resources | None = None) -> bool:
-        """By memory or, where cores count, by the largest share of `within` or the cluster."""
-        if not self.enforces_cores:
-            return left.memory_mib > right.memory_mib
-        total = within or self.total
-
-        def shares(resources: Resources) -> list[float]:
-            return sorted((resources[i] / total[i] for i in range(3) if total[i]), reverse=True)
-
-        return shares(left) > shares(right)
-
-    @cached_property
-    def total(self) -> Resources:
-        total = NOTHING
-        for partition in self.partitions.values():
-            total = total.plus(partition.total or NOTHING)
-        return total
-
-    @cached_property
-    def asking_queues(self) -> list[Queue]:
-        """Those in which a user's running application wants more."""
-        queues = self.queues.values()
-        return [queue for queue in queues if any(user.wants_more for user in queue.users.values())]
-
-    @cached_property
-    def paths_by_short_name(self) -> Mapping[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for path in self.queues:
-            paths.setdefault(path.rpartition(".")[2], []).append(path)
-        return paths
 
     @cached_property
     def promising_places(self) -> list[Place]:

@@ -2,11 +2,12 @@
 
 from jupyter_capacity.clusters.yarn.forecast.forecaster import YarnForecaster
 from jupyter_capacity.clusters.yarn.forecast.rounding import DEFAULT_ROUNDING
+from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.judging import judge as judging
 from jupyter_capacity.judging.rows import listed_places, rows_at
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import NOTHING, Resources
-from jupyter_capacity.model.snapshot import Partition, Queue, Share, Snapshot
+from jupyter_capacity.model.snapshot import Partition, Queue, Share
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 
 NO_THRESHOLD = Policy(QueuePolicy(threshold_percent=100))
@@ -44,7 +45,9 @@ def cluster(*queues, partitions=None, reclaimable=NOTHING, rounding=DEFAULT_ROUN
         shares[name] = share(used, partition.total, reclaimable=reclaimable)
     root = Queue("root", None, False, shares)
     by_path = {each.path: each for each in (root, *queues)}
-    return Snapshot("capacity", by_path, partitions, rounding, exempts_first_driver=True, **more)
+    return YarnSnapshot(
+        "capacity", by_path, partitions, rounding=rounding, exempts_first_driver=True, **more
+    )
 
 
 def job(name, executors=0, executor=2, driver=1, **more):

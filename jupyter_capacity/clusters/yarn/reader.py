@@ -34,9 +34,9 @@ from jupyter_capacity.clusters.yarn.settings.files import (
     find_file,
     read_capacity_file,
 )
+from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.clusters.yarn.versions import Release
 from jupyter_capacity.model.errors import ClusterError
-from jupyter_capacity.model.snapshot import Snapshot
 
 # Settings change rarely, and an endpoint that has failed should not slow every read.
 _SETTINGS_KEPT_SECONDS = 60
@@ -86,9 +86,9 @@ class ClusterReader:
         self._conf_directories = conf_directories() if directories is None else directories
         self._settings: _KeptDetails | None = None
         self._resting_until: dict[str, float] = {}
-        self._last: Snapshot | None = None
+        self._last: YarnSnapshot | None = None
 
-    def read(self) -> Snapshot:
+    def read(self) -> YarnSnapshot:
         """The cluster now; the same object as last time if nothing has changed."""
         deadline = self._client.new_deadline()
         reply = self._client.get("/scheduler", deadline=deadline, parse=parse_scheduler)

@@ -11,9 +11,16 @@ from jupyter_capacity.clusters.yarn.forecast.lookup import (
     not_found,
     submit_name,
 )
+from jupyter_capacity.clusters.yarn.settings.queue_rules import (
+    SPECIFIED,
+    USER,
+    QueueRule,
+    QueueRules,
+)
+from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.forecast import QueueNotFound
-from jupyter_capacity.model.queue_rules import DEFAULT_QUEUE, SPECIFIED, USER, QueueRule, QueueRules
-from jupyter_capacity.model.snapshot import ROOT, Queue, Snapshot
+from jupyter_capacity.model.queue_rules import DEFAULT_QUEUE
+from jupyter_capacity.model.snapshot import ROOT, Queue
 
 UNDECIDED = "placement_unknown"
 REJECTED = "placement_rejected"
@@ -39,7 +46,7 @@ class Landing(NamedTuple):
     """A sentence on rules that the cluster may or may not have."""
 
 
-def land(snapshot: Snapshot, name: str, user: str | None) -> Landing:
+def land(snapshot: YarnSnapshot, name: str, user: str | None) -> Landing:
     """For a job that is submitted with just this name. Raises `QueueNotFound`."""
     queue, rules = existing_queue(snapshot, name), snapshot.queue_rules
     try:
@@ -52,7 +59,7 @@ def land(snapshot: Snapshot, name: str, user: str | None) -> Landing:
         return Landing(queue, name, undecided=error.message)
 
 
-def land_pick(snapshot: Snapshot, name: str, user: str | None) -> Landing:
+def land_pick(snapshot: YarnSnapshot, name: str, user: str | None) -> Landing:
     """For a job that we will name a queue for. Raises `QueueNotFound`."""
     if name == DEFAULT_QUEUE and snapshot.queue_rules:
         with suppress(QueueNotFound):
@@ -66,7 +73,7 @@ def land_pick(snapshot: Snapshot, name: str, user: str | None) -> Landing:
     return land_on(snapshot, queue, user)
 
 
-def land_on(snapshot: Snapshot, queue: Queue, user: str | None) -> Landing:
+def land_on(snapshot: YarnSnapshot, queue: Queue, user: str | None) -> Landing:
     """For a job that asks for this queue in the best way. Raises `QueueNotFound`."""
     name, rules = submit_name(snapshot, queue), snapshot.queue_rules
     if queue.needs_mapping:
@@ -85,7 +92,7 @@ def land_on(snapshot: Snapshot, queue: Queue, user: str | None) -> Landing:
 
 
 def _by_rules(
-    snapshot: Snapshot, rules: QueueRules, name: str, named: Queue | None, user: str | None
+    snapshot: YarnSnapshot, rules: QueueRules, name: str, named: Queue | None, user: str | None
 ) -> Queue:
     if name == DEFAULT_QUEUE or rules.overrides:
         if mapped := _follow(snapshot, rules, name, user):
@@ -104,7 +111,7 @@ def _by_rules(
     raise not_found(snapshot, name, is_rejected=not _may_make_parent(snapshot, name))
 
 
-def _without_rules(snapshot: Snapshot, name: str, named: Queue | None) -> Landing:
+def _without_rules(snapshot: YarnSnapshot, name: str, named: Queue | None) -> Landing:
     is_fair = snapshot.names_start_below_root
     if name == DEFAULT_QUEUE:
         if is_fair or named is None or not named.is_leaf:
@@ -123,7 +130,7 @@ def _without_rules(snapshot: Snapshot, name: str, named: Queue | None) -> Landin
     raise not_found(snapshot, name, is_rejected=not may_be_placed)
 
 
-def _follow(snapshot: Snapshot, rules: QueueRules, name: str, user: str | None) -> Queue | None:
+def _follow(snapshot: YarnSnapshot, rules: QueueRules, name: str, user: str | None) -> Queue | None:
     """None if no rule places the job."""
     for rule in rules.rules:
         target = rule.target or ""
@@ -144,7 +151,7 @@ def _follow(snapshot: Snapshot, rules: QueueRules, name: str, user: str | None) 
     return None
 
 
-def _target_queue(snapshot: Snapshot, rule: QueueRule, target: str) -> Queue | None:
+def _target_queue(snapshot: YarnSnapshot, rule: QueueRule, target: str) -> Queue | None:
     if not all(target.split(".")):
         return None
     path = _full_path(snapshot, target)
@@ -164,7 +171,7 @@ def _target_queue(snapshot: Snapshot, rule: QueueRule, target: str) -> Queue | N
     return None
 
 
-def _full_path(snapshot: Snapshot, name: str) -> str:
+def _full_path(snapshot: YarnSnapshot, name: str) -> str:
     """A rule's target may begin with a parent's short name."""
     first, dot, rest = name.partition(".")
     if first == ROOT or snapshot.names_start_below_root:
@@ -173,7 +180,7 @@ def _full_path(snapshot: Snapshot, name: str) -> str:
     return paths[0] + dot + rest if len(paths) == 1 else name
 
 
-def _new_queue(snapshot: Snapshot, name: str) -> Queue | None:
+def _new_queue(snapshot: YarnSnapshot, name: str) -> Queue | None:
     path = _full_path(snapshot, name)
     parent_path, _, short_name = path.rpartition(".")
     parent = snapshot.queues.get(parent_path)
@@ -182,7 +189,7 @@ def _new_queue(snapshot: Snapshot, name: str) -> Queue | None:
     return structs.replace(parent.template, path=path)
 
 
-def _may_make_parent(snapshot: Snapshot, name: str) -> bool:
+def _may_make_parent(snapshot: YarnSnapshot, name: str) -> bool:
     """The template of a parent that is itself yet to be made is not reported."""
     parent_path = ancestor = _full_path(snapshot, name).rpartition(".")[0]
     while ancestor and ancestor not in snapshot.queues:
@@ -213,7 +220,7 @@ def _depends_on(what: str) -> QueueNotFound:
     )
 
 
-def _rejection(snapshot: Snapshot, name: str) -> QueueNotFound:
+def _rejection(snapshot: YarnSnapshot, name: str) -> QueueNotFound:
     if name != DEFAULT_QUEUE and existing_queue(snapshot, name) is None:
         return not_found(snapshot, name, is_rejected=True)
     what = "no queue, or default" if name == DEFAULT_QUEUE else name

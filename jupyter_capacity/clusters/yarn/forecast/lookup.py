@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.forecast import QueueNotFound
 from jupyter_capacity.model.queue_rules import DEFAULT_QUEUE
-from jupyter_capacity.model.snapshot import ROOT, Queue, Snapshot
+from jupyter_capacity.model.snapshot import ROOT, Queue
 from jupyter_capacity.model.wording import listing
 
 # Comparing spellings is slow, so only the names nearest in length and letters are compared.
@@ -14,13 +15,13 @@ _SPELLINGS_COMPARED = 200
 _NEEDS_NO_QUOTES = re.compile(r"[\w.@-]+")
 
 
-def find_queue(snapshot: Snapshot, name: str) -> Queue:
+def find_queue(snapshot: YarnSnapshot, name: str) -> Queue:
     if queue := queue_meant_by(snapshot, name):
         return queue
     raise not_found(snapshot, name, is_rejected=False)
 
 
-def queue_meant_by(snapshot: Snapshot, name: str) -> Queue | None:
+def queue_meant_by(snapshot: YarnSnapshot, name: str) -> Queue | None:
     """By its path or a short name of its own, whether or not the scheduler would take that."""
     if queue := existing_queue(snapshot, name) or snapshot.queues.get(name):
         return queue
@@ -33,7 +34,7 @@ def is_same_queue(one: str, other: str) -> bool:
     return f".{one}".endswith(f".{other}") or f".{other}".endswith(f".{one}")
 
 
-def existing_queue(snapshot: Snapshot, name: str) -> Queue | None:
+def existing_queue(snapshot: YarnSnapshot, name: str) -> Queue | None:
     """The one that the scheduler takes this name for, leaving placement rules aside."""
     if snapshot.ignores_queue_names:
         return next(queue for queue, _ in snapshot.places())
@@ -47,7 +48,7 @@ def existing_queue(snapshot: Snapshot, name: str) -> Queue | None:
     return named[0] if len(named) == 1 else None
 
 
-def not_found(snapshot: Snapshot, name: str, *, is_rejected: bool) -> QueueNotFound:
+def not_found(snapshot: YarnSnapshot, name: str, *, is_rejected: bool) -> QueueNotFound:
     paths = snapshot.paths_by_short_name.get(name, [])
     if len(paths) > 1:
         return QueueNotFound(
@@ -73,7 +74,7 @@ def not_found(snapshot: Snapshot, name: str, *, is_rejected: bool) -> QueueNotFo
     )
 
 
-def submit_name(snapshot: Snapshot, queue: Queue) -> str:
+def submit_name(snapshot: YarnSnapshot, queue: Queue) -> str:
     """The name with which a job asks for this queue."""
     short_name = queue.path.rpartition(".")[2]
     if queue.needs_mapping:
@@ -99,7 +100,7 @@ def nearest_name(name: str, known: Iterable[str]) -> str | None:
     return by_folded[matches[0]] if matches else None
 
 
-def _nearest_paths(snapshot: Snapshot, name: str) -> list[str]:
+def _nearest_paths(snapshot: YarnSnapshot, name: str) -> list[str]:
     if "." not in name:
         short_name = nearest_name(name, snapshot.paths_by_short_name)
         return snapshot.paths_by_short_name[short_name] if short_name else []

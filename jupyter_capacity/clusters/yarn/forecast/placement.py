@@ -9,10 +9,11 @@ from typing import NamedTuple
 from jupyter_capacity.clusters.yarn.forecast.fair_shares import FairShares
 from jupyter_capacity.clusters.yarn.forecast.nodes import Packing
 from jupyter_capacity.clusters.yarn.forecast.rounding import rounded_containers
+from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.demand import Containers, Demand
 from jupyter_capacity.model.destination import Destination
 from jupyter_capacity.model.resources import NOTHING, Resources
-from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Queue, Snapshot, User
+from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Queue, User
 from jupyter_capacity.model.wording import amount, scarcest
 
 NEW_USER = User()
@@ -52,7 +53,7 @@ class Sizes(NamedTuple):
 class SizedDemand:
     """One demand on one snapshot. Keeps the sizing and packing that all queues share."""
 
-    def __init__(self, snapshot: Snapshot, demand: Demand) -> None:
+    def __init__(self, snapshot: YarnSnapshot, demand: Demand) -> None:
         self.snapshot = snapshot
         self.demand = demand
         self.packing = Packing(snapshot.partitions)
@@ -92,6 +93,8 @@ class SizedDemand:
 
 
 class Placement(Destination):
+    snapshot: YarnSnapshot
+
     def __init__(self, sized: SizedDemand, queue: Queue, partition: str | None) -> None:
         label = sized.demand.driver_partition
         label = partition if label is None else label
@@ -112,6 +115,11 @@ class Placement(Destination):
         self.billed, self.containers, self.total, self.smallest = sizes
         self.lender = self._sole_lender() if sized.lenders and not partition else None
         """Set if the queue has no room on this partition, and the job can borrow all it needs."""
+
+    @property
+    def needs_label(self) -> bool:
+        # A label that the cluster gives to drivers would beat the queue's default one.
+        return super().needs_label or bool(self.demand.partition and self.snapshot.driver_partition)
 
     @property
     def may_borrow_for_driver(self) -> bool:

@@ -1,8 +1,8 @@
 """How YARN rounds containers and limits."""
 
+from jupyter_capacity.clusters.yarn.snapshot import Rounding
 from jupyter_capacity.model.demand import Containers, Demand
 from jupyter_capacity.model.resources import NOTHING, Resources
-from jupyter_capacity.model.snapshot import Rounding
 
 DEFAULT_ROUNDING = Rounding(minimum=Resources(1024, 1), step=Resources(1024, 1))
 

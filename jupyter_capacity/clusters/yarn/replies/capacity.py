@@ -21,23 +21,15 @@ from jupyter_capacity.clusters.yarn.replies.details import (
 )
 from jupyter_capacity.clusters.yarn.settings.capacity import PREFIX, below
 from jupyter_capacity.clusters.yarn.settings.mappings import queue_mappings
+from jupyter_capacity.clusters.yarn.snapshot import Hidden, Rounding, YarnSnapshot
 from jupyter_capacity.model.resources import NOTHING, Resources
-from jupyter_capacity.model.snapshot import (
-    DEFAULT_PARTITION,
-    ROOT,
-    Hidden,
-    Partition,
-    Queue,
-    Rounding,
-    Share,
-    Snapshot,
-)
+from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, ROOT, Partition, Queue, Share
 
 # The preemption monitor leaves a queue alone until it is this far over its guarantee.
 _PREEMPTED_FROM = 1.1
 
 
-def capacity_snapshot(root: QueueJson, details: ClusterDetails) -> Snapshot:
+def capacity_snapshot(root: QueueJson, details: ClusterDetails) -> YarnSnapshot:
     root_capacities = capacities_of(root, is_root=True)
     tree = list(_walk(root))
     # Which of these a reply has depends on the version.
@@ -61,12 +53,12 @@ def capacity_snapshot(root: QueueJson, details: ClusterDetails) -> Snapshot:
     if root_capacities[0].effective_min_resource is None:
         _round_guarantees(queues.values(), Rounding(step, step))
     add_templates([(json, queues[path]) for json, path, _ in tree], queues, details)
-    snapshot = Snapshot(
+    snapshot = YarnSnapshot(
         "capacity",
         queues,
         partitions,
-        Rounding(step, step),
-        enforces_cores,
+        rounding=Rounding(step, step),
+        enforces_cores=enforces_cores,
         exempts_first_driver=True,
         lists_partitions=root.capacities is not None
         or (details.nodes is not None and not any(n.partition for n in details.nodes)),
@@ -75,7 +67,9 @@ def capacity_snapshot(root: QueueJson, details: ClusterDetails) -> Snapshot:
     return _with_settings(snapshot, tree[-1][0], details)
 
 
-def _with_settings(snapshot: Snapshot, leaf: QueueJson, details: ClusterDetails) -> Snapshot:
+def _with_settings(
+    snapshot: YarnSnapshot, leaf: QueueJson, details: ClusterDetails
+) -> YarnSnapshot:
     """Any `leaf` shows which fields this version reports."""
     cluster, own = details.settings, details.capacity_settings
     release = cluster.release

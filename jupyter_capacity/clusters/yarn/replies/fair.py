@@ -21,17 +21,9 @@ from jupyter_capacity.clusters.yarn.replies.details import (
     largest_container,
 )
 from jupyter_capacity.clusters.yarn.settings.fair import DEFAULT_DRIVER_SHARE, Allocations
+from jupyter_capacity.clusters.yarn.snapshot import Hidden, Rounding, YarnSnapshot
 from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources
-from jupyter_capacity.model.snapshot import (
-    DEFAULT_PARTITION,
-    ROOT,
-    Certainty,
-    Hidden,
-    Queue,
-    Rounding,
-    Share,
-    Snapshot,
-)
+from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, ROOT, Certainty, Queue, Share
 
 _ALWAYS_THERE = (ROOT, f"{ROOT}.default")
 
@@ -69,7 +61,7 @@ class FairReply(Reply):
     scheduler: FairSchedulerJson
 
 
-def fair_snapshot(root: FairQueueJson, details: ClusterDetails) -> Snapshot:
+def fair_snapshot(root: FairQueueJson, details: ClusterDetails) -> YarnSnapshot:
     read = ResourceReader(lists_gpus(root.cluster_resources))
     if details.allocations and not details.allocations.describes(set(_paths(root, 1))):
         details = replace(details, allocations=None)
@@ -81,11 +73,11 @@ def fair_snapshot(root: FairQueueJson, details: ClusterDetails) -> Snapshot:
         "settings": not details.settings.values,
         "scheduler_settings": not details.allocations,
     }
-    return Snapshot(
+    return YarnSnapshot(
         "fair",
         tree.queues,
         {DEFAULT_PARTITION: partition},
-        Rounding(details.minimum_container or DEFAULT_ROUNDING.minimum, step),
+        rounding=Rounding(details.minimum_container or DEFAULT_ROUNDING.minimum, step),
         enforces_cores=True,
         names_start_below_root=True,
         largest_container=largest_container([partition], details),

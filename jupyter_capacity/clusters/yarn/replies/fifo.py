@@ -7,15 +7,9 @@ from jupyter_capacity.clusters.yarn.replies.details import (
     largest_container,
     sum_of,
 )
+from jupyter_capacity.clusters.yarn.snapshot import Rounding, YarnSnapshot
 from jupyter_capacity.model.resources import UNLIMITED, Resources
-from jupyter_capacity.model.snapshot import (
-    DEFAULT_PARTITION,
-    ROOT,
-    Queue,
-    Rounding,
-    Share,
-    Snapshot,
-)
+from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, ROOT, Queue, Share
 
 _QUEUE = f"{ROOT}.default"
 
@@ -36,7 +30,7 @@ class FifoReply(Reply):
     scheduler: FifoSchedulerJson
 
 
-def fifo_snapshot(json: FifoJson, details: ClusterDetails) -> Snapshot:
+def fifo_snapshot(json: FifoJson, details: ClusterDetails) -> YarnSnapshot:
     nodes = details.nodes or ()
     cores = sum_of(node.size for node in nodes).vcores
     free_cores = sum_of(node.room for node in nodes).vcores
@@ -56,11 +50,11 @@ def fifo_snapshot(json: FifoJson, details: ClusterDetails) -> Snapshot:
         preemptable=False,
     )
     partition = build_partition(total, details.nodes)
-    return Snapshot(
+    return YarnSnapshot(
         "fifo",
         {ROOT: Queue(ROOT, None, False, shares), _QUEUE: queue},
         {DEFAULT_PARTITION: partition},
-        Rounding(step, step),
+        rounding=Rounding(step, step),
         ignores_queue_names=True,
         largest_container=largest_container([partition], details),
     )

@@ -11,8 +11,8 @@ from jupyter_capacity.clusters.yarn.replies.decoding import Reply, decode
 from jupyter_capacity.clusters.yarn.replies.details import ClusterDetails
 from jupyter_capacity.clusters.yarn.replies.fair import FairReply, fair_snapshot
 from jupyter_capacity.clusters.yarn.replies.fifo import FifoReply, fifo_snapshot
+from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.errors import ClusterError
-from jupyter_capacity.model.snapshot import Snapshot
 
 _KIND = re.compile(rb'"(?:@xsi\.)?type"\s*:\s*\[?\s*"(capacity|fair|fifo)Scheduler')
 
@@ -31,7 +31,7 @@ class _AnyReply(Reply):
 
 class SchedulerReply(NamedTuple):
     kind: str
-    snapshot: Callable[[ClusterDetails], Snapshot]
+    snapshot: Callable[[ClusterDetails], YarnSnapshot]
 
 
 def parse_scheduler(body: bytes) -> SchedulerReply:

@@ -12,7 +12,12 @@ from jupyter_capacity.clusters.yarn.settings.cluster import (
     switch,
     whole_number,
 )
-from jupyter_capacity.model.queue_rules import SPECIFIED, USER, QueueRule, QueueRules
+from jupyter_capacity.clusters.yarn.settings.queue_rules import (
+    SPECIFIED,
+    USER,
+    QueueRule,
+    QueueRules,
+)
 from jupyter_capacity.model.resources import UNLIMITED, Resources
 from jupyter_capacity.model.snapshot import ROOT
 

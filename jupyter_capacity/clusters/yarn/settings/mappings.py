@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from jupyter_capacity.clusters.yarn.settings.cluster import ClusterSettings, switch
-from jupyter_capacity.model.queue_rules import (
+from jupyter_capacity.clusters.yarn.settings.queue_rules import (
     GROUPS,
     JOB_NAME,
     SPECIFIED,
