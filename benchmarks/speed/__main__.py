@@ -10,8 +10,9 @@ from benchmarks.speed.reading import reading
 from benchmarks.speed.rig import print_heading, print_row
 from benchmarks.speed.scale import scale
 from benchmarks.speed.serving import growth, picker, starts, tabs
+from benchmarks.speed.startup import startup
 
-PARTS = {part.__name__: part for part in (reading, starts, tabs, scale, growth, picker)}
+PARTS = {part.__name__: part for part in (reading, startup, starts, tabs, scale, growth, picker)}
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""One check in a fresh process: python -m benchmarks.speed.cold ours|peer URL QUEUE
+"""One check in a fresh process: python -m benchmarks.speed.cold ours|floor|peer URL QUEUE
 
 Prints what it cost, imports left out, and what one more verdict on the same snapshot costs.
 """
@@ -27,6 +27,24 @@ def peer(url: str, queue: str) -> tuple[Check, None]:
             manager.cluster_scheduler_queue(queue), PARTITION
         )
         return bool(manager.cluster_scheduler_queue_availability(partition, 95))
+
+    return check, None
+
+
+def floor(url: str, queue: str) -> tuple[Check, None]:
+    """One request, and its reply decoded into the same fields as ours."""
+    from http.client import HTTPConnection
+
+    import msgspec
+
+    from jupyter_capacity.clusters.yarn.replies.capacity_json import CapacityReply
+
+    connection = HTTPConnection(url.removeprefix("http://"))
+
+    def check() -> bool:
+        connection.request("GET", "/ws/v1/cluster/scheduler")
+        body = connection.getresponse().read()
+        return bool(msgspec.json.decode(body, type=CapacityReply, strict=False).scheduler)
 
     return check, None
 
@@ -67,7 +85,7 @@ def _cpu_ms(check: Check, repeats: int = 1) -> float:
 
 
 def main(side: str, url: str, queue: str) -> None:
-    check, again = {"ours": ours, "peer": peer}[side](url, queue)
+    check, again = {"ours": ours, "floor": floor, "peer": peer}[side](url, queue)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak, which imports have raised.
     before = _status_mib("VmRSS")
     figures = {"cpu_ms": _cpu_ms(check), "peak_mib": _status_mib("VmHWM") - before}

@@ -14,6 +14,7 @@ SIZES = (50, 500, 5000)
 
 _ROUNDS = 5
 _VERDICTS = 500
+_TIMES_FLOOR = 1.4
 
 Figures = dict[str, float]
 
@@ -24,14 +25,21 @@ def reading() -> Iterator[Row]:
         with busy_cluster(queues) as cluster:
             place = f"{queues:,} queues"
             print(f"{place}: a reply of {prepare_reply(cluster) / 1e6:.1f} MB", file=sys.stderr)
-            ours, peer = _cold(cluster, f"team{queues - 1}")
+            ours, floor, peer = _cold(cluster, f"team{queues - 1}")
             ours |= _refresh(cluster)
             if queues == 500:
                 ours["http_ms"] = _verdict_over_http_ms(cluster)
         measured[queues] = ours
         large = queues >= 500
         peer_ms = peer["cpu_ms"]
-        yield _less(f"Cold verdict, CPU, {place}", ours["cpu_ms"], peer_ms, 10 * large)
+        yield _less(f"Cold verdict, CPU, {place}", ours["cpu_ms"], peer_ms, 0)
+        if large:
+            times = ours["cpu_ms"] / floor["cpu_ms"]
+            yield Row(
+                f"Cold verdict, CPU over receiving and decoding, {place}",
+                *(_amount(ours["cpu_ms"], "ms"), f"{_amount(floor['cpu_ms'], 'ms')} for those"),
+                *(f"{times:.2f}x", f"at most {_TIMES_FLOOR}x", times <= _TIMES_FLOOR),
+            )
         yield _less(
             f"Cold verdict, peak memory, {place}",
             *(ours["peak_mib"], peer["peak_mib"], 3 * large, "MiB"),
@@ -63,12 +71,12 @@ def _medians(runs: list[Figures]) -> Figures:
     return {name: median(run[name] for run in runs) for name in runs[0]}
 
 
-def _cold(cluster: SimulatedCluster, queue: str) -> tuple[Figures, Figures]:
-    runs: dict[str, list[Figures]] = {"ours": [], "peer": []}
+def _cold(cluster: SimulatedCluster, queue: str) -> list[Figures]:
+    runs: dict[str, list[Figures]] = {"ours": [], "floor": [], "peer": []}
     for side in [*runs] * _ROUNDS:
         command = [sys.executable, "-m", "benchmarks.speed.cold", side, cluster.url, queue]
         runs[side].append(json.loads(subprocess.check_output(command, cwd=ROOT)))
-    return _medians(runs["ours"]), _medians(runs["peer"])
+    return [_medians(each) for each in runs.values()]
 
 
 def _refresh(cluster: SimulatedCluster) -> Figures:
