@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 import chardet
 
@@ -11,6 +12,10 @@ _ASCII_LINES = re.compile(rb"^[\t\r -~]*$\n?", re.MULTILINE)
 
 def encoding_of(data: bytes) -> str:
     """The name of a Python codec."""
+    # chardet would load 25 MiB of models to confirm UTF-8. NUL and ESC suggest UTF-16 and ISO-2022.
+    with suppress(UnicodeDecodeError):
+        if not re.search("[\0\x1b\ufeff]", data.decode()):
+            return "utf-8"
     detected = chardet.detect(
         _ASCII_LINES.sub(b"", data),
         encoding_era=chardet.EncodingEra.MODERN_WEB,

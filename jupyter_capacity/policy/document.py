@@ -15,6 +15,8 @@ MAX_RULES = 500
 _MAX_FAULTS = 50
 
 Document = dict[str, Any]
+Origins = list[int | None]
+"""For each rule, its index in the policy that was edited; None for a new rule."""
 KeyPath = tuple[str | int, ...]
 
 # Both tables take the fields of QueuePolicy: a rule without their defaults, the site with them.

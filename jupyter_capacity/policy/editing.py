@@ -12,11 +12,14 @@ from itertools import takewhile
 import tomlkit
 from tomlkit.items import AoT, Item
 
-from jupyter_capacity.policy.document import Document, Fault, InvalidPolicy, default_document
+from jupyter_capacity.policy.document import (
+    Document,
+    Fault,
+    InvalidPolicy,
+    Origins,
+    default_document,
+)
 from jupyter_capacity.policy.text import parse_text
-
-Origins = list[int | None]
-"""For each rule, its index in the policy that was edited; None for a new rule."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,8 +13,7 @@ from typing import Literal
 
 from jupyter_capacity.model.errors import CapacityError, Conflict, Outdated
 from jupyter_capacity.model.log import Log
-from jupyter_capacity.policy.document import Document, InvalidPolicy
-from jupyter_capacity.policy.editing import Origins, edit_text
+from jupyter_capacity.policy.document import Document, InvalidPolicy, Origins
 from jupyter_capacity.policy.file import read_bytes, unreadable
 from jupyter_capacity.policy.history import (
     Version,
@@ -102,10 +101,13 @@ class PolicyStore:
     async def save(
         self, document: Document, writer: Writer, origins: Origins | None = None
     ) -> PolicyState:
+        def edit(text: str) -> str:
+            from jupyter_capacity.policy.editing import edit_text  # Few servers ever need tomlkit.
+
+            return edit_text(text, document, origins)
+
         self._loop = asyncio.get_running_loop()
-        return await asyncio.to_thread(
-            self._write, lambda text: edit_text(text, document, origins), "saved", writer, origins
-        )
+        return await asyncio.to_thread(self._write, edit, "saved", writer, origins)
 
     async def restore(self, version: Version, writer: Writer) -> PolicyState:
         self._loop = asyncio.get_running_loop()

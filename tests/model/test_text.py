@@ -46,6 +46,11 @@ def test_short_and_odd_texts_are_not_misread(text, encoding):
     assert decode_text(text.encode(encoding)) == text
 
 
+def test_utf_8_is_read_without_the_detector(monkeypatch):
+    monkeypatch.delattr("chardet.detect")
+    assert decode_text("# Größe".encode()) == "# Größe"
+
+
 def test_a_line_added_in_another_encoding_leaves_the_rest_readable():
     assert decode_text("a = 1\n".encode("utf-8-sig") + "# é".encode("cp1252")) == "a = 1\n# é"
 
