@@ -45,19 +45,13 @@ class Resources(NamedTuple):
 
     def count_in(self, room: Resources) -> int:
         """How many of these fit in `room`."""
-        count = UNLIMITED
-        for need, have in zip(self, room, strict=True):
-            if need and have // need < count:
-                count = have // need
-        return count
+        pairs = zip(self, room, strict=True)
+        return min([UNLIMITED, *(have // need for need, have in pairs if need)])
 
     def share_of(self, whole: Resources) -> float:
         """The largest fraction of any resource that `whole` has."""
-        share = 0.0
-        for part, total in zip(self, whole, strict=True):
-            if total and part / total > share:
-                share = part / total
-        return share
+        pairs = zip(self, whole, strict=True)
+        return max([0.0, *(part / total for part, total in pairs if total)])
 
 
 NOTHING = Resources()

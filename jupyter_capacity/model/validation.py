@@ -103,12 +103,16 @@ def _declared(shape: type[Struct]) -> dict[str, structs.FieldInfo]:
 
 
 @cache
+def _required(shape: type[Struct]) -> list[str]:
+    return [name for name, each in _declared(shape).items() if each.required]
+
+
+@cache
 def _field(shape: type[Struct], name: str) -> Field:
     """Made on first use, since a request names few of its fields."""
     return Field(name, _declared(shape)[name].type)
 
 
-@cache
 def fields_of(shape: type[Struct]) -> dict[str, Field]:
     """In the order of the definition."""
     return {name: _field(shape, name) for name in _declared(shape)}
@@ -118,17 +122,16 @@ def read_fields(data: object, shape: type[S]) -> S:
     """Null counts as absent, and so does blank text in a required field. Raises `InvalidInput`."""
     if not isinstance(data, Mapping):
         raise InvalidInput(f"A request must be an object, not {quoted(data)}.")
-    declared, values = _declared(shape), {}
+    declared, required, values = _declared(shape), _required(shape), {}
     for name, given in data.items():
         if name not in declared:
             if shape.__struct_config__.forbid_unknown_fields:
                 hint = suggestion(name, declared, "fields")
                 raise InvalidInput(f"A request has no field {quoted(name)}. {hint}")
-        elif given is not None and not (declared[name].required and _is_blank(given)):
+        elif given is not None and not (name in required and _is_blank(given)):
             values[name] = _field(shape, name).read(given)
-    for name, field in declared.items():
-        if field.required and name not in values:
-            raise InvalidInput(f"{name} is required.", field=name)
+    if missing := [name for name in required if name not in values]:
+        raise InvalidInput(f"{missing[0]} is required.", field=missing[0])
     return shape(**values)
 
 

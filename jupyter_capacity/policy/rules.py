@@ -1,6 +1,6 @@
 """What a site makes of a verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -64,11 +64,10 @@ class _Matches:
 
     def __init__(self, rules: tuple[Rule, ...]) -> None:
         self.rules = rules
-        self._globs = QueueGlobs(rule.queue for rule in rules)
         self._indexes_by_glob: dict[str, list[int]] = {}
         for index, rule in enumerate(rules):
             self._indexes_by_glob.setdefault(rule.queue, []).append(index)
-        self.globs_of = lru_cache(_MAX_KEPT)(self._globs.matching)
+        self.globs_of = lru_cache(_MAX_KEPT)(QueueGlobs(rule.queue for rule in rules).matching)
 
     def indexes(self, globs: frozenset[str], partition: str) -> list[int]:
         return sorted(
@@ -91,26 +90,19 @@ class Policy:
     session_mode: values.AtSession | None = None
     """Not from the file: judges a session, and is the strictest that `at_session` may be."""
     _matches: _Matches = field(default=_Matches(()), repr=False, compare=False)
-    _resolved: dict[tuple[frozenset[str], str], QueuePolicy] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
+    _resolved: Callable[..., QueuePolicy] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self._matches.rules is not self.rules:
             object.__setattr__(self, "_matches", _Matches(self.rules))
+        object.__setattr__(self, "_resolved", lru_cache(_MAX_KEPT)(self._resolve))
 
     def needs_pick(self, kernel_name: str) -> bool:
         return any(names_kernel(glob, kernel_name) for glob in self.require_pick)
 
     def for_queue(self, queue: str, partition: str) -> QueuePolicy:
         """For each key, the last matching rule that sets it wins."""
-        key = self._matches.globs_of(queue) if self.rules else _NO_GLOBS, partition
-        settings = self._resolved.get(key)
-        if settings is None:
-            settings = self._resolve(self._matches.indexes(*key))
-            if len(self._resolved) < _MAX_KEPT:
-                self._resolved[key] = settings
-        return settings
+        return self._resolved(self._matches.globs_of(queue) if self.rules else _NO_GLOBS, partition)
 
     def highest_threshold(self) -> float:
         of_rules = (rule.overrides.get("threshold_percent", 0) for rule in self.rules)
@@ -122,9 +114,9 @@ class Policy:
         matched = {index for key in keys for index in self._matches.indexes(*key)}
         return [index for index in range(len(self.rules)) if index not in matched]
 
-    def _resolve(self, indexes: list[int]) -> QueuePolicy:
+    def _resolve(self, globs: frozenset[str], partition: str) -> QueuePolicy:
         overrides: dict[str, Any] = {}
-        for index in indexes:
+        for index in self._matches.indexes(globs, partition):
             overrides.update(self.rules[index].overrides)
         threshold = overrides.get("threshold_percent", self.defaults.threshold_percent)
         if threshold > self.threshold_ceiling:

@@ -10,7 +10,7 @@ def left_to_chance(placement: Placement, limit: Limit | None, likely: int) -> st
     if may_fall_at_submission(placement.driver_elsewhere or placement):
         return "It may wait instead: YARN works out the allowance for drivers anew for each one."
     driver, executor, executors = placement.containers
-    _, fewest, most = placement.sized.packing.containers(placement.partition, driver, executor)
+    _, fewest, most = placement.sized.pack(placement.partition, driver, executor)
     if fewest == most or fewest > executors:
         return ""
     worst = with_lent(placement, min(fewest, limit.containers) if limit else fewest)

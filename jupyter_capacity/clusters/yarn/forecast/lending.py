@@ -21,7 +21,7 @@ def lent_containers(placement: Placement, started: int, *, idle: bool = False) -
     for name in placement.sized.lenders:
         needs_driver = not started + lent
         containers = _on_lender(placement, name, needs_driver)
-        on_nodes = placement.sized.packing.containers(name, *containers[:2], idle=idle).likely
+        on_nodes = placement.sized.pack(name, *containers[:2], idle=idle).likely
         taken = min(containers.count_in(_room(placement, name, idle)), on_nodes)
         lent += taken if needs_driver else max(taken - 1, 0)
     return lent

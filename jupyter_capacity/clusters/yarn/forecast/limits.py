@@ -79,7 +79,7 @@ def _cap_limits(placement: Placement, reclaimed: Mapping[str, Resources]) -> Ite
 
 def _node_limit(placement: Placement) -> Limit | None:
     driver, executor, executors = placement.containers
-    containers = placement.sized.packing.containers(placement.partition, driver, executor).likely
+    containers = placement.sized.pack(placement.partition, driver, executor).likely
     if containers > executors:
         return None
     role, container = ("an executor", executor) if containers else ("the driver", driver)

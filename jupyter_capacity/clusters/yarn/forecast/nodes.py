@@ -1,7 +1,7 @@
 """Fits containers onto nodes: free room that is scattered may hold nothing."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from statistics import median_high
 from typing import NamedTuple
 
@@ -18,29 +18,18 @@ class Packed(NamedTuple):
     """The driver goes to whichever node reports next, and displaces executors there."""
 
 
-_UNKNOWN = Packed(UNLIMITED, UNLIMITED, UNLIMITED)
-
-
-class Packing:
-    """Remembers its answers, since every queue of a partition asks the same question."""
-
-    def __init__(self, partitions: Mapping[str, Partition]) -> None:
-        self._partitions = partitions
-        self._counts: dict[tuple[str, bool, Resources, Resources], Packed] = {}
-
-    def containers(
-        self, partition: str, driver: Resources, executor: Resources, *, idle: bool = False
-    ) -> Packed:
-        """`idle` empties the nodes."""
-        key = (partition, idle, driver, executor)
-        if key not in self._counts:
-            found = self._partitions[partition]
-            rooms = found.node_sizes if idle else found.node_rooms
-            self._counts[key] = _UNKNOWN if rooms is None else _pack(rooms, driver, executor)
-        return self._counts[key]
-
-
-def _pack(rooms: Iterable[Resources], driver: Resources, executor: Resources) -> Packed:
+def pack(
+    partitions: Mapping[str, Partition],
+    name: str,
+    driver: Resources,
+    executor: Resources,
+    *,
+    idle: bool = False,
+) -> Packed:
+    """`idle` empties the nodes."""
+    rooms = partitions[name].node_sizes if idle else partitions[name].node_rooms
+    if rooms is None:
+        return Packed(UNLIMITED, UNLIMITED, UNLIMITED)
     executors = 0
     displaced = []
     for room, nodes in Counter(rooms).items():

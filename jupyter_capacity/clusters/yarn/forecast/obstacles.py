@@ -166,7 +166,7 @@ def _size_obstacle(placement: Placement) -> Limit | None:
 def _node_size_obstacle(placement: Placement, needed: int) -> Limit | None:
     driver, executor, _ = placement.containers
     partition = placement.partition
-    if placement.sized.packing.containers(partition, driver, executor, idle=True).likely >= needed:
+    if placement.sized.pack(partition, driver, executor, idle=True).likely >= needed:
         return None
     sizes = placement.snapshot.partitions[partition].node_sizes or (NOTHING,)
     for role, container in (("The driver", driver), ("An executor", executor)):

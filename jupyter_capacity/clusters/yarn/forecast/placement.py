@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from jupyter_capacity.clusters.yarn.forecast.fair_shares import FairShares
-from jupyter_capacity.clusters.yarn.forecast.nodes import Packing
+from jupyter_capacity.clusters.yarn.forecast.nodes import pack
 from jupyter_capacity.clusters.yarn.forecast.rounding import rounded_containers
 from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.demand import Containers, Demand
@@ -56,7 +56,8 @@ class SizedDemand:
     def __init__(self, snapshot: YarnSnapshot, demand: Demand) -> None:
         self.snapshot = snapshot
         self.demand = demand
-        self.packing = Packing(snapshot.partitions)
+        self.pack = cache(partial(pack, snapshot.partitions))
+        self.sizes_within = cache(partial(_sizes_within, snapshot, demand))
         self.fair_shares = FairShares(snapshot)
         self.lenders = [
             name
@@ -64,7 +65,6 @@ class SizedDemand:
             if name and each.lends_idle_room and each.total and each.total.memory_mib
         ]
         self.rivals: dict[str, dict[str, list[Rival]]] = {}
-        self._sizes: dict[Resources | None, Sizes] = {}
 
     @cached_property
     def of_driver(self) -> SizedDemand:
@@ -75,21 +75,19 @@ class SizedDemand:
         name, queues = self.demand.user or "", self.snapshot.queues.values()
         return sum(queue.users.get(name, NEW_USER).applications for queue in queues)
 
-    def sizes_within(self, configured: Resources | None) -> Sizes:
-        if configured not in self._sizes:
-            maximum = self.snapshot.largest_container or configured
-            if maximum and configured:
-                maximum = maximum.least(configured)
-            driver, executor, executors = rounded_containers(self.demand, self.snapshot.rounding)
-            # Rounding stops at the maximum; a container that starts above it is rejected.
-            if maximum is not None and (self.demand.driver or NOTHING).fits_in(maximum):
-                driver = driver.least(maximum)
-            if maximum is not None and self.demand.executor.fits_in(maximum):
-                executor = executor.least(maximum)
-            count = self.snapshot.counted
-            counted = Containers(count(driver), count(executor), executors)
-            self._sizes[configured] = Sizes.of(Containers(driver, executor, executors), counted)
-        return self._sizes[configured]
+
+def _sizes_within(snapshot: YarnSnapshot, demand: Demand, configured: Resources | None) -> Sizes:
+    maximum = snapshot.largest_container or configured
+    if maximum and configured:
+        maximum = maximum.least(configured)
+    driver, executor, executors = rounded_containers(demand, snapshot.rounding)
+    # Rounding stops at the maximum; a container that starts above it is rejected.
+    if maximum is not None and (demand.driver or NOTHING).fits_in(maximum):
+        driver = driver.least(maximum)
+    if maximum is not None and demand.executor.fits_in(maximum):
+        executor = executor.least(maximum)
+    counted = Containers(snapshot.counted(driver), snapshot.counted(executor), executors)
+    return Sizes.of(Containers(driver, executor, executors), counted)
 
 
 class Placement(Destination):

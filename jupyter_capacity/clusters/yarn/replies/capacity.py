@@ -121,15 +121,11 @@ def _walk(root: QueueJson) -> Iterator[tuple[QueueJson, str, str | None]]:
 def _partitions(
     tree: list[tuple[QueueJson, str, str | None]], details: ClusterDetails, read: ResourceReader
 ) -> dict[str, Partition]:
-    totals: dict[str, Resources | None] = {DEFAULT_PARTITION: None}
-    totals.update(dict.fromkeys(details.exclusive_by_label))
-    for queue, _, parent in tree:
-        for capacities in capacities_of(queue, is_root=parent is None):
-            name = capacities.partition_name or DEFAULT_PARTITION
-            if parent is None and (capacities.absolute_max_capacity or 0) > 0:
-                totals[name] = read.optional(capacities.effective_max_resource)
-            else:
-                totals.setdefault(name, None)
+    named = (each.partition_name or "" for queue, _, _ in tree for each in capacities_of(queue))
+    totals = dict.fromkeys([DEFAULT_PARTITION, *details.exclusive_by_label, *named])
+    for each in capacities_of(tree[0][0], is_root=True):
+        if (each.absolute_max_capacity or 0) > 0:
+            totals[each.partition_name or ""] = read.optional(each.effective_max_resource)
     nodes = details.nodes
     # A fork that counts GPUs for its queues but not for its nodes gives no usable total.
     if any(queue.am_limit and queue.am_limit.vendor_gpus for queue, _, _ in tree):

@@ -102,7 +102,6 @@ class ResourceReader:
 
     def __init__(self, has_gpus: bool) -> None:
         self._has_gpus = has_gpus
-        self._known: dict[tuple[int, int, int], Resources] = {}
 
     def __call__(self, resource: ResourceJson | None) -> Resources:
         if resource is None:
@@ -112,14 +111,15 @@ class ResourceReader:
             return NOTHING  # Most of a reply.
         if self._has_gpus and resource.resource_informations:
             gpus = _gpus(bytes(resource.resource_informations))
-        key = (resource.memory, resource.v_cores, gpus)
-        known = self._known.get(key)
-        if known is None:
-            known = self._known[key] = Resources(max(key[0], 0), max(key[1], 0), max(gpus, 0))
-        return known
+        return _shared(resource.memory, resource.v_cores, gpus)
 
     def optional(self, resource: ResourceJson | None) -> Resources | None:
         return None if resource is None else self(resource)
+
+
+@lru_cache(maxsize=1024)
+def _shared(memory_mib: int, vcores: int, gpus: int) -> Resources:
+    return Resources(memory_mib, vcores, gpus).minus(NOTHING)
 
 
 def lists_gpus(resource: ResourceJson | None) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from jupyter_capacity.clusters.yarn.settings.access_lists import listed_users
 from jupyter_capacity.clusters.yarn.settings.cluster import decimal_number, switch, whole_number
@@ -44,7 +43,7 @@ class CapacitySettings:
     def max_running_applications(self, path: str) -> int:
         return self._number(f"{path}.{_PARALLEL}", _PARALLEL)
 
-    @cached_property
+    @property
     def max_running_by_user(self) -> dict[str | None, int]:
         """The key None stands for everyone else."""
         return {
