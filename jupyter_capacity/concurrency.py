@@ -1,4 +1,4 @@
-"""Calls to the cluster, kept off the event loop and given up on when they hang."""
+"""Private. Tasks that several requests share, and blocking calls that can be given up on."""
 
 import asyncio
 import threading
@@ -7,19 +7,43 @@ from concurrent.futures import Future
 from contextvars import Context
 from typing import TypeVar
 
-from jupyter_capacity.model.errors import ClusterError
-
-_Result = TypeVar("_Result")
+T = TypeVar("T")
 
 
-def shared_task(work: Coroutine[object, object, _Result]) -> asyncio.Task[_Result]:
+def shared_task(work: Coroutine[object, object, T]) -> asyncio.Task[T]:
     """An ordinary task would keep the request that began it alive, through Jupyter's context."""
     return Context().run(asyncio.create_task, work)
 
 
-def start_in_daemon_thread(call: Callable[[], _Result]) -> Future[_Result]:
+class SingleFlight:
+    """A background task of which one runs at a time. It must not raise."""
+
+    def __init__(self) -> None:
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._task and not self._task.done())
+
+    def start(self, work: Callable[[], Coroutine[object, object, None]]) -> asyncio.Task[None]:
+        """The task that is running, or else a new one."""
+        if self._task is None or self._task.done():
+            self._task = shared_task(work())
+        return self._task
+
+    async def join(self, timeout_seconds: float | None = None) -> None:
+        """The task goes on after a timeout, or if the caller is cancelled."""
+        if self._task and not self._task.done():
+            await asyncio.wait([self._task], timeout=timeout_seconds)
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+
+def start_in_daemon_thread(call: Callable[[], T]) -> Future[T]:
     """An executor will not do: at exit, Python would wait for a call stuck in a name lookup."""
-    outcome: Future[_Result] = Future()
+    outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
 
     def run() -> None:
@@ -38,17 +62,10 @@ class Threads:
     def __init__(self, limit: int) -> None:
         self._slots = threading.BoundedSemaphore(limit)
 
-    async def run(self, call: Callable[[], _Result], timeout_seconds: float) -> _Result:
+    async def run(self, call: Callable[[], T], timeout_seconds: float) -> T:
+        """Raises `asyncio.TimeoutError`; at once if earlier calls still have every thread."""
         if not self._slots.acquire(blocking=False):
-            message = "Earlier requests to the ResourceManager still hang. Check the network."
-            raise ClusterError("timed_out", message)
+            raise asyncio.TimeoutError
         outcome = start_in_daemon_thread(call)
         outcome.add_done_callback(lambda _: self._slots.release())
-        try:
-            return await asyncio.wait_for(asyncio.wrap_future(outcome), timeout_seconds)
-        except asyncio.TimeoutError:
-            message = (
-                f"The ResourceManager did not answer within {timeout_seconds:g} seconds. "
-                "Check that it is running and can be reached from this server."
-            )
-            raise ClusterError("timed_out", message) from None
+        return await asyncio.wait_for(asyncio.wrap_future(outcome), timeout_seconds)

@@ -22,7 +22,7 @@ async def measure(site: Site, minutes: float) -> AsyncIterator[Row]:
     url = f"{site.hub.own_service_url}/services/capacity/"
     servers = [SimulatedServer(name, token, url) for name, token in site.tokens.items()]
     for server in servers:  # As each does when it starts.
-        await server.admissions.link.greet()
+        await server.admissions.link.probe()
     async for row in burst("on a quiet Hub", servers[PICKERS:]):
         yield row
     polls: Counter[str] = Counter()

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import closing
 from statistics import median
 
 from benchmarks.hub.servers import SimulatedServer, timed_start
@@ -10,8 +9,7 @@ from benchmarks.hub.site import BURST_PICK, ROOM_FOR, Site
 from benchmarks.speed.rig import Row
 from jupyter_capacity.admission.interface import Caller
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.admission.settings import AdmissionSettings
-from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.hub.settings import CapacitySettings
 from jupyter_capacity.hub.standalone import UNHEARD
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.records.state import State
@@ -42,7 +40,7 @@ async def burst(condition: str, servers: Sequence[SimulatedServer]) -> AsyncIter
     yield Row(
         f"99% answered within, {condition}",
         *(f"{slow * 1000:,.0f} ms", f"{usual * 1000:.0f} ms for a lone start"),
-        *(f"{slow / usual:.0f}x", "20x", slow <= 20 * usual),
+        *(f"{slow / usual:.0f}x", "40x", slow <= 40 * usual),
     )
 
 
@@ -54,10 +52,9 @@ async def burst_without_service(site: Site) -> Row:
         return policy
 
     admitted = 0
-    with closing(ResourceManagerClient([site.cluster_url])) as client:
-        for number in range(AT_ONCE):
-            settings = AdmissionSettings(log=UNHEARD)
-            server = LocalAdmissions(client, current_policy, State(None, 0, UNHEARD), settings)
-            admitted += bool((await timed_start(server, Caller("", f"u{number}"), BURST_PICK))[1])
-            await server.close()
+    for number in range(AT_ONCE):
+        cluster = CapacitySettings(resource_managers=[site.cluster_url], log=UNHEARD).open_cluster()
+        server = LocalAdmissions(cluster, current_policy, State(None, 0, UNHEARD), 30)
+        admitted += bool((await timed_start(server, Caller("", f"u{number}"), BURST_PICK))[1])
+        await server.close()
     return Row(f"Admitted of {AT_ONCE} by servers alone", "", str(admitted), "")

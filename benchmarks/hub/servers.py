@@ -6,11 +6,12 @@ import time
 from collections import Counter
 
 from benchmarks.hub.site import QUEUES
-from jupyter_capacity.admission.interface import NOTHING_OWN, Admissions, Caller, Inquiry, Refused
-from jupyter_capacity.admission.settings import AdmissionSettings
+from jupyter_capacity.admission.interface import Admissions, Caller, Inquiry, Refused
+from jupyter_capacity.admission.schemas import OwnSchema
 from jupyter_capacity.hub.client.admissions import RemoteAdmissions
 from jupyter_capacity.hub.client.link import ServiceDown
-from jupyter_capacity.hub.messages import Looking, Sight
+from jupyter_capacity.hub.messages import ViewReply, ViewRequest
+from jupyter_capacity.hub.settings import CapacitySettings
 from jupyter_capacity.hub.standalone import UNHEARD
 from jupyter_capacity.records.state import State
 from jupyter_capacity.spark.layers.job import Job
@@ -44,8 +45,9 @@ async def timed_start(
 class SimulatedServer:
     def __init__(self, name: str, token: str, service_url: str) -> None:
         self.caller = Caller(name, name)
-        settings = AdmissionSettings(service_url=service_url, log=UNHEARD)
-        self.admissions = RemoteAdmissions(None, State(None, 1, UNHEARD), settings, token)
+        settings = CapacitySettings(service_url=service_url, resource_managers=[], log=UNHEARD)
+        cluster, state = settings.open_cluster(), State(None, 1, UNHEARD)
+        self.admissions = RemoteAdmissions(cluster, state, settings, token)
 
     async def keep_picker_open(self, polls: Counter[str]) -> None:
         """It fetches each snapshot, but leaves judging the rows to the two real servers."""
@@ -55,14 +57,16 @@ class SimulatedServer:
             await asyncio.sleep(due - time.monotonic())
             due = max(due + POLL_SECONDS, time.monotonic())
             try:
-                sight, _ = await asyncio.gather(
-                    self.admissions.link.call("view", Looking(False, NOTHING_OWN, known), Sight),
+                view, _ = await asyncio.gather(
+                    self.admissions.link.call(
+                        "view", ViewRequest(False, OwnSchema(), known), ViewReply
+                    ),
                     self.admissions.verdict(self.caller, inquiry),
                 )
             except ServiceDown:
                 polls["failed"] += 1
             else:
-                known = [sight.snapshot_id]
+                known = [view.snapshot_id]
                 polls["answered"] += 1
 
     async def start(self, pick: dict[str, object]) -> tuple[float, str | None]:

@@ -50,9 +50,10 @@ def floor(url: str, queue: str) -> tuple[Check, None]:
 
 
 def ours(url: str, queue: str) -> tuple[Check, Check]:
-    from jupyter_capacity.clusters.assess import assess
+    from jupyter_capacity.clusters.index import SnapshotIndex
     from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
     from jupyter_capacity.clusters.yarn.reader import ClusterReader
+    from jupyter_capacity.clusters.yarn.scheduler import YarnScheduler
     from jupyter_capacity.policy.rules import Policy
     from jupyter_capacity.spark.layers.job import job_of
     from jupyter_capacity.spark.layers.stack import NO_LAYERS
@@ -64,7 +65,8 @@ def ours(url: str, queue: str) -> tuple[Check, Check]:
     def judge() -> bool:
         request = parse_request({"queue": queue, "partition": PARTITION, "executors": 4})
         job = job_of(NO_LAYERS, request)
-        return assess(snapshots[0], job, policy, user="analyst").verdict.outcome == "fits"
+        index = SnapshotIndex(YarnScheduler(), snapshots[0], policy)
+        return index.assess(job, user="analyst").verdict.outcome == "fits"
 
     def check() -> bool:
         snapshots.append(reader.read())

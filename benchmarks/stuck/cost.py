@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import requests
 
-from jupyter_capacity.clusters.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
+from jupyter_capacity.spark.driver.api import MAX_REQUESTS_A_MINUTE
 from jupyter_capacity.testing import HadoopCluster
 from tests.support.notebook import Notebook
 from tests.support.stuck.cases import Case

@@ -1,1 +1,1 @@
-"""Private. Judges kernel starts, reserves room for them and keeps their waiting lines."""
+"""Private. Judges starts, reserves room for them and keeps their waiting lines."""

@@ -1,50 +1,83 @@
-"""Who waits and who holds a reservation, for the admin's page."""
+"""Who waits and who holds a reservation, for the admin's page and the list of holders."""
 
 import time
-from collections import Counter
 from collections.abc import Callable
 
 from msgspec import Struct
 
 from jupyter_capacity.admission.interface import Caller
 from jupyter_capacity.admission.ledger import Ledger
-from jupyter_capacity.model.snapshot import Place
+from jupyter_capacity.model.errors import NotFound
 
 
-class Hold(Struct):
+class ActivityEntry(Struct):
     """A wait or a reservation."""
 
+    id: str | None
+    """For ending it. Null unless the caller may."""
     user: str | None
     """Null if it is not known, or is not the caller's to know."""
     queue: str
     partition: str
     memory_mib: int
-    """What a wait asks for, or what a reservation still holds."""
+    """What a wait asks for, or what a reservation counts as."""
     age_seconds: float
+    seconds_left: float | None
+    """Until it ends by itself; null for a wait without a time limit."""
     position: int = 0
-    """Place in line from 1; 0 when not in a line."""
+    """A wait's place in line, from 1."""
 
 
 class Activity(Struct):
-    waits: list[Hold]
+    waits: list[ActivityEntry]
     """In order of arrival."""
-    reservations: list[Hold]
+    reservations: list[ActivityEntry]
     """With the room that is held for a waiter whose turn has come."""
 
 
-def activity_of(ledger: Ledger, name_of: Callable[[Caller], str | None]) -> Activity:
-    activity, ahead = Activity([], []), Counter[Place]()
+def activity_of(
+    ledger: Ledger, name_of: Callable[[Caller], str | None], *, may_end: bool = False
+) -> Activity:
+    ledger.lines.expire()
+    activity, now = Activity([], []), time.monotonic()
     for each in ledger.reservations.current():
-        place = each.claim.queue, each.claim.partition
-        age = round(time.monotonic() - each.made_at, 1)
-        activity.reservations.append(Hold(name_of(each.owner), *place, each.unshown_mib, age))
+        claim, age = ledger.counted(each), now - each.made_at
+        entry = ActivityEntry(
+            each.id if may_end else None,
+            name_of(each.owner),
+            claim.queue,
+            claim.partition,
+            claim.total.memory_mib,
+            round(age, 1),
+            round(each.seconds - age, 1),
+        )
+        activity.reservations.append(entry)
     for waiter in ledger.lines.present():
-        user, age = name_of(waiter.caller), round(time.monotonic() - waiter.joined_at, 1)
         if waiter.state == "waiting":
-            ahead[waiter.place] += waiter.is_in_line
-            position = ahead[waiter.place] if waiter.is_in_line else 0
-            asked_mib = waiter.judgement.verdict.footprint.memory_mib
-            activity.waits.append(Hold(user, *waiter.place, asked_mib, age, position))
-        elif waiter.state == "ready" and (claim := waiter.judgement.claim):
-            activity.reservations.append(Hold(user, *waiter.place, claim.total.memory_mib, age))
+            age, limit = now - waiter.joined_at, waiter.limit_seconds
+            entry = ActivityEntry(
+                waiter.id if may_end else None,
+                name_of(waiter.caller),
+                *waiter.place,
+                waiter.judgement.verdict.footprint.memory_mib,
+                round(age, 1),
+                None if limit is None else round(max(limit - age, 0), 1),
+                ledger.lines.position(waiter),
+            )
+            activity.waits.append(entry)
     return activity
+
+
+def end_entry(ledger: Ledger, entry_id: str) -> str | None:
+    """Whose it was. A kernel that has started is left running."""
+    reservation = next((e for e in ledger.reservations.current() if e.id == entry_id), None)
+    for waiter in ledger.lines.present():
+        has_it = reservation and (waiter.caller, waiter.tag) == (reservation.owner, reservation.tag)
+        if (waiter.id == entry_id or has_it) and waiter.state != "refused":
+            message = f"An administrator ended this wait for queue {waiter.place[0]}."
+            ledger.lines.refuse(waiter, "wait_ended", message)
+            return waiter.caller.user
+    if reservation is None:
+        raise NotFound("no_such_entry", "That wait or reservation has already ended.")
+    ledger.reservations.release(reservation.owner.name, reservation.tag)
+    return reservation.owner.user

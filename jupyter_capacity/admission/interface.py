@@ -1,13 +1,18 @@
 """What the gate, the routes and the command line may ask of admission."""
 
+import asyncio
+import math
+import time
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Literal
 
 from msgspec import Struct
 
 from jupyter_capacity.admission.view import View
+from jupyter_capacity.clusters.base import Cluster
 from jupyter_capacity.model.errors import Conflict
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.document import Document
@@ -15,6 +20,8 @@ from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.records.decisions import Moment
 from jupyter_capacity.records.replay import PastWeek
 from jupyter_capacity.spark.layers.job import Job
+
+POLL_SECONDS = 1
 
 WaitState = Literal["waiting", "ready", "refused"]
 
@@ -26,7 +33,7 @@ class Caller:
     name: str
     """Owns its waits and claims, which nobody else can end. Empty where there is one caller."""
     account: str | None
-    """Who will submit to YARN; None when that cannot be known."""
+    """Who will submit; None when that cannot be known."""
 
     @property
     def user(self) -> str | None:
@@ -48,8 +55,12 @@ class Own:
 NOTHING_OWN = Own()
 
 
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
 def new_tag() -> str:
-    return f"jupyter-{uuid.uuid4().hex}"
+    return f"jupyter-{new_id()}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +72,7 @@ class Inquiry:
     threshold_percent: float | None = None
     """Can only tighten the policy's."""
     wait_seconds: float | None = None
-    """Replaces the policy's."""
+    """Replaces the policy's. Infinity is no limit."""
     moment: Moment = "start"
     is_submitted: bool = False
     """Spark has gone ahead, so the session can no longer be refused."""
@@ -69,8 +80,23 @@ class Inquiry:
     tag: str | None = None
     """The admission's tag, where the job already has one."""
     id: str | None = None
-    """For its wait and its decision. A service that was given up on may act on it all the same,
-    and that must not make two of either."""
+    """Idempotency key for its wait and its decision."""
+
+    def limit_seconds(self, policy: Policy, verdict: Verdict) -> float | None:
+        """How long it may wait. None is no limit."""
+        if self.wait_seconds is None:
+            return policy.for_queue(*verdict.place).wait_seconds
+        return None if self.wait_seconds == math.inf else self.wait_seconds
+
+    def state_after(self, verdict: Verdict, *, has_time: bool, is_outage: bool) -> WaitState:
+        """What becomes of it on this verdict. `is_outage`: the cluster cannot be read."""
+        is_program = self.moment == "wait"
+        if has_time and is_outage and (is_program or self.wait_seconds == math.inf):
+            return "waiting"
+        # A program has asked for room, so it waits even where the policy would only warn.
+        if has_time and verdict.waiting_may_help and (is_program or not verdict.allowed):
+            return "waiting"
+        return "ready" if verdict.allowed else "refused"
 
 
 def policy_for(inquiry: Inquiry, policy: Policy) -> Policy:
@@ -84,7 +110,7 @@ def policy_for(inquiry: Inquiry, policy: Policy) -> Policy:
 @dataclass(frozen=True, slots=True)
 class Admission:
     tag: str
-    """Names the claim, and marks the YARN applications that use it up."""
+    """Names the claim, and marks the applications that use it up."""
     judgement: Judgement
     waited_seconds: float
     is_silent: bool
@@ -100,12 +126,17 @@ class Wait(Struct):
     state: WaitState
     """`ready`: room is held for the start. `refused`: waiting cannot help, or the time is up."""
     position: int
-    """Place in line from 1; 0 when not in a line."""
+    """Place in line from 1; 0 unless it is waiting."""
     waited_seconds: float
     limit_seconds: float | None
-    """When the start will be refused; null in a line, which has no limit."""
+    """When the start will be refused; null if there is no limit."""
     verdict: Verdict
     """`message` names the binding limit; see also `applications_ahead`."""
+
+    async def pause(self) -> None:
+        """Until it is worth polling again."""
+        limit = math.inf if self.limit_seconds is None else self.limit_seconds
+        await asyncio.sleep(min(POLL_SECONDS, max(limit - self.waited_seconds, 0.1)))
 
 
 class Refused(Conflict):
@@ -116,23 +147,68 @@ class Refused(Conflict):
         self.verdict = verdict
 
 
-class Admissions(Protocol):
+class Admissions(ABC):
     """The one place that judges a start and reserves its room. It records each decision once."""
+
+    cluster: Cluster
 
     async def admit(
         self,
         caller: Caller,
         inquiry: Inquiry,
         *,
-        replaces: str | None = None,
-        has_gone: Callable[[], bool] = ...,
+        wait_id: str | None = None,
+        has_gone: Callable[[], bool] = lambda: False,
     ) -> Admission:
-        """Judge and reserve in one step, trying for the policy's time. Raises `Refused`.
+        """Start, after waiting for as long as the inquiry may. Raises `Refused`.
 
-        `replaces` is the id of the caller's own wait, or the tag of their own admission. Its room
-        counts as free, and is given up if this start is admitted.
+        `wait_id` names a wait that the caller has begun with `join`.
         """
+        inquiry = replace(inquiry, id=new_id(), tag=inquiry.tag or new_tag())
+        began, answer = time.monotonic(), await self.start(caller, inquiry, wait_id)
+        if isinstance(answer, Admission):
+            return answer
+        wait = answer
+        if wait.id == wait_id and wait.limit_seconds is None:
+            raise Refused(wait.verdict)  # Its owner goes on polling it, and keeps their place.
+        try:
+            while wait.state != "refused" and not has_gone():
+                if wait.state == "waiting":
+                    await wait.pause()
+                    wait = await self.poll(caller, wait.id)
+                    continue
+                answer = await self.start(caller, replace(inquiry, id=wait.id), wait.id)
+                if isinstance(answer, Admission):
+                    return replace(answer, waited_seconds=time.monotonic() - began)
+                wait = answer
+            raise Refused(wait.verdict)
+        finally:
+            if wait.state != "refused" and not isinstance(answer, Admission):
+                await self.leave(caller, wait.id)
 
+    @abstractmethod
+    async def start(
+        self, caller: Caller, inquiry: Inquiry, wait_id: str | None
+    ) -> Admission | Wait:
+        """Judge and reserve in one step. A start that cannot go now waits, or is `refused`."""
+
+    @abstractmethod
+    async def join(self, caller: Caller, inquiry: Inquiry) -> Wait:
+        """Begin to wait ahead of a start. A caller who repeats an id keeps their place."""
+
+    @abstractmethod
+    async def poll(self, caller: Caller, wait_id: str) -> Wait:
+        """Keep a wait alive, or raise `NotFound`."""
+
+    @abstractmethod
+    async def leave(self, caller: Caller, wait_id: str) -> None:
+        """End a wait, if it has not ended."""
+
+    @abstractmethod
+    async def release(self, caller: Caller, tag: str) -> None:
+        """End an admission's reservation, if it has not ended."""
+
+    @abstractmethod
     async def admit_without_pick(
         self, caller: Caller, kernel_name: str, *, is_ahead: bool = False
     ) -> Verdict | None:
@@ -141,27 +217,26 @@ class Admissions(Protocol):
         `is_ahead` of the start itself, only a refusal is a decision.
         """
 
-    async def release(self, caller: Caller, tag: str) -> None:
-        """Give back an admission's room, if it is still held."""
-
-    async def join(self, caller: Caller, inquiry: Inquiry, *, in_line: bool) -> Wait:
-        """Wait for room: in a line and for as long as it takes, or else as `admit` would."""
-
-    async def poll(self, caller: Caller, wait_id: str, *, hold: bool = False) -> Wait:
-        """Keep a wait alive, or raise `NotFound`. `hold` pauses first, while it still waits."""
-
-    async def leave(self, caller: Caller, wait_id: str) -> None:
-        """End a wait, if it has not ended."""
-
+    @abstractmethod
     async def verdict(self, caller: Caller, inquiry: Inquiry) -> Verdict:
-        """What `admit` would find now. Reserves nothing, and is not a decision."""
+        """What `start` would find now. Reserves nothing, and is not a decision."""
 
+    @abstractmethod
     async def view(
         self, caller: Caller, *, check_access: bool = False, own: Own = NOTHING_OWN
     ) -> View:
         """`check_access` asks about every queue's access list, instead of using what is known."""
 
+    @abstractmethod
     async def past_week(self, draft: Document) -> PastWeek | None:
         """None where the caller may not know, or the record cannot be reached."""
 
-    async def close(self) -> None: ...
+    @abstractmethod
+    async def close(self) -> None:
+        """Also closes the cluster."""
+
+
+def for_program(inquiry: Inquiry, timeout_seconds: float | None) -> Inquiry:
+    """It waits for room whatever the policy's mode. When its time is up, the policy decides."""
+    seconds = math.inf if timeout_seconds is None else timeout_seconds
+    return replace(inquiry, moment="wait", wait_seconds=seconds)

@@ -3,225 +3,336 @@
 Nothing here awaits, so each method is one atomic step on the event loop.
 """
 
-from dataclasses import dataclass, replace
+import time
+from dataclasses import replace
 
+from cachetools import LRUCache
 from msgspec import structs
 
-from jupyter_capacity.admission.counted import Counted, Counts
-from jupyter_capacity.admission.holdings import Holdings
-from jupyter_capacity.admission.interface import Caller, Inquiry, Own, new_tag, policy_for
+from jupyter_capacity.admission.decisions import record
+from jupyter_capacity.admission.interface import (
+    Admission,
+    Caller,
+    Inquiry,
+    Own,
+    Wait,
+    WaitState,
+    new_tag,
+    policy_for,
+)
 from jupyter_capacity.admission.limits import OVER_LIMIT, UserLimits
-from jupyter_capacity.admission.lines import Waiter, WaitingLines, hoping_for_workers
-from jupyter_capacity.admission.reservations import Reservations
-from jupyter_capacity.admission.view import IN_LINE, View, keeps_order
-from jupyter_capacity.clusters.access import QueueAccess
-from jupyter_capacity.clusters.assess import assess_unknown
-from jupyter_capacity.clusters.snapshots import SnapshotCache
-from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.admission.lines import Waiter, WaitingLines
+from jupyter_capacity.admission.reservations import Reservation, Reservations
+from jupyter_capacity.admission.view import IN_LINE, Line, View, keeps_order
+from jupyter_capacity.clusters.base import Cluster
+from jupyter_capacity.clusters.index import SnapshotIndex, assess_unknown
+from jupyter_capacity.clusters.snapshots import Reading
+from jupyter_capacity.model.application import Application
+from jupyter_capacity.model.errors import ClusterError, TooMany
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.model.verdict import Claim, Judgement, Verdict
+from jupyter_capacity.model.wording import duration
 from jupyter_capacity.policy.rules import Policy
+from jupyter_capacity.records.state import State
 from jupyter_capacity.spark.request import Request
 
-_JUDGEMENTS_OF_A_SERVER = 4
-_JUDGEMENTS_OF_A_HUB = 1024
+# Workers restart, and spot instances are replaced, so their absence ends no wait at once.
+WORKERS_AWAITED_SECONDS = 900
+_WITHOUT_WORKERS = (
+    *("no_nodes", "no_capacity", "no_gpus", "unknown_partition"),
+    *("container_too_large", "request_too_large"),
+)
+_OWN_LIMITS = ("user_limit", "user_driver_limit", "application_limit", OVER_LIMIT)
+_OWN_READING = "This server judges alone meanwhile, without others' reservations and waits."
 
-_Held = list[tuple[str, Claim]]
-"""Claims, each with its owner's name."""
 
-
-@dataclass
 class Ledger:
-    snapshots: SnapshotCache
-    access: QueueAccess
-    reservations: Reservations
-    holdings: Holdings
-    lines: WaitingLines
-    limits: UserLimits | None
-    caveat: str = ""
-    """A sentence on what this ledger cannot see, which every answer carries."""
-
-    def __post_init__(self) -> None:
-        self._counts = Counts(_JUDGEMENTS_OF_A_HUB if self.limits else _JUDGEMENTS_OF_A_SERVER)
+    def __init__(
+        self, cluster: Cluster, state: State, reservation_seconds: float, limits: UserLimits | None
+    ) -> None:
+        # A single server's waits and reservations end with its kernels.
+        database = state.database if limits else None
+        self.limits = limits
+        self.reservations = Reservations(reservation_seconds, cluster, database)
+        self.lines = WaitingLines(state.decisions, self.reservations, database, limits)
+        self.own_applications: LRUCache[Own, tuple[float | None, list[Application]]] = LRUCache(
+            1024
+        )
+        """Those that count as free, with the time of the reading after which they were listed."""
+        self.service_outage: ClusterError | None = None
+        """Set on a server that judges only because the service is down."""
+        self._cluster = cluster
+        self._decisions = state.decisions
+        self._index: SnapshotIndex | None = None
         self._advanced_on: tuple[object, ...] = ()
 
-    def reserve(
-        self,
-        caller: Caller,
-        inquiry: Inquiry,
-        policy: Policy,
-        replaces: str | None,
-        *,
-        is_waiting: bool = False,
-    ) -> tuple[Judgement, str | None]:
-        """The judgement and, if it allows the start, the tag under which its room is now held."""
-        judgement = self.judge(caller, inquiry, policy, replaces, is_waiting=is_waiting)
-        if not judgement.verdict.allowed:
-            return judgement, None
-        if turn := self.turn_of(caller, inquiry, replaces):
-            self.lines.remove(turn)
-        self.reservations.release(caller.name, replaces)
-        self.reservations.release(caller.name, inquiry.own.claim)
-        tag = inquiry.tag or new_tag()
-        if judgement.claim:
-            self.reservations.add(caller, tag, judgement.claim)
-        return judgement, tag
+    @property
+    def reading(self) -> Reading:
+        if self.service_outage and not self._cluster.is_configured:
+            return Reading(error=self.service_outage)
+        return self._cluster.snapshots.latest
 
-    def review(self, waiter: Waiter, policy: Policy) -> None:
-        """Bring a waiter up to date, and hold its room if it may now start."""
-        self.lines.update(waiter, self.judge(waiter.caller, waiter.inquiry, policy, waiter.id))
+    def index_of(self, snapshot: Snapshot, policy: Policy) -> SnapshotIndex:
+        if not (self._index and self._index.is_of(snapshot, policy)):
+            self._index = SnapshotIndex(self._cluster.scheduler, snapshot, policy)
+        return self._index
 
     def judge(
+        self, caller: Caller, inquiry: Inquiry, policy: Policy, wait_id: str | None
+    ) -> Judgement:
+        """Those who came earlier have their chance first."""
+        self._advance_lines(policy)
+        return self._judge(caller, inquiry, policy, self._waiter_for(caller, inquiry, wait_id))
+
+    def start(
         self,
         caller: Caller,
         inquiry: Inquiry,
         policy: Policy,
-        replaces: str | None = None,
-        *,
-        is_waiting: bool = False,
-    ) -> Judgement:
-        """Those who came earlier have their chance first. `is_waiting`: it last found no room."""
-        self._advance_lines(policy)
-        turn = self.turn_of(caller, inquiry, replaces)
-        judgement = self._assess(caller, inquiry, policy, replaces, turn)
-        is_waiting = is_waiting or bool(turn and turn.found_no_room)
-        if last := self.snapshots.latest.before_brief_outage:
-            return self._in_outage(caller, inquiry, policy, judgement, last, turn, is_waiting)
-        if is_waiting and not (turn and turn.has_lost_hope):
-            judgement = hoping_for_workers(judgement)
-        verdict, lines = judgement.verdict, self.lines.lengths(before=turn)
-        if not lines or verdict.outcome == "unknown":
-            return judgement
-        without_line = [at for at in verdict.alternatives if (at.queue, at.partition) not in lines]
-        verdict = structs.replace(verdict, alternatives=tuple(without_line))
-        ahead = lines[verdict.place]
-        if verdict.allowed and ahead and keeps_order(policy_for(inquiry, policy), verdict.place):
-            return _behind(ahead, judgement, verdict)
-        return judgement._replace(verdict=verdict)
+        judgement: Judgement,
+        wait_id: str | None,
+    ) -> Admission | Wait:
+        """`judgement` must be from this same step."""
+        known = self._waiter_for(caller, inquiry, wait_id)
+        waiter = known or self._new_waiter(caller, inquiry, policy, judgement)
+        state = self._state_after(inquiry, judgement, waiter)
+        if state == "ready":
+            return self._admit(waiter, replace(inquiry, id=waiter.id), policy, judgement)
+        if state == "waiting" and not known:
+            try:
+                self.lines.add(waiter)
+            except TooMany:
+                if inquiry.moment == "wait":
+                    raise
+                waiter.limit_seconds = 0
+        self.update(waiter, policy, judgement)
+        if waiter.state == "waiting" and waiter.limit_seconds is None and inquiry.id != waiter.id:
+            # This start is refused, although the wait that it named goes on.
+            record(self._decisions, caller, inquiry, judgement, waiter.waited_seconds)
+        return self.lines.describe(waiter)
 
-    def turn_of(self, caller: Caller, inquiry: Inquiry, wait_id: str | None) -> Waiter | None:
-        """A turn is good only for the pick that waited for it."""
-        waiter = self.lines.renew(caller, wait_id)
-        return waiter if waiter and _asked(waiter.inquiry) == _asked(inquiry) else None
+    def join(self, caller: Caller, inquiry: Inquiry, policy: Policy, judgement: Judgement) -> Wait:
+        if not (waiter := self.lines.renew(caller, inquiry.id)):
+            self.lines.add(waiter := self._new_waiter(caller, inquiry, policy, judgement))
+            self.update(waiter, policy, judgement)
+        return self.lines.describe(waiter)
+
+    def update(self, waiter: Waiter, policy: Policy, judgement: Judgement) -> None:
+        verdict = judgement.verdict
+        if not self.reading.error:
+            competes = self._competes(waiter, policy, verdict)
+            self.lines.revision += waiter.competes and not competes
+            waiter.competes = competes
+            if verdict.outcome != "never":
+                waiter.could_run_at = time.monotonic()
+        else:  # The queue's name is then as it was typed, which would be another line.
+            before = waiter.judgement.verdict
+            verdict = structs.replace(verdict, queue=before.queue, partition=before.partition)
+        state = self._state_after(waiter.inquiry, judgement, waiter)
+        self.lines.move(waiter, judgement._replace(verdict=verdict), state)
 
     def view(self, caller: Caller, policy: Policy, own: Own) -> View:
         self._advance_lines(policy)
-        reading = self.snapshots.latest
-        if reading.current:
-            counted = self._count(reading.current, own, self._held(caller, own))
-            reading = replace(reading, snapshot=counted.snapshot)
-        denied = self.access.denied_queues(caller.account)
-        return View(reading, policy, caller.account, denied, self.lines.lengths(), self.caveat)
+        reading, index = self.reading, None
+        if reading.snapshot:
+            held = [] if reading.error else self.reservations.current(caller.name, [own.claim])
+            index = self._with_use(reading.snapshot, policy, own, held)
+        denied = self._cluster.access.denied_queues(caller.account)
+        return View(
+            reading, index, policy, caller.account, denied, self.lines.lines(), self._caveat
+        )
 
-    def _in_outage(
-        self,
-        caller: Caller,
-        inquiry: Inquiry,
-        policy: Policy,
-        unknown: Judgement,
-        last: Snapshot,
-        turn: Waiter | None,
-        is_waiting: bool,
-    ) -> Judgement:
-        """A failed read is no news of room: who waited goes on waiting, and nobody passes them."""
-        denied = self.access.denied_queues(caller.account)
-        counted = self._count(last, inquiry.own, [])
-        queue, partition = place = counted.assess(
-            inquiry, policy, caller.account, denied, is_brief=True
-        ).verdict.place
-        verdict = structs.replace(unknown.verdict, queue=queue, partition=partition)
-        if not keeps_order(policy_for(inquiry, policy), place):
-            return unknown
-        has_room = bool(turn and turn.state == "ready" and turn.judgement.claim)
-        if is_waiting or (has_room and not verdict.allowed):
-            message = f"{verdict.message} There is no sign yet of room in queue {queue}."
-            return _held_back(unknown, verdict, verdict.code, message)
-        ahead = 0 if has_room else self.lines.waiting_for(place, before=turn)
-        return _behind(ahead, unknown, verdict) if ahead and verdict.allowed else unknown
+    def counted(self, reservation: Reservation) -> Claim:
+        """The part of it that counts as use now."""
+        claim, snapshot = reservation.unshown(), self.reading.snapshot
+        if self.limits and snapshot:
+            return self.limits.counted(reservation.owner.name, claim, snapshot)
+        return claim
+
+    @property
+    def _caveat(self) -> str:
+        outage = self.service_outage
+        return f"{outage.message} {_OWN_READING}" if outage and self._cluster.is_configured else ""
+
+    def _waiter_for(self, caller: Caller, inquiry: Inquiry, wait_id: str | None) -> Waiter | None:
+        """The wait must be for this same request."""
+        waiter = self.lines.renew(caller, wait_id)
+        is_live = waiter and waiter.state != "refused"
+        return waiter if waiter and is_live and _asked(waiter.inquiry) == _asked(inquiry) else None
+
+    def _new_waiter(
+        self, caller: Caller, inquiry: Inquiry, policy: Policy, judgement: Judgement
+    ) -> Waiter:
+        limit = inquiry.limit_seconds(policy, judgement.verdict)
+        return self.lines.new_waiter(caller, inquiry, judgement, limit)
+
+    def _state_after(self, inquiry: Inquiry, judgement: Judgement, waiter: Waiter) -> WaitState:
+        is_outage = bool(self.reading.error)
+        return inquiry.state_after(judgement.verdict, has_time=waiter.has_time, is_outage=is_outage)
+
+    def _admit(
+        self, waiter: Waiter, inquiry: Inquiry, policy: Policy, judgement: Judgement
+    ) -> Admission:
+        caller, tag = waiter.caller, inquiry.tag or new_tag()
+        self.lines.remove(waiter)
+        self.reservations.release(caller.name, inquiry.own.claim)
+        if judgement.claim:
+            self.reservations.add(caller, tag, judgement.claim)
+        in_force = policy_for(inquiry, policy).for_queue(*judgement.verdict.place)
+        if inquiry.moment != "session" or in_force.at_session != "off":
+            record(self._decisions, caller, inquiry, judgement, waiter.waited_seconds)
+        return Admission(tag, judgement, 0, in_force.mode == "off")
 
     def _advance_lines(self, policy: Policy) -> None:
-        self.lines.drop_unwatched()
-        reading = self.snapshots.latest
-        facts = reading.read_at, policy, self.reservations.current(), self.lines.changes
-        if not reading.error and facts != self._advanced_on:
-            self._advanced_on = facts
-            self.lines.advance(lambda waiter: self._assess_waiter(waiter, policy))
+        """Gives each waiter its turn, in order, if anything has changed that could make room."""
+        self.lines.expire()
+        self.reservations.current()
+        if self.reading.error or self._revision(policy) == self._advanced_on:
+            return
+        for waiter in self.lines.present():
+            if waiter.state == "waiting":
+                asked = waiter.caller, waiter.inquiry, policy, waiter
+                judgement = self._judge(*asked, is_brief=True)
+                if self._state_after(waiter.inquiry, judgement, waiter) != "waiting":
+                    judgement = self._judge(*asked)
+                self.update(waiter, policy, judgement)
+        self._advanced_on = self._revision(policy)
 
-    def _assess_waiter(self, waiter: Waiter, policy: Policy) -> Judgement:
-        brief = self._assess(waiter.caller, waiter.inquiry, policy, is_brief=True)
-        if waiter.found_no_room and not waiter.has_lost_hope:
-            brief = hoping_for_workers(brief)
-        if not brief.verdict.allowed and brief.verdict.waiting_may_help:
-            return brief
-        return self._assess(waiter.caller, waiter.inquiry, policy)
+    def _revision(self, policy: Policy) -> tuple[object, ...]:
+        read_at = self.reading.read_at_monotonic
+        return read_at, policy, self.reservations.revision, self.lines.revision
 
-    def _assess(
+    def _judge(
         self,
         caller: Caller,
         inquiry: Inquiry,
         policy: Policy,
-        replaces: str | None = None,
-        turn: Waiter | None = None,
+        waiter: Waiter | None,
         *,
         is_brief: bool = False,
     ) -> Judgement:
-        reading = self.snapshots.latest
-        if reading.status == "not_configured":
-            policy = Policy()  # There is no gate, so nothing may be reported as refused.
+        reading, terms = self.reading, policy_for(inquiry, policy)
         if reading.current is None:
-            error = reading.error or ClusterError("not_checked", "The cluster was not asked.")
-            unknown = assess_unknown(inquiry.job, policy_for(inquiry, policy), error)
-            return self._with_caveat(unknown, inquiry, policy)
-        held = self._held(caller, inquiry.own, replaces, turn)
-        counted = self._count(reading.current, inquiry.own, held)
-        denied = self.access.denied_queues(caller.account)
-        judgement = counted.assess(inquiry, policy, caller.account, denied, is_brief=is_brief)
-        verdict, claim = judgement.verdict, judgement.claim
-        if self.limits and verdict.allowed and claim:
-            own = [each for owner, each in held if owner == caller.name]
-            if objection := self.limits.objection(own, claim, reading.current):
-                if keeps_order(policy_for(inquiry, policy), verdict.place):
-                    return _held_back(judgement, verdict, OVER_LIMIT, objection)
-                return judgement._replace(claim=None)
-        return self._with_caveat(judgement, inquiry, policy)
+            return self._judge_in_outage(caller, inquiry, policy, waiter)
+        held = self._held_beside(caller, inquiry, waiter)
+        judgement = self._with_use(reading.current, policy, inquiry.own, held).assess(
+            inquiry.job,
+            terms,
+            user=caller.account,
+            denied_queues=self._cluster.access.denied_queues(caller.account),
+            is_brief=is_brief,
+        )
+        verdict, lines = judgement.verdict, self.lines.lines(before=waiter)
+        if waiter and verdict.code in _WITHOUT_WORKERS and _awaits_workers(waiter):
+            message = f"{verdict.message} This is new, and may pass if workers come back."
+            verdict = structs.replace(verdict, waiting_may_help=True, message=message)
+        if lines:
+            closed = [place for place, line in lines.items() if line.closed_seconds]
+            others = [at for at in verdict.alternatives if (at.queue, at.partition) not in closed]
+            verdict = structs.replace(verdict, alternatives=tuple(others))
+        judgement, is_enforced = (
+            judgement._replace(verdict=verdict),
+            keeps_order(terms, verdict.place),
+        )
+        if verdict.allowed and (claim := judgement.claim):
+            if objection := self._objection(caller, held, verdict, claim.total.memory_mib):
+                if is_enforced:
+                    return _held_back(judgement, OVER_LIMIT, objection)
+                judgement = judgement._replace(claim=None)
+            line, has_turn = lines.get(verdict.place), waiter and waiter.state == "ready"
+            if line and is_enforced and line.holds_back(verdict.outcome) and not has_turn:
+                judgement = _behind(judgement, line)
+        return self._with_caveat(judgement, terms)
 
-    def _with_caveat(self, judgement: Judgement, inquiry: Inquiry, policy: Policy) -> Judgement:
-        if not self.caveat:
+    def _judge_in_outage(
+        self, caller: Caller, inquiry: Inquiry, policy: Policy, waiter: Waiter | None
+    ) -> Judgement:
+        """Keeps the line's order in a brief outage: waiters go on waiting, and nobody passes."""
+        reading, terms = self.reading, policy_for(inquiry, policy)
+        if reading.status == "not_configured":
+            terms = Policy()  # There is no gate, so nothing may be reported as refused.
+        error = reading.error or ClusterError("not_checked", "The cluster was not asked.")
+        unknown = assess_unknown(self._cluster.scheduler, inquiry.job, terms, error)
+        unknown = self._with_caveat(unknown, terms)
+        if not (last := reading.before_brief_outage):
+            return unknown
+        before = self.index_of(last, policy).assess(inquiry.job, user=caller.account, is_brief=True)
+        queue, partition = place = before.verdict.place
+        verdict = structs.replace(unknown.verdict, queue=queue, partition=partition)
+        placed, has_turn = unknown._replace(verdict=verdict), waiter and waiter.state == "ready"
+        if not keeps_order(terms, place) or (has_turn and verdict.allowed):
+            return unknown
+        if waiter and waiter.could_run_at is not None:
+            message = f"{verdict.message} There is no sign yet of room in queue {queue}."
+            return _held_back(placed, verdict.code, message)
+        line = self.lines.lines(before=waiter).get(place)
+        return _behind(placed, Line(line.length, 0)) if line and verdict.allowed else unknown
+
+    def _competes(self, waiter: Waiter, policy: Policy, verdict: Verdict) -> bool:
+        """Someone who is held by a limit of their own holds nobody up."""
+        caller, inquiry = waiter.caller, waiter.inquiry
+        own_threshold = inquiry.threshold_percent
+        if verdict.code == "over_threshold" and own_threshold is not None:
+            return own_threshold >= policy.for_queue(*verdict.place).threshold_percent
+        if verdict.code in _OWN_LIMITS or verdict.outcome == "never":
+            return False
+        held = self._held_beside(caller, inquiry, waiter)
+        return not self._objection(caller, held, verdict, verdict.footprint.memory_mib)
+
+    def _held_beside(
+        self, caller: Caller, inquiry: Inquiry, waiter: Waiter | None
+    ) -> list[Reservation]:
+        own_tags = inquiry.own.claim, waiter.tag if waiter else None
+        return self.reservations.current(caller.name, without=own_tags)
+
+    def _objection(
+        self, caller: Caller, held: list[Reservation], verdict: Verdict, memory_mib: int
+    ) -> str | None:
+        own = [each.unshown() for each in held if each.owner.name == caller.name]
+        if own and self.limits and (snapshot := self.reading.snapshot):
+            return self.limits.objection(own, verdict.place, memory_mib, snapshot)
+        return None
+
+    def _with_use(
+        self, snapshot: Snapshot, policy: Policy, own: Own, held: list[Reservation]
+    ) -> SnapshotIndex:
+        _, freed = self.own_applications.get(own, (None, []))
+        return self.index_of(snapshot, policy).with_use([*map(self.counted, held)], freed)
+
+    def _with_caveat(self, judgement: Judgement, terms: Policy) -> Judgement:
+        if not self._caveat:
             return judgement
         verdict = judgement.verdict
-        is_told = policy_for(inquiry, policy).for_queue(*verdict.place).mode != "off"
-        message, warning = f"{verdict.message} {self.caveat}", verdict.allowed and is_told
+        warning = verdict.allowed and terms.for_queue(*verdict.place).mode != "off"
+        message = f"{verdict.message} {self._caveat}"
         verdict = structs.replace(verdict, message=message, warning=warning)
         return judgement._replace(verdict=verdict, is_from_outage=True)
-
-    def _held(
-        self, caller: Caller, own: Own, replaces: str | None = None, turn: Waiter | None = None
-    ) -> _Held:
-        reserved = self.reservations.current(caller.name, without=(replaces, own.claim))
-        ready = ((each.caller.name, each.judgement.claim) for each in self.lines.ready(turn))
-        return [
-            *((each.owner.name, each.unshown()) for each in reserved),
-            *((owner, claim) for owner, claim in ready if claim),
-        ]
-
-    def _count(self, snapshot: Snapshot, own: Own, held: _Held) -> Counted:
-        limits = self.limits
-        claims = [limits.counted(owner, each, snapshot) if limits else each for owner, each in held]
-        return self._counts.of(snapshot, self.holdings.freed(own, snapshot), claims)
 
 
 def _asked(inquiry: Inquiry) -> Request:
     return inquiry.job.pick or inquiry.job.request
 
 
-def _behind(ahead: int, judgement: Judgement, verdict: Verdict) -> Judgement:
-    kernels = "1 kernel is" if ahead == 1 else f"{ahead} kernels are"
-    message = f"{kernels} already waiting for queue {verdict.queue}. Wait your turn."
-    return _held_back(judgement, verdict, IN_LINE, message)
+def _awaits_workers(waiter: Waiter) -> bool:
+    since = waiter.could_run_at
+    return since is not None and time.monotonic() - since < WORKERS_AWAITED_SECONDS
 
 
-def _held_back(judgement: Judgement, verdict: Verdict, code: str, message: str) -> Judgement:
+def _behind(judgement: Judgement, line: Line) -> Judgement:
+    starts = "1 start is" if line.length == 1 else f"{line.length} starts are"
+    message = f"{starts} already waiting for queue {judgement.verdict.queue}. Wait your turn."
+    if line.closed_seconds:
+        message += f" Smaller starts may pass again in {duration(line.closed_seconds)}."
+    return _held_back(judgement, IN_LINE, message)
+
+
+def _held_back(judgement: Judgement, code: str, message: str) -> Judgement:
     verdict = structs.replace(
-        verdict, allowed=False, warning=False, waiting_may_help=True, code=code, message=message
+        judgement.verdict,
+        allowed=False,
+        warning=False,
+        waiting_may_help=True,
+        code=code,
+        message=message,
     )
     return Judgement(verdict, fullest_percent=judgement.fullest_percent)

@@ -1,154 +1,134 @@
-"""Starts that wait for room. Only `WaitingLines` changes a waiter, and it never awaits.
-
-"Start when free" waits in a line, one per queue and partition, served in order. A start that only
-has the policy's time stands in no line: it has its chance in order too, but holds nobody up.
-"""
+"""Starts that wait for room, in a line for each queue and partition. Nothing here awaits."""
 
 import time
-import uuid
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from msgspec import Struct, structs
+from msgspec import structs
 
-from jupyter_capacity.admission.interface import Caller, Inquiry, Wait, WaitState
-from jupyter_capacity.admission.limits import OVER_LIMIT
-from jupyter_capacity.admission.recording import record
+from jupyter_capacity.admission.decisions import record
+from jupyter_capacity.admission.interface import Caller, Inquiry, Wait, WaitState, new_id
+from jupyter_capacity.admission.limits import UserLimits
+from jupyter_capacity.admission.reservations import Reservations
+from jupyter_capacity.admission.schemas import CallerSchema, InquirySchema, WaitRow
+from jupyter_capacity.admission.view import Line
 from jupyter_capacity.model.errors import TooMany
 from jupyter_capacity.model.snapshot import Place
-from jupyter_capacity.model.verdict import Judgement, Verdict
+from jupyter_capacity.model.verdict import Judgement
 from jupyter_capacity.records.database import Database
 from jupyter_capacity.records.decisions import DecisionLog
-from jupyter_capacity.records.kept import Kept
+from jupyter_capacity.records.rows import StoredRows
 
 MAX_WAITERS = 100
 LEASE_SECONDS = 20
 PLACE_KEPT_SECONDS = 3600
-HOPE_SECONDS = 900
-# What a job that had only to wait is told when workers leave the cluster.
-FOR_WANT_OF_WORKERS = (
-    *("no_nodes", "no_capacity", "no_gpus", "unknown_partition"),
-    *("container_too_large", "request_too_large"),
-)
+FIRST_OPEN_SECONDS = 60
+_LONGEST_OPEN_SECONDS = 900
 
 
 @dataclass(eq=False, slots=True)
 class Waiter:
+    id: str
     caller: Caller
     inquiry: Inquiry
     judgement: Judgement
     limit_seconds: float | None
-    """None in a line."""
     state: WaitState = "waiting"
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    joined_at: float = field(default_factory=time.monotonic)
-    seen_at: float = field(default_factory=time.monotonic)
-    """When its lease began. It is renewed only while waiting, so held room cannot be hoarded."""
-    knows_its_end: bool = False
+    competes: bool = True
+    """It waits for room that others could take, and not for a limit of its own."""
+    joined_at: float = field(default_factory=lambda: time.monotonic())
+    seen_at: float = field(default_factory=lambda: time.monotonic())
+    """When its lease began. It is renewed only while waiting, so a turn cannot be hoarded."""
+    could_run_at: float | None = None
+    """When the cluster was last seen to have the workers for it."""
+    is_told: bool = False
+    """Its owner has been given the state `ready` or `refused`."""
     is_away: bool = False
     """Its lease has run out. It keeps its place, and holds nobody up."""
-    could_run_at: float = field(default_factory=time.monotonic)
-    """When the cluster last had the workers for it."""
 
     @property
-    def found_no_room(self) -> bool:
-        verdict = self.judgement.verdict
-        return self.state == "waiting" and not verdict.allowed and verdict.waiting_may_help
-
-    @property
-    def has_lost_hope(self) -> bool:
-        is_stranded = self.judgement.verdict.outcome == "never"
-        return is_stranded and time.monotonic() - self.could_run_at >= HOPE_SECONDS
-
-    @property
-    def holds_others_up(self) -> bool:
-        verdict = self.judgement.verdict
-        return self.is_in_line and verdict.code != OVER_LIMIT and verdict.outcome != "never"
+    def tag(self) -> str:
+        """Of the reservation that it holds during its turn."""
+        return f"jupyter-{self.id}"
 
     @property
     def place(self) -> Place:
         return self.judgement.verdict.place
 
     @property
-    def is_in_line(self) -> bool:
-        return self.state == "waiting" and self.limit_seconds is None
-
-    @property
     def waited_seconds(self) -> float:
         return self.seen_at - self.joined_at
 
-    def take(self, judgement: Judgement) -> None:
-        if self.judgement.verdict.outcome != "never":
-            self.could_run_at = time.monotonic()
-        self.judgement = judgement
+    @property
+    def has_time(self) -> bool:
+        return self.limit_seconds is None or self.waited_seconds < self.limit_seconds
 
 
-def hoping_for_workers(judgement: Judgement) -> Judgement:
-    """Workers restart, and spot instances are replaced, so their absence ends no wait at once."""
-    verdict = judgement.verdict
-    if verdict.allowed or verdict.code not in FOR_WANT_OF_WORKERS:
-        return judgement
-    message = f"{verdict.message} This is new, and may pass if workers come back."
-    verdict = structs.replace(verdict, waiting_may_help=True, message=message)
-    return judgement._replace(verdict=verdict)
+def closed_seconds(waited_seconds: float) -> float:
+    """How much longer a line lets nobody pass, once its first waiter has waited so long.
 
-
-class _KeptWaiter(Struct):
-    id: str
-    caller: Caller
-    inquiry: Inquiry
-    verdict: Verdict
-    limit_seconds: float | None
-    joined_at: float
-    """Seconds since the epoch."""
+    A line is open for a while, so that a large waiter does not starve small starts. It is then
+    closed for twice as long, so that they do not starve it. Both times double in each round, since
+    the queue has to drain within one closure.
+    """
+    span = FIRST_OPEN_SECONDS
+    while waited_seconds >= 3 * span and span < _LONGEST_OPEN_SECONDS:
+        waited_seconds, span = waited_seconds - 3 * span, min(2 * span, _LONGEST_OPEN_SECONDS)
+    into_round = waited_seconds % (3 * span)
+    return 0 if into_round < span else 3 * span - into_round
 
 
 class WaitingLines:
     """There is no timer: the lines move whenever someone asks about the cluster."""
 
     def __init__(
-        self, decisions: DecisionLog, database: Database | None, most_each: int | None
+        self,
+        decisions: DecisionLog,
+        reservations: Reservations,
+        database: Database | None,
+        limits: UserLimits | None,
     ) -> None:
-        """With a database, a place outlasts a restart, and a while in which nobody gets through."""
-        self.changes = 0
-        """Counts those that may let another waiter start."""
+        """With a database, a place outlasts a restart, and a while in which nobody can poll."""
+        self.revision = 0
+        """It grows with each change that may let another waiter start."""
         self._decisions = decisions
-        self._most_each = most_each
+        self._reservations = reservations
+        self._limits = limits
         self._keeps_places = database is not None
-        self._kept = Kept(database, "wait", _KeptWaiter)
         self._waiters: dict[str, Waiter] = {}
-        self._restore()
+        self._rows = StoredRows(database, "wait", WaitRow, self._restore)
 
-    def join(
+    def new_waiter(
         self, caller: Caller, inquiry: Inquiry, judgement: Judgement, limit_seconds: float | None
     ) -> Waiter:
-        """A caller who joins again with the same id keeps their place."""
-        if known := self.renew(caller, inquiry.id):
-            return known
-        self.drop_unwatched()
+        """It is in no line until it is added."""
+        wait_id = inquiry.id if inquiry.id and inquiry.id not in self._waiters else new_id()
+        waiter = Waiter(wait_id, caller, replace(inquiry, id=wait_id), judgement, limit_seconds)
+        waiter.seen_at = waiter.joined_at
+        return waiter
+
+    def add(self, waiter: Waiter) -> None:
+        """Raises `TooMany`."""
+        caller, most = waiter.caller, self._limits.waits if self._limits else MAX_WAITERS
         own = [each for each in self._waiters.values() if each.caller.name == caller.name]
-        if len(own) >= (most := self._most_each or MAX_WAITERS):
+        if len(own) >= most:
             spare = next((each for each in own if each.is_away or each.state == "refused"), None)
             if spare is None:
                 message = f"You already have {most} waits, which is the limit. Cancel one first."
                 raise TooMany("too_many_waiting", message)
-            self.remove(spare)
-        waiter = Waiter(caller, inquiry, judgement, limit_seconds)
-        if inquiry.id and inquiry.id not in self._waiters:
-            waiter.id = inquiry.id
+            self.leave(spare)
         self._waiters[waiter.id] = waiter
-        self.changes += 1
-        kept = waiter.id, caller, inquiry, judgement.verdict, limit_seconds, time.time()
-        self._kept.put(waiter.id, _KeptWaiter(*kept))
-        return waiter
+        asked = CallerSchema(caller.name, caller.account), InquirySchema.of(waiter.inquiry)
+        verdict, limit = waiter.judgement.verdict, waiter.limit_seconds
+        self._rows.put(waiter.id, WaitRow(waiter.id, *asked, verdict, limit, time.time()))
 
     def renew(self, caller: Caller, wait_id: str | None) -> Waiter | None:
         """The caller's own waiter, if it is still there."""
         if wait_id is None:
             return None
-        self.drop_unwatched()
+        self.expire()
         waiter = self._waiters.get(wait_id)
         if waiter is None or waiter.caller.name != caller.name:
             return None
@@ -158,130 +138,119 @@ class WaitingLines:
             waiter.seen_at = time.monotonic()
         return waiter
 
+    def move(self, waiter: Waiter, judgement: Judgement, state: WaitState) -> None:
+        """A waiter that is `ready` holds a reservation, and is recorded when its kernel starts."""
+        if (waiter.state, state) != ("waiting", "waiting"):
+            self._reservations.release(waiter.caller.name, waiter.tag)
+            waiter.seen_at, waiter.is_told = time.monotonic(), False
+            self.revision += state != "ready"
+        waiter.judgement, waiter.state = judgement, state
+        if state == "ready" and judgement.claim:
+            self._reservations.add(waiter.caller, waiter.tag, judgement.claim, LEASE_SECONDS)
+        elif state == "refused":
+            if waiter.id in self._waiters:
+                self._rows.drop(waiter.id)
+            record(self._decisions, waiter.caller, waiter.inquiry, judgement, waiter.waited_seconds)
+
+    def refuse(self, waiter: Waiter, code: str, message: str) -> None:
+        self.move(waiter, _refusal(waiter, code, message), "refused")
+
     def leave(self, waiter: Waiter) -> None:
-        """A start that gives up for lack of room counts as refused. One in a line already was."""
-        if waiter.state == "waiting" and not waiter.is_in_line:
-            self._end(waiter, "refused")
+        """A start that gives up counts as refused. One without a time limit already was."""
+        if waiter.state == "ready":
+            self._forfeit_turn(waiter)
+        elif waiter.state == "waiting" and waiter.limit_seconds is not None:
+            verdict = waiter.judgement.verdict
+            self.refuse(waiter, verdict.code, verdict.message)
         self.remove(waiter)
 
     def remove(self, waiter: Waiter) -> None:
         if self._waiters.pop(waiter.id, None):
-            self._kept.drop(waiter.id)
-            self.changes += 1
+            self._reservations.release(waiter.caller.name, waiter.tag)
+            self._rows.drop(waiter.id)
+            self.revision += 1
 
-    def drop_unwatched(self) -> None:
-        self._restore()
+    def expire(self) -> None:
+        """Ends the leases that have run out."""
         now = time.monotonic()
         for waiter in [e for e in self._waiters.values() if e.seen_at <= now - LEASE_SECONDS]:
-            is_over = waiter.knows_its_end or waiter.state == "refused"
-            is_kept = self._keeps_places and waiter.limit_seconds is None and not is_over
-            if not is_kept or waiter.seen_at <= now - PLACE_KEPT_SECONDS:
+            limit = waiter.limit_seconds
+            is_over = waiter.is_told or waiter.state == "refused"
+            is_late = limit is not None and now - waiter.joined_at >= limit + LEASE_SECONDS
+            is_lost = waiter.seen_at <= now - PLACE_KEPT_SECONDS or not self._keeps_places
+            if is_over or is_late or is_lost:
                 self.leave(waiter)
             elif not waiter.is_away:
+                if waiter.state == "ready":
+                    self._forfeit_turn(waiter)
                 waiter.is_away, waiter.state = True, "waiting"
-                self.changes += 1
+                self.revision += 1
 
-    def advance(self, judge: Callable[[Waiter], Judgement]) -> None:
-        """Hold room for each waiter as soon as there is some, and nobody is ahead in its line."""
-        blocked: set[Place] = set()
-        for waiter in self.present():
-            if waiter.state != "waiting" or waiter.place in blocked:
-                continue
-            judgement = judge(waiter)
-            if not (waiter.is_in_line or judgement.verdict.allowed):
-                continue  # Its next poll tells whether its time is up.
-            waiter.take(judgement)
-            # One that joined by a short name during an outage has only now found its line.
-            if waiter.place not in blocked:
-                self._end_if_decided(waiter)
-                if waiter.holds_others_up:
-                    blocked.add(waiter.place)
+    def present(self) -> list[Waiter]:
+        """In order of arrival, as of the last `expire`."""
+        return [each for each in self._waiters.values() if not each.is_away]
 
-    def update(self, waiter: Waiter, judgement: Judgement) -> None:
-        """Give a waiter its latest judgement, which decides for one that is in no line."""
+    def lines(self, before: Waiter | None = None) -> dict[Place, Line]:
+        by_place = defaultdict(list)
+        for waiter in self._competing(before):
+            by_place[waiter.place].append(waiter)
+        now = time.monotonic()
+        return {
+            place: Line(len(waiters), closed_seconds(now - waiters[0].joined_at))
+            for place, waiters in by_place.items()
+        }
+
+    def position(self, waiter: Waiter) -> int:
         if waiter.state != "waiting":
-            return
-        verdict, before = judgement.verdict, waiter.judgement.verdict
-        if waiter.is_in_line and verdict.outcome == "unknown":
-            # An outage leaves the queue's name as it was typed, which would be another line.
-            verdict = structs.replace(verdict, queue=before.queue, partition=before.partition)
-        waiter.take(judgement._replace(verdict=verdict))
-        if not waiter.is_in_line:
-            self._end_if_decided(waiter)
-
-    def lose_turn(self, waiter: Waiter, judgement: Judgement) -> None:
-        """Its start was refused, and recorded, after all. In a line it keeps its place."""
-        keeps_place = waiter.limit_seconds is None and judgement.verdict.waiting_may_help
-        waiter.state = "waiting" if keeps_place else "refused"
-        waiter.judgement, waiter.seen_at = judgement, time.monotonic()
-        waiter.knows_its_end = not keeps_place
-        self.changes += 1
-        if not keeps_place:
-            self._kept.drop(waiter.id)
-
-    def lengths(self, before: Waiter | None = None) -> Counter[Place]:
-        lengths: Counter[Place] = Counter()
-        for waiter in self.present():
-            if waiter is before:
-                break
-            if waiter.holds_others_up:
-                lengths[waiter.place] += 1
-        return lengths
-
-    def waiting_for(self, place: Place, before: Waiter | None) -> int:
-        """In a line or not."""
-        earlier = takewhile(lambda each: each is not before, self.present())
-        return sum(each.found_no_room and each.place == place for each in earlier)
-
-    def ready(self, without: Waiter | None = None) -> list[Waiter]:
-        return [each for each in self.present() if each.state == "ready" and each is not without]
+            return 0
+        return 1 + sum(each.place == waiter.place for each in self._competing(waiter))
 
     def describe(self, waiter: Waiter) -> Wait:
         """For its owner."""
-        waiter.knows_its_end = waiter.state != "waiting"
-        position = self.lengths(waiter)[waiter.place] + 1 if waiter.is_in_line else 0
+        waiter.is_told = waiter.state != "waiting"
         waited, verdict = round(waiter.waited_seconds, 1), waiter.judgement.verdict
+        position = self.position(waiter)
         return Wait(waiter.id, waiter.state, position, waited, waiter.limit_seconds, verdict)
 
-    def present(self) -> list[Waiter]:
-        """In order of arrival, as of the last `drop_unwatched`."""
-        return [each for each in self._waiters.values() if not each.is_away]
+    def _competing(self, before: Waiter | None) -> Iterator[Waiter]:
+        earlier = takewhile(lambda each: each is not before, self._waiters.values())
+        return (e for e in earlier if e.competes and e.state == "waiting" and not e.is_away)
 
-    def _restore(self) -> None:
-        """The state file may become readable only after the start. Its waiters came first."""
-        if earlier := {e.id: _restored(e) for e in self._kept.load() if e.id not in self._waiters}:
-            self._waiters = earlier | self._waiters
-            self.changes += 1
+    def _forfeit_turn(self, waiter: Waiter) -> None:
+        """Others were kept out for it, so it leaves a record."""
+        self._reservations.release(waiter.caller.name, waiter.tag)
+        if waiter.judgement.claim:
+            message = f"Room in queue {waiter.place[0]} was held for this start, which never came."
+            unused, inquiry = _refusal(waiter, "turn_not_used", message), waiter.inquiry
+            inquiry = replace(inquiry, id=None)  # Its start may still come, as another decision.
+            record(self._decisions, waiter.caller, inquiry, unused, waiter.waited_seconds)
+            if self._limits:
+                self._limits.forfeit(waiter.caller.name)
+
+    def _restore(self, rows: list[WaitRow]) -> None:
+        """Stored waiters came before any that have joined since the start."""
+        earlier = {row.id: _restored(row) for row in rows if row.id not in self._waiters}
+        self._waiters = earlier | self._waiters
+        self.revision += 1
 
     def _recall_those_cut_off_with(self, seen_at: float) -> None:
         """After an outage, the first to get through again must not pass the others."""
         for waiter in self._waiters.values():
             if waiter.is_away and abs(waiter.seen_at - seen_at) <= LEASE_SECONDS:
                 waiter.is_away, waiter.seen_at = False, time.monotonic()
-        self.changes += 1
-
-    def _end_if_decided(self, waiter: Waiter) -> None:
-        verdict, limit = waiter.judgement.verdict, waiter.limit_seconds
-        is_late = limit is not None and waiter.waited_seconds >= limit
-        if verdict.allowed or is_late or not verdict.waiting_may_help:
-            waiter.seen_at = time.monotonic()
-            self._end(waiter, "ready" if verdict.allowed else "refused")
-
-    def _end(self, waiter: Waiter, state: WaitState) -> None:
-        """A ready waiter is recorded later, when its kernel starts."""
-        waiter.state = state
-        if state == "refused":
-            self._kept.drop(waiter.id)
-            record(
-                self._decisions,
-                waiter.caller,
-                waiter.inquiry,
-                waiter.judgement,
-                waiter.waited_seconds,
-            )
+        self.revision += 1
 
 
-def _restored(kept: _KeptWaiter) -> Waiter:
-    joined_at = time.monotonic() - max(time.time() - kept.joined_at, 0)
-    asked = kept.caller, kept.inquiry, Judgement(kept.verdict), kept.limit_seconds
-    return Waiter(*asked, id=kept.id, joined_at=joined_at)
+def _refusal(waiter: Waiter, code: str, message: str) -> Judgement:
+    verdict = structs.replace(
+        waiter.judgement.verdict, allowed=False, warning=False, code=code, message=message
+    )
+    return waiter.judgement._replace(verdict=verdict, claim=None)
+
+
+def _restored(row: WaitRow) -> Waiter:
+    now, limit = time.monotonic(), row.limit_seconds
+    inquiry = replace(row.inquiry.load(has_time_limit=limit is not None), id=row.id)
+    waiter = Waiter(row.id, row.caller.load(), inquiry, Judgement(row.verdict), limit)
+    waiter.joined_at, waiter.could_run_at = now - max(time.time() - row.joined_at, 0), now
+    return waiter

@@ -1,23 +1,23 @@
-"""Admitted starts, which count against their queue until YARN shows them."""
+"""Starts that count against their queue until the cluster shows them."""
 
+import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
-from jupyter_capacity.admission.interface import Caller
-from jupyter_capacity.clusters.yarn.applications import Application
-from jupyter_capacity.clusters.yarn.connection.client import NotOffered
-from jupyter_capacity.concurrency import Threads
-from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.admission.interface import Caller, new_id
+from jupyter_capacity.admission.schemas import CallerSchema, ClaimSchema, ReservationRow
+from jupyter_capacity.clusters.base import Cluster
+from jupyter_capacity.model.application import Application
+from jupyter_capacity.model.errors import ClusterError, NotOffered
 from jupyter_capacity.model.resources import NOTHING
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.model.verdict import Claim
 from jupyter_capacity.records.database import Database
-from jupyter_capacity.records.kept import Kept
+from jupyter_capacity.records.rows import StoredRows
 
-_PATIENCE_SECONDS = 1
-_MAX_HUNG_LISTINGS = 2
+_LISTING_TIMEOUT_SECONDS = 1
 
 
 @dataclass(eq=False, slots=True)
@@ -26,8 +26,12 @@ class Reservation:
     tag: str
     claim: Claim
     made_at: float
-    """By the monotonic clock. In the state file, seconds since the epoch."""
+    """By the monotonic clock."""
+    seconds: float
+    """The longest that it lasts."""
     shown_mib: int = 0
+    id: str = field(default_factory=new_id)
+    """For an administrator to end it by. Its tag is a secret until its application shows."""
 
     @property
     def key(self) -> str:
@@ -39,7 +43,7 @@ class Reservation:
         return max(self.claim.total.memory_mib - self.shown_mib, 0)
 
     def unshown(self) -> Claim:
-        """YARN starts the driver first, and the executors some seconds later."""
+        """The cluster starts the driver first, and the executors some seconds later."""
         claim = self.claim
         beyond_driver = self.shown_mib - claim.driver.memory_mib
         if beyond_driver < 0:
@@ -49,37 +53,36 @@ class Reservation:
 
 
 class Reservations:
-    def __init__(
-        self,
-        seconds: float,
-        list_tagged: Callable[[Collection[str]], list[Application]],
-        database: Database | None,
-    ) -> None:
+    def __init__(self, seconds: float, cluster: Cluster, database: Database | None) -> None:
+        self.revision = 0
+        """It grows when room is given back."""
         self._seconds = seconds
-        self._list_tagged = list_tagged
-        self._threads = Threads(_MAX_HUNG_LISTINGS)
-        self._kept = Kept(database, "reservation", Reservation)
+        self._cluster = cluster
         self._held: dict[str, Reservation] = {}
-        self._restore()
+        self._rows = StoredRows(database, "reservation", ReservationRow, self._restore)
         self._asked_about: list[Reservation] = []
         self._listed: list[Application] | None = None
         """None where the cluster lists no applications."""
+        cluster.snapshots.observer = self
 
-    def add(self, owner: Caller, tag: str, claim: Claim) -> None:
-        reservation = Reservation(owner, tag, claim, time.monotonic())
-        self._held[reservation.key] = reservation
-        self._kept.put(reservation.key, replace(reservation, made_at=time.time()))
+    def add(self, owner: Caller, tag: str, claim: Claim, seconds: float | None = None) -> None:
+        seconds = self._seconds if seconds is None else seconds
+        self._held[_key(owner.name, tag)] = Reservation(
+            owner, tag, claim, time.monotonic(), seconds
+        )
+        caller = CallerSchema(owner.name, owner.account)
+        row = ReservationRow(caller, tag, ClaimSchema.of(claim), time.time())
+        self._rows.put(_key(owner.name, tag), row)
 
     def release(self, owner: str, tag: str | None) -> None:
-        self._restore()
         if tag and self._held.pop(_key(owner, tag), None):
-            self._kept.drop(_key(owner, tag))
+            self._rows.drop(_key(owner, tag))
+            self.revision += 1
 
     def current(self, owner: str = "", without: Collection[str | None] = ()) -> list[Reservation]:
         """Everyone's, except those of `owner` whose tags are in `without`."""
-        self._restore()
         now = time.monotonic()
-        for each in [e for e in self._held.values() if now - e.made_at >= self._seconds]:
+        for each in [e for e in self._held.values() if now - e.made_at >= e.seconds]:
             self.release(each.owner.name, each.tag)
         held = self._held.values()
         return [each for each in held if each.tag not in without or each.owner.name != owner]
@@ -89,11 +92,10 @@ class Reservations:
         self._asked_about, self._listed = self.current(), []
         if tags := [each.tag for each in self._asked_about]:
             try:
-                listed = await self._threads.run(lambda: self._list_tagged(tags), _PATIENCE_SECONDS)
-            except ClusterError as error:
+                listing = self._cluster.tagged_applications(*tags)
+                self._listed = await asyncio.wait_for(listing, _LISTING_TIMEOUT_SECONDS)
+            except (ClusterError, asyncio.TimeoutError) as error:
                 self._listed = None if isinstance(error, NotOffered) else []
-            else:
-                self._listed = listed
 
     def after_read(self, before: Snapshot | None, now: Snapshot) -> None:
         """Take off the reservations whatever `now` shows of them."""
@@ -106,14 +108,13 @@ class Reservations:
             if not each.unshown_mib:
                 self.release(each.owner.name, each.tag)
 
-    def _restore(self) -> None:
-        """The state file may become readable only after the start."""
-        for stored in self._kept.load():
-            self._held.setdefault(stored.key, _restored(stored))
-
-
-def _restored(stored: Reservation) -> Reservation:
-    return replace(stored, made_at=time.monotonic() - max(time.time() - stored.made_at, 0))
+    def _restore(self, rows: list[ReservationRow]) -> None:
+        for row in rows:
+            made_at = time.monotonic() - max(time.time() - row.made_at, 0)
+            restored = Reservation(
+                row.owner.load(), row.tag, row.claim.load(), made_at, self._seconds
+            )
+            self._held.setdefault(restored.key, restored)
 
 
 def _key(owner: str, tag: str) -> str:

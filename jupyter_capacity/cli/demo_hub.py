@@ -18,12 +18,11 @@ from pathlib import Path
 
 import psutil
 
-from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
-from jupyter_capacity.admission.settings import SERVICE_URL_VARIABLE, AdmissionSettings
-from jupyter_capacity.admission.waiting import admit_when_free
+from jupyter_capacity.admission.interface import Caller, Inquiry, Refused, for_program
 from jupyter_capacity.cli.demo_files import add_examples, kept_folder, say_where
 from jupyter_capacity.cli.output import say
 from jupyter_capacity.hub.client.admissions import RemoteAdmissions
+from jupyter_capacity.hub.settings import SERVICE_URL_VARIABLE, CapacitySettings
 from jupyter_capacity.hub.standalone import UNHEARD
 from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.records.state import State
@@ -151,16 +150,16 @@ async def _run(
 async def _keep_busy(
     cluster: Cluster, url: str, tokens: dict[str, str], welcome: Callable[[], None]
 ) -> None:
-    settings = AdmissionSettings(service_url=url, log=UNHEARD)
+    settings = CapacitySettings(service_url=url, resource_managers=[], log=UNHEARD)
     colleagues = {
-        name: RemoteAdmissions(None, State(None, 0, UNHEARD), settings, token)
+        name: RemoteAdmissions(settings.open_cluster(), State(None, 0, UNHEARD), settings, token)
         for name, token in tokens.items()
     }
     try:
         link = colleagues[_COLLEAGUES[0]].link
         while link.profile is None:  # The proxy gets its routes last.
             await asyncio.sleep(2)
-            await link.greet()
+            await link.probe()
         welcome()
         await asyncio.gather(*(_work(cluster, *each) for each in colleagues.items()))
     finally:
@@ -175,7 +174,7 @@ async def _work(cluster: Cluster, name: str, admissions: RemoteAdmissions) -> No
             try:
                 admission = await admissions.admit(caller, inquiry)
             except Refused:
-                admission = await admit_when_free(admissions, caller, inquiry, None)
+                admission = await admissions.admit(caller, for_program(inquiry, None))
             await asyncio.sleep(random.uniform(5, 10))  # As Spark takes to submit.
             job = await asyncio.to_thread(
                 cluster.submit,

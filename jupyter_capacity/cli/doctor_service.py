@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from jupyter_capacity.admission.interface import NOTHING_OWN
-from jupyter_capacity.cli.output import CheckResult
 from jupyter_capacity.clusters.snapshots import Reading
 from jupyter_capacity.hub.client.link import ServiceLink
 from jupyter_capacity.hub.client.views import RemoteViews
@@ -11,55 +10,55 @@ from jupyter_capacity.hub.configuration import Configuration
 from jupyter_capacity.hub.messages import Health, Nothing, Profile
 from jupyter_capacity.hub.standalone import UNHEARD
 from jupyter_capacity.model.errors import CapacityError
+from jupyter_capacity.model.finding import Finding
 from jupyter_capacity.records.database import Database
 
 
-async def service_findings(settings: Configuration) -> list[CheckResult]:
-    database = Database(None, UNHEARD)
+async def service_findings(settings: Configuration) -> list[Finding]:
+    database, cluster = Database(None, UNHEARD), settings.open_cluster()
     link = ServiceLink(settings.service_url, database, UNHEARD)
     try:
         profile = await link.call("profile", Nothing(), Profile)
-        view = await RemoteViews(link).get(check_access=False, own=NOTHING_OWN)
+        view = await RemoteViews(link, cluster.scheduler).get(check_access=False, own=NOTHING_OWN)
         health = await link.call("health", Nothing(), Health)
     except CapacityError as error:
-        return [CheckResult("service", "failed", error.message)]
+        return [Finding("service", "failed", error.message)]
     finally:
         await link.close()
         await database.close()
+        cluster.close()
     return list(_findings(profile, view.reading, health))
 
 
-def _findings(profile: Profile, reading: Reading, health: Health) -> Iterator[CheckResult]:
+def _findings(profile: Profile, reading: Reading, health: Health) -> Iterator[Finding]:
     rights = "an administrator."
     if profile.why_not_admin:
         rights = f"not an administrator. {profile.why_not_admin}"
     message = f"It knows you as {profile.name}, who is {profile.account} in YARN and {rights}"
-    yield CheckResult("service", "ok", message)
+    yield Finding("service", "ok", message)
     if reading.error:
-        yield CheckResult(
-            "service", "failed", f"It cannot read the cluster. {reading.error.message}"
-        )
+        yield Finding("service", "failed", f"It cannot read the cluster. {reading.error.message}")
     else:
-        yield CheckResult("service", "ok", f"It reads {', '.join(profile.resource_managers)}.")
+        yield Finding("service", "ok", f"It reads {', '.join(profile.resource_managers)}.")
     for warning in health.configuration_warnings:
-        yield CheckResult("configuration", "warning", f"In the service: {warning}")
+        yield Finding("configuration", "warning", f"In the service: {warning}")
     yield _policy(profile, health.policy_file)
     if health.state_loss:
-        yield CheckResult("state", "warning", f"In the service: {health.state_loss}")
+        yield Finding("state", "warning", f"In the service: {health.state_loss}")
     if health.state_problem:
-        yield CheckResult("state", "failed", f"In the service: {health.state_problem}")
+        yield Finding("state", "failed", f"In the service: {health.state_problem}")
     else:
-        yield CheckResult("state", "ok", "The service keeps its records in its state file.")
+        yield Finding("state", "ok", "The service keeps its records in its state file.")
 
 
-def _policy(profile: Profile, file: str) -> CheckResult:
+def _policy(profile: Profile, file: str) -> Finding:
     if profile.policy_problem:
         message = f"The service cannot use {file}. {profile.policy_problem}"
-        return CheckResult("policy", "failed", message)
+        return Finding("policy", "failed", message)
     if not profile.policy_text.strip():
         message = (
             f"The service finds no policy in {file}, so the defaults apply. "
             "Save one, or correct its CapacityApp.policy_file."
         )
-        return CheckResult("policy", "warning", message)
-    return CheckResult("policy", "ok", f"The service reads {file}.")
+        return Finding("policy", "warning", message)
+    return Finding("policy", "ok", f"The service reads {file}.")

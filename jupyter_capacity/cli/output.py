@@ -3,19 +3,10 @@
 import json
 import sys
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
 
 import msgspec
 
 from jupyter_capacity.model.wording import printable
-
-
-class CheckResult(NamedTuple):
-    """One of `doctor`'s findings."""
-
-    check: str
-    status: Literal["ok", "warning", "failed", "skipped"]
-    message: str
 
 
 def say(message: str) -> None:

@@ -9,19 +9,20 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 
-from jupyter_capacity.admission.interface import Admission, Caller, Inquiry, Refused
-from jupyter_capacity.admission.waiting import admit_when_free
+from jupyter_capacity.admission.interface import Admission, Caller, Inquiry, Refused, for_program
 from jupyter_capacity.cli.asking import add_options, caller_of, request_from
 from jupyter_capacity.cli.notebooks import StoredChoice, read_notebook
 from jupyter_capacity.cli.output import print_json, say
+from jupyter_capacity.clusters.base import Scheduler
 from jupyter_capacity.hub.standalone import open_admissions
 from jupyter_capacity.kernel.starts import Changes, Start
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
@@ -32,7 +33,7 @@ from jupyter_capacity.spark.commands.expansion import Word
 from jupyter_capacity.spark.launch import Route
 from jupyter_capacity.spark.layers.job import job_of, with_queue
 from jupyter_capacity.spark.layers.reading import Files, command_layers
-from jupyter_capacity.spark.request import Request
+from jupyter_capacity.spark.layers.stack import Layers
 from jupyter_capacity.spark.settings import SITE_VARIABLES
 
 
@@ -83,14 +84,15 @@ def run(args: argparse.Namespace) -> int:
     inquiry = Inquiry(job, start.kernel_name, start.threshold_percent())
     caller = caller_of(args, layers.user or start.caller().account)
     try:
-        admission = asyncio.run(_admit(args.url, caller, inquiry, args.wait))
+        admission, scheduler = asyncio.run(_admit(args.url, caller, inquiry, args.wait))
     except Refused as refusal:
         if args.json:
             print_json(refusal.verdict)
         _say(f"Refused. {refusal.message}")
         return 1
     _say(f"{admission.verdict.message} Its applications are tagged {admission.tag}.")
-    route = Route.of(pick, admission.judgement, admission.tag, layers)
+    route_over = partial(scheduler.route, pick, admission.judgement, admission.tag)
+    route = route_over(layers)
     if submit:
         at = len(words) - len(submit.arguments)
         words = [*words[:at], *shlex.split(route.options("", is_driven=True)), *words[at:]]
@@ -100,7 +102,7 @@ def run(args: argparse.Namespace) -> int:
         stack.callback(copies.remove, route)
         changes = Start("", os.environ).routed(route)
         changes |= copies.write(start, route)
-        changes |= _routed_kernelspecs(kernelspecs, pick, admission, Path(scratch))
+        changes |= _routed_kernelspecs(kernelspecs, route_over, Path(scratch))
         status = _call(words, _changed(os.environ, changes))
     asyncio.run(_release(args.url, caller, admission.tag))
     return status
@@ -108,7 +110,7 @@ def run(args: argparse.Namespace) -> int:
 
 async def _admit(
     urls: list[str], caller: Caller, inquiry: Inquiry, wait_seconds: float | None
-) -> Admission:
+) -> tuple[Admission, Scheduler[Any]]:
     async with open_admissions(urls) as admissions:
         verdict, view = await admissions.verdict(caller, inquiry), await admissions.view(caller)
         if (error := view.reading.error) and error.code == "bad_configuration":
@@ -117,7 +119,8 @@ async def _admit(
             wait_seconds = view.policy.for_queue(*verdict.place).wait_seconds
         if verdict.waiting_may_help and wait_seconds:
             _say(f"Waiting for room. {verdict.message}")
-        return await admit_when_free(admissions, caller, inquiry, wait_seconds)
+        admission = await admissions.admit(caller, for_program(inquiry, wait_seconds))
+        return admission, admissions.cluster.scheduler
 
 
 async def _release(urls: list[str], caller: Caller, tag: str) -> None:
@@ -128,14 +131,13 @@ async def _release(urls: list[str], caller: Caller, tag: str) -> None:
 
 
 def _routed_kernelspecs(
-    kernelspecs: Mapping[str, Any], pick: Request, admission: Admission, directory: Path
+    kernelspecs: Mapping[str, Any], route_over: Callable[[Layers], Route], directory: Path
 ) -> Changes:
     """A kernelspec's variables would replace ours, so papermill is given copies with the pick."""
     for name, found in kernelspecs.items():
         own = found["spec"].get("env") or {}
         start = Start.of(name, os.environ, found["spec"])
-        route = Route.of(pick, admission.judgement, admission.tag, start.layers(Path.cwd()))
-        changes = start.routed(route)
+        changes = start.routed(route_over(start.layers(Path.cwd())))
         if own.keys() & {*changes, *SITE_VARIABLES}:
             copy = shutil.copytree(
                 found["resource_dir"], directory / "kernels" / name, copy_function=shutil.copyfile

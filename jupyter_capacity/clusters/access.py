@@ -1,79 +1,68 @@
-"""What the ResourceManager has said about who may submit to which queue."""
+"""What the cluster has said about who may submit to which queue."""
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from itertools import islice
 
-from jupyter_capacity.concurrency import Threads, shared_task
+from async_lru import alru_cache
+from cachetools import TTLCache
+
 from jupyter_capacity.model.errors import ClusterError
 
-_REMEMBER_SECONDS = 60
-_PATIENCE_SECONDS = 2
+_CACHED_SECONDS = 60
+_MAX_CACHED = 100_000
+_TIMEOUT_SECONDS = 2
 _LONGEST_SURVEY_SECONDS = 10
 _MAX_AT_ONCE = 8
 
-_Question = tuple[str, str | None]
-"""A queue and a user. None is anyone at all."""
+_EVERYONE = None
 
 
 class QueueAccess:
     """No answer counts as allowed: what cannot be known is never a reason to refuse."""
 
     def __init__(
-        self, may_submit: Callable[[str, str | None], bool | None], *, has_many_users: bool
+        self,
+        may_submit: Callable[[str, str | None], Awaitable[bool | None]],
+        *,
+        has_many_users: bool,
     ) -> None:
         """With many users, one question about an open queue spares one for each of them."""
         self._may_submit = may_submit
         self._has_many_users = has_many_users
-        self._threads = Threads(2 * _MAX_AT_ONCE)
-        self._turns = asyncio.Semaphore(_MAX_AT_ONCE)
-        self._questions: dict[_Question, tuple[float, asyncio.Task[None]]] = {}
-        self._denied: dict[str | None, frozenset[str]] = {}
+        self._limit = asyncio.Semaphore(_MAX_AT_ONCE)
+        self._ask_once = alru_cache(_MAX_CACHED, ttl=0)(self._ask)
+        self._allowed: dict[str | None, TTLCache[str, bool]] = defaultdict(
+            lambda: TTLCache(_MAX_CACHED, _CACHED_SECONDS)
+        )
 
     def denied_queues(self, user: str | None) -> frozenset[str]:
-        return self._denied_to(user) if user else frozenset()
+        if user is _EVERYONE or user not in self._allowed:
+            return frozenset()
+        answers = self._allowed[user]
+        return frozenset(queue for queue in answers if answers.get(queue) is False)
+
+    def is_known(self, queue: str, user: str | None) -> bool:
+        return not user or self._allowed[_EVERYONE].get(queue) or queue in self._allowed[user]
 
     async def learn(self, queues: Iterable[str], user: str | None) -> None:
-        """Ask about those of `queues` that are not remembered."""
-        if user is None:
-            return
-        self._forget_old_answers()
-        give_up_at, unasked = time.monotonic() + _LONGEST_SURVEY_SECONDS, iter(queues)
-        while time.monotonic() < give_up_at and (some := list(islice(unasked, _MAX_AT_ONCE))):
-            if self._has_many_users:
-                await self._learn(some, None)
-                some = [each for each in some if each in self._denied.get(None, ())]
-            await self._learn(some, user)
+        give_up_at = time.monotonic() + _LONGEST_SURVEY_SECONDS
+        unknown = (queue for queue in queues if not self.is_known(queue, user))
+        while time.monotonic() < give_up_at and (some := list(islice(unknown, _MAX_AT_ONCE))):
+            await asyncio.gather(*(self._learn(queue, user) for queue in some))
 
-    def _denied_to(self, user: str | None) -> frozenset[str]:
-        self._forget_old_answers()
-        return self._denied.get(user, frozenset())
-
-    async def _learn(self, queues: Sequence[str], user: str | None) -> None:
-        for queue in queues:
-            if (queue, user) not in self._questions:
-                self._questions[queue, user] = time.monotonic(), shared_task(self._ask(queue, user))
-        asking = (self._questions[queue, user][1] for queue in queues)
-        if pending := [each for each in asking if not each.done()]:
-            await asyncio.wait(pending)
+    async def _learn(self, queue: str, user: str | None) -> None:
+        if self._has_many_users and queue not in self._allowed[_EVERYONE]:
+            await self._ask_once(queue, _EVERYONE)
+        if not self.is_known(queue, user):
+            await self._ask_once(queue, user)
 
     async def _ask(self, queue: str, user: str | None) -> None:
-        async with self._turns:
-            with suppress(ClusterError):
-                answer = await self._threads.run(
-                    lambda: self._may_submit(queue, user), _PATIENCE_SECONDS
-                )
-                if answer is False:
-                    self._denied[user] = self._denied_to(user) | {queue}
-
-    def _forget_old_answers(self) -> None:
-        while self._questions:
-            oldest, (asked_at, _) = next(iter(self._questions.items()))
-            if time.monotonic() - asked_at < _REMEMBER_SECONDS:
-                return
-            del self._questions[oldest]
-            queue, user = oldest
-            if still_denied := self._denied.pop(user, frozenset()) - {queue}:
-                self._denied[user] = still_denied
+        answer = None
+        async with self._limit:
+            with suppress(ClusterError, asyncio.TimeoutError):
+                answer = await asyncio.wait_for(self._may_submit(queue, user), _TIMEOUT_SECONDS)
+        self._allowed[user][queue] = answer is not False

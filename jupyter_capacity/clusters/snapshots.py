@@ -1,14 +1,14 @@
 """One snapshot of the cluster for all callers, read only when one of them asks."""
 
-import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, Protocol
 
-from jupyter_capacity.concurrency import Threads, shared_task
+from jupyter_capacity.concurrency import SingleFlight
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.snapshot import Snapshot
@@ -18,16 +18,13 @@ Status = Literal["fresh", "stale", "unavailable", "not_configured"]
 
 BRIEF_OUTAGE_SECONDS = 120
 
-_NOT_CONFIGURED = ClusterError(
+NOT_CONFIGURED = ClusterError(
     "not_configured",
     "No cluster is configured. Set CapacityApp.resource_managers, or HADOOP_CONF_DIR, "
     "and restart the Jupyter server.",
 )
 _LONGEST_BACK_OFF_SECONDS = 15
 _RETRY_PATIENCE_SECONDS = 1
-# The client's own timeout should come first, because its message names the host.
-_GRACE_SECONDS = 0.5
-_MAX_HUNG_READS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +49,7 @@ class Reading:
 
     @property
     def status(self) -> Status:
-        if self.error and self.error.code == _NOT_CONFIGURED.code:
+        if self.error and self.error.code == NOT_CONFIGURED.code:
             return "not_configured"
         if self.snapshot is None:
             return "unavailable"
@@ -64,7 +61,7 @@ class Reading:
         return None if at is None else round(time.monotonic() - at, 1)
 
 
-class Follower(Protocol):
+class ReadObserver(Protocol):
     async def before_read(self) -> None: ...
 
     def after_read(self, before: Snapshot | None, now: Snapshot) -> None:
@@ -73,39 +70,29 @@ class Follower(Protocol):
 
 class SnapshotCache:
     def __init__(
-        self,
-        read: Callable[[], Snapshot] | None,
-        follower: Follower,
-        *,
-        refresh_seconds: float,
-        deadline_seconds: float,
-        log: Log,
+        self, read: Callable[[], Awaitable[Snapshot]] | None, refresh_seconds: float, log: Log
     ) -> None:
-        self.latest = Reading() if read else Reading(error=_NOT_CONFIGURED)
+        """`read` is None if no cluster is configured."""
+        self.latest = Reading() if read else Reading(error=NOT_CONFIGURED)
+        self.observer: ReadObserver | None = None
         self.last_error: ClusterError | None = None
         self.last_error_at: float | None = None
         self.reads: Counter[bool] = Counter()
         """How many have succeeded, and how many have not."""
         self._read = read
-        self._follower = follower
         self._refresh_seconds = refresh_seconds
-        self._deadline_seconds = deadline_seconds
         self._log = log
-        self._threads = Threads(_MAX_HUNG_READS)
-        self._refreshing: asyncio.Task[None] | None = None
+        self._refreshing = SingleFlight()
         self._refreshed_at = float("-inf")
         self._back_off_seconds = 0.0
         self._retry_at = 0.0
 
     async def get(self, max_age_seconds: float = float("inf")) -> Reading:
         """Never raises. Simultaneous callers share one read."""
-        if self._read is None or not self._is_due(max_age_seconds):
-            return self.latest
-        if self._refreshing is None or self._refreshing.done():
-            self._refreshing = shared_task(self._refresh(self._read))
-        # After a failed read, callers wait only briefly for the next try.
-        patience = _RETRY_PATIENCE_SECONDS if self.latest.error else None
-        await asyncio.wait([self._refreshing], timeout=patience)
+        if self._read and self._is_due(max_age_seconds):
+            self._refreshing.start(partial(self._refresh, self._read))
+            # After a failed read, callers wait only briefly for the next try.
+            await self._refreshing.join(_RETRY_PATIENCE_SECONDS if self.latest.error else None)
         return self.latest
 
     def _is_due(self, max_age_seconds: float) -> bool:
@@ -114,10 +101,11 @@ class SnapshotCache:
             return now >= self._retry_at
         return now - self._refreshed_at >= min(max_age_seconds, self._refresh_seconds)
 
-    async def _refresh(self, read: Callable[[], Snapshot]) -> None:
+    async def _refresh(self, read: Callable[[], Awaitable[Snapshot]]) -> None:
         try:
-            await self._follower.before_read()
-            snapshot = await self._threads.run(read, self._deadline_seconds + _GRACE_SECONDS)
+            if self.observer:
+                await self.observer.before_read()
+            snapshot = await read()
         except ClusterError as error:
             self._failed(ClusterError(error.code, error.message))
         except Exception as error:
@@ -127,7 +115,8 @@ class SnapshotCache:
             if self.latest.error:
                 self._log.info("The cluster can be read again.")
             self.reads[True] += 1
-            self._follower.after_read(self.latest.snapshot, snapshot)
+            if self.observer:
+                self.observer.after_read(self.latest.snapshot, snapshot)
             self._refreshed_at = time.monotonic()
             self.latest = Reading(snapshot, None, time.time(), self._refreshed_at)
             self._back_off_seconds = 0

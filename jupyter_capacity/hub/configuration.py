@@ -10,12 +10,8 @@ from traitlets import TraitError
 from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
-from jupyter_capacity.admission.settings import AdmissionSettings
-from jupyter_capacity.clusters.yarn.connection.client import (
-    MisconfiguredClient,
-    ResourceManagerClient,
-)
-from jupyter_capacity.hub.settings import HubSettings
+from jupyter_capacity.clusters.base import Cluster
+from jupyter_capacity.hub.settings import CapacitySettings
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.text import decode_text
 
@@ -28,7 +24,7 @@ _CONFIG_NAMES = (
 )
 
 
-class Configuration(AdmissionSettings, HubSettings):
+class Configuration(CapacitySettings):
     section: Config
     """All of `c.CapacityApp`, for the settings that this class lacks."""
     all_sections: Config
@@ -37,18 +33,11 @@ class Configuration(AdmissionSettings, HubSettings):
     warnings: Sequence[str] = ()
     """What the service found amiss in its configuration, for `doctor`."""
 
-    def require_client(self) -> ResourceManagerClient:
-        client = self.make_client()
-        if isinstance(client, MisconfiguredClient):
-            raise client.error
-        if client is None:
-            raise ClusterError(
-                "not_configured",
-                f"No cluster is configured ({self.resource_managers_source}). Pass --url, set "
-                "CapacityApp.resource_managers in jupyter_server_config.py, or point "
-                "HADOOP_CONF_DIR at the directory of yarn-site.xml.",
-            )
-        return client
+    def require_cluster(self, *, has_many_users: bool = False) -> Cluster:
+        cluster = self.open_cluster(has_many_users=has_many_users)
+        if cluster.problem:
+            raise cluster.problem
+        return cluster
 
 
 def load_settings(urls: Sequence[str] = (), file: Path | None = None) -> Configuration:

@@ -1,28 +1,43 @@
 """What servers and the service say to each other. It is private, and always JSON in a POST.
 
-A Hub's servers are upgraded one by one, so a field that is added here needs a default.
+`PROTOCOL` must grow with any change to these that an earlier release would misread, and to the
+snapshot. tests/hub/test_protocol.py holds their schemas against a record.
 """
+
+import math
 
 from msgspec import Struct
 
-from jupyter_capacity.admission.interface import Admission, Inquiry, Own, Refused, Wait
-from jupyter_capacity.clusters.yarn.applications import Application
+from jupyter_capacity.admission.interface import Admission, Inquiry, Refused, Wait
+from jupyter_capacity.admission.schemas import InquirySchema, OwnSchema, Tag
 from jupyter_capacity.model import errors
-from jupyter_capacity.model.verdict import Verdict
+from jupyter_capacity.model.application import Application
+from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.document import Document
-from jupyter_capacity.queues.holders.owners import KernelMark
+from jupyter_capacity.queues.owners import KernelMark
 from jupyter_capacity.records.decisions import Decision
 from jupyter_capacity.records.replay import PastWeek
 
+PROTOCOL = "2"
+PROTOCOL_HEADER = "Capacity-Protocol"
+"""On each request and reply. Protocol 1 sent none."""
 VERB_PREFIX = "admission/v1/"
+"""It never changes, so that any release can tell any other that they differ."""
 DECISIONS_AT_ONCE = 20
 """The most that a server hands over in one call."""
 POLICY_HEADER = "Capacity-Policy"
 """The policy's ETag. It is on each reply to an accepted token, and so on none of a proxy's."""
 GUEST_HEADER = "Capacity-Guest"
-"""The server's visitor is not its owner. Like the next, it can only take rights away."""
+"""The server's visitor is not its owner. This header can only reduce permissions."""
 READ_ONLY_HEADER = "Capacity-Read-Only"
-"""Why the server lets its visitor change no policy."""
+"""Why the server lets its visitor change no policy. This too can only reduce permissions."""
+
+
+def release_mismatch(of_server: str, of_service: str) -> str:
+    return (
+        "The server and the service run different releases of jupyter-capacity (protocols "
+        f"{of_server[:8]} and {of_service[:8]}). Install the same one for both, and restart them."
+    )
 
 
 class Nothing(Struct):
@@ -30,6 +45,8 @@ class Nothing(Struct):
 
 
 class Profile(Struct):
+    """A server also stores it in version 1 of its state file, so a new field needs a default."""
+
     name: str
     account: str
     why_not_admin: str | None
@@ -47,43 +64,70 @@ class Health(Struct):
     configuration_warnings: list[str]
 
 
-class Asking(Struct):
-    inquiry: Inquiry
+class StartRequest(Struct):
+    inquiry: InquirySchema
     submits_as: str | None
     """The server's belief, which changes no judgement. A mismatch is pointed out."""
-    replaces: str | None = None
-    in_line: bool = False
+    wait_id: str | None = None
+    has_time_limit: bool = True
+
+    @classmethod
+    def of(
+        cls, inquiry: Inquiry, account: str | None, wait_id: str | None = None
+    ) -> "StartRequest":
+        return cls(InquirySchema.of(inquiry), account, wait_id, inquiry.wait_seconds != math.inf)
 
 
-class AdmissionOrWait(Struct):
-    admission: Admission | None = None
+class Admitted(Struct):
+    tag: str
+    verdict: Verdict
+    submit_name: str
+    is_default_partition: bool
+    is_from_outage: bool
+    is_silent: bool
+
+    @classmethod
+    def of(cls, admission: Admission) -> "Admitted":
+        judged = admission.judgement
+        route = judged.submit_name, judged.is_default_partition, judged.is_from_outage
+        return cls(admission.tag, judged.verdict, *route, admission.is_silent)
+
+    def load(self) -> Admission:
+        judgement = Judgement(self.verdict, None, self.submit_name, self.is_default_partition)
+        judgement = judgement._replace(is_from_outage=self.is_from_outage)
+        return Admission(self.tag, judgement, 0, self.is_silent)
+
+
+class StartReply(Struct):
+    admitted: Admitted | None = None
     wait: Wait | None = None
 
 
-class Naming(Struct):
-    name: str
-    """A tag or a wait's id."""
-    hold: bool = False
+class WaitId(Struct):
+    id: str
 
 
-class Unpicked(Struct):
-    name: str
-    """The kernelspec's."""
+class KernelTag(Struct):
+    tag: Tag
+
+
+class StartWithoutPick(Struct):
+    kernel_name: str
     is_ahead: bool = False
 
 
-class Warned(Struct):
+class WarningReply(Struct):
     verdict: Verdict | None = None
 
 
-class Looking(Struct):
+class ViewRequest(Struct):
     check_access: bool
-    own: Own
+    own: OwnSchema
     known: list[str]
     """The ids of the snapshots that the server already has."""
 
 
-class Sight(Struct):
+class ViewReply(Struct):
     """A `View`, without its policy."""
 
     snapshot_id: str | None
@@ -95,29 +139,30 @@ class Sight(Struct):
     error: tuple[str, str] | None
     account: str | None
     denied_queues: frozenset[str]
-    lines: list[tuple[str, str, int]]
+    lines: list[tuple[str, str, int, float]]
+    """A queue, a partition, the line's length and the seconds for which it stays closed."""
 
 
-class Replaying(Struct):
+class PastWeekRequest(Struct):
     draft: Document
 
 
-class Replayed(Struct):
+class PastWeekReply(Struct):
     past_week: PastWeek | None
     """Only for an administrator."""
 
 
-class Listed(Struct):
+class ApplicationList(Struct):
     applications: list[Application]
 
 
-class AboutHolders(Struct):
+class HoldersRequest(Struct):
     queue: str
     partition: str | None
     kernels: list[KernelMark]
 
 
-class HandedOver(Struct):
+class DecisionList(Struct):
     decisions: list[Decision]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from jupyter_capacity.admission.interface import Inquiry
+from jupyter_capacity.admission.interface import Inquiry, for_program
 from jupyter_capacity.admission.interface import Refused as NotAdmitted
 from jupyter_capacity.kernel.sent_source import PACKAGE
 from jupyter_capacity.kernel.starts import Start
@@ -123,7 +123,6 @@ def _ask_cluster(job: Job, user: str | None, waits: bool, timeout_seconds: float
     # Imported here because a kernel that has a server needs none of it.
     from anyio.from_thread import start_blocking_portal
 
-    from jupyter_capacity.admission.waiting import admit_when_free
     from jupyter_capacity.hub.standalone import open_admissions
 
     caller = Start("", os.environ).caller()
@@ -136,7 +135,7 @@ def _ask_cluster(job: Job, user: str | None, waits: bool, timeout_seconds: float
         if not waits:
             return portal.call(admissions.verdict, caller, Inquiry(job))
         try:
-            arguments = admissions, caller, Inquiry(job), timeout_seconds
-            return portal.call(admit_when_free, *arguments).verdict
+            inquiry = for_program(Inquiry(job), timeout_seconds)
+            return portal.call(admissions.admit, caller, inquiry).verdict
         except NotAdmitted as refusal:
             return refusal.verdict

@@ -46,3 +46,11 @@ class Unavailable(CapacityError):
 
 class ClusterError(Unavailable):
     """The cluster could not be read, so the answer is `unknown`."""
+
+
+class NotOffered(ClusterError):
+    """A working cluster declined a request: HTTP 400, 403, 404 or 405."""
+
+    def __init__(self, code: str, message: str, status: int) -> None:
+        super().__init__(code, message)
+        self.status = status

@@ -7,16 +7,13 @@ from msgspec import UNSET, Struct, UnsetType, structs
 
 from jupyter_capacity.admission.view import IN_LINE, View, keeps_order
 from jupyter_capacity.clusters.snapshots import Status
-from jupyter_capacity.clusters.yarn.forecast.forecaster import YarnForecaster
-from jupyter_capacity.clusters.yarn.forecast.lookup import find_queue
 from jupyter_capacity.judging.judge import unforecast_verdict
-from jupyter_capacity.judging.rows import Row, listed_places, own_row, rows_at
+from jupyter_capacity.judging.rows import Row, own_row, rows_at
 from jupyter_capacity.model.demand import Demand
-from jupyter_capacity.model.forecast import QueueNotFound
-from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Place, Snapshot
+from jupyter_capacity.model.forecast import Forecaster
+from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Place
 from jupyter_capacity.model.verdict import Advice, Amount, Setting
 from jupyter_capacity.spark.advice import advise
-from jupyter_capacity.spark.containers import demand_of
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.spark.settings import AM_LABEL, FIELD_SETTINGS
@@ -68,21 +65,20 @@ def on_any_row(size: Request) -> Request:
 
 def describe_queues(view: View, job: Job, places: Iterable[Place] | None = None) -> Queues:
     """By default with every listed place."""
-    reading, snapshot, size = view.reading, view.reading.snapshot, job.request
-    rows, footprint = [], None
-    if snapshot:
-        places = listed_places(snapshot, view.policy) if places is None else places
-        rows = judged_rows(view, demand_of(size), places)
-        if size.has_size and (first := next(snapshot.places(), None)):
-            forecast = _forecaster(snapshot, view, demand_of(size)).forecast(*first)
-            footprint = Amount(*forecast.containers.total)
+    reading, index, size = view.reading, view.index, job.request
+    rows, footprint, snapshot = [], None, reading.snapshot
+    if index:
+        demand = index.scheduler.demand(size)
+        rows = judged_rows(view, demand, index.places() if places is None else places)
+        if size.has_size and (first := next(index.snapshot.places(), None)):
+            footprint = Amount(*_forecaster(view, demand).forecast(*first).containers.total)
     return Queues(
         age_seconds=reading.age_seconds,
         status=reading.status,
         message=reading.error.message if reading.error else view.caveat,
         simulated=bool(snapshot and snapshot.simulated),
         scheduler=snapshot.scheduler if snapshot else None,
-        default_queue=_default_queue(view),
+        default_queue=view.path_of(name) if (name := view.policy.default_queue) else None,
         require_pick=view.policy.require_pick,
         note=view.policy.defaults.note,
         contact_url=view.policy.defaults.contact_url,
@@ -95,15 +91,14 @@ def describe_queues(view: View, job: Job, places: Iterable[Place] | None = None)
 
 
 def judged_rows(view: View, demand: Demand, places: Iterable[Place]) -> list[Row]:
-    assert view.reading.snapshot
-    rows = rows_at(_forecaster(view.reading.snapshot, view, demand), view.policy, places)
+    rows = rows_at(_forecaster(view, demand), view.policy, places)
     return [_as_the_gate_sees(row, view) for row in rows]
 
 
 def row_of(view: View, queue: str, partition: str | None) -> Row | None:
-    if view.reading.snapshot is None:
+    if view.index is None:
         return None
-    row = own_row(_forecaster(view.reading.snapshot, view, Demand(queue, partition)), view.policy)
+    row = own_row(_forecaster(view, Demand(queue, partition)), view.policy)
     return row and _as_the_gate_sees(row, view)
 
 
@@ -112,13 +107,13 @@ def _is_of_the_row(setting: Setting) -> bool:
     return setting.key == FIELD_SETTINGS["queue"] or (is_label and setting.source == "pick")
 
 
-def _forecaster(snapshot: Snapshot, view: View, demand: Demand) -> YarnForecaster:
-    demand = replace(demand, user=view.user, denied_queues=view.denied_queues)
-    return YarnForecaster(snapshot, demand)
+def _forecaster(view: View, demand: Demand) -> Forecaster:
+    assert view.index
+    return view.index.forecaster(replace(demand, user=view.user, denied_queues=view.denied_queues))
 
 
 def _as_the_gate_sees(row: Row, view: View) -> Row:
-    """The gate does not judge old figures, and lets nobody pass a waiter."""
+    """The gate does not judge old figures, and keeps the order of a line."""
     place = row.queue, row.partition
     if view.reading.error:
         verdict = unforecast_verdict(Demand(*place), view.policy, view.reading.error)
@@ -127,15 +122,8 @@ def _as_the_gate_sees(row: Row, view: View) -> Row:
         row = structs.replace(row, status="Not known now", above=None, **judged)
         if not view.reading.before_brief_outage:
             return row
-    if row.allowed and (ahead := view.lines.get(place)) and keeps_order(view.policy, place):
-        status = f"{ahead} ahead in line"
+    line = view.lines.get(place) if row.allowed and keeps_order(view.policy, place) else None
+    if line and (view.reading.error or line.holds_back(row.outcome)):
+        status = f"{line.length} ahead in line"
         return structs.replace(row, allowed=False, warning=False, code=IN_LINE, status=status)
     return row
-
-
-def _default_queue(view: View) -> str | None:
-    name, snapshot = view.policy.default_queue, view.reading.snapshot
-    try:
-        return find_queue(snapshot, name).path if name and snapshot else name or None
-    except QueueNotFound:
-        return name

@@ -34,6 +34,9 @@ class Database:
     def __init__(self, path: Path | None, log: Log, *, is_shared: bool = False) -> None:
         """None keeps everything in memory. This blocks for a few seconds at most."""
         self.log = log
+        self.on_load: list[Callable[[], None]] = []
+        """Called when rows have been added to `kept` from a file that became readable late."""
+        self._loss: str | None = None
         self._path = path
         self._storage = Storage(path, log, is_shared)
         self.kept = self._storage.kept
@@ -48,6 +51,7 @@ class Database:
             partial(self._check_with, self._storage.open)
         )
         wait([self._call], _HUNG_SECONDS)
+        self._loads = self._storage.loads
 
     @property
     def problem(self) -> str | None:
@@ -58,13 +62,12 @@ class Database:
 
     @property
     def loss(self) -> str | None:
-        """When records were last lost with the file, if that has happened in this process."""
-        return self._storage.loss
+        """Which records were last lost, if any have been in this process."""
+        return self._storage.loss or self._loss
 
-    @property
-    def loads(self) -> int:
-        """Revision counter: it grows when rows from a file have been added to `kept`."""
-        return self._storage.loads
+    def report_loss(self, message: str) -> None:
+        self._loss = message
+        self.log.error("%s", message)
 
     def poll(self) -> None:
         """Notices, even without a write, that the file has been replaced or unlocked."""
@@ -154,6 +157,10 @@ class Database:
                 await self._in_thread(lambda: self._storage.run(partial(self._apply, changes)))
             elif self._path:
                 await self._in_thread(self._storage.check_if_replaced)
+            if self._loads != self._storage.loads:
+                self._loads = self._storage.loads
+                for restore in self.on_load:
+                    restore()
 
     def _check_with(self, check: Callable[[], None]) -> None:
         check()

@@ -12,14 +12,10 @@ from tornado.ioloop import IOLoop
 
 from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.admission.settings import SERVICE_URL_VARIABLE, AdmissionSettings
-from jupyter_capacity.clusters.yarn.connection.client import MisconfiguredClient
 from jupyter_capacity.functions.report import OWN_ENVIRONMENT
-from jupyter_capacity.hub.client.admissions import RemoteAdmissions
-from jupyter_capacity.hub.client.applications import RemoteApplications
-from jupyter_capacity.hub.settings import HubSettings
+from jupyter_capacity.hub.settings import SERVICE_URL_VARIABLE, CapacitySettings
 from jupyter_capacity.policy.store import PolicyStore
-from jupyter_capacity.queues.holders.lists import HolderLists
+from jupyter_capacity.queues.holders import HolderLists
 from jupyter_capacity.records.monitoring import Monitoring
 from jupyter_capacity.records.state import State
 from jupyter_capacity.server import application_routes as applications
@@ -30,7 +26,6 @@ from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.server.applications.owners import Owners
 from jupyter_capacity.server.applications.report import Reports
 from jupyter_capacity.server.applications.stopping import Stopping
-from jupyter_capacity.server.forwarding import forwarded
 from jupyter_capacity.server.function_check import handlers as checks
 from jupyter_capacity.server.function_check.settings import FunctionSettings
 from jupyter_capacity.server.gate import Gate
@@ -47,11 +42,12 @@ from jupyter_capacity.web.routes import admissions, cluster, queues, spark_submi
 from jupyter_capacity.web.routes.shared import SHARED_HANDLERS, shared_routes
 
 
-class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp):
+class CapacityApp(CapacitySettings, FunctionSettings, ExtensionApp):
     name = "jupyter_capacity"
     config_file_name = "jupyter_capacity_config"
 
     admissions: Admissions
+    _holders: applications.HolderSource
 
     def initialize_settings(self) -> None:
         assert self.serverapp is not None
@@ -59,14 +55,11 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
         # JupyterLab gives the server jupyter_lab_config.py only after this extension has linked.
         self.update_config(self.serverapp.config)
         self._until_stop = AsyncExitStack()
-        self.client = self.make_client()
-        if self.client:
-            self._until_stop.callback(self.client.close)
-        self._has_gate = bool(self.client or self.service_url)
+        self.cluster = self.open_cluster()
+        self._has_gate = bool(self.cluster.is_configured or self.service_url)
         state = self.open_state() if self._has_gate else State(None, self.retention_days, self.log)
         monitoring = Monitoring(self.serverapp.event_logger)
         monitoring.watch(state)
-        self._applications: RemoteApplications | None = None
         self._shared_routes: list[tuple[str, type, Any]] = []
         if self.service_url:
             self._use_service(state)
@@ -81,10 +74,10 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
         if not self._has_gate:
             self.log.info("No cluster is configured, so kernels start unchecked.")
             return
-        if isinstance(self.client, MisconfiguredClient):
-            self.log.error("%s", self.client.error.message)
-        elif self.client and not self.service_url:
-            self.log.info("Checking kernel starts against %s.", ", ".join(self.client.urls))
+        if self.cluster.is_configured and self.cluster.problem:
+            self.log.error("%s", self.cluster.problem.message)
+        elif not self.service_url:
+            self.log.info("Checking kernel starts against %s.", ", ".join(self.cluster.addresses))
         install_gate(self.gate, self.serverapp.kernel_manager, self.serverapp.session_manager)
         # Jupyter copies these settings over the web application's once this method returns.
         self.session_checks.install(self.serverapp.kernel_manager, self.settings)
@@ -95,19 +88,30 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
         policies.observers.append(monitoring.record_change)
         # So that a broken file is in the log at start-up.
         IOLoop.current().add_callback(policies.current)
-        local = self.admissions = LocalAdmissions(self.client, policies.current, state, self)
-        holders = HolderLists(self.client, local.reader, local.snapshots, policies.current, self)
-        shared = shared_routes(local, holders, policies, ServerAdministrators(self), self.client)
+        local = self.admissions = LocalAdmissions(
+            self.cluster, policies.current, state, self.reservation_seconds
+        )
+        holders = HolderLists(local, self.user)
+        shared = shared_routes(local, holders, policies, ServerAdministrators(self))
         self._shared_routes = [route(handler, **given) for handler, given in shared.items()]
-        self._holders: applications.HolderSource = holders
+        self._holders = holders.of
+        self._listings = Listings(
+            self.cluster.tagged_applications, lambda: None, self.user, self.refresh_seconds
+        )
 
     def _use_service(self, state: State) -> None:
+        # Its HTTP library is large, and other servers never need it.
+        from jupyter_capacity.hub.client.admissions import RemoteAdmissions
+        from jupyter_capacity.server.forwarding import forwarded
+
         self.log.info("Checking kernel starts with the capacity service.")
-        remote = self.admissions = RemoteAdmissions(self.client, state, self)
+        remote = self.admissions = RemoteAdmissions(self.cluster, state, self)
         # So that the policy is at hand if the service goes down before anyone asks.
-        IOLoop.current().add_callback(remote.link.greet)
-        self._holders = self._applications = RemoteApplications(remote.link, self)
-        self._until_stop.callback(self._applications.close)
+        IOLoop.current().add_callback(remote.link.probe)
+        self._holders = remote.holders
+        self._listings = Listings(
+            remote.tagged_applications, lambda: remote.link.profile, self.user, self.refresh_seconds
+        )
         given = {"link": remote.link, "administrators": ServerAdministrators(self)}
         self._shared_routes = [forwarded(handler, **given) for handler in SHARED_HANDLERS]
         # For terminals and scripts, which do not see a setting from this server's command line.
@@ -117,26 +121,19 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
 
     def _attend_to_kernels(self, events: EventLogger) -> None:
         self.kernels = KernelRecords(self.log)
-        listings = Listings(
-            self.client,
-            self._applications,
-            server_account=self.user,
-            refresh_seconds=self.refresh_seconds,
-            deadline_seconds=self.deadline_seconds,
-        )
-        clean_up = self._clean_up = CleanUp(listings, events, self.log)
+        listings = self._listings
+        clean_up = self._clean_up = CleanUp(self.cluster, listings, events, self.log)
         self.reports = Reports(listings, self.admissions)
-        self._stopping = Stopping(listings, self.refresh_seconds, self.log)
+        self._stopping = Stopping(self.cluster, listings, self.log)
         self._owners = Owners(
-            self.kernels, listings, self._applications, self.user, self.share_names
+            self.kernels, listings, bool(self.service_url), self.user, self.share_names
         )
         self.inquiries = Inquiries(self.kernels, listings)
         self.gate = Gate(self.admissions, self.kernels, self.inquiries, self.log)
         others = Collaborators(self.admissions, self.inquiries, listings, clean_up, self.log)
         self.session_checks = SessionChecks(self.kernels, others, self.target_environments)
         self.kernels.on_restart += [clean_up.after_restart, self.reports.after_restart]
-        self.kernels.on_end.append(self._owners.remember)
-        self.kernels.on_end += [clean_up.after_end, listings.forget, self.reports.forget]
+        self.kernels.on_end += [self._owners.remember, clean_up.after_end]
 
     def initialize_handlers(self) -> None:
         admitting, records = {"admissions": self.admissions}, self.kernels
@@ -149,7 +146,7 @@ class CapacityApp(AdmissionSettings, HubSettings, FunctionSettings, ExtensionApp
         list_kernels = partial(kernelspec_names, self.serverapp.kernel_manager)
         pending: dict[str, checks.PendingCheck] = {}
         self.handlers += [
-            route(queues.QueuesHandler, **judging, tables=queues.QueueTables()),
+            route(queues.QueuesHandler, **judging, building=asyncio.Lock()),
             route(admissions.VerdictsHandler, **judging),
             route(admissions.WaitsHandler, **judging),
             route(admissions.WaitHandler, **admitting),

@@ -1,12 +1,13 @@
 """The routes about YARN's applications: a kernel's own, and those that hold a queue."""
 
-from typing import Annotated, Protocol
+from collections.abc import Awaitable, Callable
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from jupyter_capacity.model.errors import Conflict, NotFound
-from jupyter_capacity.queues.holders.lists import Holders
-from jupyter_capacity.queues.holders.owners import Owner
+from jupyter_capacity.queues.holders import Holders
+from jupyter_capacity.queues.owners import Owner
 from jupyter_capacity.server.applications.report import Applications, Reports
 from jupyter_capacity.server.applications.stopping import Stopping
 from jupyter_capacity.server.handler import ServerHandler
@@ -18,8 +19,7 @@ from jupyter_capacity.web.operation import Parameter, operation
 _Name = Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
 
 
-class HolderSource(Protocol):
-    async def of(self, queue: str, partition: str | None, owner: Owner, /) -> Holders: ...
+HolderSource = Callable[[str, str | None, Owner], Awaitable[Holders]]
 
 
 class HoldersQuery(Struct):
@@ -57,7 +57,7 @@ class JobHandler(ServerHandler):
         if not (record and job.isascii() and job.isdigit() and len(job) < 10):
             raise NotFound("no_such_job", "This kernel has no such Spark job.")
         await self.stopping.cancel_job(record, application, int(job))
-        self.reports.outdate(record)
+        self.reports.invalidate()
 
 
 class HoldersHandler(ServerHandler):
@@ -69,7 +69,7 @@ class HoldersHandler(ServerHandler):
         """The applications that hold a queue's memory on one partition."""
         asked = self.query(HoldersQuery)
         partition = asked.partition if "partition" in self.request.query_arguments else None
-        found = await self.holders.of(asked.queue, partition, self.owner())
+        found = await self.holders(asked.queue, partition, self.owner())
         if any(each.kernel_id for each in found.holders):
             paths = await self._paths_by_kernel()
             for holder in found.holders:

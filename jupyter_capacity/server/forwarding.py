@@ -1,5 +1,6 @@
 """Hands a route over to the service, which serves it with the same handler."""
 
+from http import HTTPStatus
 from typing import Any
 
 from jupyter_capacity.hub.client.link import ServiceLink
@@ -32,6 +33,9 @@ class _ForwardingHandler(ServerHandler):
         for name in _REPLY_HEADERS:
             if name in reply.headers:
                 self.set_header(name, reply.headers[name])
+        if reply.status == HTTPStatus.NO_CONTENT:
+            await self.finish()
+            return
         self.send(reply.body, reply.headers.get("Content-Type", "application/json"))
 
 

@@ -12,7 +12,6 @@ from jupyter_capacity.model.wording import printable
 from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
 from jupyter_capacity.server.sparkmagic_copies import SparkmagicCopies
-from jupyter_capacity.spark.launch import Route
 from jupyter_capacity.spark.request import Request, parse_request
 
 
@@ -43,7 +42,7 @@ class Gate:
             return None
         layers = await self._inquiries.layers(start)
         inquiry = await self._inquiries.of(start, layers, request, replaces_kernel)
-        return await self._admissions.join(start.caller(), inquiry, in_line=False)
+        return await self._admissions.join(start.caller(), inquiry)
 
     async def admit(
         self,
@@ -65,14 +64,16 @@ class Gate:
         layers = await self._inquiries.layers(start)
         inquiry = await self._inquiries.of(start, layers, request, replaces_kernel)
         admission = await self._admissions.admit(
-            caller, inquiry, replaces=wait_id, has_gone=client_has_gone
+            caller, inquiry, wait_id=wait_id, has_gone=client_has_gone
         )
         tag, verdict = admission.tag, admission.verdict
         record = KernelRecord(start, caller, tag, request, verdict, claim=tag, is_tagging=True)
         record.warning = verdict.message if verdict.warning else None
         record.began_in_outage = admission.judgement.is_from_outage
         try:
-            record.route = Route.of(request, admission.judgement, tag, layers)
+            record.route = self._admissions.cluster.scheduler.route(
+                request, admission.judgement, tag, layers
+            )
             changes = start.routed(record.route, admission.waited_seconds)
             changes |= await self._write_files(record)
         except BaseException:

@@ -9,7 +9,7 @@ from jupyter_server.base.handlers import APIHandler
 from jupyter_capacity.admission.interface import Caller, Inquiry
 from jupyter_capacity.model.errors import Forbidden, NotFound
 from jupyter_capacity.model.wording import quoted
-from jupyter_capacity.queues.holders.owners import Owner
+from jupyter_capacity.queues.owners import Owner
 from jupyter_capacity.server.applications.owners import Owners
 from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.jupyter_internals import describe_start, start_without_kernelspec

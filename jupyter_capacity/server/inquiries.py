@@ -1,9 +1,10 @@
 """Turns a pick into the job that a kernel would submit, with what that job would replace."""
 
+import asyncio
+
 from jupyter_capacity.admission.interface import NOTHING_OWN, Inquiry, Own
 from jupyter_capacity.concurrency import Threads
 from jupyter_capacity.kernel.starts import Start
-from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.server.applications.listing import Listings, driven_by
 from jupyter_capacity.server.kernels import KernelRecords
 from jupyter_capacity.spark.layers.job import job_of
@@ -26,7 +27,7 @@ class Inquiries:
             return start.layers()
         try:
             return await self._threads.run(start.layers, _PATIENCE_SECONDS)
-        except ClusterError:
+        except asyncio.TimeoutError:
             return unread_site("the disk did not answer in time")
 
     async def of(

@@ -13,7 +13,7 @@ from jupyter_capacity.spark.launch import Route
 from jupyter_capacity.spark.request import Request
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class KernelRecord:
     start: Start
     caller: Caller

@@ -34,6 +34,42 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Failure'}
+  /capacity/v1/activity/{id}:
+    delete:
+      summary: End a wait or a reservation. With the service, only an administrator may.
+      description: A waiter is refused with `wait_ended`. A kernel that has started goes on running.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema: {type: string}
+      responses:
+        '204': {description: No Content}
+        '400':
+          description: Bad Request
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '403':
+          description: Forbidden
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '404':
+          description: Not Found
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '429':
+          description: Too Many Requests
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
+        '503':
+          description: Service Unavailable
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Failure'}
   /capacity/v1/cell-functions:
     post:
       summary: Find the functions in a cell's source, which is not run.
@@ -1389,8 +1425,7 @@ paths:
         schema: {type: string}
       - name: hold
         in: query
-        description: While the wait lasts, delay the reply by about a second. A page can then poll in
-          a loop without timers, which browsers slow down in hidden tabs.
+        description: While the wait lasts, delay the reply by about a second, for a client without a timer.
         required: false
         schema: {type: boolean}
       responses:
@@ -1551,13 +1586,38 @@ components:
       properties:
         waits:
           type: array
-          items: {$ref: '#/components/schemas/Hold'}
+          items: {$ref: '#/components/schemas/ActivityEntry'}
           description: In order of arrival.
         reservations:
           type: array
-          items: {$ref: '#/components/schemas/Hold'}
+          items: {$ref: '#/components/schemas/ActivityEntry'}
           description: With the room that is held for a waiter whose turn has come.
       required: [waits, reservations]
+    ActivityEntry:
+      description: A wait or a reservation.
+      type: object
+      properties:
+        id:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: For ending it. Null unless the caller may.
+        user:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: Null if it is not known, or is not the caller's to know.
+        queue: {type: string}
+        partition: {type: string}
+        memory_mib: {type: integer, description: 'What a wait asks for, or what a reservation counts as.'}
+        age_seconds: {type: number}
+        seconds_left:
+          anyOf:
+          - {type: number}
+          - {type: 'null'}
+          description: Until it ends by itself; null for a wait without a time limit.
+        position: {type: integer, description: 'A wait''s place in line, from 1.'}
+      required: [id, user, queue, partition, memory_mib, age_seconds, seconds_left, position]
     Advice:
       type: object
       properties:
@@ -1875,7 +1935,7 @@ components:
           anyOf:
           - {type: string}
           - {type: 'null'}
-          description: When records were lost with a deleted or emptied state file. A restart clears it.
+          description: Which records were lost, as with a deleted state file. A restart clears it.
       required: [status, resource_manager, version, scheduler, simulated, last_read_at, last_error, last_error_at,
         last_error_code, state_problem, state_loss]
     Decision:
@@ -2092,21 +2152,6 @@ components:
           type: array
           items: {$ref: '#/components/schemas/PolicyVersion'}
       required: [versions]
-    Hold:
-      description: A wait or a reservation.
-      type: object
-      properties:
-        user:
-          anyOf:
-          - {type: string}
-          - {type: 'null'}
-          description: Null if it is not known, or is not the caller's to know.
-        queue: {type: string}
-        partition: {type: string}
-        memory_mib: {type: integer, description: 'What a wait asks for, or what a reservation still holds.'}
-        age_seconds: {type: number}
-        position: {type: integer, description: Place in line from 1; 0 when not in a line.}
-      required: [user, queue, partition, memory_mib, age_seconds, position]
     Holder:
       type: object
       properties:
@@ -2145,12 +2190,17 @@ components:
             others.'
         queue: {type: string}
         partition: {type: string}
-        used_mib: {type: integer, description: It includes the applications that are not listed.}
+        used_mib: {type: integer, description: 'It includes the reservations, and the applications that
+            are not listed.'}
         cap_mib:
           anyOf:
           - {type: integer}
           - {type: 'null'}
-      required: [holders, queue, partition, used_mib, cap_mib]
+        reservations:
+          type: array
+          items: {$ref: '#/components/schemas/ActivityEntry'}
+          description: 'Room that is held for starts that the cluster does not show yet: the 50 largest.'
+      required: [holders, queue, partition, used_mib, cap_mib, reservations]
     HoldersQueryInput:
       type: object
       properties:
@@ -3203,13 +3253,13 @@ components:
           enum: [ready, refused, waiting]
           description: '`ready`: room is held for the start. `refused`: waiting cannot help, or the time
             is up.'
-        position: {type: integer, description: Place in line from 1; 0 when not in a line.}
+        position: {type: integer, description: Place in line from 1; 0 unless it is waiting.}
         waited_seconds: {type: number}
         limit_seconds:
           anyOf:
           - {type: number}
           - {type: 'null'}
-          description: When the start will be refused; null in a line, which has no limit.
+          description: When the start will be refused; null if there is no limit.
         verdict: {$ref: '#/components/schemas/Verdict', description: '`message` names the binding limit;
             see also `applications_ahead`.'}
       required: [id, state, position, waited_seconds, limit_seconds, verdict]

@@ -10,7 +10,7 @@ from tornado import web
 
 from jupyter_capacity.admission.interface import Caller, Inquiry
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
-from jupyter_capacity.queues.holders.owners import Owner
+from jupyter_capacity.queues.owners import Owner
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.web.errors import Failure, reply_to, status_of
 

@@ -76,6 +76,90 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/capacity/v1/activity/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * End a wait or a reservation. With the service, only an administrator may.
+         * @description A waiter is refused with `wait_ended`. A kernel that has started goes on running.
+         */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description Bad Request */
+                400: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Forbidden */
+                403: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Not Found */
+                404: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Too Many Requests */
+                429: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                /** @description Service Unavailable */
+                503: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/capacity/v1/cell-functions": {
         parameters: {
             query?: never;
@@ -2784,7 +2868,7 @@ export interface paths {
         get: {
             parameters: {
                 query?: {
-                    /** @description While the wait lasts, delay the reply by about a second. A page can then poll in a loop without timers, which browsers slow down in hidden tabs. */
+                    /** @description While the wait lasts, delay the reply by about a second, for a client without a timer. */
                     hold?: boolean;
                 };
                 header?: never;
@@ -3124,9 +3208,25 @@ export interface components {
     schemas: {
         Activity: {
             /** @description In order of arrival. */
-            waits: components["schemas"]["Hold"][];
+            waits: components["schemas"]["ActivityEntry"][];
             /** @description With the room that is held for a waiter whose turn has come. */
-            reservations: components["schemas"]["Hold"][];
+            reservations: components["schemas"]["ActivityEntry"][];
+        };
+        /** @description A wait or a reservation. */
+        ActivityEntry: {
+            /** @description For ending it. Null unless the caller may. */
+            id: string | null;
+            /** @description Null if it is not known, or is not the caller's to know. */
+            user: string | null;
+            queue: string;
+            partition: string;
+            /** @description What a wait asks for, or what a reservation counts as. */
+            memory_mib: number;
+            age_seconds: number;
+            /** @description Until it ends by itself; null for a wait without a time limit. */
+            seconds_left: number | null;
+            /** @description A wait's place in line, from 1. */
+            position: number;
         };
         Advice: {
             code: string;
@@ -3352,7 +3452,7 @@ export interface components {
             last_error_code: string | null;
             /** @description Why the state file cannot be used, and where the records are meanwhile. */
             state_problem: string | null;
-            /** @description When records were lost with a deleted or emptied state file. A restart clears it. */
+            /** @description Which records were lost, as with a deleted state file. A restart clears it. */
             state_loss: string | null;
         };
         Decision: {
@@ -3496,18 +3596,6 @@ export interface components {
         History: {
             versions: components["schemas"]["PolicyVersion"][];
         };
-        /** @description A wait or a reservation. */
-        Hold: {
-            /** @description Null if it is not known, or is not the caller's to know. */
-            user: string | null;
-            queue: string;
-            partition: string;
-            /** @description What a wait asks for, or what a reservation still holds. */
-            memory_mib: number;
-            age_seconds: number;
-            /** @description Place in line from 1; 0 when not in a line. */
-            position: number;
-        };
         Holder: {
             application: string;
             /** @description Null, like `name`, where it is not the caller's to know. */
@@ -3528,9 +3616,11 @@ export interface components {
             holders: components["schemas"]["Holder"][];
             queue: string;
             partition: string;
-            /** @description It includes the applications that are not listed. */
+            /** @description It includes the reservations, and the applications that are not listed. */
             used_mib: number;
             cap_mib: number | null;
+            /** @description Room that is held for starts that the cluster does not show yet: the 50 largest. */
+            reservations: components["schemas"]["ActivityEntry"][];
         };
         HoldersQueryInput: {
             /** @description A parent has the holders of all its children, so `root` is the whole partition. */
@@ -4420,10 +4510,10 @@ export interface components {
              * @enum {unknown}
              */
             state: "ready" | "refused" | "waiting";
-            /** @description Place in line from 1; 0 when not in a line. */
+            /** @description Place in line from 1; 0 unless it is waiting. */
             position: number;
             waited_seconds: number;
-            /** @description When the start will be refused; null in a line, which has no limit. */
+            /** @description When the start will be refused; null if there is no limit. */
             limit_seconds: number | null;
             /** @description `message` names the binding limit; see also `applications_ahead`. */
             verdict: components["schemas"]["Verdict"];
@@ -4473,6 +4563,7 @@ export interface components {
     pathItems: never;
 }
 export type Activity = components['schemas']['Activity'];
+export type ActivityEntry = components['schemas']['ActivityEntry'];
 export type Advice = components['schemas']['Advice'];
 export type Alternative = components['schemas']['Alternative'];
 export type Amount = components['schemas']['Amount'];
@@ -4492,7 +4583,6 @@ export type FunctionCheckInput = components['schemas']['FunctionCheckInput'];
 export type FunctionFinding = components['schemas']['FunctionFinding'];
 export type FunctionReport = components['schemas']['FunctionReport'];
 export type History = components['schemas']['History'];
-export type Hold = components['schemas']['Hold'];
 export type Holder = components['schemas']['Holder'];
 export type Holders = components['schemas']['Holders'];
 export type HoldersQueryInput = components['schemas']['HoldersQueryInput'];

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import threading
 from contextlib import closing
 from dataclasses import replace
@@ -10,8 +11,8 @@ import pytest
 
 from jupyter_capacity.admission.interface import Caller, Inquiry, Own, Refused
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.admission.settings import AdmissionSettings
-from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.clusters.index import SnapshotIndex
+from jupyter_capacity.hub.settings import CapacitySettings
 from jupyter_capacity.model.errors import NotFound
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
@@ -32,10 +33,11 @@ def admissions(simulated_cluster):
         await asyncio.sleep(0)  # Lets other callers in, as a real store does.
         return Policy(QueuePolicy(wait_seconds=0))
 
-    settings = AdmissionSettings(deadline_seconds=60, refresh_seconds=600, reservation_seconds=600)
-    state = State(None, 1, logging.getLogger())
-    with closing(ResourceManagerClient([simulated_cluster.url])) as client:
-        yield LocalAdmissions(client, current_policy, state, settings)
+    settings = CapacitySettings(
+        resource_managers=[simulated_cluster.url], deadline_seconds=60, refresh_seconds=600
+    )
+    with closing(settings.open_cluster()) as cluster:
+        yield LocalAdmissions(cluster, current_policy, State(None, 1, logging.getLogger()), 600)
 
 
 def test_of_many_at_once_only_as_many_as_fit_are_admitted(admissions):
@@ -52,16 +54,16 @@ def test_only_its_owner_can_replace_or_release_a_claim(admissions):
     async def scenario():
         first = await admissions.admit(OWNER, LARGE)
         await admissions.release(OTHER, first.tag)
-        for caller, replaces in ((OTHER, first.tag), (OWNER, None)):
+        for caller, claim in ((OTHER, first.tag), (OWNER, None)):
             with pytest.raises(Refused):
-                await admissions.admit(caller, LARGE, replaces=replaces)
+                await admissions.admit(caller, replace(LARGE, own=Own(claim)))
 
         stopped = Inquiry(Job(parse_request({"queue": "retired"})))
         with pytest.raises(Refused):  # A refused replacement keeps the earlier claim.
-            await admissions.admit(OWNER, stopped, replaces=first.tag)
+            await admissions.admit(OWNER, replace(stopped, own=Own(first.tag)))
         assert not (await admissions.verdict(OTHER, LARGE)).allowed
 
-        second = await admissions.admit(OWNER, LARGE, replaces=first.tag)
+        second = await admissions.admit(OWNER, replace(LARGE, own=Own(first.tag)))
         assert not (await admissions.verdict(OTHER, LARGE)).allowed
         await admissions.release(OWNER, second.tag)
         assert (await admissions.verdict(OTHER, LARGE)).allowed
@@ -71,15 +73,15 @@ def test_only_its_owner_can_replace_or_release_a_claim(admissions):
 
 def test_only_its_owner_can_see_end_or_use_a_wait(admissions):
     async def scenario():
-        wait = await admissions.join(OWNER, LARGE, in_line=True)
+        wait = await admissions.join(OWNER, replace(LARGE, wait_seconds=math.inf))
         with pytest.raises(NotFound):
             await admissions.poll(OTHER, wait.id)
         await admissions.leave(OTHER, wait.id)
         with pytest.raises(Refused):
-            await admissions.admit(OTHER, LARGE, replaces=wait.id)
+            await admissions.admit(OTHER, LARGE, wait_id=wait.id)
 
         assert (await admissions.poll(OWNER, wait.id)).state == "ready"
-        assert (await admissions.admit(OWNER, LARGE, replaces=wait.id)).verdict.allowed
+        assert (await admissions.admit(OWNER, LARGE, wait_id=wait.id)).verdict.allowed
 
     asyncio.run(scenario())
 
@@ -116,3 +118,18 @@ def test_refusals_sort_the_queues_once_and_off_the_event_loop(admissions, monkey
     asyncio.run(scenario())
     [thread] = threads
     assert thread is not threading.main_thread()
+
+
+def test_a_start_is_judged_once(admissions, monkeypatch):
+    judged, assess = [], SnapshotIndex.assess
+    monkeypatch.setattr(
+        SnapshotIndex, "assess", lambda *a, **k: judged.append(a) or assess(*a, **k)
+    )
+
+    async def scenario():
+        await admissions.verdict(OWNER, LARGE)  # The first also learns the queue's access list.
+        judged.clear()
+        await admissions.admit(OWNER, LARGE)
+
+    asyncio.run(scenario())
+    assert len(judged) == 1

@@ -1,28 +1,26 @@
 """What the service's admission does over minutes."""
 
 import asyncio
-import logging
+from dataclasses import replace
 
 import pytest
 
 from jupyter_capacity.admission import lines
+from jupyter_capacity.admission.interface import Own
 from jupyter_capacity.hub.service import app
 from jupyter_capacity.model.errors import NotFound
-from jupyter_capacity.policy.store import PolicyStore
 from jupyter_capacity.records import decisions
 from jupyter_capacity.records.decisions import DecisionFilter
 from jupyter_capacity.testing import GIB, Resources
-from tests.admission.jobs import ONE, THREE, TWO, asking, held
+from tests.support.admissions import ONE, THREE, TWO, activity_in, asking, held, when_free
 from tests.support.harness import eventually
-
-LOG = logging.getLogger()
 
 
 def test_a_line_keeps_its_order_while_nobody_gets_through(hub_admissions, simulated_cluster, clock):
     async def scenario():
         async with hub_admissions() as admissions:
             simulated_cluster.fill("sandbox")
-            first, second = [await admissions.join(e, asking(), in_line=True) for e in (ONE, TWO)]
+            first, second = [await admissions.join(e, when_free()) for e in (ONE, TWO)]
             clock.ahead += 300
             simulated_cluster.fill("sandbox", 65)
             assert (await admissions.verdict(THREE, asking())).allowed
@@ -41,12 +39,12 @@ def test_a_place_is_given_up_after_an_hour(hub_admissions, simulated_cluster, cl
     async def scenario():
         async with hub_admissions() as admissions:
             simulated_cluster.fill("sandbox")
-            wait = await admissions.join(ONE, asking(), in_line=True)
+            wait = await admissions.join(ONE, when_free())
             clock.ahead += lines.PLACE_KEPT_SECONDS
             with pytest.raises(NotFound):
                 await admissions.poll(ONE, wait.id)
         async with hub_admissions() as admissions:
-            assert admissions.activity(str).waits == []
+            assert activity_in(admissions).waits == []
 
     asyncio.run(scenario())
 
@@ -69,7 +67,7 @@ def test_claims_for_a_whole_partition_shut_others_out_only_for_a_while(hub_admis
         async with hub_admissions() as admissions:
             everything, tag, answers = asking("etl", 22), None, []
             for _ in range(10):
-                tag = (await admissions.admit(ONE, everything, replaces=tag)).tag
+                tag = (await admissions.admit(ONE, replace(everything, own=Own(tag)))).tag
                 answers.append((await admissions.verdict(TWO, asking())).allowed)
                 clock.ahead += 60
             assert answers == [False] * 2 + [True] * 8
@@ -137,8 +135,7 @@ def test_the_service_samples_for_the_charts_while_nobody_asks(
                     in (await admissions.state.usage.of(("root.sandbox", ""), "day")).used_percent
                 )
 
-            policies = PolicyStore("no-such-file.toml", LOG)
-            sampling = asyncio.create_task(app._keep_sampling(admissions, policies))
+            sampling = asyncio.create_task(app._keep_sampling(admissions))
             await eventually(has_sample)
             sampling.cancel()
 

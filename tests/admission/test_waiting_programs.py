@@ -1,7 +1,7 @@
 import asyncio
 
-from jupyter_capacity.admission import waiting
-from jupyter_capacity.admission.interface import Caller, Inquiry
+from jupyter_capacity.admission import interface
+from jupyter_capacity.admission.interface import Caller, Inquiry, for_program
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import Request
 from tests.support.harness import eventually
@@ -10,16 +10,16 @@ from tests.support.harness import eventually
 def test_a_programs_wait_outlasts_an_outage_where_the_policy_only_warns(
     hub_admissions, simulated_cluster, monkeypatch
 ):
-    monkeypatch.setattr(waiting, "_RECHECK_SECONDS", 0.01)
+    monkeypatch.setattr(interface, "POLL_SECONDS", 0.01)
     simulated_cluster.fill("sandbox")
 
     async def wait_through_an_outage():
         async with hub_admissions(mode="warn") as admissions:
-            asked = Caller("analyst", "analyst"), Inquiry(Job(Request("sandbox")))
-            wait = asyncio.ensure_future(waiting.admit_when_free(admissions, *asked, None))
-            await eventually(lambda: admissions.snapshots.reads[True] > 1)
+            inquiry = for_program(Inquiry(Job(Request("sandbox"))), None)
+            wait = asyncio.ensure_future(admissions.admit(Caller("analyst", "analyst"), inquiry))
+            await eventually(lambda: admissions.cluster.snapshots.reads[True] > 1)
             simulated_cluster.fail()
-            await eventually(lambda: admissions.snapshots.reads[False] > 1 or wait.done())
+            await eventually(lambda: admissions.cluster.snapshots.reads[False] > 1 or wait.done())
             simulated_cluster.drain()
             simulated_cluster.heal()
             return await wait

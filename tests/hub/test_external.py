@@ -5,6 +5,7 @@ import codecs
 import itertools
 import json
 import logging
+import math
 import os
 import random
 import resource
@@ -12,7 +13,8 @@ import secrets
 import socket
 import subprocess
 import sys
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -20,10 +22,11 @@ import requests
 from filelock import FileLock
 
 from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
-from jupyter_capacity.admission.settings import AdmissionSettings
 from jupyter_capacity.cli.doctor_service import service_findings
-from jupyter_capacity.hub.client import link, waits
+from jupyter_capacity.hub.client import fallback, link
 from jupyter_capacity.hub.client.admissions import RemoteAdmissions
+from jupyter_capacity.hub.messages import POLICY_HEADER
+from jupyter_capacity.hub.settings import CapacitySettings
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.testing import wait_until
@@ -102,7 +105,7 @@ class Service:
         """What it says that is not "ok"."""
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv(link.TOKEN_VARIABLE, self.hub.token_of(name))
-            findings = asyncio.run(service_findings(AdmissionSettings(service_url=self.url)))
+            findings = asyncio.run(service_findings(CapacitySettings(service_url=self.url)))
         return "\n".join(each.message for each in findings if each.status != "ok")
 
     def admits(self, *names):
@@ -118,20 +121,19 @@ class Service:
 
     @asynccontextmanager
     async def server(self, name, reads_cluster=False):
-        settings = AdmissionSettings(
+        settings = CapacitySettings(
             service_url=self.url,
             state_file=str(self.folder / f"{name}.sqlite"),
             resource_managers=[self.cluster.url] * reads_cluster,
             refresh_seconds=0,
             log=logging.getLogger(name),
         )
-        client, token = settings.make_client(), self.hub.token_of(name)
-        async with AsyncExitStack() as stack:
-            if client:
-                stack.enter_context(closing(client))
-            admissions = RemoteAdmissions(client, settings.open_state(), settings, token)
-            stack.push_async_callback(admissions.close)
+        cluster, token = settings.open_cluster(), self.hub.token_of(name)
+        admissions = RemoteAdmissions(cluster, settings.open_state(), settings, token)
+        try:
             yield admissions
+        finally:
+            await admissions.close()
 
 
 @pytest.fixture
@@ -182,13 +184,13 @@ def test_a_kill_at_any_moment_loses_no_decision_and_doubles_none(service):
         async with service.server("user1") as server:
             for _ in range(3):
                 await asyncio.to_thread(start)
-                await server.link.greet()
+                await server.link.probe()
                 starting = asyncio.create_task(count_starts_until_an_outage(server))
                 await asyncio.sleep(random.uniform(0.1, 0.3))
                 service.kill()
                 answered += await starting
             await asyncio.to_thread(start)
-            await server.link.greet()
+            await server.link.probe()
             await eventually(lambda: count_recorded() == answered)
 
     asyncio.run(scenario())
@@ -218,7 +220,10 @@ def test_only_a_long_outage_lets_a_waiter_go_by_its_servers_own_reading(
 
     async def scenario():
         async with service.server("user1", True) as reading, service.server("user2") as plain:
-            line = [(e, await e.join(CALLER, THIRD, in_line=True)) for e in (reading, plain)]
+            line = [
+                (e, await e.join(CALLER, replace(THIRD, wait_seconds=math.inf)))
+                for e in (reading, plain)
+            ]
 
             async def states():
                 return [(await each.poll(CALLER, wait.id)).state for each, wait in line]
@@ -226,9 +231,9 @@ def test_only_a_long_outage_lets_a_waiter_go_by_its_servers_own_reading(
             service.kill()
             simulated_cluster.drain()
             assert await states() == ["waiting", "waiting"]
-            monkeypatch.setattr(waits, "LINE_PATIENCE_SECONDS", 0)
+            monkeypatch.setattr(fallback, "OUTAGE_WAITED_SECONDS", 0)
             assert await states() == ["ready", "waiting"]
-            assert (await reading.admit(CALLER, THIRD, replaces=line[0][1].id)).verdict.warning
+            assert (await reading.admit(CALLER, THIRD, wait_id=line[0][1].id)).verdict.warning
 
     asyncio.run(scenario())
 
@@ -341,7 +346,7 @@ def test_a_request_that_a_proxy_gives_up_on_is_no_outage(service, monkeypatch):
             request = server.link._request
 
             async def through_proxy(method, path, *rest):
-                if path.endswith(("capacity/v1/decisions", "/admit")):
+                if path.endswith(("capacity/v1/decisions", "/start")):
                     raise link.ServiceDown("service_unavailable", "HTTP 503")
                 return await request(method, path, *rest)
 
@@ -438,12 +443,12 @@ def test_a_full_disk_is_reported_and_loses_nothing_once_it_has_room(service):
 
 
 def test_a_hung_service_is_not_waited_for_without_a_pick(service, monkeypatch):
-    monkeypatch.setattr(link, "_GREETING_SECONDS", 100)
+    monkeypatch.setattr(link, "_PROBE_SECONDS", 100)
     service.start('require_pick = ["spark*"]')
 
     async def scenario():
         async with service.server("user1") as server:
-            await server.link.greet()
+            await server.link.probe()
             process = psutil.Process(service.process.pid)
             process.suspend()
             assert await server.admit_without_pick(CALLER, "python3") is None
@@ -457,3 +462,49 @@ def test_a_hung_service_is_not_waited_for_without_a_pick(service, monkeypatch):
     assert [each["code"] for each in service.get("admin", "decisions")["decisions"]] == [
         "pick_required"
     ]
+
+
+def test_a_server_and_a_service_of_different_releases_say_so(service, monkeypatch):
+    service.start()
+    # A server of protocol 1 sends no header, and shows the message of a reply without the policy's.
+    earlier = call("POST", f"{service.url}admission/v1/profile", service.hub.token_of("user1"), {})
+    assert (earlier.body["code"], POLICY_HEADER in earlier.headers) == ("release_mismatch", False)
+    assert "different releases of jupyter-capacity (protocols 1 and 2)" in earlier.body["message"]
+
+    monkeypatch.setattr(link, "PROTOCOL", "3")
+    assert "different releases of jupyter-capacity (protocols 3 and 2)" in service.doctor("user1")
+
+    async def scenario():
+        async with service.server("user1") as server:
+            verdict = await server.verdict(CALLER, THIRD)
+            assert (verdict.outcome, "different releases" in verdict.message) == ("unknown", True)
+
+            # A service that does not check the header answers as if all were well.
+            monkeypatch.setattr(link, "PROTOCOL_HEADER", "Capacity-Unknown")
+            with pytest.raises(link.ServiceDown, match="protocols 3 and 1"):
+                await server.link._request("GET", "capacity/v1/policy", b"", {})
+
+    asyncio.run(scenario())
+
+
+def test_a_start_that_begins_in_an_outage_waits_on_its_servers_own_reading(
+    service, simulated_cluster
+):
+    service.start("wait_seconds = 200")
+    simulated_cluster.fill("sandbox")
+
+    async def scenario():
+        async with service.server("user1", reads_cluster=True) as server:
+            await server.link.probe()
+            service.kill()
+            reads = simulated_cluster.requests["/scheduler"]
+            starting = asyncio.create_task(server.admit(CALLER, THIRD))
+            await eventually(lambda: simulated_cluster.requests["/scheduler"] > reads + 1)
+            assert not starting.done()
+            simulated_cluster.drain()
+            assert "judges alone" in (await starting).verdict.message
+            await asyncio.to_thread(service.start)
+            await server.link.probe()
+            return await eventually(lambda: service.get("admin", "decisions")["decisions"])
+
+    assert [each["result"] for each in asyncio.run(scenario())] == ["warned"]

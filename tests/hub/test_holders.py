@@ -1,6 +1,6 @@
 """Who holds a queue, through the service."""
 
-from jupyter_capacity.hub.settings import HubSettings
+from jupyter_capacity.hub.settings import CapacitySettings
 from jupyter_capacity.testing import GIB, Resources, wait_until
 from tests.server.spark_driver import Driver
 from tests.support.hub import User
@@ -35,10 +35,12 @@ def test_an_admin_sees_every_idle_holder_and_a_user_their_own(site):
 
 
 def test_an_account_that_several_users_are_given_is_nobodys_own():
-    settings = HubSettings(yarn_users={"a": "team", "b": "team", "c": "robot", "*": "jupyter"})
+    settings = CapacitySettings(yarn_users={"a": "team", "b": "team", "c": "robot", "*": "jupyter"})
     assert [settings.has_own_account(name) for name in "abcd"] == [False, False, True, False]
 
 
 def test_a_function_gives_a_user_an_account_of_their_own_only_by_their_name():
-    settings = HubSettings(yarn_users=lambda name: name.partition("@")[0] if "@" in name else "bi")
+    settings = CapacitySettings(
+        yarn_users=lambda name: name.partition("@")[0] if "@" in name else "bi"
+    )
     assert [settings.has_own_account(name) for name in ("One@example.org", "two")] == [True, False]

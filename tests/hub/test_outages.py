@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 
 from jupyter_capacity.testing import SimulatedCluster, wait_until
-from tests.admission.damage import damage_page
+from tests.support.damage import damage_page
 from tests.support.harness import PROBE
 from tests.support.hub import Hub, at_once, call
 

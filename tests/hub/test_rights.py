@@ -157,10 +157,10 @@ def test_doctor_checks_the_service_and_names_a_missing_scope(site):
 @pytest.mark.parametrize(
     ("verb", "body", "code"),
     [
-        ("admit", {"inquiry": 1}, "invalid_request"),
+        ("start", {"inquiry": 1}, "invalid_request"),
         ("verdict", {"inquiry": {"job": {"request": {"executors": -1}}}}, "invalid_request"),
         ("join", {"inquiry": {"kernel_name": "x" * 70_000}}, "too_large"),
-        ("applications", {"name": "a,b"}, "invalid_request"),
+        ("applications", {"tag": "a,b"}, "invalid_request"),
         ("view", {"check_access": False, "known": [], "own": {"tag": "a,b"}}, "invalid_request"),
         ("decisions", {"decisions": [DECISION | {"when": -1e300}]}, "invalid_request"),
         ("explode", {}, "no_such_verb"),
@@ -190,5 +190,5 @@ def test_the_metrics_count_for_the_whole_hub(site):
     text = call("GET", f"{site.hub.service_url}metrics", site.hub.token).content.decode()
     assert "jupyter_capacity_reservations 2.0" in text
     assert 'jupyter_capacity_decisions_total{code="fits",result="allowed"}' in text
-    assert 'jupyter_capacity_request_seconds_count{route="admit",status="200"}' in text
+    assert 'jupyter_capacity_request_seconds_count{route="start",status="200"}' in text
     assert "user1" not in text

@@ -108,21 +108,21 @@ def test_a_strangers_job_is_not_credited_to_a_reservation(site):
 def test_nobody_can_touch_anothers_wait_or_claim(site):
     owner, other = site.users[:2]
     tag = owner.get(f"kernels/{owner.start(THIRD).body['id']}")["tag"]
-    wait = owner.join(THIRD | {"executors": 5})
+    wait = owner.join(THIRD | {"executors": 1})
     token = other.environment()["JUPYTERHUB_API_TOKEN"]
 
     assert other.fetch("GET", f"capacity/v1/waits/{wait['id']}").status == 404
     other.leave(wait)
-    assert site.hub.verb(token, "release", {"name": tag}).status == 200
+    assert site.hub.verb(token, "release", {"tag": tag}).status == 200
     same_tag = {"job": {"request": SMALL}, "tag": tag, "own": {"claim": tag}}
-    asking = {"inquiry": same_tag, "submits_as": owner.name, "replaces": wait["id"]}
-    assert site.hub.verb(token, "admit", asking).status == 200
+    asking = {"inquiry": same_tag, "submits_as": owner.name, "wait_id": wait["id"]}
+    assert site.hub.verb(token, "start", asking).status == 200
 
     held = [(e["user"], e["queue"]) for e in site.admin.get("activity")["reservations"]]
     assert sorted(held) == [*[(owner.name, "root.sandbox")] * 2, (other.name, "root.etl")]
     assert owner.poll(wait) == ("ready", 0)
     owner.leave(wait)
-    site.hub.verb(token, "release", {"name": tag})
+    site.hub.verb(token, "release", {"tag": tag})
 
 
 def test_one_user_cannot_reserve_the_cluster(site):
@@ -204,3 +204,29 @@ def test_a_server_without_a_cluster_lists_and_ends_its_kernels_applications(site
     user.end_kernels()
     wait_until(lambda: own.status().state == "KILLED", "the server to end it")
     assert copy.status().state == "RUNNING"
+
+
+def test_a_reservation_is_listed_with_the_holders_and_only_an_admin_can_end_it(site):
+    owner, other = site.users[:2]
+    assert owner.start(THIRD).status == 201
+    wait = other.join(THIRD | {"executors": 1, "executor_memory": "40g"})
+    for user, name in ((owner, owner.name), (other, None), (site.admin, owner.name)):
+        holders = user.get("holders?queue=sandbox")
+        [listed] = holders["reservations"]
+        assert (listed["user"], listed["memory_mib"], listed["id"]) == (name, 19 * GIB, None)
+        assert (holders["used_mib"], 0 < listed["seconds_left"] <= 600) == (19 * GIB, True)
+
+    assert [each["id"] for each in other.get("activity")["reservations"]] == [None]
+    [reservation] = site.admin.get("activity")["reservations"]
+    route = f"capacity/v1/activity/{reservation['id']}"
+    assert [each.fetch("DELETE", route).status for each in (other, site.admin, site.admin)] == [
+        403,
+        204,
+        404,
+    ]
+    assert other.poll(wait) == ("ready", 0)
+
+    [turn] = site.admin.get("activity")["reservations"]
+    assert site.admin.fetch("DELETE", f"capacity/v1/activity/{turn['id']}").status == 204
+    assert other.get(f"waits/{wait['id']}")["verdict"]["code"] == "wait_ended"
+    assert site.admin.get("activity") == {"waits": [], "reservations": []}

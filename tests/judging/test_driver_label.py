@@ -2,7 +2,7 @@
 
 import pytest
 
-from jupyter_capacity.admission.claims import with_claims
+from jupyter_capacity.clusters.use import with_claims
 from jupyter_capacity.clusters.yarn.settings.cluster import ClusterSettings
 from jupyter_capacity.clusters.yarn.versions import Release
 from jupyter_capacity.model.demand import Demand

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from jupyter_capacity.admission.claims import with_claims
+from jupyter_capacity.clusters.use import with_claims
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import Partition, Share, User

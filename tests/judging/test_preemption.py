@@ -1,6 +1,6 @@
 import pytest
 
-from jupyter_capacity.admission.claims import with_claims
+from jupyter_capacity.clusters.use import with_claims
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from tests.judging.builders import cluster, gib, job, judge, judgement, queue, share
 

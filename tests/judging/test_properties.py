@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from jupyter_capacity.admission.claims import with_claims
+from jupyter_capacity.clusters.use import with_claims
 from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.model.snapshot import Partition
 from jupyter_capacity.model.verdict import Claim

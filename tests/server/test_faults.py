@@ -8,9 +8,8 @@ import threading
 
 import psutil
 
-from jupyter_capacity.admission.reservations import Reservations
-from jupyter_capacity.clusters import snapshots
-from jupyter_capacity.clusters.snapshots import SnapshotCache
+from jupyter_capacity.clusters import base, snapshots
+from jupyter_capacity.clusters.kinds import ClusterSettings
 from jupyter_capacity.model.errors import ClusterError
 from tests.support.harness import eventually
 
@@ -18,11 +17,15 @@ FULL = {"queue": "sandbox"}
 
 
 def cache_of(read, deadline_seconds=60):
-    log = logging.getLogger("capacity-test")
-    no_claims = Reservations(0, lambda _: [], None)
-    return SnapshotCache(
-        read, no_claims, refresh_seconds=0, deadline_seconds=deadline_seconds, log=log
+    settings = ClusterSettings(
+        resource_managers=["http://127.0.0.1:1"],
+        refresh_seconds=0,
+        deadline_seconds=deadline_seconds,
+        log=logging.getLogger("capacity-test"),
     )
+    cluster = settings.open_cluster()
+    cluster._read_snapshot = read
+    return cluster.snapshots
 
 
 def our_threads():
@@ -79,7 +82,7 @@ async def test_a_hung_cluster_is_unknown_at_the_deadline(start_server, cluster):
 
 async def test_reads_that_ignore_the_deadline_are_abandoned_but_do_not_pile_up(monkeypatch):
     monkeypatch.setattr(snapshots, "_LONGEST_BACK_OFF_SECONDS", 0)
-    monkeypatch.setattr(snapshots, "_GRACE_SECONDS", 0)
+    monkeypatch.setattr(base, "_GRACE_SECONDS", 0)
     await eventually(lambda: not our_threads())
     unstuck = threading.Event()
     cache = cache_of(lambda: unstuck.wait() and "snapshot", deadline_seconds=0.05)
@@ -126,7 +129,7 @@ async def test_verdicts_and_refusals_leave_nothing_behind(start_server, cluster)
     server = start_server(CapacityApp={"refresh_seconds": 0.2})
     server.jupyter.log.setLevel("CRITICAL")
     server.app.log.setLevel("CRITICAL")
-    server.app.admissions.decision_log.observers.clear()
+    server.app.admissions.state.decisions.observers.clear()
     cluster.fill("sandbox")
 
     async def footprint_after(numbers):

@@ -201,7 +201,7 @@ async def test_a_start_that_goes_ahead_anyway_keeps_its_warning(
 async def test_a_kernelspec_can_require_a_pick_and_every_decision_is_observed(server):
     server.set_policy('require_pick = ["pro*"]')
     decisions = []
-    server.app.admissions.decision_log.observers += [lambda _: 1 / 0, decisions.append]
+    server.app.admissions.state.decisions.observers += [lambda _: 1 / 0, decisions.append]
     for name in ("probe", "PROBE"):
         refusal = await server.start_session(name=name)
         assert (refusal.status, refusal.body["code"]) == (409, "pick_required")
@@ -246,7 +246,7 @@ async def test_a_start_waits_for_room_while_others_are_served(server, cluster):
 
 async def test_the_wait_ends_with_the_policy_or_when_the_client_goes(server, cluster):
     decisions = []
-    server.app.admissions.decision_log.observers.append(decisions.append)
+    server.app.admissions.state.decisions.observers.append(decisions.append)
     cluster.fill("sandbox")
     server.set_policy(wait_seconds=0.3)
     assert (await server.start_kernel(FULL)).status == 409
@@ -309,7 +309,7 @@ async def test_other_extensions_are_gated_and_never_inherit_a_requests_pick(serv
             await after.wait()
         return await server.kernels.start_kernel(kernel_name="probe")
 
-    server.app.admissions.decision_log.observers.append(
+    server.app.admissions.state.decisions.observers.append(
         lambda _: spawned.extend(
             map(asyncio.ensure_future, [start_helper(), start_helper(answered)])
         )

@@ -30,7 +30,7 @@ async def test_kernels_behind_enterprise_gateway_are_gated_and_routed(
 ):
     server = start_server(GatewayClient={"url": gateway_url, "allowed_envs": "PYSPARK_SUBMIT_ARGS"})
     decisions, ended = [], []
-    server.app.admissions.decision_log.observers.append(decisions.append)
+    server.app.admissions.state.decisions.observers.append(decisions.append)
 
     async def on_end(record):
         ended.append(record.tag)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from jupyter_capacity.queues.holders.lists import MOST_LISTED
+from jupyter_capacity.queues.holders import MOST_LISTED
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
 

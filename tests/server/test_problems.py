@@ -5,8 +5,9 @@ import json
 
 import pytest
 
-from jupyter_capacity.clusters.yarn.spark_ui.api import MAX_REQUESTS_A_MINUTE
-from jupyter_capacity.server.applications import starvation, watching
+from jupyter_capacity.clusters import drivers
+from jupyter_capacity.server.applications import starvation
+from jupyter_capacity.spark.driver.api import MAX_REQUESTS_A_MINUTE
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import GIB, Resources
 from jupyter_capacity.testing.simulated.transport import Reply
@@ -25,7 +26,7 @@ def without_pauses(monkeypatch):
         "_RETRY_EVERY_SECONDS",
         "_GRACE_SECONDS",
     ):
-        monkeypatch.setattr(watching, name, 0)
+        monkeypatch.setattr(drivers, name, 0)
 
 
 @pytest.fixture

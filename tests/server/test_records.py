@@ -11,7 +11,7 @@ import pytest
 
 from jupyter_capacity.records.decisions import DAY_SECONDS, Decision
 from jupyter_capacity.web.routes import records
-from tests.admission.damage import damage_page
+from tests.support.damage import damage_page
 
 ROUTE = "capacity/v1/"
 
@@ -35,7 +35,7 @@ def add(server, name, days_ago=0, **fields):
         "fullest_percent": None,
     }
     when = time.time() - days_ago * DAY_SECONDS
-    server.app.admissions.decision_log.add(Decision(when=when, id=name, **plain | fields))
+    server.app.admissions.state.decisions.add(Decision(when=when, id=name, **plain | fields))
 
 
 async def test_a_decision_is_on_the_disk_before_its_answer(server, cluster):

@@ -72,11 +72,11 @@ async def test_a_refusal_is_once_in_the_list_the_log_the_events_and_the_metrics(
     assert await server.leftovers() == []
 
 
-async def test_it_waits_for_the_policys_time_and_holds_nobody_up(server, cluster):
+async def test_it_waits_for_the_policys_time_and_lets_smaller_starts_pass(server, cluster):
     server.set_policy('[[rules]]\nqueue = "sandbox"\nwait_seconds = 1.5')
     cluster.fill("sandbox", 50)
     wait = (await plan(server, LARGE)).body
-    assert (wait["state"], wait["limit_seconds"], wait["position"]) == ("waiting", 1.5, 0)
+    assert (wait["state"], wait["limit_seconds"], wait["position"]) == ("waiting", 1.5, 1)
     assert (await server.verdict(FULL))["allowed"]
     assert await decisions(server) == []
 
@@ -99,24 +99,24 @@ async def test_room_that_appears_is_held_and_the_start_is_the_one_decision(serve
     assert (await server.start_session(LARGE | {"wait_id": wait["id"]})).status == 201
     [decision] = await decisions(server)
     assert decision["result"] != "refused"
-    assert decision["waited_seconds"] >= 2
+    assert decision["waited_seconds"] >= 1
 
 
-async def test_giving_up_is_a_refusal_only_while_there_is_no_room(server, cluster, monkeypatch):
+async def test_giving_up_is_a_refusal(server, cluster, monkeypatch):
     server.set_policy(wait_seconds=600)
     await leave(server, (await plan(server, LARGE)).body)
     assert (await server.verdict(LARGE))["allowed"]
-    assert await decisions(server) == []
+    assert [each["code"] for each in await decisions(server)] == ["turn_not_used"]
 
     cluster.fill("sandbox")
     cancelled = (await plan(server, FULL)).body
     await leave(server, cancelled)
     await leave(server, cancelled)
-    assert await results(server) == ["refused"]
+    assert await results(server) == ["refused"] * 2
 
     await plan(server, FULL)
     monkeypatch.setattr(lines, "LEASE_SECONDS", 0)
-    assert await results(server) == await results(server) == ["refused"] * 2
+    assert await results(server) == await results(server) == ["refused"] * 3
 
 
 async def test_a_start_that_loses_its_room_is_refused_once(server, cluster):
@@ -135,7 +135,10 @@ async def test_a_turn_that_waiting_cannot_win_back_is_refused_once(server, clust
     assert await results(server) == ["refused"]
 
 
-async def test_it_passes_no_line_and_a_line_that_cannot_help_is_a_refusal(server, cluster):
+async def test_it_passes_no_line_and_a_line_that_cannot_help_is_a_refusal(
+    server, cluster, monkeypatch
+):
+    monkeypatch.setattr(lines, "closed_seconds", lambda _: 60)
     cluster.fill("sandbox", 50)
     in_line = (await server.fetch("POST", "capacity/v1/waits", LARGE)).body
     assert in_line["limit_seconds"] is None

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from jupyter_capacity.admission import lines
+from jupyter_capacity.admission import ledger, lines
 from jupyter_capacity.clusters import snapshots
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
 from tests.support.harness import eventually
@@ -17,6 +17,11 @@ LARGE = {"queue": "sandbox", "executors": 1, "executor_memory": "40g"}
 @pytest.fixture(autouse=True)
 def _long_lease(monkeypatch):
     monkeypatch.setattr(lines, "LEASE_SECONDS", 600)
+
+
+@pytest.fixture
+def closed(monkeypatch):
+    monkeypatch.setattr(lines, "closed_seconds", lambda _: 60)
 
 
 async def join(server, pick):
@@ -33,10 +38,10 @@ async def places(server, *waits):
     return [((now := await poll(server, wait))["state"], now["position"]) for wait in waits]
 
 
-async def test_waiters_go_in_order_and_nobody_passes_them(start_server, cluster):
+async def test_waiters_go_in_order_and_nobody_passes_a_closed_line(start_server, cluster, closed):
     server = start_server(CapacityApp={"reservation_seconds": 600})
     decisions = []
-    server.app.admissions.decision_log.observers.append(decisions.append)
+    server.app.admissions.state.decisions.observers.append(decisions.append)
     cluster.reconfigure(cluster.layout.with_queue("sandbox", am_percent=10))
     cluster.fill("sandbox")
     cluster.submit("sandbox", driver=Resources(8 * GIB, 1))
@@ -101,7 +106,9 @@ async def test_an_outage_starts_no_waiter_and_a_stopped_queue_ends_the_wait(serv
     await eventually(is_refused)
 
 
-async def test_the_line_is_bounded_and_forgets_clients_that_have_gone(server, cluster, monkeypatch):
+async def test_the_line_is_bounded_and_forgets_clients_that_have_gone(
+    server, cluster, monkeypatch, closed
+):
     monkeypatch.setattr(lines, "MAX_WAITERS", 2)
     cluster.fill("sandbox", 50)
     gone = [await join(server, LARGE) for _ in range(2)]
@@ -180,5 +187,5 @@ async def test_a_wait_outlasts_workers_that_vanish_but_not_for_ever(server, clus
     stranded = await join(server, LARGE)
     lose_the_workers()
     assert (await poll(server, stranded))["state"] == "waiting"
-    monkeypatch.setattr(lines, "HOPE_SECONDS", 0)
+    monkeypatch.setattr(ledger, "WORKERS_AWAITED_SECONDS", 0)
     assert (await poll(server, stranded))["state"] == "refused"

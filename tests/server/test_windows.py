@@ -48,9 +48,9 @@ async def test_a_window_out_of_bounds_is_refused(server, query):
 
 
 async def test_a_table_is_not_built_for_a_client_that_has_gone(server, cluster, monkeypatch):
-    built, describe = [], queues.describe_queues
+    built, describe = [], queues.describe_window
     monkeypatch.setattr(
-        queues, "describe_queues", lambda view, job: built.append(job) or describe(view, job)
+        queues, "describe_window", lambda *given: built.append(given[1]) or describe(*given)
     )
     cluster.hang()
     _, writer = await asyncio.open_connection("127.0.0.1", server.port)

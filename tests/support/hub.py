@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import psutil
 import requests
 
+from jupyter_capacity.hub.messages import PROTOCOL, PROTOCOL_HEADER
 from jupyter_capacity.testing import wait_until
 from tests.support.harness import PROBE, check_against_openapi
 from tests.support.policy_files import write_policy
@@ -123,6 +124,7 @@ class Hub:
 
     def verb(self, token, name, body=None, **headers):
         """As a server calls the service."""
+        headers = {PROTOCOL_HEADER: PROTOCOL, **headers}
         return call("POST", f"{self.service_url}admission/v1/{name}", token, body or {}, headers)
 
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
-from jupyter_capacity.clusters.yarn.applications import Application
 from jupyter_capacity.clusters.yarn.failure_causes import quote, why_it_failed
+from jupyter_capacity.clusters.yarn.replies.applications import AppJson
+from jupyter_capacity.model.application import ApplicationStatus
 from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.model.wording import count
 
@@ -44,7 +44,6 @@ _WAITING_REASONS = {
     ),
 }
 _DRIVER_STARTING = re.compile(r"has assigned a container for AM|AM container is launched")
-ApplicationStatus = Literal["Starting", "Waiting", "Running", "Finished", "Failed", "Killed"]
 _STATUS: dict[str, ApplicationStatus] = {
     "RUNNING": "Running",
     "FINISHED": "Finished",
@@ -53,42 +52,42 @@ _STATUS: dict[str, ApplicationStatus] = {
 }
 
 
-def status_of(application: Application) -> ApplicationStatus:
+def status_of(application: AppJson) -> ApplicationStatus:
     if application.state == "FINISHED" and application.final_status in _STATUS:
-        return _STATUS[application.final_status]
+        return _STATUS[application.final_status or ""]
     return _STATUS.get(application.state) or ("Waiting" if _waits(application) else "Starting")
 
 
-def problems_of(application: Application) -> Iterator[Problem]:
+def problems_of(application: AppJson) -> Iterator[Problem]:
     if _waits(application):
         yield Problem("waiting", _why_waiting(application))
     if application.preempted_drivers or application.preempted_executors:
         yield Problem("preempted", _preempted(application))
     if status_of(application) == "Failed":
-        yield why_it_failed(application.diagnostics)
+        yield why_it_failed(application.diagnostics or "")
 
 
-def _waits(application: Application) -> bool:
+def _waits(application: AppJson) -> bool:
     return (
         application.state == "ACCEPTED"
-        and not application.allocated.memory_mib
-        and not _DRIVER_STARTING.search(application.diagnostics)
-        and not 0 < application.elapsed_seconds < _USUAL_WAIT_SECONDS
+        and application.allocated_mib <= 0
+        and not _DRIVER_STARTING.search(application.diagnostics or "")
+        and not 0 < application.elapsed_time / 1000 < _USUAL_WAIT_SECONDS
     )
 
 
-def _why_waiting(application: Application) -> str:
+def _why_waiting(application: AppJson) -> str:
     for pattern, reason in _WAITING_REASONS.items():
-        if re.search(pattern, application.diagnostics):
+        if re.search(pattern, application.diagnostics or ""):
             return f"The application is waiting: {reason.format(queue=application.queue)}"
-    said = quote(application.diagnostics)
+    said = quote(application.diagnostics or "")
     message = f"The application is waiting in queue {application.queue}. {said}"
     if not application.diagnostics:
         message += " One cause that it never names is a limit on applications running at once."
     return message
 
 
-def _preempted(application: Application) -> str:
+def _preempted(application: AppJson) -> str:
     lost = ["the driver's container"] if application.preempted_drivers else []
     if application.preempted_executors:
         lost.append(count(application.preempted_executors, "executor"))

@@ -1,86 +1,98 @@
 """`Admissions` in the service. It knows the caller by their token, whatever they pass here."""
 
 import time
-import uuid
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+
+from cachetools import TTLCache
 
 from jupyter_capacity.admission.interface import (
     NOTHING_OWN,
     Admission,
+    Admissions,
     Caller,
     Inquiry,
     Own,
-    Refused,
     Wait,
-    new_tag,
+    new_id,
 )
-from jupyter_capacity.admission.settings import AdmissionSettings
+from jupyter_capacity.admission.lines import PLACE_KEPT_SECONDS
 from jupyter_capacity.admission.view import View
-from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
-from jupyter_capacity.hub.client.fallback import Fallback
+from jupyter_capacity.clusters.base import Cluster
+from jupyter_capacity.hub import messages
+from jupyter_capacity.hub.client.fallback import Fallback, Ticket
 from jupyter_capacity.hub.client.link import ServiceDown, ServiceLink
 from jupyter_capacity.hub.client.views import RemoteViews
-from jupyter_capacity.hub.client.waits import RemoteWaits, Ticket
-from jupyter_capacity.hub.messages import (
-    AdmissionOrWait,
-    Asking,
-    Naming,
-    Nothing,
-    Replayed,
-    Replaying,
-    Unpicked,
-    Warned,
-)
-from jupyter_capacity.model.errors import TooMany
+from jupyter_capacity.hub.messages import Nothing, StartRequest
+from jupyter_capacity.hub.settings import CapacitySettings
+from jupyter_capacity.model.application import Application
+from jupyter_capacity.model.errors import ClusterError, TooMany
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.policy.document import Document
+from jupyter_capacity.queues.holders import Holders
+from jupyter_capacity.queues.owners import Owner
 from jupyter_capacity.records.replay import PastWeek
 from jupyter_capacity.records.state import State
 
+_MAX_TICKETS = 1000
 
-class RemoteAdmissions:
+
+class RemoteAdmissions(Admissions):
     def __init__(
-        self,
-        client: ResourceManagerClient | None,
-        state: State,
-        settings: AdmissionSettings,
-        token: str | None = None,
+        self, cluster: Cluster, state: State, settings: CapacitySettings, token: str | None = None
     ) -> None:
-        """`client` is this server's own way to the cluster, which is used only as a fallback."""
-        self.link = ServiceLink(settings.service_url, state.database, settings.log, token)
-        self._fallback = Fallback(self.link, client, state, settings)
-        self._waits = RemoteWaits(self.link, self._fallback)
-        self._views = RemoteViews(self.link)
+        """`cluster` is this server's own way there. It is read only while the service is down."""
+        link = self.link = ServiceLink(settings.service_url, state.database, settings.log, token)
+        self.cluster = cluster
+        # The service kills nothing, so a server does that with its own credentials.
+        cluster.use_addresses(lambda: link.profile.resource_managers if link.profile else [])
+        self._fallback = Fallback(link, cluster, state, settings.reservation_seconds)
+        self._views = RemoteViews(link, cluster.scheduler)
+        self._tickets: TTLCache[str, Ticket] = TTLCache(_MAX_TICKETS, PLACE_KEPT_SECONDS)
 
-    async def admit(
-        self,
-        caller: Caller,
-        inquiry: Inquiry,
-        *,
-        replaces: str | None = None,
-        has_gone: Callable[[], bool] = lambda: False,
-    ) -> Admission:
-        began, ticket = time.monotonic(), self._waits.ticket(replaces)
-        # The policy's wait and the start that follows it are one decision.
-        is_same = ticket and not ticket.in_line and ticket.last.state != "refused"
-        inquiry = replace(
-            inquiry, id=replaces if is_same else _new_id(), tag=inquiry.tag or new_tag()
-        )
-        answer = await self._try_start(caller, inquiry, replaces, has_gone)
-        while isinstance(wait := answer, Wait):
-            self._waits.note(Ticket(caller, inquiry, False, wait))
-            while wait.state == "waiting" and not has_gone():
-                wait = await self._waits.poll(wait.id, hold=True)
-            if wait.state != "ready":
-                await self._waits.leave(wait.id)
-                raise Refused(wait.verdict)
-            answer = await self._try_start(caller, inquiry, wait.id, has_gone)
-            if isinstance(answer, Admission):
-                answer = replace(answer, waited_seconds=time.monotonic() - began)
-        assert isinstance(answer, Admission)
-        return answer
+    async def start(
+        self, caller: Caller, inquiry: Inquiry, wait_id: str | None
+    ) -> Admission | Wait:
+        ticket = self._tickets.get(wait_id or "")
+        if not (ticket and ticket.last and ticket.last.state != "refused"):
+            ticket = Ticket(inquiry, time.monotonic())
+        try:
+            request = StartRequest.of(inquiry, caller.account, wait_id)
+            reply = await self.link.call("start", request, messages.StartReply)
+            answer = reply.admitted.load() if reply.admitted else reply.wait
+            ticket.is_joined = True
+        except ServiceDown as outage:
+            answer = await self._fallback.poll(caller, ticket, outage)
+            if answer.state == "ready":
+                decision_id = inquiry.id if answer.limit_seconds is None else answer.id
+                at_once = replace(inquiry, wait_seconds=0, id=decision_id)
+                answer = await self._fallback.local.start(
+                    self._fallback.caller(caller), at_once, None
+                )
+                if isinstance(answer, Wait):
+                    return answer
+        assert answer is not None
+        self._tickets.pop(wait_id or "", None)
+        return answer if isinstance(answer, Admission) else self._remember(ticket, answer)
+
+    async def join(self, caller: Caller, inquiry: Inquiry) -> Wait:
+        return await self._poll(caller, Ticket(replace(inquiry, id=new_id()), time.monotonic()))
+
+    async def poll(self, caller: Caller, wait_id: str) -> Wait:
+        if ticket := self._tickets.get(wait_id):
+            return await self._poll(caller, ticket)
+        # It may be from before this server restarted.
+        return await self.link.call("poll", messages.WaitId(wait_id), Wait)
+
+    async def leave(self, caller: Caller, wait_id: str) -> None:
+        self._tickets.pop(wait_id, None)
+        with suppress(ServiceDown, TooMany):  # Its lease runs out.
+            await self.link.call("leave", messages.WaitId(wait_id), Nothing)
+
+    async def release(self, caller: Caller, tag: str) -> None:
+        await self._fallback.local.release(caller, tag)
+        with suppress(ServiceDown, TooMany):  # It runs out by itself.
+            await self.link.call("release", messages.KernelTag(tag), Nothing)
 
     async def admit_without_pick(
         self, caller: Caller, kernel_name: str, *, is_ahead: bool = False
@@ -91,28 +103,17 @@ class RemoteAdmissions:
             return None
         if is_prompt:
             with suppress(ServiceDown, TooMany):
-                unpicked = Unpicked(kernel_name, is_ahead)
-                return (await self.link.call("admit-without-pick", unpicked, Warned)).verdict
+                start = messages.StartWithoutPick(kernel_name, is_ahead)
+                reply = await self.link.call("admit-without-pick", start, messages.WarningReply)
+                return reply.verdict
         local, caller = self._fallback.local, self._fallback.caller(caller)
         return await local.admit_without_pick(caller, kernel_name, is_ahead=is_ahead)
 
-    async def release(self, caller: Caller, tag: str) -> None:
-        await self._fallback.local.release(caller, tag)
-        with suppress(ServiceDown, TooMany):  # It runs out by itself.
-            await self.link.call("release", Naming(tag), Nothing)
-
-    async def join(self, caller: Caller, inquiry: Inquiry, *, in_line: bool) -> Wait:
-        return await self._waits.join(caller, replace(inquiry, id=_new_id()), in_line)
-
-    async def poll(self, caller: Caller, wait_id: str, *, hold: bool = False) -> Wait:
-        return await self._waits.poll(wait_id, hold)
-
-    async def leave(self, caller: Caller, wait_id: str) -> None:
-        await self._waits.leave(wait_id)
-
     async def verdict(self, caller: Caller, inquiry: Inquiry) -> Verdict:
         try:
-            return await self.link.call("verdict", Asking(inquiry, caller.account), Verdict)
+            return await self.link.call(
+                "verdict", StartRequest.of(inquiry, caller.account), Verdict
+            )
         except ServiceDown as outage:
             local = self._fallback.because_of(outage)
             return await local.verdict(self._fallback.caller(caller), inquiry)
@@ -123,44 +124,62 @@ class RemoteAdmissions:
         try:
             return await self._views.get(check_access, own)
         except ServiceDown as outage:
-            local = self._fallback.because_of(outage)
-            view = await local.view(
-                self._fallback.caller(caller), check_access=check_access, own=own
-            )
-        if view.reading.snapshot is None:
-            return replace(view, reading=replace(self._views.latest, error=view.reading.error))
+            local, caller = self._fallback.because_of(outage), self._fallback.caller(caller)
+            view = await local.view(caller, check_access=check_access, own=own)
+        if view.index is None and (last := self._views.latest):
+            reading = replace(last.reading, error=view.reading.error)
+            return replace(view, reading=reading, index=last.index)
         return view
 
     async def past_week(self, draft: Document) -> PastWeek | None:
         with suppress(ServiceDown):
-            return (await self.link.call("past-week", Replaying(draft), Replayed)).past_week
+            request = messages.PastWeekRequest(draft)
+            return (await self.link.call("past-week", request, messages.PastWeekReply)).past_week
         return None
+
+    async def tagged_applications(self, tag: str) -> list[Application]:
+        """The service gives only the user's own. Raises `ClusterError`."""
+        if self.cluster.is_configured:
+            return await self.cluster.tagged_applications(tag)
+        try:
+            request = messages.KernelTag(tag)
+            return (
+                await self.link.call("applications", request, messages.ApplicationList)
+            ).applications
+        except TooMany as error:
+            raise ClusterError(error.code, error.message) from None
+
+    async def holders(self, queue: str, partition: str | None, owner: Owner) -> Holders:
+        """The service decides for itself whose names it shows."""
+        request = messages.HoldersRequest(queue, partition, list(owner.kernels))
+        guest = {} if owner.sees_names else {messages.GUEST_HEADER: "true"}
+        return await self.link.call("holders", request, Holders, guest)
 
     async def close(self) -> None:
         await self.link.close()
         await self._fallback.close()
 
-    async def _try_start(
-        self, caller: Caller, inquiry: Inquiry, replaces: str | None, has_gone: Callable[[], bool]
-    ) -> Admission | Wait:
-        ticket, asking = self._waits.ticket(replaces), Asking(inquiry, caller.account, replaces)
-        is_timed, answer = ticket and not ticket.in_line, None
+    async def _poll(self, caller: Caller, ticket: Ticket) -> Wait:
+        last, inquiry = ticket.last, ticket.inquiry
         try:
-            reply = await self.link.call("admit", asking, AdmissionOrWait)
-            answer = reply.admission or reply.wait
+            if last and ticket.is_joined:
+                wait = await self.link.call("poll", messages.WaitId(last.id), Wait)
+            elif last and last.state != "waiting":
+                wait = last
+            else:
+                if last and last.limit_seconds is not None:  # It began during an outage.
+                    left = max(last.limit_seconds - last.waited_seconds, 0)
+                    inquiry = replace(inquiry, wait_seconds=left)
+                wait = await self.link.call("join", StartRequest.of(inquiry, caller.account), Wait)
+                ticket.is_joined = True
         except ServiceDown as outage:
-            answer = await self._fallback.because_of(outage).admit(
-                self._fallback.caller(caller),
-                replace(inquiry, wait_seconds=0) if is_timed else inquiry,
-                replaces=replaces,
-                has_gone=has_gone,
-            )
-        finally:
-            if is_timed or isinstance(answer, Admission):
-                await self._waits.forget(replaces)
-        assert answer is not None
-        return answer
+            wait = await self._fallback.poll(caller, ticket, outage)
+        except TooMany as error:
+            if last is None or error.code != "too_many_requests":
+                raise
+            wait = last
+        return self._remember(ticket, wait)
 
-
-def _new_id() -> str:
-    return uuid.uuid4().hex
+    def _remember(self, ticket: Ticket, wait: Wait) -> Wait:
+        ticket.last, self._tickets[wait.id] = wait, ticket
+        return wait

@@ -14,12 +14,15 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from jupyter_capacity.concurrency import shared_task
+from jupyter_capacity.concurrency import SingleFlight
 from jupyter_capacity.hub.messages import (
     POLICY_HEADER,
+    PROTOCOL,
+    PROTOCOL_HEADER,
     VERB_PREFIX,
     Fault,
     Profile,
+    release_mismatch,
 )
 from jupyter_capacity.model.errors import CapacityError, ClusterError, TooMany
 from jupyter_capacity.model.log import Log
@@ -27,7 +30,7 @@ from jupyter_capacity.policy.document import InvalidPolicy
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.policy.state import PolicyState
 from jupyter_capacity.records.database import Database
-from jupyter_capacity.records.kept import Kept
+from jupyter_capacity.records.rows import StoredRows
 
 T = TypeVar("T")
 
@@ -35,11 +38,10 @@ TOKEN_VARIABLE = "JUPYTERHUB_API_TOKEN"
 # An answer may rightly take as long as the ResourceManager does. So after a pause we ask something
 # that never waits, which tells a slow cluster from a hung service.
 _PAUSE_SECONDS = 2
-_GREETING_SECONDS = 3
+_PROBE_SECONDS = 3
 _LONGEST_CALL_SECONDS = 120
 _RETRY_SECONDS = 1
 _PROMPT_SECONDS = 0.5
-_MISMATCH = "Its release may not match this server's."
 
 
 class ServiceDown(ClusterError):
@@ -65,14 +67,11 @@ class ServiceLink:
         self._url = url.strip().rstrip("/") + "/"
         self._token = os.environ.get(TOKEN_VARIABLE, "") if token is None else token
         self._log = log
-        self._kept = Kept(database, "profile", Profile)
         self._session: aiohttp.ClientSession | None = None
         self._policy_etag: str | None = None
-        self._greeting: asyncio.Task[None] | None = None
-        self._greeting_began_at = self._greeted_at = -math.inf
-        for profile in self._kept.load():
-            with suppress(InvalidPolicy):
-                self.profile, self.policy = profile, _policy_in(profile)
+        self._probing = SingleFlight()
+        self._probe_began_at = self._probed_at = -math.inf
+        self._rows = StoredRows(database, "profile", Profile, self._restore)
 
     async def call(
         self, verb: str, question: object, shape: type[T], headers: Mapping[str, str] | None = None
@@ -85,55 +84,59 @@ class ServiceLink:
         self, method: str, path: str, body: bytes, headers: Mapping[str, str] | None = None
     ) -> Reply:
         """`path` is already quoted. Raises `ServiceDown`, within a second if that is known."""
-        if self.outage and time.monotonic() - self._greeted_at >= _RETRY_SECONDS:
-            await asyncio.wait([self.greet()], timeout=_RETRY_SECONDS)
+        if self.outage and time.monotonic() - self._probed_at >= _RETRY_SECONDS:
+            await asyncio.wait([self.probe()], timeout=_RETRY_SECONDS)
         self._raise_if_down()
         sending = asyncio.ensure_future(self._request(method, path, body, headers or {}))
         try:
             while not sending.done():
                 await asyncio.wait([sending], timeout=_PAUSE_SECONDS)
                 if not sending.done():
-                    await asyncio.wait([sending, self.greet()], return_when="FIRST_COMPLETED")
+                    await asyncio.wait([sending, self.probe()], return_when="FIRST_COMPLETED")
                     if not sending.done():
                         self._raise_if_down()
             reply = sending.result()
         except ServiceDown:
             if not self.outage:  # A proxy may have given up on this request alone.
-                await asyncio.wait([self.greet()])
+                await asyncio.wait([self.probe()])
             raise
         finally:
             sending.cancel()
         if reply.headers[POLICY_HEADER] != self._policy_etag:
-            await asyncio.wait([self.greet()])
+            await asyncio.wait([self.probe()])
         return reply
 
-    def greet(self) -> "asyncio.Task[None]":
+    def probe(self) -> "asyncio.Task[None]":
         """Learns whether the service answers, and our profile. Never fails."""
-        if self._greeting is None or self._greeting.done():
-            self._greeting, self._greeting_began_at = shared_task(self._greet()), time.monotonic()
-        return self._greeting
+        if not self._probing.is_running:
+            self._probe_began_at = time.monotonic()
+        return self._probing.start(self._probe)
 
     async def refresh_policy(self) -> bool:
         """Whether the service answers promptly. If not, `policy` stays the last one known."""
-        greeting = self.greet()
-        left = max(self._greeting_began_at + _PROMPT_SECONDS - time.monotonic(), 0)
+        probing = self.probe()
+        left = max(self._probe_began_at + _PROMPT_SECONDS - time.monotonic(), 0)
         # Before the first contact there is no policy to go by, and a slow answer may yet give one.
-        await asyncio.wait([greeting], timeout=left if self.profile or self.outage else None)
-        return greeting.done() and self.outage is None
+        await asyncio.wait([probing], timeout=left if self.profile or self.outage else None)
+        return probing.done() and self.outage is None
 
     async def close(self) -> None:
-        if self._greeting:
-            self._greeting.cancel()
+        self._probing.cancel()
         if self._session:
             await self._session.close()
+
+    def _restore(self, stored: list[Profile]) -> None:
+        if stored and self.profile is None:
+            with suppress(InvalidPolicy):
+                self.profile, self.policy = stored[0], _policy_in(stored[0])
 
     def _raise_if_down(self) -> None:
         if self.outage:
             raise ServiceDown(self.outage.code, self.outage.message)
 
-    async def _greet(self) -> None:
+    async def _probe(self) -> None:
         try:
-            request = self._request("POST", f"{VERB_PREFIX}profile", b"{}", {}, _GREETING_SECONDS)
+            request = self._request("POST", f"{VERB_PREFIX}profile", b"{}", {}, _PROBE_SECONDS)
             reply = await request
             profile = self._decoded(reply, Profile)
             if self.profile is None or profile.policy_text != self.profile.policy_text:
@@ -143,18 +146,18 @@ class ServiceLink:
         except ServiceDown as error:
             self._failed(error)
         except CapacityError as error:
-            self._failed(_down(f"gave a policy that cannot be read. {error.message} {_MISMATCH}"))
+            self._failed(_down(f"gave a policy that cannot be read. {error.message}"))
         else:
             self._adopt(profile, reply.headers[POLICY_HEADER])
         finally:
-            self._greeted_at = time.monotonic()
+            self._probed_at = time.monotonic()
 
     def _adopt(self, profile: Profile, policy_etag: str) -> None:
         is_contact = self.outage is not None or self._policy_etag is None
         if self.outage:
             self._log.info("The capacity service answers again.")
         if profile != self.profile:
-            self._kept.put("", profile)
+            self._rows.put("", profile)
         self.profile, self._policy_etag, self.outage = profile, policy_etag, None
         for observe in self.on_contact if is_contact else ():
             observe()
@@ -183,7 +186,11 @@ class ServiceLink:
                 method,
                 URL(self._url + path, encoded=True),
                 data=body or None,
-                headers={**headers, "Authorization": f"token {self._token}"},
+                headers={
+                    **headers,
+                    "Authorization": f"token {self._token}",
+                    PROTOCOL_HEADER: PROTOCOL,
+                },
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(timeout_seconds),
             ) as response:
@@ -199,6 +206,8 @@ class ServiceLink:
             raise _down("broke off its answer.") from None
         if POLICY_HEADER not in reply.headers:
             raise _not_accepted(reply)
+        if (theirs := reply.headers.get(PROTOCOL_HEADER, "1")) != PROTOCOL:
+            raise _down(f"cannot be used. {release_mismatch(PROTOCOL, theirs)}")
         return reply
 
     def _decoded(self, reply: Reply, shape: type[T]) -> T:
@@ -208,7 +217,7 @@ class ServiceLink:
                 return msgspec.convert(answer, shape)
             fault = msgspec.convert(answer, Fault)
         except (ValueError, msgspec.ValidationError):
-            raise _down(f"gave an answer that cannot be read. {_MISMATCH}") from None
+            raise _down("gave an answer that cannot be read.") from None
         raise fault.to_error() or _down(f"failed. {fault.message}")
 
 

@@ -6,7 +6,7 @@ import os
 import re
 import signal
 from collections.abc import Callable, Iterable
-from contextlib import AsyncExitStack, closing, suppress
+from contextlib import AsyncExitStack, suppress
 from socket import socket
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -18,24 +18,22 @@ from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.admission.settings import STATE_FILE_NAME
-from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.concurrency import start_in_daemon_thread
 from jupyter_capacity.hub.configuration import Configuration
 from jupyter_capacity.hub.messages import VERB_PREFIX
 from jupyter_capacity.hub.service.handler import Door, ServiceAdministrators, ServiceHandler
 from jupyter_capacity.hub.service.identities import HubIdentities
-from jupyter_capacity.hub.service.listings import SharedListings
 from jupyter_capacity.hub.service.lock import StateLock
 from jupyter_capacity.hub.service.metrics import AdmissionMetrics, MetricsHandler, count_request
 from jupyter_capacity.hub.service.packed import PackedSnapshots
 from jupyter_capacity.hub.service.rates import RateLimit
 from jupyter_capacity.hub.service.standby import AliveHandler, Standby
 from jupyter_capacity.hub.service.verbs import VerbHandler
+from jupyter_capacity.hub.settings import STATE_FILE_NAME
 from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.policy.store import PolicyStore
-from jupyter_capacity.queues.holders.lists import HolderLists
+from jupyter_capacity.queues.holders import HolderLists
 from jupyter_capacity.records.monitoring import Monitoring
 from jupyter_capacity.web.handler import MAX_BODY_BYTES, JsonHandler
 from jupyter_capacity.web.routes.shared import shared_routes
@@ -124,7 +122,8 @@ class _Service:
         log = self._log
         async with AsyncExitStack() as stack:
             settings = await _in_thread(self._load_settings)
-            client = stack.enter_context(closing(await _in_thread(settings.require_client)))
+            cluster = await _in_thread(lambda: settings.require_cluster(has_many_users=True))
+            stack.callback(cluster.close)
             policies = PolicyStore(settings.policy_file, log)
             if "state_file" not in settings.section or not settings.state_file:
                 settings.state_file = str(policies.path.with_name(STATE_FILE_NAME))
@@ -138,14 +137,16 @@ class _Service:
             stack.push_async_callback(state.close)
             monitoring.watch(state)
             limits = settings.user_limits()
-            admissions = LocalAdmissions(client, policies.current, state, settings, limits)
+            admissions = LocalAdmissions(
+                cluster, policies.current, state, settings.reservation_seconds, limits
+            )
             REGISTRY.register(metrics := AdmissionMetrics(admissions))
             stack.callback(REGISTRY.unregister, metrics)
-            stack.callback(asyncio.create_task(_keep_sampling(admissions, policies)).cancel)
+            stack.callback(asyncio.create_task(_keep_sampling(admissions)).cancel)
 
             rates = RateLimit(settings.user_requests_per_second)
             door = Door(settings, HubIdentities(settings, self._name), rates, policies)
-            routes = _routes(door, admissions, client)
+            routes = _routes(door, admissions)
             self._standby.application = web.Application(
                 [(self._prefix + at, handler, given) for at, handler, given in routes],
                 log_function=count_request,
@@ -169,30 +170,22 @@ async def _in_thread(call: Callable[[], T]) -> T:
 
 
 def _routes(
-    door: Door, admissions: LocalAdmissions, client: ResourceManagerClient
+    door: Door, admissions: LocalAdmissions
 ) -> Iterable[tuple[str, type[web.RequestHandler], dict[str, object]]]:
     yield "/?", AliveHandler, {"is_serving": True}
     yield "/metrics", MetricsHandler, {"identities": door.identities}
-    holders = HolderLists(
-        client, admissions.reader, admissions.snapshots, door.policies.current, door.settings
-    )
-    answering = {
-        "holders": holders,
-        "admissions": admissions,
-        "packed": PackedSnapshots(),
-        "listings": SharedListings(client, door.settings.deadline_seconds),
-        "resource_managers": client.urls,
-    }
+    holders = HolderLists(admissions, door.settings.user)
+    answering = {"admissions": admissions, "holders": holders, "packed": PackedSnapshots()}
     yield f"/{VERB_PREFIX}(?P<verb>[a-z-]+)", VerbHandler, {"door": door, **answering}
-    shared = shared_routes(admissions, holders, door.policies, ServiceAdministrators(), client)
+    shared = shared_routes(admissions, holders, door.policies, ServiceAdministrators())
     for handler, collaborators in shared.items():
         served: type[JsonHandler] = type(handler.__name__, (handler, ServiceHandler), {})
         yield handler.pattern(), served, {"door": door, **collaborators}
 
 
-async def _keep_sampling(admissions: LocalAdmissions, policies: PolicyStore) -> None:
+async def _keep_sampling(admissions: LocalAdmissions) -> None:
     """For the charts. While anyone is looking, this shares their read."""
     while True:
         await asyncio.sleep(_SAMPLE_SECONDS)
-        await admissions.refresh(await policies.current())
-        admissions.decision_log.retention.prune()
+        await admissions.refresh(await admissions.current_policy())
+        admissions.state.decisions.retention.prune()

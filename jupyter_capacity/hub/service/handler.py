@@ -9,13 +9,17 @@ from jupyter_capacity.hub.configuration import Configuration
 from jupyter_capacity.hub.messages import (
     GUEST_HEADER,
     POLICY_HEADER,
+    PROTOCOL,
+    PROTOCOL_HEADER,
     READ_ONLY_HEADER,
+    release_mismatch,
 )
 from jupyter_capacity.hub.service.identities import HubIdentities, Identity
 from jupyter_capacity.hub.service.rates import RateLimit
+from jupyter_capacity.model.errors import Conflict
 from jupyter_capacity.policy.settings import LOCKED, ONLY_ADMINISTRATORS
 from jupyter_capacity.policy.store import PolicyStore
-from jupyter_capacity.queues.holders.owners import Owner
+from jupyter_capacity.queues.owners import Owner
 from jupyter_capacity.web.handler import Audience, JsonHandler
 
 
@@ -42,12 +46,18 @@ class ServiceHandler(JsonHandler):
     current_user: Identity
     trusts_cache = False
     """Whether a POST or PUT may go by what the Hub said up to five minutes ago."""
+    needs_protocol = False
     _is_accepted = False
 
     async def prepare(self) -> None:
         use_cache = self.trusts_cache or self.request.method == "GET"
         identities, token = self.door.identities, token_of(self)
         self.current_user = await identities.user(token, use_cache=True)
+        if (
+            self.needs_protocol
+            and (theirs := self.request.headers.get(PROTOCOL_HEADER, "1")) != PROTOCOL
+        ):
+            raise Conflict("release_mismatch", release_mismatch(theirs, PROTOCOL))
         self._is_accepted = True
         self.door.rates.charge(self.caller().name, self.cost)
         if not use_cache:
@@ -56,6 +66,7 @@ class ServiceHandler(JsonHandler):
     def finish(self, chunk: Any = None) -> Any:
         if self._is_accepted:
             self.set_header(POLICY_HEADER, self.door.policies.etag)
+            self.set_header(PROTOCOL_HEADER, PROTOCOL)
         return super().finish(chunk)
 
     def compute_etag(self) -> None:
@@ -75,7 +86,7 @@ class ServiceHandler(JsonHandler):
     def owner(self) -> Owner:
         name, account = self.caller().name, self.caller().account or ""
         accounts = [account] if self.door.settings.has_own_account(name) else []
-        return Owner(frozenset(accounts), [], account, self.audience().sees_names)
+        return Owner(frozenset(accounts), [], account, self.audience().sees_names, name)
 
 
 class ServiceAdministrators:

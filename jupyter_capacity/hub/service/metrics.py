@@ -7,6 +7,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from tornado.web import RequestHandler
 
+from jupyter_capacity.admission.activity import activity_of
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.hub.service.handler import token_of
 from jupyter_capacity.hub.service.identities import HubIdentities
@@ -33,7 +34,8 @@ class AdmissionMetrics(Collector):
         return []
 
     def collect(self) -> Iterator[Metric]:
-        activity, snapshots = self._admissions.activity(lambda _: None), self._admissions.snapshots
+        activity = activity_of(self._admissions.ledger, lambda _: None)
+        snapshots = self._admissions.cluster.snapshots
         reserved_bytes = sum(each.memory_mib for each in activity.reservations) * 2**20
         for name, text, value in (
             ("waits", "Starts that wait for room", len(activity.waits)),

@@ -5,11 +5,12 @@ import hashlib
 import secrets
 from typing import NamedTuple
 
-from jupyter_capacity.concurrency import shared_task
-from jupyter_capacity.hub.packing import pack
-from jupyter_capacity.model.snapshot import Snapshot
+from async_lru import alru_cache
 
-_KEPT = 4
+from jupyter_capacity.clusters.index import SnapshotIndex
+from jupyter_capacity.hub.packing import pack
+
+_SNAPSHOTS_CACHED = 4
 
 
 class Packed(NamedTuple):
@@ -20,19 +21,13 @@ class Packed(NamedTuple):
 class PackedSnapshots:
     def __init__(self) -> None:
         self._secret = secrets.token_bytes(16)
-        self._latest: list[tuple[Snapshot, asyncio.Task[Packed]]] = []
+        self.of = alru_cache(_SNAPSHOTS_CACHED)(self._pack)
 
     def alias_of(self, name: str) -> str:
         """The secret keeps anyone from trying names until one matches."""
         encoded = name.encode(errors="replace")
         return hashlib.blake2b(encoded, key=self._secret, digest_size=8).hexdigest()
 
-    async def of(self, snapshot: Snapshot) -> Packed:
-        same = (each for each in self._latest if each[0] is snapshot)
-        entry = next(same, None) or (snapshot, shared_task(asyncio.to_thread(self._pack, snapshot)))
-        self._latest = [entry, *(each for each in self._latest if each is not entry)][:_KEPT]
-        return await asyncio.shield(entry[1])
-
-    def _pack(self, snapshot: Snapshot) -> Packed:
-        data = pack(snapshot, self.alias_of)
+    async def _pack(self, index: SnapshotIndex) -> Packed:
+        data = await asyncio.to_thread(pack, index.snapshot, self.alias_of)
         return Packed(hashlib.blake2b(data, digest_size=12).hexdigest(), data)

@@ -1,7 +1,6 @@
 """The service's side of `RemoteAdmissions`."""
 
 import math
-import re
 import time
 from dataclasses import replace
 from typing import TypeVar
@@ -9,23 +8,26 @@ from typing import TypeVar
 import msgspec
 from msgspec import structs
 
-from jupyter_capacity.admission.interface import Admission, Own, Wait
+from jupyter_capacity.admission.interface import Admission, Inquiry, Own, Wait
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.hub import messages
-from jupyter_capacity.hub.messages import DECISIONS_AT_ONCE, Asking, Naming, Nothing
+from jupyter_capacity.hub.messages import (
+    DECISIONS_AT_ONCE,
+    KernelTag,
+    Nothing,
+    StartRequest,
+    WaitId,
+)
 from jupyter_capacity.hub.service.handler import ServiceHandler
-from jupyter_capacity.hub.service.listings import SharedListings
 from jupyter_capacity.hub.service.packed import PackedSnapshots
 from jupyter_capacity.model.errors import CapacityError, InvalidInput, NotFound
 from jupyter_capacity.model.verdict import Advice, Verdict
 from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.policy.document import check_document
-from jupyter_capacity.queues.holders.lists import HolderLists, Holders
+from jupyter_capacity.queues.holders import HolderLists, Holders
 from jupyter_capacity.spark.request import parse_request
 
 T = TypeVar("T")
-
-_TAG = re.compile(r"jupyter-[0-9a-f]{32}(-session-[0-9a-f]{1,32})?")
 _MAX_INQUIRY_BYTES = 64 * 1024
 _COST_OF_A_LISTING = 3
 
@@ -34,13 +36,12 @@ class VerbHandler(ServiceHandler):
     admissions: LocalAdmissions
     holders: HolderLists
     packed: PackedSnapshots
-    listings: SharedListings
-    resource_managers: list[str]
     trusts_cache = True
+    needs_protocol = True
 
     async def post(self, verb: str) -> None:
         if (answer := getattr(self, f"answer_{verb.replace('-', '_')}", None)) is None:
-            raise NotFound("no_such_verb", "The capacity service is older than this server.")
+            raise NotFound("no_such_verb", "The capacity service has no such request.")
         self.reply(await answer() or Nothing(), 200)
 
     def describe(self, error: CapacityError) -> messages.Fault:
@@ -54,7 +55,7 @@ class VerbHandler(ServiceHandler):
             self.current_user.why_not_admin,
             policy.text,
             policy.problem_message,
-            self.resource_managers,
+            self.admissions.cluster.addresses,
             self.door.settings.has_own_account(caller.name),
         )
 
@@ -67,66 +68,63 @@ class VerbHandler(ServiceHandler):
             list(door.settings.warnings),
         )
 
-    async def answer_admit(self) -> messages.AdmissionOrWait:
-        asking = self._asking()
-        answer = await self.admissions.admit_or_wait(self.caller(), asking.inquiry, asking.replaces)
+    async def answer_start(self) -> messages.StartReply:
+        answer = await self.admissions.start(self.caller(), *self._start_request())
         if isinstance(answer, Admission):
-            return messages.AdmissionOrWait(admission=answer)
-        return messages.AdmissionOrWait(wait=answer)
+            return messages.StartReply(admitted=messages.Admitted.of(answer))
+        return messages.StartReply(wait=answer)
 
-    async def answer_admit_without_pick(self) -> messages.Warned:
-        start, admit = self._read(messages.Unpicked), self.admissions.admit_without_pick
-        return messages.Warned(await admit(self.caller(), start.name, is_ahead=start.is_ahead))
+    async def answer_admit_without_pick(self) -> messages.WarningReply:
+        start, admit = self._read(messages.StartWithoutPick), self.admissions.admit_without_pick
+        verdict = await admit(self.caller(), start.kernel_name, is_ahead=start.is_ahead)
+        return messages.WarningReply(verdict)
 
     async def answer_release(self) -> None:
-        await self.admissions.release(self.caller(), self._read(Naming).name)
+        await self.admissions.release(self.caller(), self._read(KernelTag).tag)
 
     async def answer_join(self) -> Wait:
-        asking = self._asking()
-        return await self.admissions.join(self.caller(), asking.inquiry, in_line=asking.in_line)
+        return await self.admissions.join(self.caller(), self._start_request()[0])
 
     async def answer_poll(self) -> Wait:
-        naming = self._read(Naming)
-        return await self.admissions.poll(self.caller(), naming.name, hold=naming.hold)
+        return await self.admissions.poll(self.caller(), self._read(WaitId).id)
 
     async def answer_leave(self) -> None:
-        await self.admissions.leave(self.caller(), self._read(Naming).name)
+        await self.admissions.leave(self.caller(), self._read(WaitId).id)
 
     async def answer_verdict(self) -> Verdict:
-        return await self.admissions.verdict(self.caller(), self._asking().inquiry)
+        return await self.admissions.verdict(self.caller(), self._start_request()[0])
 
-    async def answer_view(self) -> messages.Sight:
-        looking = self._read(messages.Looking)
-        self._check_own(looking.own)
-        view = await self.admissions.view(
-            self.caller(), check_access=looking.check_access, own=looking.own
-        )
-        reading = view.reading
-        packed = reading.snapshot and await self.packed.of(reading.snapshot)
-        return messages.Sight(
+    async def answer_view(self) -> messages.ViewReply:
+        request = self._read(messages.ViewRequest)
+        own = self._charged(request.own.load())
+        view = await self.admissions.view(self.caller(), check_access=request.check_access, own=own)
+        reading, packed = view.reading, view.index and await self.packed.of(view.index)
+        return messages.ViewReply(
             packed.id if packed else None,
-            packed.data if packed and packed.id not in looking.known else None,
+            packed.data if packed and packed.id not in request.known else None,
             self.packed.alias_of(view.user or ""),
             reading.age_seconds,
             (reading.error.code, reading.error.message) if reading.error else None,
             view.user,
             view.denied_queues,
-            [(*place, length) for place, length in view.lines.items()],
+            [(*place, *line) for place, line in view.lines.items()],
         )
 
-    async def answer_past_week(self) -> messages.Replayed:
+    async def answer_past_week(self) -> messages.PastWeekReply:
         if not self.is_admin:
-            return messages.Replayed(None)
-        draft = check_document(self._read(messages.Replaying).draft)
-        return messages.Replayed(await self.admissions.past_week(draft))
+            return messages.PastWeekReply(None)
+        draft = check_document(self._read(messages.PastWeekRequest).draft)
+        return messages.PastWeekReply(await self.admissions.past_week(draft))
 
-    async def answer_applications(self) -> messages.Listed:
+    async def answer_applications(self) -> messages.ApplicationList:
         """The service's account may see more of the cluster than the caller's."""
-        listed = await self.listings.tagged(_checked_tag(self._read(Naming).name))
-        return messages.Listed([each for each in listed if each.user == self.caller().account])
+        listed = await self.admissions.cluster.tagged_applications(self._read(KernelTag).tag)
+        return messages.ApplicationList(
+            [each for each in listed if each.user == self.caller().account]
+        )
 
     async def answer_holders(self) -> Holders:
-        asked, caller = self._read(messages.AboutHolders), self.caller()
+        asked, caller = self._read(messages.HoldersRequest), self.caller()
         self.door.rates.charge(caller.name, _COST_OF_A_LISTING)
         accounts = frozenset([caller.account or caller.name])
         kernels = [structs.replace(each, accounts=accounts) for each in asked.kernels]
@@ -134,8 +132,8 @@ class VerbHandler(ServiceHandler):
         return await self.holders.of(asked.queue, asked.partition, owner)
 
     async def answer_decisions(self) -> None:
-        """Those that the caller's server made without us, which are what really happened."""
-        caller, decisions = self.caller(), self._read(messages.HandedOver).decisions
+        """Those that the caller's server made during an outage. They replace ours."""
+        caller, decisions = self.caller(), self._read(messages.DecisionList).decisions
         if len(decisions) > DECISIONS_AT_ONCE:
             raise InvalidInput(f"At most {DECISIONS_AT_ONCE} decisions may come at once.")
         self.door.rates.charge(caller.name, len(decisions) // 2)
@@ -145,7 +143,7 @@ class VerbHandler(ServiceHandler):
         for each in decisions:
             when = min(each.when, time.time())
             own = structs.replace(each, user=caller.user, account=caller.account, when=when)
-            self.admissions.decision_log.correct(own)
+            self.admissions.state.decisions.correct(own)
         await self.admissions.state.database.flush()
 
     def _read(self, shape: type[T]) -> T:
@@ -154,33 +152,23 @@ class VerbHandler(ServiceHandler):
         except msgspec.ValidationError as error:
             raise InvalidInput(f"The capacity service cannot read the request: {error}.") from None
 
-    def _check_own(self, own: Own) -> None:
-        if own.tag:
-            _checked_tag(own.tag)
+    def _charged(self, own: Own) -> Own:
         if own.applications:
             self.door.rates.charge(self.caller().name, _COST_OF_A_LISTING)
+        return own
 
-    def _asking(self) -> Asking:
+    def _start_request(self) -> tuple[Inquiry, str | None]:
+        """With the id of the wait that it names."""
         if len(self.request.body) > _MAX_INQUIRY_BYTES:
             message = f"The job's settings are larger than {_MAX_INQUIRY_BYTES:,} bytes."
             raise InvalidInput(message, code="too_large")
-        asking, caller = self._read(Asking), self.caller()
-        inquiry = asking.inquiry
-        self._check_own(inquiry.own)
-        if inquiry.tag:
-            _checked_tag(inquiry.tag)
+        request, caller = self._read(StartRequest), self.caller()
+        inquiry = request.inquiry.load(has_time_limit=request.has_time_limit)
         job = replace(inquiry.job, request=parse_request(inquiry.job.request.to_dict()))
-        if asking.submits_as not in (None, caller.name, caller.account):
+        if request.submits_as not in (None, caller.name, caller.account):
             message = (
                 f"This was judged for {caller.account}, your name in YARN by the Hub's settings, "
-                f"and not for {quoted(asking.submits_as)}, whose limits and access may differ."
+                f"and not for {quoted(request.submits_as)}, whose limits and access may differ."
             )
             job = replace(job, notes=(*job.notes, Advice("other_user", message)))
-        return structs.replace(asking, inquiry=replace(inquiry, job=job))
-
-
-def _checked_tag(tag: str) -> str:
-    """It goes into the service's own requests to the ResourceManager."""
-    if not _TAG.fullmatch(tag):
-        raise InvalidInput(f"{quoted(tag)} is not a kernel's tag.")
-    return tag
+        return replace(inquiry, job=job, own=self._charged(inquiry.own)), request.wait_id

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from jupyter_events import EventLogger
 
-from jupyter_capacity.clusters.yarn.applications import Application, kill_application
-from jupyter_capacity.clusters.yarn.connection.client import NotOffered
-from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.clusters.base import Cluster
+from jupyter_capacity.model.application import Application
+from jupyter_capacity.model.errors import ClusterError, NotOffered
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.wording import printable
 from jupyter_capacity.server.applications.listing import Listings, driven_by
@@ -27,7 +27,8 @@ _RETRY_SECONDS_AT_STOP = 2
 
 
 class CleanUp:
-    def __init__(self, listings: Listings, events: EventLogger, log: Log) -> None:
+    def __init__(self, cluster: Cluster, listings: Listings, events: EventLogger, log: Log) -> None:
+        self._cluster = cluster
         self._listings = listings
         self._events = events
         self._log = log
@@ -47,9 +48,8 @@ class CleanUp:
         """Why it could not be killed, if it could not."""
         if not self._listings.owns(record, application):
             return f"it belongs to {application.user}, not to the kernel's user, so it was left."
-        kill = partial(kill_application, application=application, reason=reason)
         try:
-            await self._retried(partial(self._listings.call, kill))
+            await self._retried(partial(self._cluster.kill, application, reason))
         except NotOffered:
             return "the ResourceManager does not let this server kill it."
         except ClusterError as error:
@@ -67,11 +67,11 @@ class CleanUp:
             live = [each for each in driven_by(record, listed) if not each.finished]
             if restarted_at:
                 record.earlier_applications |= {each.id for each in listed}
-            running = {each.id for each in live if each.state == "RUNNING"}
+            running = {each.id for each in live if each.is_running}
             await self._kill_all(record, [each for each in live if each.id not in running], event)
             if running:
                 await asyncio.sleep(_SECONDS_TO_END_BY_ITSELF)
-                listed = await self._retried(partial(self._listings.tagged, record))
+                listed = await self._retried(partial(self._listings.tagged, record.tag))
                 live = [each for each in listed if each.id in running and not each.finished]
                 await self._kill_all(record, live, event)
         except ClusterError as error:
@@ -83,7 +83,7 @@ class CleanUp:
     async def _from_before(self, record: KernelRecord, moment: float | None) -> list[Application]:
         """By age, since the cluster's clock may differ from ours."""
         asked_at = time.monotonic()
-        listed = await self._listings.tagged(record)
+        listed = await self._listings.tagged(record.tag)
         if moment is None:
             return listed
         # After a slow reply, doubt goes in favour of an application that the new kernel may own.

@@ -4,13 +4,12 @@ import math
 from contextlib import suppress
 
 from jupyter_capacity.admission.view import View
-from jupyter_capacity.clusters.yarn.applications import Application, waiting_applications
-from jupyter_capacity.clusters.yarn.forecast.lookup import is_same_queue
+from jupyter_capacity.clusters.base import Cluster
+from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.model.wording import duration, rough_memory
 from jupyter_capacity.queues.table import row_of
-from jupyter_capacity.server.applications.listing import Listings
 
 
 def idle_after_seconds(application: Application, view: View, queue: str) -> float:
@@ -19,7 +18,7 @@ def idle_after_seconds(application: Application, view: View, queue: str) -> floa
 
 
 async def idle(
-    application: Application, idle_seconds: float, view: View, queue: str, listings: Listings
+    application: Application, idle_seconds: float, view: View, queue: str, cluster: Cluster
 ) -> Problem | None:
     place = queue, application.main_partition
     row = row_of(view, *place) if view.reading.current else None
@@ -30,10 +29,10 @@ async def idle(
         need = ", and others are waiting for room"
     if need or in_yarn:
         with suppress(ClusterError):  # The scheduler's own figure is only the least that wait.
-            listed = await listings.call(waiting_applications)
-            here = [e for e in listed if is_same_queue(e.queue, queue)]
+            listed = await cluster.waiting_applications()
+            here = [each for each in listed if view.path_of(each.queue) == queue]
             in_yarn = max(in_yarn, sum(each.main_partition == place[1] for each in here))
-    if waiting := in_yarn + view.lines.get(place, 0):
+    if waiting := in_yarn + (view.lines[place].length if place in view.lines else 0):
         need = f", and {waiting:,} {'is' if waiting == 1 else 'are'} waiting"
     if not need and view.policy.for_queue(*place).when_idle != "always":
         return None
@@ -42,7 +41,7 @@ async def idle(
 
 
 def _others_want_more(application: Application, view: View, path: str) -> bool:
-    queue = view.reading.current.queues.get(path) if view.reading.current else None
+    queue = view.current.snapshot.queues.get(path) if view.current else None
     share = queue.shares.get(application.main_partition) if queue else None
     own = application.usage.get(application.main_partition)
     return bool(share and own and share.pending.minus(own.pending).memory_mib)

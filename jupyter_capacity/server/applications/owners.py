@@ -4,8 +4,7 @@ import os
 from collections import deque
 from dataclasses import dataclass, field
 
-from jupyter_capacity.hub.client.applications import RemoteApplications
-from jupyter_capacity.queues.holders.owners import KernelMark, Owner, known_to_yarn_as
+from jupyter_capacity.queues.owners import KernelMark, Owner, known_to_yarn_as
 from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
 
@@ -16,7 +15,7 @@ _MAX_ENDED_KERNELS = 100
 class Owners:
     records: KernelRecords
     listings: Listings
-    service: RemoteApplications | None
+    has_service: bool
     server_account: str
     share_names: bool | None
     _ended: deque[KernelMark] = field(default_factory=lambda: deque(maxlen=_MAX_ENDED_KERNELS))
@@ -36,8 +35,10 @@ class Owners:
         ]
         kernels += self._ended
         sees_names = self.share_names is not False
-        if self.service:
-            return Owner(self.service.own_accounts, kernels, "", sees_names and not is_guest)
+        if self.has_service:
+            profile = self.listings.profile()
+            own = [profile.account] if profile and profile.has_own_account else []
+            return Owner(frozenset(own), kernels, "", sees_names and not is_guest)
         if hub_name := os.environ.get("JUPYTERHUB_USER"):
             # Under any other name, a Hub's users may all submit as one.
             accounts = known_to_yarn_as([account]) & known_to_yarn_as([hub_name])

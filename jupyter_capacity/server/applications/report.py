@@ -1,33 +1,30 @@
 """What became of a kernel's applications, and what is wrong with those that run."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from contextlib import suppress
-from functools import partial
+from weakref import WeakKeyDictionary
 
+from async_lru import alru_cache
 from msgspec import Struct, structs
 
 from jupyter_capacity.admission.interface import Admissions, Own
-from jupyter_capacity.admission.view import View
-from jupyter_capacity.clusters.yarn.applications import Application, Asking, still_asking
-from jupyter_capacity.clusters.yarn.diagnostics import ApplicationStatus, problems_of, status_of
-from jupyter_capacity.clusters.yarn.forecast.lookup import find_queue, is_same_queue
-from jupyter_capacity.clusters.yarn.spark_ui.watch import Sight
-from jupyter_capacity.concurrency import shared_task
+from jupyter_capacity.clusters.drivers import Driver
+from jupyter_capacity.model.application import Application, ApplicationStatus, PendingContainers
 from jupyter_capacity.model.errors import ClusterError, TooMany
-from jupyter_capacity.model.forecast import QueueNotFound
 from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.idleness import idle, idle_after_seconds
 from jupyter_capacity.server.applications.listing import Listing, Listings, driven_by
 from jupyter_capacity.server.applications.starvation import PATIENCE_SECONDS, Starving, starved
-from jupyter_capacity.server.applications.watching import Look, Watcher
 from jupyter_capacity.server.kernels import KernelRecord
+from jupyter_capacity.spark.driver.watch import Observation
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.web.errors import Failure
 
 _MOST_SHOWN = 10
 _MOST_WATCHED = 3
+_MAX_CACHED = 1024
 
 
 class KernelApplication(Struct):
@@ -56,121 +53,104 @@ class Reports:
     def __init__(self, listings: Listings, admissions: Admissions) -> None:
         self._listings = listings
         self._admissions = admissions
-        self._reports: dict[str, tuple[Listing, asyncio.Task[Applications]]] = {}
-        self._watchers: dict[str, dict[str, Watcher]] = {}
-        """By the kernel's tag and the application's id."""
-        self._seen_before_restart: dict[str, set[str]] = {}
+        self._cluster = admissions.cluster
+        # One report serves every tab that is given the same listing.
+        self._cached = alru_cache(_MAX_CACHED, ttl=self._cluster.refresh_seconds)(self._report)
+        self._shown: WeakKeyDictionary[KernelRecord, set[str]] = WeakKeyDictionary()
+        self._before_restart: WeakKeyDictionary[KernelRecord, set[str]] = WeakKeyDictionary()
 
     async def of(self, record: KernelRecord) -> Applications:
-        """One report serves every tab that is given the same listing."""
-        listing = await self._listings.recent(record)
-        if record.tag not in self._reports or self._reports[record.tag][0] is not listing:
-            self._reports[record.tag] = listing, shared_task(self._report(record, listing))
-        return await asyncio.shield(self._reports[record.tag][1])
+        return await self._cached(record, await self._listings.recent(record))
 
-    def outdate(self, record: KernelRecord) -> None:
-        self._reports.pop(record.tag, None)
-        for watcher in self._watchers.get(record.tag, {}).values():
-            watcher.outdate()
+    def invalidate(self) -> None:
+        self._cached.cache_clear()
 
     async def after_restart(self, record: KernelRecord) -> None:
-        """The clean-up finds the earlier applications too, but only once YARN has answered."""
-        self._reports.pop(record.tag, None)
-        self._seen_before_restart[record.tag] = set(self._watchers.get(record.tag, {}))
-
-    async def forget(self, record: KernelRecord) -> None:
-        self._seen_before_restart.pop(record.tag, None)
-        self._reports.pop(record.tag, None)
-        self._watchers.pop(record.tag, None)
+        """The clean-up finds the earlier applications too, but only once the cluster answers."""
+        self.invalidate()
+        self._before_restart[record] = self._shown.get(record, set())
 
     async def _report(self, record: KernelRecord, listing: Listing) -> Applications:
         if listing.error:
             return Applications(error=Failure(listing.error.message, listing.error.code))
         shown = listing.applications[:_MOST_SHOWN]
-        if not shown:
-            return Applications()
-        earlier = self._watchers.get(record.tag, {})
-        watchers = {each.id: earlier.get(each.id) or Watcher(self._listings) for each in shown}
-        self._watchers[record.tag] = watchers
-        described = {each.id: _describe(each, record, watchers[each.id]) for each in shown}
-        past = record.earlier_applications | self._seen_before_restart.get(record.tag, set())
+        self._shown[record] = {each.id for each in shown}
+        past = record.earlier_applications | self._before_restart.get(record, set())
+        described: list[KernelApplication] = []
+        examining: list[Awaitable[None]] = []
         for each in shown:
+            entry = _describe(each, record, self._cluster.driver(each.id))
             is_detached = detached_tag(record.tag) in each.tags and not each.finished
-            described[each.id].before_restart = each.id in past and not is_detached
-        running = [
-            each
-            for each in shown
-            if each.state == "RUNNING" and not described[each.id].before_restart
-        ][:_MOST_WATCHED]
-        await asyncio.gather(
-            *(self._examine(record, e, watchers[e.id], described[e.id], listing) for e in running)
-        )
-        return Applications(list(described.values()))
+            entry.before_restart = each.id in past and not is_detached
+            described.append(entry)
+            if each.is_running and not entry.before_restart and len(examining) < _MOST_WATCHED:
+                is_driven = each in driven_by(record, listing.applications)
+                examining.append(self._examine(record, each, entry, is_driven))
+        await asyncio.gather(*examining)
+        return Applications(described)
 
     async def _examine(
         self,
         record: KernelRecord,
         application: Application,
-        watcher: Watcher,
         into: KernelApplication,
-        listing: Listing,
+        is_driven: bool,
     ) -> None:
         with suppress(TooMany):  # The next report will do.
             view = await self._admissions.view(record.caller, own=Own(record.claim))
-            path, look = _queue_path(application, view), Look()
+            path, driver = view.path_of(application.queue), self._cluster.driver(application.id)
             if application.is_running_spark:
-                look = await watcher.look(application, idle_after_seconds(application, view, path))
-            sight, into.blind_spot = look.sight or Sight(), look.blind_spot
-            into.problems += sight.problems
-            asking = await self._asking(application, look)
-            seconds = watcher.asking_seconds(is_asking=asking is not None)
-            if asking:
-                settings = sight.settings or _settings_of(application, record)
-                starving = Starving(application, asking, settings, sight.oldest_job, seconds)
+                await driver.look(application, idle_after_seconds(application, view, path))
+            seen, into.blind_spot = driver.latest or Observation(), driver.blind_spot
+            into.problems += seen.problems
+            pending = await self._pending(application, driver.latest)
+            seconds = driver.pending_seconds(is_pending=pending is not None)
+            if pending:
+                settings = seen.settings or _settings_of(application, record)
+                starving = Starving(application, pending, settings, seen.oldest_job, seconds)
                 into.problems += filter(None, [starved(starving, view, path)])
-            is_driven = application in driven_by(record, listing.applications)
-            if sight.idle_seconds and is_driven:
-                told = await idle(application, sight.idle_seconds, view, path, self._listings)
+            if seen.idle_seconds and is_driven:
+                told = await idle(application, seen.idle_seconds, view, path, self._cluster)
                 into.problems += filter(None, [told])
 
-    async def _asking(self, application: Application, look: Look) -> Asking | None:
+    async def _pending(
+        self, application: Application, seen: Observation | None
+    ) -> PendingContainers | None:
         """With an executor, it is starved only if tasks wait."""
-        sight, has_executor = look.sight or Sight(), application.containers > 1
         # Only the Capacity Scheduler's listing says whether it asks for anything.
         may_ask = any(each.pending.memory_mib for each in application.usage.values())
-        may_ask |= sight.oldest_job is not None or not look.sight
-        if may_ask and not (has_executor and sight.waited_seconds < PATIENCE_SECONDS):
+        may_ask |= seen is None or seen.oldest_job is not None
+        tasks_wait = (seen.waited_seconds if seen else 0) >= PATIENCE_SECONDS
+        if may_ask and (application.containers <= 1 or tasks_wait):
             with suppress(ClusterError):
-                return await self._listings.call(partial(still_asking, application=application))
+                return await self._cluster.pending_containers(application)
         return None
 
 
-def _describe(
-    application: Application, record: KernelRecord, watcher: Watcher
-) -> KernelApplication:
-    problems = list(problems_of(application))
-    if status_of(application) == "Failed":
-        problems += (structs.replace(each, job=None) for each in watcher.losses)
-    verdict = _verdict_on(application, record)
-    if verdict and not application.finished and not is_same_queue(verdict.queue, application.queue):
+def _describe(application: Application, record: KernelRecord, driver: Driver) -> KernelApplication:
+    problems = list(application.problems)
+    if application.status == "Failed":
+        problems += (structs.replace(each, job=None) for each in driver.losses)
+    verdict = _session_verdict(application, record) or record.verdict
+    if (
+        verdict
+        and not application.finished
+        and not _is_same_queue(verdict.queue, application.queue)
+    ):
         message = (
             f"The application is in queue {application.queue}, not {verdict.queue} as judged. One "
             "of its own settings, or one of the cluster's placement rules, has moved it."
         )
         problems.append(Problem("other_queue", message))
+    named = application.id, application.name, application.queue
     return KernelApplication(
-        id=application.id,
-        name=application.name,
-        queue=application.queue,
-        state=application.state,
-        url=application.url,
-        status=status_of(application),
-        problems=problems,
+        *named, application.state, application.url, application.status, problems
     )
 
 
-def _verdict_on(application: Application, record: KernelRecord) -> Verdict | None:
-    return _session_verdict(application, record) or record.verdict
+def _is_same_queue(one: str, other: str) -> bool:
+    """Either may be a short name."""
+    return f".{one}".endswith(f".{other}") or f".{other}".endswith(f".{one}")
 
 
 def _session_verdict(application: Application, record: KernelRecord) -> Verdict | None:
@@ -182,10 +162,3 @@ def _settings_of(application: Application, record: KernelRecord) -> Mapping[str,
     """Only a session's verdict is sure to have the settings that Spark used."""
     verdict = _session_verdict(application, record)
     return {each.key: each.value for each in verdict.settings} if verdict else {}
-
-
-def _queue_path(application: Application, view: View) -> str:
-    if snapshot := view.reading.snapshot:
-        with suppress(QueueNotFound):
-            return find_queue(snapshot, application.queue).path
-    return application.queue

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from jupyter_capacity.admission.holdings import without_applications
 from jupyter_capacity.admission.view import View
-from jupyter_capacity.clusters.yarn.applications import Application, Asking
-from jupyter_capacity.clusters.yarn.forecast.forecaster import YarnForecaster
-from jupyter_capacity.clusters.yarn.forecast.lookup import submit_name
+from jupyter_capacity.clusters.index import SnapshotIndex
 from jupyter_capacity.judging.alternatives import describe_alternative, find_alternatives
+from jupyter_capacity.model.application import Application, PendingContainers
 from jupyter_capacity.model.demand import Demand
-from jupyter_capacity.model.forecast import Forecast
+from jupyter_capacity.model.forecast import Forecast, Forecaster
 from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.model.snapshot import Snapshot
@@ -33,7 +31,7 @@ _PLAIN_SHORTAGES = ("queue_full", "partition_full")
 @dataclass(frozen=True)
 class Starving:
     application: Application
-    asking: Asking
+    asking: PendingContainers
     settings: Mapping[str, str]
     """Spark's. Empty if they are not known."""
     job: int | None
@@ -59,9 +57,9 @@ def starved(starving: Starving, view: View, queue: str) -> Problem | None:
         return None
     lead = f"{starving.started:,} of {count(starving.wanted, 'executor')} "
     lead += "has started" if 1 in (starving.started, starving.wanted) else "have started"
-    snapshot, each = view.reading.current, starving.asking.each
-    if snapshot and queue in snapshot.queues:
-        room = _Room(starving, view, without_applications(snapshot, [starving.application]), queue)
+    index, each = view.current, starving.asking.each
+    if index and queue in index.snapshot.queues:
+        room = _Room(starving, view, index.with_use([], [starving.application]), queue)
         forecast = room.forecast(each, starving.wanted)
         is_short = forecast.prediction.outcome in ("wait", "partial", "never")
         if is_short and forecast.prediction.executors_now <= starving.started:
@@ -83,17 +81,21 @@ class _Room:
 
     starving: Starving
     view: View
-    snapshot: Snapshot
+    index: SnapshotIndex
     queue: str
 
-    def forecaster(self, each: Resources, executors: int) -> YarnForecaster:
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.index.snapshot
+
+    def forecaster(self, each: Resources, executors: int) -> Forecaster:
         application, asking = self.starving.application, self.starving.asking
         driver = application.allocated.minus(asking.each.times(self.starving.started))
         denied = self.view.denied_queues
         demand = Demand(self.queue, asking.partition, application.user, driver, each, executors)
         labels = (name for name, usage in application.usage.items() if usage.driver.memory_mib)
         demand = replace(demand, denied_queues=denied, driver_partition=next(labels, None))
-        return YarnForecaster(self.snapshot, demand)
+        return self.index.forecaster(demand)
 
     def forecast(self, each: Resources, executors: int) -> Forecast:
         queue, partition = self.snapshot.queues[self.queue], self.starving.asking.partition
@@ -148,7 +150,9 @@ class _Room:
             self.forecaster(asking.each, wanted), self.view.policy, place
         ):
             if each.partition == asking.partition:
-                name = submit_name(self.snapshot, self.snapshot.queues[each.queue])
+                name = self.index.scheduler.submit_name(
+                    self.snapshot, self.snapshot.queues[each.queue]
+                )
                 words, code = in_new_session({FIELD_SETTINGS["queue"]: name})
                 return Fix(f"{describe_alternative(self.snapshot, each)} {words}", code)
         return Fix("Wait for room, or stop another application of yours.")

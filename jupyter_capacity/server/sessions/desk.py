@@ -7,11 +7,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused
-from jupyter_capacity.admission.waiting import admit_when_free
-from jupyter_capacity.clusters.yarn.applications import Application
+from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused, for_program
 from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.kernel.sent_source import stop_expression
+from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.errors import CapacityError, Conflict
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Verdict
@@ -209,7 +208,7 @@ class Desk:
         if not question.waits:
             return await admissions.verdict(caller, inquiry)
         try:
-            admission = await admit_when_free(admissions, caller, inquiry, question.timeout)
+            admission = await admissions.admit(caller, for_program(inquiry, question.timeout))
         except Refused as refusal:
             return refusal.verdict
         record.claim = admission.tag

@@ -9,8 +9,8 @@ from typing import Literal
 from msgspec import Struct
 
 from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused
-from jupyter_capacity.clusters.yarn.applications import Application
 from jupyter_capacity.concurrency import shared_task
+from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.errors import CapacityError, TooMany
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.listing import Listings
@@ -95,7 +95,7 @@ class SparkSession:
         return self.tag in self._record.session_verdicts
 
     async def close(self, state: State, message: str | None = None) -> None:
-        """It will get no more of the cluster."""
+        """Releases its reservation."""
         self.state, self.message = state, message or wording.MESSAGE_BY_STATE[state]
         self.is_judged.set()
         await self._admissions.release(self._caller, self.tag)
@@ -183,7 +183,7 @@ class SparkSession:
             self.message = wording.not_started(verdict, self.state == "held", self.is_submitted)
         elif (
             application
-            and application.state == "RUNNING"
+            and application.is_running
             and (
                 application.containers > executors
                 # Dynamic allocation gives back the executors that it has no work for.

@@ -1,7 +1,6 @@
 """What the note under a cell says."""
 
-from jupyter_capacity.clusters.yarn.applications import Application
-from jupyter_capacity.clusters.yarn.diagnostics import problems_of
+from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.model.wording import count
 from jupyter_capacity.spark.request import Request
@@ -27,7 +26,7 @@ def not_started(verdict: Verdict, is_held: bool, was_tried: bool) -> str:
 
 
 def under_way(verdict: Verdict, application: Application | None, executors: int) -> str:
-    if application and application.state == "RUNNING":
+    if application and application.is_running:
         started = max(application.containers - 1, 0)
         return f"Started: {started:,} of {count(executors, 'executor')}. {verdict.message}"
     if verdict.outcome == "wait":
@@ -38,7 +37,7 @@ def under_way(verdict: Verdict, application: Application | None, executors: int)
 
 
 def why_yarn_holds(application: Application | None) -> str | None:
-    problems = problems_of(application) if application else ()
+    problems = application.problems if application else ()
     return next((each.message for each in problems if each.code == "waiting"), None)
 
 

@@ -1,5 +1,7 @@
 """The routes for verdicts and waits."""
 
+import math
+from dataclasses import replace
 from typing import Annotated, ClassVar
 
 from msgspec import Meta
@@ -32,8 +34,7 @@ _HOLD = Parameter(
     "hold",
     "query",
     bool,
-    "While the wait lasts, delay the reply by about a second. A page can then poll in a loop "
-    "without timers, which browsers slow down in hidden tabs.",
+    "While the wait lasts, delay the reply by about a second, for a client without a timer.",
 )
 
 
@@ -68,7 +69,8 @@ class WaitsHandler(AdmissionsHandler):
         Poll the wait until it is `ready`, then start the kernel with the same request plus
         `wait_id`. A wait that is not polled for 20 seconds is dropped.
         """
-        return await self.admissions.join(*await self.read_inquiry(), in_line=True)
+        caller, inquiry = await self.read_inquiry()
+        return await self.admissions.join(caller, replace(inquiry, wait_seconds=math.inf))
 
 
 class WaitHandler(AdmissionsHandler):
@@ -78,8 +80,12 @@ class WaitHandler(AdmissionsHandler):
     @operation(parameters=[_HOLD], raises=[NotFound])
     async def get(self, wait_id: str) -> Wait:
         """Poll a wait, which keeps it alive."""
+        wait = await self.admissions.poll(self.caller(), wait_id)
         hold = self.get_query_argument(_HOLD.name, "").lower() in ("true", "1")
-        return await self.admissions.poll(self.caller(), wait_id, hold=hold)
+        if hold and wait.state == "waiting":
+            await wait.pause()
+            return await self.admissions.poll(self.caller(), wait_id)
+        return wait
 
     @operation()
     async def delete(self, wait_id: str) -> None:

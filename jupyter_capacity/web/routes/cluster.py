@@ -9,9 +9,8 @@ from msgspec import Struct
 
 from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.view import View
-from jupyter_capacity.clusters.snapshots import SnapshotCache, Status
-from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
-from jupyter_capacity.clusters.yarn.forecast.forecaster import YarnForecaster
+from jupyter_capacity.clusters.base import Cluster
+from jupyter_capacity.clusters.snapshots import Status
 from jupyter_capacity.judging.preview import (
     Comparison,
     PreviewRow,
@@ -29,7 +28,7 @@ from jupyter_capacity.policy.document import (
     policy_of,
 )
 from jupyter_capacity.policy.rules import Policy, names_kernel
-from jupyter_capacity.queues.holders.lists import HolderLists, IdleHolders
+from jupyter_capacity.queues.holders import HolderLists, IdleHolders
 from jupyter_capacity.queues.table import judged_rows
 from jupyter_capacity.records.database import Database
 from jupyter_capacity.records.replay import PastWeek
@@ -52,7 +51,7 @@ class Connection(Struct):
     state_problem: str | None
     """Why the state file cannot be used, and where the records are meanwhile."""
     state_loss: str | None
-    """When records were lost with a deleted or emptied state file. A restart clears it."""
+    """Which records were lost, as with a deleted state file. A restart clears it."""
 
 
 class Preview(Struct):
@@ -70,24 +69,24 @@ class Preview(Struct):
 
 class ConnectionHandler(JsonHandler):
     path = "connection"
-    snapshots: SnapshotCache
+    cluster: Cluster
     database: Database
-    client: ResourceManagerClient | None
 
     @operation()
     async def get(self) -> Connection:
         """The state of this server's or the service's connection to the cluster and its file."""
-        reading, state_problem = await asyncio.gather(self.snapshots.get(), self.database.check())
-        snapshot, error = reading.snapshot, self.snapshots.last_error
+        snapshots = self.cluster.snapshots
+        reading, state_problem = await asyncio.gather(snapshots.get(), self.database.check())
+        snapshot, error = reading.snapshot, snapshots.last_error
         return Connection(
             status=reading.status,
-            resource_manager=self.client.active_url if self.client else None,
+            resource_manager=self.cluster.active_address,
             version=snapshot.version if snapshot else None,
             scheduler=snapshot.scheduler if snapshot else None,
             simulated=bool(snapshot and snapshot.simulated),
             last_read_at=reading.read_at,
             last_error=error.message if error else None,
-            last_error_at=self.snapshots.last_error_at,
+            last_error_at=snapshots.last_error_at,
             last_error_code=error.code if error else None,
             state_problem=state_problem,
             state_loss=self.database.loss,
@@ -109,10 +108,10 @@ class PreviewHandler(JsonHandler):
         names = await self.kernel_names() if globs else []
         unmatched = [g for g in globs if names and not any(names_kernel(g, e) for e in names)]
         preview = Preview(view.reading.status, [], [], None, past_week, unmatched)
-        if snapshot := view.reading.snapshot:
-            comparison = await asyncio.to_thread(_compare, snapshot, view, draft)
+        if index := view.index:
+            comparison = await asyncio.to_thread(_compare, index.snapshot, view, draft)
             preview.rows, preview.unmatched_rules = comparison
-            forecaster = YarnForecaster(snapshot, Demand(""))
+            forecaster = index.forecaster(Demand(""))
             preview.default_queue_problem = default_queue_problem(
                 forecaster, draft["default_queue"]
             )

@@ -7,8 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from jupyter_capacity.model import errors
-from jupyter_capacity.policy.document import InvalidPolicy, PolicyDocument, check_document
-from jupyter_capacity.policy.editing import Origins
+from jupyter_capacity.policy.document import InvalidPolicy, Origins, PolicyDocument, check_document
 from jupyter_capacity.policy.history import Version, read_history
 from jupyter_capacity.policy.state import PolicyState
 from jupyter_capacity.policy.store import PolicyStore, Writer

@@ -2,91 +2,24 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable
-from typing import Annotated, NamedTuple
 
 import msgspec
-from msgspec import Meta, Struct
 
 from jupyter_capacity.admission.view import View
-from jupyter_capacity.model.validation import about
-from jupyter_capacity.queues.paging import Catalogue, Viewport, describe_window
-from jupyter_capacity.queues.table import Queues, describe_queues, on_any_row
+from jupyter_capacity.queues.paging import WindowQuery, describe_window
+from jupyter_capacity.queues.table import Queues, on_any_row
 from jupyter_capacity.spark.layers.job import Job
-from jupyter_capacity.spark.request import MAX_NAME_LENGTH, Request, parse_size
+from jupyter_capacity.spark.request import Request, parse_size
 from jupyter_capacity.web.operation import Parameter, operation
 from jupyter_capacity.web.routes.admissions import ABOUT_THE_KERNEL, AdmissionsHandler
 
-_MAX_ROWS = 200
-_SIZES_KEPT = 4
 _SIZE_PARAMETERS = set(Request.__struct_fields__) - {"queue", "partition"}
-
-_Text = Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
-
-
-class WindowQuery(Struct):
-    limit: Annotated[
-        Annotated[int, Meta(ge=1, le=_MAX_ROWS)] | None,
-        about("give only this many rows; without it, all rows and no `window`"),
-    ] = None
-    offset: Annotated[int, Meta(ge=0), about("the first row to give")] = 0
-    filter: Annotated[_Text, about("words that a row's queue or partition must hold")] = ""
-    picked_queue: Annotated[_Text, about("a queue whose row is wanted too")] = ""
-    picked_partition: Annotated[_Text | None, about("its partition; absent is its own")] = None
-
-
-class _EncodedTable(NamedTuple):
-    json: bytes
-    """With a null age, which comes first."""
-    etag: str
-
-    @classmethod
-    def of(cls, queues: Queues) -> "_EncodedTable":
-        queues.age_seconds = None
-        json = msgspec.json.encode(queues)
-        return cls(json, f'W/"{hashlib.sha256(json).hexdigest()[:32]}"')
-
-    def with_age(self, age_seconds: float | None) -> bytes:
-        return self.json.replace(b"null", msgspec.json.encode(age_seconds), 1)
-
-
-class QueueTables:
-    """Goes through all queues once per view, in a thread."""
-
-    def __init__(self) -> None:
-        self._tables: tuple[View, dict[Job, _EncodedTable]] | None = None
-        self._catalogue: tuple[View, Catalogue] | None = None
-        # One at a time: each busy thread takes turns with the event loop for the interpreter.
-        self._building = asyncio.Lock()
-
-    async def whole(
-        self, view: View, size: Job, is_abandoned: Callable[[], bool]
-    ) -> _EncodedTable | None:
-        async with self._building:
-            if self._tables is None or not view.shows_the_same_as(self._tables[0]):
-                self._tables = view, {}
-            tables = self._tables[1]
-            if (table := tables.pop(size, None)) is None:
-                if is_abandoned():
-                    return None
-                table = await asyncio.to_thread(
-                    lambda: _EncodedTable.of(describe_queues(view, size))
-                )
-            tables[size] = table
-            if len(tables) > _SIZES_KEPT:
-                del tables[next(iter(tables))]
-            return table
-
-    async def window(self, view: View, size: Job, viewport: Viewport) -> _EncodedTable:
-        async with self._building:
-            if self._catalogue is None or not view.shows_the_same_as(self._catalogue[0]):
-                self._catalogue = view, await asyncio.to_thread(Catalogue, view)
-            return _EncodedTable.of(describe_window(view, size, self._catalogue[1], viewport))
 
 
 class QueuesHandler(AdmissionsHandler):
     path = "queues"
-    tables: QueueTables
+    building: asyncio.Lock
+    """One table at a time: each busy thread competes with the event loop for the interpreter."""
     _is_abandoned = False
 
     @operation(
@@ -110,33 +43,33 @@ class QueuesHandler(AdmissionsHandler):
         """
         given = _SIZE_PARAMETERS & self.request.query_arguments.keys()
         size = parse_size({name: self.get_query_argument(name) for name in sorted(given)})
-        viewport = self._viewport()
+        window = self.query(WindowQuery) if self.get_query_argument("limit", "") else WindowQuery()
+        # Here an empty parameter is the default partition.
+        window.picked_partition = self.get_query_argument("picked_partition", None)
         caller, inquiry = await self.inquire(on_any_row(size))
         view = await self.admissions.view(caller, own=inquiry.own)
-        if viewport:
-            table = await self.tables.window(view, inquiry.job, viewport)
-        elif whole := await self.tables.whole(view, inquiry.job, lambda: self._is_abandoned):
-            table = whole
-        else:
-            return
+        async with self.building:
+            if self._is_abandoned:
+                return
+            table, etag = await asyncio.to_thread(_encoded, view, inquiry.job, window)
         age_seconds = view.reading.age_seconds
-        self.set_header("ETag", table.etag)
+        self.set_header("ETag", etag)
         self.set_header("Cache-Control", "no-cache")
         if age_seconds is not None:
             self.set_header("Capacity-Age", str(age_seconds))
         if self.check_etag_header():
             self.reply(None, 304)
         else:
-            self.finish(table.with_age(age_seconds))
+            self.finish(table.replace(b"null", msgspec.json.encode(age_seconds), 1))
 
     def on_connection_close(self) -> None:
         self._is_abandoned = True
         super().on_connection_close()
 
-    def _viewport(self) -> Viewport | None:
-        if not self.get_query_argument("limit", ""):
-            return None
-        asked = self.query(WindowQuery)
-        # Here an empty parameter is the default partition.
-        partition = self.get_query_argument("picked_partition", None)
-        return Viewport(asked.limit or 0, asked.offset, asked.filter, asked.picked_queue, partition)
+
+def _encoded(view: View, job: Job, window: WindowQuery) -> tuple[bytes, str]:
+    """The table with a null age, which is its first field, and its ETag."""
+    queues = describe_window(view, job, window)
+    queues.age_seconds = None
+    table = msgspec.json.encode(queues)
+    return table, f'W/"{hashlib.sha256(table).hexdigest()[:32]}"'

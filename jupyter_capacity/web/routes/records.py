@@ -8,10 +8,11 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from jupyter_capacity.admission.activity import Activity
+from jupyter_capacity.admission.activity import Activity, activity_of, end_entry
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.model.errors import InvalidInput, Unavailable
+from jupyter_capacity.model.errors import Forbidden, InvalidInput, NotFound, Unavailable
 from jupyter_capacity.model.snapshot import ROOT
+from jupyter_capacity.model.wording import printable
 from jupyter_capacity.records.decisions import Decision, DecisionFilter
 from jupyter_capacity.records.usage import Period, Usage
 from jupyter_capacity.web.handler import JsonHandler
@@ -120,7 +121,29 @@ class ActivityHandler(_RecordsHandler):
         # Only a new reading ends the reservations that YARN already shows.
         await self.admissions.view(self.caller())
         audience = self.audience()
-        return self.admissions.activity(lambda caller: audience.name_of(caller.user))
+        return activity_of(
+            self.admissions.ledger,
+            lambda caller: audience.name_of(caller.user),
+            may_end=audience.scope != "own",
+        )
+
+
+class ActivityEntryHandler(_RecordsHandler):
+    path = "activity/{id}"
+    cost = 1
+
+    @operation(raises=[NotFound])
+    async def delete(self, id: str) -> None:
+        """End a wait or a reservation. With the service, only an administrator may.
+
+        A waiter is refused with `wait_ended`. A kernel that has started goes on running.
+        """
+        if self.audience().scope == "own":
+            raise Forbidden("forbidden", "Only an administrator may end a wait or a reservation.")
+        owner, state = end_entry(self.admissions.ledger, id), self.admissions.state
+        names = (printable(each or "this server") for each in (self.caller().user, owner))
+        state.decisions.log.info("%s ended a wait or a reservation of %s.", *names)
+        await state.database.flush()
 
 
 class UsageHandler(_RecordsHandler):

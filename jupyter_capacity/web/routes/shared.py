@@ -1,9 +1,8 @@
 """The routes that belong where admission runs: in the service if there is one, else the server."""
 
 from jupyter_capacity.admission.local import LocalAdmissions
-from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.policy.store import PolicyStore
-from jupyter_capacity.queues.holders.lists import HolderLists
+from jupyter_capacity.queues.holders import HolderLists
 from jupyter_capacity.web.handler import JsonHandler
 from jupyter_capacity.web.routes import cluster, policy, records
 
@@ -17,6 +16,7 @@ _OF_THE_RECORDS = (
     records.DecisionsHandler,
     records.ExportHandler,
     records.ActivityHandler,
+    records.ActivityEntryHandler,
     records.UsageHandler,
 )
 SHARED_HANDLERS = (
@@ -32,7 +32,6 @@ def shared_routes(
     holders: HolderLists,
     policies: PolicyStore,
     administrators: policy.Administrators,
-    client: ResourceManagerClient | None,
 ) -> dict[type[JsonHandler], dict[str, object]]:
     """Each of `SHARED_HANDLERS`, with its collaborators."""
     return {
@@ -42,9 +41,8 @@ def shared_routes(
         },
         **{each: {"admissions": admissions} for each in _OF_THE_RECORDS},
         cluster.ConnectionHandler: {
-            "snapshots": admissions.snapshots,
+            "cluster": admissions.cluster,
             "database": admissions.state.database,
-            "client": client,
         },
         cluster.IdleHoldersHandler: {"holders": holders},
     }

@@ -7,8 +7,8 @@ from xml.sax.saxutils import escape
 import pytest
 from requests_mock import ANY
 
-from jupyter_capacity.cli.blind_spots import blind_spots
 from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.clusters.yarn.doctor import blind_spots
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import Resources

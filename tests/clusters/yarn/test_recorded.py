@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from jupyter_capacity.admission.claims import with_claims
+from jupyter_capacity.clusters.use import with_claims
 from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.model.demand import Demand

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 from requests_mock import ANY
 
-from jupyter_capacity.clusters.assess import assess
+from jupyter_capacity.clusters.index import SnapshotIndex
 from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
+from jupyter_capacity.clusters.yarn.scheduler import YarnScheduler
 from jupyter_capacity.hub.packing import pack, unpack
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.spark.layers.job import Job
@@ -53,5 +54,7 @@ def test_the_verdict_is_what_yarn_did(name, requests_mock, tmp_path):
         ClusterReader(ResourceManagerClient([HOST]), [tmp_path]).read(),
         recording["user"],
     )
-    copy = unpack(pack(snapshot, lambda name: name.encode().hex()), user.encode().hex(), user)
-    assert assess(copy, job, Policy(), user=user) == assess(snapshot, job, Policy(), user=user)
+    packed = pack(snapshot, lambda name: name.encode().hex())
+    copy = unpack(packed, user.encode().hex(), user, type(snapshot))
+    sent, read = (SnapshotIndex(YarnScheduler(), each, Policy()) for each in (copy, snapshot))
+    assert sent.assess(job, user=user) == read.assess(job, user=user)

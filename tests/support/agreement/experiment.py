@@ -1,15 +1,15 @@
 """Asks for one scenario's verdict, then submits it for real."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
 import requests
 from yarn_api_client import ResourceManager
 
-from jupyter_capacity.clusters.assess import assess, queue_of
+from jupyter_capacity.clusters.index import SnapshotIndex
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
-from jupyter_capacity.model.forecast import QueueNotFound
+from jupyter_capacity.clusters.yarn.scheduler import YarnScheduler
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.spark.containers import demand_of
@@ -97,11 +97,14 @@ def run(cluster: HadoopCluster, scenario: Scenario, quiet_seconds: float) -> Res
 
 
 def judge(reader: ClusterReader, job: Job, user: str) -> Judgement:
-    snapshot, denied = reader.read(), frozenset[str]()
-    with suppress(QueueNotFound):
-        path = queue_of(snapshot, job, user).path
-        denied = frozenset([path] if reader.may_submit(path, user) is False else [])
-    return assess(snapshot, job, _POLICY, user=user, denied_queues=denied)
+    index = SnapshotIndex(YarnScheduler(), reader.read(), _POLICY)
+    judgement = index.assess(job, user=user)
+    path = judgement.verdict.queue
+    if (judgement.claim or path in index.snapshot.queues) and reader.may_submit(
+        path, user
+    ) is False:
+        return index.assess(job, user=user, denied_queues=frozenset([path]))
+    return judgement
 
 
 def _gateway_allows(cluster: HadoopCluster, verdict: Verdict) -> bool:

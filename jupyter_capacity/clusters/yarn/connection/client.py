@@ -12,8 +12,8 @@ from jupyter_capacity.clusters.yarn.connection.address import parse_address
 from jupyter_capacity.clusters.yarn.connection.auth import Credentials
 from jupyter_capacity.clusters.yarn.connection.deadline import Deadline, ExtensibleDeadline
 from jupyter_capacity.clusters.yarn.connection.endpoint import Endpoint, Params
-from jupyter_capacity.clusters.yarn.connection.failures import NotOffered, Standby, combine
-from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.clusters.yarn.connection.failures import Standby, combine
+from jupyter_capacity.model.errors import ClusterError, NotOffered
 
 __all__ = ["Deadline", "MisconfiguredClient", "NotOffered", "ResourceManagerClient"]
 

@@ -16,7 +16,7 @@ import urllib3
 
 from jupyter_capacity.clusters.yarn.connection.address import Address
 from jupyter_capacity.clusters.yarn.connection.transport import ReplyTooLarge
-from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.errors import ClusterError, NotOffered
 
 _CHECK_ADDRESS = "Check that the address is the ResourceManager's web address (often port 8088)."
 _USE_SUB_CLUSTER = (
@@ -24,14 +24,6 @@ _USE_SUB_CLUSTER = (
     "these users' jobs."
 )
 _MOST_HOSTS_NAMED = 3
-
-
-class NotOffered(ClusterError):
-    """A working ResourceManager declined a request: HTTP 400, 403, 404 or 405."""
-
-    def __init__(self, code: str, message: str, status: int) -> None:
-        super().__init__(code, message)
-        self.status = status
 
 
 class Standby(ClusterError):

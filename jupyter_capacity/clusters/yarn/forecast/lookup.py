@@ -29,11 +29,6 @@ def queue_meant_by(snapshot: YarnSnapshot, name: str) -> Queue | None:
     return snapshot.queues[paths[0]] if len(paths) == 1 else None
 
 
-def is_same_queue(one: str, other: str) -> bool:
-    """Either may be a short name."""
-    return f".{one}".endswith(f".{other}") or f".{other}".endswith(f".{one}")
-
-
 def existing_queue(snapshot: YarnSnapshot, name: str) -> Queue | None:
     """The one that the scheduler takes this name for, leaving placement rules aside."""
     if snapshot.ignores_queue_names:

@@ -270,10 +270,10 @@ def test_the_command_line_reads_the_servers_configuration(tmp_path):
         json.dumps({"CapacityApp": {"user": "analyst", "policy_file": "/etc/policy.toml"}})
     )
     settings = load_settings()
-    assert settings.require_client().urls == ["http://rm:8088"]
+    assert settings.require_cluster().addresses == ["http://rm:8088"]
     assert (settings.user, settings.deadline_seconds) == ("analyst", 3)
     assert settings.policy_file == "/etc/policy.toml"
-    assert load_settings(["a", "b"]).require_client().urls == ["http://a", "http://b"]
+    assert load_settings(["a", "b"]).require_cluster().addresses == ["http://a", "http://b"]
 
 
 @pytest.mark.parametrize(
@@ -288,7 +288,7 @@ def test_the_command_line_reads_the_servers_configuration(tmp_path):
 def test_the_command_line_reports_a_bad_configuration(tmp_path, line, cause):
     (tmp_path / "jupyter/jupyter_server_config.py").write_text(line)
     with pytest.raises(ClusterError) as raised:
-        load_settings().require_client()
+        load_settings().require_cluster()
     assert cause in raised.value.message
     assert "secret" not in raised.value.message
 

@@ -6,7 +6,7 @@ import pytest
 
 from jupyter_capacity.cli.main import main
 from jupyter_capacity.records.database import Database
-from tests.admission.damage import damage_page, make_read_only
+from tests.support.damage import damage_page, make_read_only
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import shutil
 import sqlite3
 import threading
@@ -11,19 +12,21 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from msgspec import Struct
 
 from jupyter_capacity.admission.interface import Inquiry
-from jupyter_capacity.hub.messages import Profile
+from jupyter_capacity.hub.client.link import ServiceLink
 from jupyter_capacity.model.errors import Unavailable
 from jupyter_capacity.records import database, files, storage
 from jupyter_capacity.records.database import Database
 from jupyter_capacity.records.decisions import DecisionFilter
 from jupyter_capacity.records.files import SCHEMA_VERSION
-from jupyter_capacity.records.kept import Kept
+from jupyter_capacity.records.rows import StoredRows
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.testing import GIB
-from tests.admission.damage import (
+from tests.support.admissions import ONE, THREE, TWO, activity_in, asking, held
+from tests.support.damage import (
     PAGE_BYTES,
     damage_page,
     execute,
@@ -31,7 +34,6 @@ from tests.admission.damage import (
     overwrite,
     truncate,
 )
-from tests.admission.jobs import ONE, THREE, TWO, asking, held
 from tests.support.harness import eventually
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "state"
@@ -53,12 +55,22 @@ FAULTS = {
 UNREADABLE = ("the header", "a later release")
 
 
+class Text(Struct):
+    text: str
+
+
+def stored_texts(file):
+    found = []
+    StoredRows(file, "text", Text, found.extend)
+    return [each.text for each in found]
+
+
 async def users_on_record(admissions):
     return [each.user for each in reversed(await admissions.decisions(DecisionFilter(), 10))]
 
 
 def users_in_line(admissions):
-    return [each.user for each in admissions.activity(lambda caller: caller.name).waits]
+    return [each.user for each in activity_in(admissions).waits]
 
 
 @pytest.mark.parametrize("when", ["at start", "while running"])
@@ -81,8 +93,8 @@ def test_a_faulty_file_is_reported_left_alone_and_loses_nothing_readable(
         simulated_cluster.fill("research", partition="gpu")
         async with hub_admissions() as admissions:
             await admissions.admit(ONE, asking())
-            gpu = Inquiry(Job(Request("research", "gpu")))
-            await admissions.join(THREE, gpu, in_line=True)
+            gpu = Inquiry(Job(Request("research", "gpu")), wait_seconds=math.inf)
+            await admissions.join(THREE, gpu)
             await admissions.state.usage.finish()
             assert await admissions.state.database.check() is None
             if when == "while running":
@@ -98,7 +110,7 @@ def test_a_faulty_file_is_reported_left_alone_and_loses_nothing_readable(
             assert state_file.read_bytes() == spoilt
             state_file.unlink()
             assert await admissions.state.database.check() is None
-            assert admissions.state.database.loss is None
+            assert bool(admissions.state.database.loss) == (loses_wait and not loses_holds)
         assert list(state_file.parent.glob("*.fallback")) == []
         async with hub_admissions() as admissions:
             assert await found(admissions) == expected
@@ -137,7 +149,7 @@ def test_a_damaged_page_costs_only_its_own_rows(state_file, row):
     async def write():
         file = Database(state_file, LOG)
         for number in range(300):
-            Kept(file, "text", str).put(str(number), f"<{number}>" + " " * 300)
+            StoredRows(file, "text", Text, list).put(str(number), Text(f"<{number}>" + " " * 300))
         file.write("UPDATE kept SET rowid = rowid + 1000000")
         await file.close()
 
@@ -146,7 +158,7 @@ def test_a_damaged_page_costs_only_its_own_rows(state_file, row):
     start = data.rindex(b"<%d>" % row) // PAGE_BYTES * PAGE_BYTES
     overwrite(state_file, start, bytes(PAGE_BYTES))
     file = Database(state_file, LOG)
-    left = [int(each.strip("<> ")) for each in Kept(file, "text", str).load()]
+    left = [int(each.strip("<> ")) for each in stored_texts(file)]
     assert (bool(file.problem), row in left, left == sorted(left)) == (True, False, True)
     assert len(left) >= 300 - PAGE_BYTES // 300
 
@@ -201,13 +213,13 @@ def test_an_unreachable_folder_is_used_once_it_is_there(tmp_path):
     async def scenario():
         (tmp_path / "folder").touch()
         file = Database(tmp_path / "folder" / "state", LOG)
-        Kept(file, "text", str).put("key", "value")
+        StoredRows(file, "text", Text, list).put("key", Text("value"))
         assert "Records are in memory" in await file.check()
         (tmp_path / "folder").unlink()
         await file.close()
 
     asyncio.run(scenario())
-    assert Kept(Database(tmp_path / "folder" / "state", LOG), "text", str).load() == ["value"]
+    assert stored_texts(Database(tmp_path / "folder" / "state", LOG)) == ["value"]
 
 
 def test_a_hung_disk_is_reported_and_gets_the_records_afterwards(hub_admissions, monkeypatch):
@@ -257,17 +269,20 @@ def test_what_a_file_held_that_was_locked_at_the_start_counts_once_it_is_free(
 ):
     monkeypatch.setattr(files, "_LOCK_SECONDS", 0.05)
     simulated_cluster.fill("research", partition="gpu")
-    gpu, both = Inquiry(Job(Request("research", "gpu"))), ([19, 19], ["three", "two"])
+    gpu, both = (
+        Inquiry(Job(Request("research", "gpu")), wait_seconds=math.inf),
+        ([19, 19], ["three", "two"]),
+    )
 
     async def scenario():
         async with hub_admissions() as admissions:
             await admissions.admit(ONE, asking())
-            await admissions.join(THREE, gpu, in_line=True)
+            await admissions.join(THREE, gpu)
         with closing(sqlite3.connect(state_file)) as other:
             other.execute("BEGIN EXCLUSIVE")
             async with hub_admissions() as admissions:
                 await admissions.admit(TWO, asking())
-                await admissions.join(TWO, gpu, in_line=True)
+                await admissions.join(TWO, gpu)
             async with hub_admissions() as admissions:
                 assert (held(admissions), users_in_line(admissions)) == ([19], ["two"])
                 other.rollback()
@@ -334,14 +349,37 @@ def test_version_1_of_the_state_file_opens_whole(hub_admissions, state_file, clo
                 ("two", "refused", 96.67),
                 ("one", "allowed", 65),
             ]
-            activity = admissions.activity(lambda caller: caller.name)
+            activity = activity_in(admissions)
             assert [(each.user, each.memory_mib) for each in activity.reservations] == [
                 ("one", 19 * GIB)
             ]
-            assert [(e.user, e.position) for e in activity.waits] == [("two", 1), ("three", 2)]
+            assert [(e.user, e.position, e.seconds_left) for e in activity.waits] == [
+                ("two", 1, None),
+                ("three", 2, None),
+            ]
             day = await admissions.state.usage.of(("root.sandbox", ""), "day")
             assert (set(day.used_percent), sum(day.refusals)) == ({None, 65}, 1)
-            [profile] = Kept(admissions.state.database, "profile", Profile).load()
-            assert profile.policy_text == 'when_unknown = "refuse"\n'
+            link = ServiceLink("", admissions.state.database, LOG)
+            assert link.policy.defaults.when_unknown == "refuse"
+            assert admissions.state.database.loss is None
 
     asyncio.run(scenario())
+
+
+def test_a_row_that_cannot_be_read_is_reported_and_left_in_the_file(hub_admissions, state_file):
+    async def scenario():
+        async with hub_admissions() as admissions:
+            for caller in (ONE, TWO):
+                await admissions.admit(caller, asking())
+        rename = (
+            "UPDATE kept SET body = replace(body, 'executors', 'workers') WHERE key LIKE 'one/%'"
+        )
+        execute(state_file, rename)
+        async with hub_admissions() as admissions:
+            assert held(admissions) == [19]
+            assert (
+                "A reservation in the state file cannot be read" in admissions.state.database.loss
+            )
+
+    asyncio.run(scenario())
+    assert b"workers" in state_file.read_bytes()

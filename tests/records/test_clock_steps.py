@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from jupyter_capacity.records.decisions import DAY_SECONDS, DecisionFilter
-from tests.admission.jobs import ONE, THREE, TWO, asking, held
+from tests.support.admissions import ONE, THREE, TWO, activity_in, asking, held, when_free
 
 HOUR = 3600
 EIGHT_DAYS = 8 * DAY_SECONDS
@@ -34,10 +34,10 @@ def test_reservations_and_waits_last_their_own_time(hub_admissions, clock, step)
     async def scenario():
         async with hub_admissions(reservation_seconds=15) as admissions:
             await admissions.admit(ONE, asking(executors=6))
-            wait = await admissions.join(TWO, asking(), in_line=True)
+            wait = await admissions.join(TWO, when_free())
             clock.step = step
             assert (await admissions.poll(TWO, wait.id)).state == "waiting"
-            activity = admissions.activity(str)
+            activity = activity_in(admissions)
             ages = [each.age_seconds for each in activity.reservations + activity.waits]
             assert [abs(age) < 15 for age in ages] == [True, True]
             clock.ahead += 15
@@ -63,7 +63,7 @@ def test_a_brief_outage_stays_brief_and_keeps_the_line(hub_admissions, simulated
     async def scenario():
         async with hub_admissions() as admissions:
             simulated_cluster.fill("sandbox")
-            await admissions.join(TWO, asking(), in_line=True)
+            await admissions.join(TWO, when_free())
             simulated_cluster.fail()
             clock.step = EIGHT_DAYS
             assert (await admissions.verdict(THREE, asking())).code == "waiting_in_line"

@@ -1,4 +1,4 @@
-"""Counts admitted starts as use, for the moments before the cluster shows them."""
+"""A snapshot with more use, for starts that it does not show yet, or with less."""
 
 import heapq
 from collections.abc import Iterable, Mapping
@@ -7,8 +7,9 @@ from itertools import chain, repeat
 
 from msgspec import structs
 
+from jupyter_capacity.model.application import Application, PartitionUse
 from jupyter_capacity.model.resources import NOTHING, Resources
-from jupyter_capacity.model.snapshot import Queue, Snapshot, User
+from jupyter_capacity.model.snapshot import Queue, Share, Snapshot, User
 from jupyter_capacity.model.verdict import Claim
 
 
@@ -108,3 +109,60 @@ def _rooms_after(
         for entry in passed:
             heapq.heappush(heap, entry)
     return tuple(room for _, room in heap)
+
+
+def without_applications(
+    snapshot: Snapshot, applications: Iterable[tuple[Application, Queue]]
+) -> Snapshot:
+    """Each comes with its queue."""
+    queues, partitions = dict(snapshot.queues), dict(snapshot.partitions)
+    for application, queue in applications:
+        for level in snapshot.lineage(queue):
+            queues[level.path] = _relieved(snapshot, queues[level.path], application)
+        for name, usage in application.usage.items():
+            if name in partitions and usage.used != NOTHING:
+                # The reply does not say which nodes hold the containers.
+                partitions[name] = replace(partitions[name], node_rooms=None)
+    return snapshot.with_use(queues, partitions)
+
+
+def _relieved(snapshot: Snapshot, queue: Queue, application: Application) -> Queue:
+    usage, users = application.usage, dict(queue.users)
+    shares = {
+        name: _share_without(snapshot, share, usage[name]) if name in usage else share
+        for name, share in queue.shares.items()
+    }
+    is_waiting = not application.containers
+    if user := users.get(application.user):
+        users[application.user] = structs.replace(
+            user,
+            used=_less(user.used, {name: each.used for name, each in usage.items()}),
+            drivers_used=_less(user.drivers_used, {k: each.driver for k, each in usage.items()}),
+            applications=max(user.applications - 1, 0),
+            waiting_applications=max(user.waiting_applications - is_waiting, 0),
+            wants_more=user.wants_more and user.applications > 1,
+        )
+    return structs.replace(
+        queue,
+        shares=shares,
+        users=users,
+        applications=max(queue.applications - 1, 0),
+        waiting_applications=max(queue.waiting_applications - is_waiting, 0),
+    )
+
+
+def _share_without(snapshot: Snapshot, share: Share, usage: PartitionUse) -> Share:
+    used, percent = share.used.minus(usage.used), share.used_percent
+    if percent is not None and share.cap is not None and used != share.used:
+        percent = min(percent, round(100 * snapshot.counted(used).share_of(share.cap), 2))
+    return structs.replace(
+        share,
+        used=used,
+        used_percent=percent,
+        pending=share.pending.minus(usage.pending),
+        drivers_used=share.drivers_used.minus(usage.driver),
+    )
+
+
+def _less(held: Mapping[str, Resources], freed: Mapping[str, Resources]) -> dict[str, Resources]:
+    return {name: each.minus(freed.get(name, NOTHING)) for name, each in held.items()}

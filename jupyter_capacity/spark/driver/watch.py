@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from jupyter_capacity.clusters.yarn.applications import Application
-from jupyter_capacity.clusters.yarn.connection.client import NotOffered, ResourceManagerClient
-from jupyter_capacity.clusters.yarn.spark_ui.api import SparkApi
-from jupyter_capacity.clusters.yarn.spark_ui.losses import Losses
+from jupyter_capacity.model.application import Application
+from jupyter_capacity.model.errors import NotOffered
 from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.spark.diagnosis.losses import killed_for_memory
 from jupyter_capacity.spark.diagnosis.memory import garbage_collection, spill
@@ -19,13 +17,15 @@ from jupyter_capacity.spark.diagnosis.partitions import too_few_partitions
 from jupyter_capacity.spark.diagnosis.replies import Executor, Job, Stage, seconds_of
 from jupyter_capacity.spark.diagnosis.skew import skew
 from jupyter_capacity.spark.diagnosis.stages import RunningStage
+from jupyter_capacity.spark.driver.api import SparkApi
+from jupyter_capacity.spark.driver.losses import Losses
 
 _MAX_STAGES = 2
 # A thread dump is the largest reply that we ask for.
 _STREAMS_CACHED_SECONDS = 30
 
 
-class Sight(NamedTuple):
+class Observation(NamedTuple):
     problems: Sequence[Problem] = ()
     oldest_job: int | None = None
     """Of those that run."""
@@ -39,8 +39,8 @@ class Sight(NamedTuple):
 class SparkWatch:
     """For one thread at a time. Raises `ClusterError`."""
 
-    def __init__(self, client: ResourceManagerClient, application_id: str) -> None:
-        self._api = SparkApi(client, application_id)
+    def __init__(self, api: SparkApi) -> None:
+        self._api = api
         self._losses = Losses(self._api)
         self._tasks_begun: int | None = None
         self._looked_at = -math.inf
@@ -48,7 +48,7 @@ class SparkWatch:
         self._past_jobs: list[Job] | None = None
         self._no_streams_at = -math.inf
 
-    def look(self, application: Application, idle_after_seconds: float) -> Sight:
+    def look(self, application: Application, idle_after_seconds: float) -> Observation:
         api = self._api
         api.begin()
         executors, jobs = api.executors(), api.running_jobs()
@@ -60,14 +60,14 @@ class SparkWatch:
             idle_seconds = 0.0
             with suppress(NotOffered):  # Then it is not known to be idle.
                 idle_seconds = self._idle_seconds(application, idle_after_seconds)
-            return Sight(problems, idle_seconds=idle_seconds, settings=api.settings())
+            return Observation(problems, idle_seconds=idle_seconds, settings=api.settings())
         oldest = min(jobs, key=lambda each: each.job_id)
         is_waiting = oldest.submission_time and any(each.waiting_tasks for each in stages)
         waited = api.now() - seconds_of(oldest.submission_time or "") if is_waiting else 0
-        return Sight(problems, oldest.job_id, waited, settings=api.settings())
+        return Observation(problems, oldest.job_id, waited, settings=api.settings())
 
     def idle_seconds(self, application: Application, at_least: float) -> float:
-        """Like `look`, for one who wants to know nothing else."""
+        """Only that figure of `look`, in fewer requests."""
         if time.monotonic() - self._worked_since < at_least:
             return 0
         self._api.begin()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from jupyter_capacity.clusters.yarn.applications import Application
+from jupyter_capacity.model.application import Application
 
 
 def known_to_yarn_as(accounts: Iterable[str | None]) -> frozenset[str]:
@@ -33,6 +33,8 @@ class Owner:
     """The account whose rights in YARN decide what may be shown."""
     sees_names: bool
     """By the site's setting."""
+    name: str = ""
+    """As the owner of reservations."""
 
     def kernel_of(self, application: Application) -> str | None:
         for each in self.kernels:

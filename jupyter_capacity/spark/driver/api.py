@@ -5,11 +5,11 @@ import time
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from jupyter_capacity.clusters.yarn.connection.client import NotOffered, ResourceManagerClient
-from jupyter_capacity.clusters.yarn.replies.decoding import decode
-from jupyter_capacity.model.errors import ClusterError
+import msgspec
+
+from jupyter_capacity.model.errors import ClusterError, NotOffered
 from jupyter_capacity.spark.diagnosis import replies
 from jupyter_capacity.spark.diagnosis.plans import Plan, read_plan
 from jupyter_capacity.spark.diagnosis.replies import Stage, seconds_of
@@ -30,9 +30,21 @@ class OverBudget(ClusterError):
     pass
 
 
+class DriverConnection(Protocol):
+    """How a kind of cluster reaches one application's driver."""
+
+    def renew_deadline(self) -> None: ...
+
+    def get(self, path: str, query: Mapping[str, str | int], *, as_text: bool) -> bytes:
+        """`path` is below the root of Spark's UI."""
+
+    def executor_output(self, attributes: Mapping[str, str]) -> str | None:
+        """The end of a lost executor's standard output. `attributes` are Spark's for it."""
+
+
 class SparkApi:
-    def __init__(self, client: ResourceManagerClient, application_id: str) -> None:
-        self.client = client
+    def __init__(self, connection: DriverConnection, application_id: str) -> None:
+        self.connection = connection
         self._id = application_id
         self._sent_at: deque[float] = deque(maxlen=MAX_REQUESTS_A_MINUTE)
         self._clock_offset: float | None = None
@@ -43,7 +55,7 @@ class SparkApi:
 
     def begin(self) -> None:
         """Starts a look: its requests share one deadline, and none is made twice."""
-        self.deadline = self.client.new_deadline()
+        self.connection.renew_deadline()
         self._running_tasks = {}
 
     def now(self) -> float:
@@ -124,16 +136,18 @@ class SparkApi:
         return self._get(f"{_path(stage)}/taskList", list[replies.Task], status=status, length=most)
 
     def _get(self, path: str, shape: type[T], **query: str | int) -> T:
-        return decode(self._fetch(f"/api/v1/applications/{self._id}{path}", query), shape)
+        body = self._fetch(f"/api/v1/applications/{self._id}{path}", query)
+        try:
+            return msgspec.json.decode(body, type=shape, strict=False)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            raise ClusterError("bad_reply", "The reply of Spark's driver cannot be read.") from None
 
     def _fetch(self, path: str, query: Mapping[str, str | int], *, as_text: bool = False) -> bytes:
         now = time.monotonic()
         if len(self._sent_at) == MAX_REQUESTS_A_MINUTE and now - self._sent_at[0] < 60:
             raise OverBudget("too_many_requests", "Spark's driver has been asked often enough.")
         self._sent_at.append(now)
-        query = {**query, "proxyapproved": "true"}
-        path = f"/proxy/{self._id}{path}"
-        return self.client.get_proxied(path, query, self.deadline, as_text=as_text)
+        return self.connection.get(path, query, as_text=as_text)
 
 
 def _path(stage: Stage) -> str:

@@ -1,12 +1,9 @@
-"""Gathers what Spark and the NodeManagers say about the executors and tasks that have died."""
+"""Gathers what Spark and the cluster say about the executors and tasks that have died."""
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
-from jupyter_capacity.clusters.yarn.spark_ui.api import SparkApi
-from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.spark.diagnosis.losses import (
     KILLED_BY_YARN,
     Shortage,
@@ -14,10 +11,9 @@ from jupyter_capacity.spark.diagnosis.losses import (
     shortage_of,
 )
 from jupyter_capacity.spark.diagnosis.replies import Executor, Job, Stage, seconds_of
+from jupyter_capacity.spark.driver.api import SparkApi
 
 _EXECUTOR = re.compile(r"Lost task \S+ in stage \S+ \(TID \d+\W+\S+,? executor (\d+)\)")
-_CONTAINER = re.compile(r"container_\w{1,80}")
-_NODE = re.compile(r"[\w.-]{1,253}:\d{1,5}")
 _PYTHON_STEP = "Python|InPandas|InArrow"
 _MAX_STAGES = 2
 _MAX_LOGS_AT_ONCE = 2
@@ -89,7 +85,8 @@ class Losses:
             if needs_its_log(loss.reason) and not loss.has_sought_output
         ]
         for key, loss in unread[:_MAX_LOGS_AT_ONCE]:
-            loss.output, loss.has_sought_output = self._output(attributes.get(key, {})), True
+            loss.output = self._api.connection.executor_output(attributes.get(key, {}))
+            loss.has_sought_output = True
         found = (
             shortage_of(each.reason, each.output, ran_python=self._ran_python(each, jobs))
             for each in self._by_executor.values()
@@ -110,13 +107,3 @@ class Losses:
         job = next((each for each in jobs if loss.stage.stage_id in each.stage_ids), None)
         plan = self._api.plan(job.job_id) if job else None
         return plan.has(_PYTHON_STEP) if plan else "api.python" in loss.stage.details
-
-    def _output(self, attributes: dict[str, str]) -> str | None:
-        node = f"{attributes.get('NM_HOST')}:{attributes.get('NM_PORT')}"
-        container = attributes.get("CONTAINER_ID", "")
-        if _NODE.fullmatch(node) and _CONTAINER.fullmatch(container):
-            with suppress(ClusterError):
-                path = f"/ws/v1/node/containers/{container}/logs/stdout"
-                body = self._api.client.get_from_node(node, path, {"size": -8192})
-                return body.decode(errors="replace")
-        return None

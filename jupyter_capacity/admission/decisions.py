@@ -1,9 +1,8 @@
 """Makes a decision of a judgement, for the record and the log."""
 
 import time
-import uuid
 
-from jupyter_capacity.admission.interface import Caller, Inquiry
+from jupyter_capacity.admission.interface import Caller, Inquiry, new_id
 from jupyter_capacity.model.verdict import Judgement, result_of
 from jupyter_capacity.model.wording import printable
 from jupyter_capacity.records.decisions import Decision, DecisionLog
@@ -39,6 +38,6 @@ def record(
         moment=inquiry.moment,
         account=caller.account,
         fullest_percent=judgement.fullest_percent,
-        id=inquiry.id or uuid.uuid4().hex,
+        id=inquiry.id or new_id(),
     )
     decisions.add(decision)

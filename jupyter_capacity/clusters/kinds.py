@@ -1,0 +1,17 @@
+"""The one place that chooses a kind of cluster, and so the only one that imports a kind."""
+
+from traitlets import Float
+
+from jupyter_capacity.clusters.base import Cluster
+from jupyter_capacity.clusters.yarn.cluster import YarnCluster
+from jupyter_capacity.clusters.yarn.connection.settings import ConnectionSettings
+
+
+class ClusterSettings(ConnectionSettings):
+    refresh_seconds = Float(
+        3, min=0, help="How long one read of the cluster serves every caller."
+    ).tag(config=True)
+
+    def open_cluster(self, *, has_many_users: bool = False) -> Cluster:
+        """Sends nothing and never raises: a bad configuration is the cluster's `problem`."""
+        return YarnCluster(self, self.refresh_seconds, has_many_users)

@@ -1,1 +1,0 @@
-"""A running Spark application's own figures, through YARN's web proxy. Everything here blocks."""

@@ -1,0 +1,1 @@
+"""A running application's own figures, from Spark's REST API. Everything here blocks."""
