@@ -30,4 +30,7 @@ def startup() -> Iterator[Row]:
 
 def _start(cluster: SimulatedCluster | None) -> tuple[float, float]:
     with jupyter(cluster) as server:
-        return cpu_ms(server), psutil.Process(server.process.pid).memory_info().rss / 2**20
+        figures = cpu_ms(server), psutil.Process(server.process.pid).memory_info().rss / 2**20
+        # Jupyter also starts when an extension has failed to load.
+        assert server.send("GET", "capacity/v1/connection").status == (200 if cluster else 404)
+        return figures
