@@ -3,10 +3,9 @@
 import os
 from dataclasses import replace
 
-from jupyter_capacity.functions.kernel.cancel import HOOK_MODULE
 from jupyter_capacity.functions.kernel.check import CheckOptions
-from jupyter_capacity.functions.origins import module_attribute
 from jupyter_capacity.functions.report import OWN_ENVIRONMENT
+from jupyter_capacity.kernel.sent_source import installed_channel
 
 
 def with_named_environment(options: CheckOptions) -> CheckOptions:
@@ -19,9 +18,8 @@ def with_named_environment(options: CheckOptions) -> CheckOptions:
 
 
 def _configured() -> dict[str, str]:
-    from_server = module_attribute(HOOK_MODULE, "setup")
-    if isinstance(from_server, dict) and "environments" in from_server:
-        return dict(from_server["environments"])
+    if channel := installed_channel():
+        return dict(channel.setup["environments"])
     from jupyter_capacity.hub.configuration import load_settings
 
     return dict(load_settings().section.get("target_environments", {}))

@@ -3,7 +3,6 @@
 import math
 import os
 import shlex
-import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ import msgspec
 
 from jupyter_capacity.admission.interface import Inquiry, for_program
 from jupyter_capacity.admission.interface import Refused as NotAdmitted
-from jupyter_capacity.kernel.sent_source import PACKAGE
+from jupyter_capacity.kernel.sent_source import installed_channel
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.kernel.verdicts import JobVerdict, Refused
 from jupyter_capacity.model.errors import CapacityError, Conflict, InvalidInput
@@ -63,9 +62,9 @@ def _ask(
     try:
         layers = _layers(given)
         job = with_queue(job_of(layers, parse_size(fields)), layers, "Pass queue=")
-        if link := sys.modules.get(f"{PACKAGE}.link"):
+        if channel := installed_channel():
             question = {"job": msgspec.to_builtins(job), "waits": waits, "timeout": timeout_seconds}
-            verdict = _ask_server(link, question | {"user": layers.user})
+            verdict = _ask_server(channel, question | {"user": layers.user})
         else:
             verdict = msgspec.to_builtins(_ask_cluster(job, layers.user, waits, timeout_seconds))
     except InvalidInput as error:
@@ -108,10 +107,10 @@ def _over_the_pick(command: Layers) -> Layers:
     return replace(command, given={**command.given, **pick.given, **own})
 
 
-def _ask_server(link: Any, question: dict[str, Any]) -> Any:
+def _ask_server(channel: Any, question: dict[str, Any]) -> Any:
     try:
-        answer = link.ask("job", question, _PATIENCE_SECONDS, may_last=True)
-    except link.NoAnswer:
+        answer = channel.ask("job", question, _PATIENCE_SECONDS, may_last=True)
+    except channel.NoAnswer:
         message = "The Jupyter server did not answer. Behind a gateway, keep the notebook open."
         raise Conflict("no_answer", message) from None
     if "error" in answer:

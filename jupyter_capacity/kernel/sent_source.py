@@ -1,47 +1,37 @@
-"""The expressions that put `hook/` into a kernel and call it. They add no name to the notebook."""
+"""The expression that sends `hook/` into a kernel and calls it. It adds no name to the notebook."""
 
-from collections.abc import Mapping
+import json
+import sys
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from jupyter_capacity.spark.settings import READ_SETTINGS
-from jupyter_capacity.spark.tags import MAX_TAGS, detached_tag, session_prefix
+_PACKAGE = "_jupyter_capacity_hook"
 
-PACKAGE = "_jupyter_capacity_hook"
 
-_SESSION_MODULE = f"__import__('sys').modules['{PACKAGE}.session']"
-ACTIVITY_EXPRESSION = f"{_SESSION_MODULE}.activity()"
-
-_BOOTSTRAP = f"""
-import sys, types
-if {PACKAGE!r} not in sys.modules:
-    package, link = types.ModuleType({PACKAGE!r}), types.ModuleType("{PACKAGE}.link")
-    package.__path__, package.link, link.__package__ = [], link, {PACKAGE!r}
-    exec(compile(sources.pop("link"), "<{PACKAGE}.link>", "exec"), vars(link))
-    sys.modules.update({{each.__name__: each for each in (package, link)}})
-    link.install(setup, sources)
-"""
+def read_sources(folder: Path) -> dict[str, str]:
+    """The source of every module under `folder`, by dotted name."""
+    return {
+        ".".join(file.relative_to(folder).with_suffix("").parts): file.read_text(encoding="utf-8")
+        for file in folder.rglob("*.py")
+    }
 
 
 @cache
 def hook_sources() -> dict[str, str]:
-    files = Path(__file__).with_name("hook").glob("[!_]*.py")
-    return {file.stem: file.read_text(encoding="utf-8") for file in files}
+    return read_sources(Path(__file__).with_name("hook"))
 
 
-def install_expression(kernel_id: str, tag: str, environments: Mapping[str, str]) -> str:
-    setup = {
-        "kernel_id": kernel_id,
-        "tag": tag,
-        "detached_tag": detached_tag(tag),
-        "session_prefix": session_prefix(tag),
-        "max_tags": MAX_TAGS,
-        "settings": sorted(READ_SETTINGS),
-        "environments": dict(environments),
-    }
-    scope = {"setup": setup, "sources": hook_sources()}
-    return f"__import__('builtins').exec({_BOOTSTRAP!r}, {scope!r})"
+def call_expression(module: str, function: str, *arguments: object) -> str:
+    sources = dict(hook_sources())
+    if module != "function_check":
+        del sources["function_check"]
+    call = _PACKAGE, sources, module, function, json.dumps(arguments)
+    run_importer = f"__import__('builtins').exec({sources['importer']!r}, scope)"
+    return f"(lambda scope: {run_importer} or scope['call']{call!r})({{}})"
 
 
-def stop_expression(session_id: str) -> str:
-    return f"{_SESSION_MODULE}.stop_session({session_id!r})"
+def installed_channel() -> Any:
+    """`hook/channel.py`, in a kernel where a server has installed the session check. Else None."""
+    channel = sys.modules.get(f"{_PACKAGE}.channel")
+    return channel if channel and channel.setup else None

@@ -35,7 +35,7 @@ from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.jupyter_internals import install_gate, kernelspec_names
 from jupyter_capacity.server.kernels import KernelRecords
 from jupyter_capacity.server.sessions.checks import SessionChecks
-from jupyter_capacity.server.sessions.desk import Collaborators
+from jupyter_capacity.server.sessions.controller import Services
 from jupyter_capacity.server.sessions.routes import ActivityHandler, SessionHandler
 from jupyter_capacity.server.sparkmagic_copies import remove_abandoned_copies
 from jupyter_capacity.web.routes import admissions, cluster, queues, spark_submit
@@ -130,8 +130,8 @@ class CapacityApp(CapacitySettings, FunctionSettings, ExtensionApp):
         )
         self.inquiries = Inquiries(self.kernels, listings)
         self.gate = Gate(self.admissions, self.kernels, self.inquiries, self.log)
-        others = Collaborators(self.admissions, self.inquiries, listings, clean_up, self.log)
-        self.session_checks = SessionChecks(self.kernels, others, self.target_environments)
+        services = Services(self.admissions, self.inquiries, listings, clean_up, self.log)
+        self.session_checks = SessionChecks(self.kernels, services, self.target_environments)
         self.kernels.on_restart += [clean_up.after_restart, self.reports.after_restart]
         self.kernels.on_end += [self._owners.remember, clean_up.after_end]
 

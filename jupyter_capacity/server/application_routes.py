@@ -103,7 +103,7 @@ class HolderHandler(ServerHandler):
         found = await self.stopping.own(application, owner)
         if found.finished:
             return
-        desk = self.checks.desk(owner.kernel_of(found) or "")
-        if not (desk and await desk.release(found)):
+        controller = self.checks.controller(owner.kernel_of(found) or "")
+        if not (controller and await controller.release(found)):
             await self.stopping.kill(found)
         await self.stopping.wait_until_gone(found)

@@ -80,12 +80,11 @@ class KernelPickHandler(ServerHandler):
     async def get(self, kernel_id: str) -> KernelPick:
         """The pick that a running kernel was started with, and how full its queue is now."""
         self.running_kernel(kernel_id)
-        record, desk = self.records.get(kernel_id), self.checks.desk(kernel_id)
-        session = (
-            desk.session.status if desk and desk.session and desk.session.is_admitted else None
-        )
+        record, controller = self.records.get(kernel_id), self.checks.controller(kernel_id)
+        latest = controller.session if controller else None
+        session = latest.status if latest and latest.is_admitted else None
         verdict = (session and session.verdict) or (record and record.verdict)
-        note_ids = desk.session.note_ids if desk and desk.session else ()
+        note_ids = latest.note_ids if latest else ()
         if not (record and verdict):
             warning = record.warning if record else None
             return KernelPick(kernel_id, warning=warning, note_ids=note_ids)

@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from jupyter_client import AsyncKernelManager
+from jupyter_client.ioloop import AsyncIOLoopKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 
 from jupyter_capacity.server.function_check.kernel_requests import ask_kernel
@@ -95,10 +95,10 @@ async def _ask_a_new_kernel(python, folder, requests):
     (folder / "other").mkdir()
     (folder / "other" / "kernel.json").write_text(json.dumps({"argv": command}))
     specs = KernelSpecManager(kernel_dirs=[str(folder)])
-    manager = AsyncKernelManager(kernel_name="other", kernel_spec_manager=specs)
+    manager = AsyncIOLoopKernelManager(kernel_name="other", kernel_spec_manager=specs)
     await manager.start_kernel(cwd=folder, env={**os.environ, "IPYTHONDIR": str(folder)})
     try:
-        return [await ask_kernel(manager, each, lambda state: None) for each in requests]
+        return [await ask_kernel(manager, each, lambda: None) for each in requests]
     finally:
         await manager.shutdown_kernel(now=True)
 

@@ -9,6 +9,7 @@ import psutil
 import pytest
 from jupyter_server.auth import Authorizer
 
+from jupyter_capacity.server.channel.messages import KernelChannel
 from jupyter_capacity.server.function_check import kernel_requests
 from tests.functions.environments import make_environment
 from tests.server.test_gateways import gateway_url  # noqa: F401
@@ -58,10 +59,13 @@ async def occupy(server, kernel_id, gate: Path):
     return cell
 
 
-async def test_a_kernel_without_the_package_answers_and_is_left_as_it_was(start_server, tmp_path):
+@pytest.mark.parametrize("gate", [{}, {"resource_managers": []}], ids=["gated", "no cluster"])
+async def test_a_kernel_without_the_package_answers_and_is_left_as_it_was(
+    start_server, tmp_path, gate
+):
     python = make_environment(tmp_path / "slim", "cloudpickle")
     environments = {"slim": python, "gone": str(tmp_path / "gone")}
-    server = start_server(CapacityApp={"target_environments": environments})
+    server = start_server(CapacityApp={"target_environments": environments, **gate})
     kernel_id = await start(server)
     await server.execute(kernel_id, "import json as _json")
     state = "print(_json.dumps([[n for n in dir() if n[0] != '_'], len(In), len(sys.meta_path)]))"
@@ -99,8 +103,11 @@ async def test_a_kernel_without_the_package_answers_and_is_left_as_it_was(start_
     names, history, finders = json.loads(await server.execute(kernel_id, state))
     assert [names, history - 1] == before[:2]
     assert finders == before[2]
-    litter = "print([n for n in sys.modules if '_check' in n], get_ipython().execution_count)"
+    litter = "print([n for n in sys.modules if '_check_' in n], get_ipython().execution_count)"
     assert await server.execute(kernel_id, litter) == "[] 6\n"
+    lookup = "del sys.modules['jupyter_capacity']\nimport jupyter_capacity.kernel.sent_source as s"
+    asks_server = await server.execute(kernel_id, f"{lookup}\nprint(bool(s.installed_channel()))")
+    assert asks_server == f"{not gate}\n"
 
 
 async def test_a_waiting_check_runs_later_unless_it_is_cancelled(server, tmp_path, monkeypatch):
@@ -130,17 +137,16 @@ async def test_a_waiting_check_runs_later_unless_it_is_cancelled(server, tmp_pat
     gate.unlink()
     assert (await cell, (await patient).body["ok"]) == ("finished\n", True)
 
-    # The narrow case: a cell gets in between the kernel's go-ahead and the check.
-    real_stamp, cells = kernel_requests._stamp, []
+    # The narrow case: a cell gets in between the idle kernel's reply and the check.
+    real_call, cells = KernelChannel.call, []
 
-    async def stamp_then_cell(shell):
-        stamp = await real_stamp(shell)
+    async def cell_then_call(*arguments):
         cells.append(await occupy(server, kernel_id, gate))
-        return stamp
+        return await real_call(*arguments)
 
-    monkeypatch.setattr(kernel_requests, "_stamp", stamp_then_cell)
+    monkeypatch.setattr(KernelChannel, "call", cell_then_call)
     overtaken = check(server, kernel_id, noting, id="overtaken")
-    await under_way(server, "overtaken", "running")
+    await eventually(lambda: cells)
     await server.fetch("DELETE", f"{CHECKS}/overtaken")
     await overtaken
     gate.unlink()

@@ -33,7 +33,8 @@ _VARIABLES = {
 class Gateway:
     """Its kernelspecs run the gateway's Python, which has cloudpickle but not this package.
 
-    `remote` is plain; `on-sandbox` sets KERNEL_QUEUE; `spark` has Spark options of its own.
+    `remote` is plain; `on-sandbox` sets KERNEL_QUEUE; `spark` has Spark options of its own;
+    `slow` takes three seconds to start.
     """
 
     url: str
@@ -45,6 +46,7 @@ class Gateway:
 
 _KERNELSPEC_VARIABLES = {
     "remote": {},
+    "slow": {},
     "on-sandbox": {"KERNEL_QUEUE": "sandbox"},
     "spark": {
         "KERNEL_NODE_LABEL": "gpu",
@@ -84,6 +86,8 @@ def _installed_python():
 def _write_kernelspecs(directory, python):
     for name, env in _KERNELSPEC_VARIABLES.items():
         argv = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        if name == "slow":
+            argv += ["-c", "import time; time.sleep(3)"]
         spec = {"argv": argv, "display_name": name, "language": "python", "env": env}
         (directory / "kernels" / name).mkdir(parents=True)
         (directory / "kernels" / name / "kernel.json").write_text(json.dumps(spec))

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from ..report import CheckError, error_text
 
 
-def answer(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+def answer(
+    request: dict[str, Any],
+    namespace: dict[str, Any],
+    is_wanted: Callable[[], bool] = lambda: True,
+) -> dict[str, Any]:
+    def checkpoint() -> None:
+        if not is_wanted():
+            raise CheckError("check_failed", "The check stopped: the server did not confirm it.")
+
     try:
-        return {"result": _result(request, namespace)}
+        checkpoint()
+        return {"result": _result(request, namespace, checkpoint)}
     except CheckError as error:
         return {"code": error.code, "message": error.message}
     except KeyboardInterrupt:
@@ -18,7 +28,9 @@ def answer(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]
         return {"code": "check_failed", "message": f"The check failed: {error_text(error)}"}
 
 
-def _result(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+def _result(
+    request: dict[str, Any], namespace: dict[str, Any], checkpoint: Callable[[], None]
+) -> dict[str, Any]:
     # Sent source is compiled anew for each request, so import only what this one needs.
     if "source" in request:
         from .cell.functions import functions_in
@@ -28,9 +40,7 @@ def _result(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any
         from .data.choices import data_choices
 
         return data_choices(request["data_for"], request["sources"], namespace)
-    from .cancel import Cancellation
     from .check import CheckOptions, check_expression
 
     options = CheckOptions(**request["options"])
-    checkpoint = Cancellation(request["token"]).checkpoint if "token" in request else lambda: None
     return check_expression(request["expression"], namespace, options, checkpoint).to_dict()

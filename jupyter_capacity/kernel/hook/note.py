@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from . import link
+from . import channel
 
 MIME_TYPE = "application/vnd.jupyter-capacity.session+json"
 VERSION = 1
@@ -15,7 +15,7 @@ class Note:
     """Make it in the cell's own thread. Any thread may then change it."""
 
     def __init__(self) -> None:
-        self._parent = link.shell().parent_header
+        self._parent = channel.shell().parent_header
         self._display_id = os.urandom(8).hex()
         self._shown: tuple[str, str] | None = None
 
@@ -28,7 +28,7 @@ class Note:
             return
         kind = "update_display_data" if self._shown else "display_data"
         self._shown = session_id, message
-        ids = {"kernel_id": link.setup["kernel_id"], "session_id": session_id}
+        ids = {"kernel_id": channel.setup["kernel_id"], "session_id": session_id}
         content = {
             "data": {
                 MIME_TYPE: {"version": VERSION, **ids, "message": message},
@@ -38,5 +38,5 @@ class Note:
             "transient": {"display_id": self._display_id},
         }
         sys.stdout.flush()
-        kernel = link.shell().kernel
+        kernel = channel.shell().kernel
         kernel.session.send(kernel.iopub_socket, kind, content, parent=self._parent)

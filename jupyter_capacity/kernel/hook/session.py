@@ -5,7 +5,6 @@ Nothing here may keep Spark from going ahead, except the server's refusal.
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import threading
@@ -14,11 +13,11 @@ from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
-from . import link
+from . import channel
 from .note import Note
-from .pyspark_internals import Submission, jobs_and_threads, stop, wrap_submissions
+from .pyspark_internals import Submission, stop, wrap_submissions
 
-_PATIENCE_SECONDS = 3
+_TIMEOUT_SECONDS = 3
 _POLL_SECONDS = 1
 # Spark uploads its libraries before it submits, which can take minutes.
 _LONGEST_WITHDRAWAL_SECONDS = 600
@@ -55,11 +54,6 @@ def stop_session(session_id: str) -> None:
             _latest.submission.wait_until_stopped()
 
 
-def activity() -> str:
-    """The server calls this before anything is stopped."""
-    return json.dumps(jobs_and_threads())
-
-
 def _build(submission: Submission) -> Any:
     global _latest
     note = None
@@ -91,8 +85,8 @@ class _Attempt:
         self.refusal: dict[str, Any] | None = None
         self.must_withdraw = False
         self._note = note
-        self._settings = submission.settings(link.setup["settings"])
-        self._tag = link.setup["session_prefix"] + self.id
+        self._settings = submission.settings(channel.setup["settings"])
+        self._tag = channel.setup["session_prefix"] + self.id
         self._has_returned = threading.Event()
         self._withdrawal: threading.Thread | None = None
 
@@ -144,10 +138,10 @@ class _Attempt:
             self._withdrawal.join(_LONGEST_WAIT_FOR_EARLIER_SECONDS)
 
     def _tags(self) -> str:
-        ours = [link.setup["tag"], self._tag]
+        ours = [channel.setup["tag"], self._tag]
         given = (each.strip() for each in self._settings.get(_TAGS, "").split(","))
         theirs = [each for each in given if each and not each.startswith(ours[0])]
-        return ",".join(theirs + ours[: max(link.setup["max_tags"] - len(theirs), 0)])
+        return ",".join(theirs + ours[: max(channel.setup["max_tags"] - len(theirs), 0)])
 
     def _report(self, stage: str) -> dict[str, Any]:
         body = {
@@ -158,7 +152,7 @@ class _Attempt:
             "user": os.environ.get("HADOOP_USER_NAME"),
         }
         try:
-            answer: dict[str, Any] = link.ask("session", body, _PATIENCE_SECONDS)
+            answer: dict[str, Any] = channel.ask("session", body, _TIMEOUT_SECONDS)
             if answer["needs_note"] or self._note.is_shown:
                 self._note.show(self.id, answer["message"])
         except Exception:

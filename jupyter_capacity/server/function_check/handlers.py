@@ -22,8 +22,6 @@ from jupyter_capacity.server.handler import ServerHandler
 from jupyter_capacity.web.operation import operation
 
 MAX_PENDING_CHECKS = 32
-# A kernel that takes longer is not running the target, and will end it if it starts one.
-_SECONDS_TO_STOP = 3
 _PASSED_ON = ("args", "sample", "by", "source", "other_sources")
 _NO_ANSWER = [NotFound, Conflict, TooMany, Unavailable]
 
@@ -36,7 +34,7 @@ class Targets(NamedTuple):
 
 class PendingCheck(NamedTuple):
     progress: schemas.CheckProgress
-    cancelled: asyncio.Event
+    task: asyncio.Task[dict[str, Any]]
 
 
 class _KernelHandler(ServerHandler):
@@ -58,24 +56,21 @@ class _KernelHandler(ServerHandler):
             raise TooMany("too_many_checks", message)
         manager, progress = self.running_kernel(question.kernel_id), schemas.CheckProgress()
         task = shared_task(
-            ask_kernel(manager, request, lambda state: setattr(progress, "state", state))
+            ask_kernel(manager, request, lambda: setattr(progress, "state", "running"))
         )
-        check = self._check = self.pending[check_id] = PendingCheck(progress, asyncio.Event())
-        cancelled = asyncio.create_task(check.cancelled.wait())
+        self._check = self.pending[check_id] = PendingCheck(progress, task)
         try:
-            await asyncio.wait([task, cancelled], return_when=asyncio.FIRST_COMPLETED)
-            if task.cancel():
-                await asyncio.wait([task], timeout=_SECONDS_TO_STOP)
-                raise Conflict("cancelled", "The check was cancelled.")
+            await asyncio.wait([task])
         finally:
-            cancelled.cancel()
             del self.pending[check_id]
+        if task.cancelled():
+            raise Conflict("cancelled", "The check was cancelled.")
         return task.result()
 
     def on_connection_close(self) -> None:
         super().on_connection_close()
         if self._check:
-            self._check.cancelled.set()
+            self._check.task.cancel()
 
 
 class ChecksHandler(_KernelHandler):
@@ -132,7 +127,7 @@ class CheckHandler(_KernelHandler):
         One that was waiting never runs. Of one that has begun, the target's process and the
         sample's Spark job are ended. The kernel is not interrupted.
         """
-        self._find(id).cancelled.set()
+        self._find(id).task.cancel()
 
     def _find(self, check_id: str) -> PendingCheck:
         if check_id not in self.pending:

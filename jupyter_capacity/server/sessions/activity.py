@@ -1,15 +1,13 @@
 """What would be lost if a kernel or its Spark session were stopped now. The kernel itself says."""
 
-import ast
 import asyncio
-import json
+from typing import Any
 
 from msgspec import Struct
 
-from jupyter_capacity.kernel.sent_source import ACTIVITY_EXPRESSION
-from jupyter_capacity.model.errors import Conflict
+from jupyter_capacity.model.errors import CapacityError, Conflict
 from jupyter_capacity.model.wording import listing
-from jupyter_capacity.server.sessions.link import Link
+from jupyter_capacity.server.channel.hook import KernelHook
 from jupyter_capacity.spark.streaming import streaming_queries
 
 _BUSY_AFTER_SECONDS = 2
@@ -27,12 +25,16 @@ class KernelActivity(Struct):
             raise Conflict("session_busy", message)
 
 
-async def activity_of(link: Link) -> KernelActivity:
+async def activity_of(manager: Any, hook: KernelHook | None) -> KernelActivity:
+    if not (hook and hook.is_callable):
+        return KernelActivity(busy=manager.execution_state == "busy", jobs=[])
     try:
-        text = await asyncio.wait_for(link.evaluate(ACTIVITY_EXPRESSION), _BUSY_AFTER_SECONDS)
+        asking = hook.call("pyspark_internals", "jobs_and_threads")
+        job_ids, thread_names = await asyncio.wait_for(asking, _BUSY_AFTER_SECONDS)
     except asyncio.TimeoutError:
         return KernelActivity(busy=True, jobs=[])
-    # The expression raises in a kernel without a live SparkContext.
-    job_ids, thread_names = json.loads(ast.literal_eval(text)) if text else ([], [])
+    except CapacityError as error:
+        # The call fails without a live SparkContext. A kernel out of reach may be at work.
+        return KernelActivity(busy=error.code != "check_failed", jobs=[])
     jobs = [f"Spark job {each}" for each in job_ids]
     return KernelActivity(busy=False, jobs=streaming_queries(thread_names) + jobs)

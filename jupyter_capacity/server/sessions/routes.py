@@ -9,9 +9,9 @@ from jupyter_capacity.model.errors import Conflict, NotFound
 from jupyter_capacity.model.validation import read_fields
 from jupyter_capacity.server.applications.stopping import Stopping
 from jupyter_capacity.server.handler import ServerHandler
-from jupyter_capacity.server.sessions.activity import KernelActivity
+from jupyter_capacity.server.sessions.activity import KernelActivity, activity_of
 from jupyter_capacity.server.sessions.checks import SessionChecks
-from jupyter_capacity.server.sessions.desk import Desk
+from jupyter_capacity.server.sessions.controller import SessionController
 from jupyter_capacity.server.sessions.session import SessionStatus, SparkSession
 from jupyter_capacity.spark.request import parse_size
 from jupyter_capacity.web.operation import operation
@@ -35,7 +35,7 @@ class ActivityHandler(ServerHandler):
     @operation(raises=[NotFound])
     async def get(self, kernel_id: str) -> KernelActivity:
         """What a kernel is running, to be named before it or its Spark session is stopped."""
-        return await self.checks.activity(kernel_id, self.running_kernel(kernel_id))
+        return await activity_of(self.running_kernel(kernel_id), self.checks.hook(kernel_id))
 
 
 class SessionHandler(ServerHandler):
@@ -60,33 +60,33 @@ class SessionHandler(ServerHandler):
         await self.require_execution()
         choice = read_fields(self.json_object(), SessionChoice)
         fields = {name: getattr(choice, name) for name in ("queue", "partition", "executors")}
-        size, (desk, _) = parse_size(fields), self._session(kernel_id)
-        if desk.open_to_choice(choice.id).is_built:
+        size, (controller, _) = parse_size(fields), self._session(kernel_id)
+        if controller.waiting_session(choice.id).is_built:
             activity = await self._activity(kernel_id)
             if not choice.interrupt:
                 activity.require_idle()
             elif activity.busy:
-                desk.open_to_choice(choice.id)  # It may have got its executors meanwhile.
+                controller.waiting_session(choice.id)  # It may have got its executors meanwhile.
                 await ensure_async(self.running_kernel(kernel_id).interrupt_kernel())
-        return (await desk.choose(choice.id, size)).status
+        return (await controller.choose(choice.id, size)).status
 
     @operation(raises=[NotFound, Conflict])
     async def delete(self, kernel_id: str) -> None:
         """Stop the session, unless a cell, job or stream is running. Python's variables stay."""
         await self.require_execution()
-        desk, session = self._session(kernel_id)
+        controller, session = self._session(kernel_id)
         if not (application := await session.live_application()):
             return
         (await self._activity(kernel_id)).require_idle()
-        if not await desk.release(application):
+        if not await controller.release(application):
             await self.stopping.kill(application)
         await self.stopping.wait_until_gone(application)
 
     async def _activity(self, kernel_id: str) -> KernelActivity:
-        return await self.checks.activity(kernel_id, self.running_kernel(kernel_id))
+        return await activity_of(self.running_kernel(kernel_id), self.checks.hook(kernel_id))
 
-    def _session(self, kernel_id: str) -> tuple[Desk, SparkSession]:
+    def _session(self, kernel_id: str) -> tuple[SessionController, SparkSession]:
         self.running_kernel(kernel_id)
-        if (desk := self.checks.desk(kernel_id)) and desk.session:
-            return desk, desk.session
+        if (controller := self.checks.controller(kernel_id)) and controller.session:
+            return controller, controller.session
         raise NotFound("no_session", "This kernel has built no Spark session on YARN.")

@@ -1,4 +1,4 @@
-"""Answers what one kernel asks, and carries out what its user chooses under a cell."""
+"""Answers one kernel's questions about Spark, and applies the choices made in a cell's note."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -9,25 +9,24 @@ from msgspec import Meta, Struct, structs
 
 from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused, for_program
 from jupyter_capacity.concurrency import shared_task
-from jupyter_capacity.kernel.sent_source import stop_expression
 from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.errors import CapacityError, Conflict
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.clean_up import CleanUp
 from jupyter_capacity.server.applications.listing import Listings
+from jupyter_capacity.server.channel.hook import KernelHook
 from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.server.sessions import wording
 from jupyter_capacity.server.sessions.asked import Asked
-from jupyter_capacity.server.sessions.link import Link, Questions
 from jupyter_capacity.server.sessions.session import OPEN_TO_CHOICE, SparkSession
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.layers.stack import Layers
 from jupyter_capacity.spark.request import Request, parse_request
 
 _SECONDS_TO_STOP_BY_ITSELF = 3
-_REFRESH_PATIENCE_SECONDS = 0.4
+_REFRESH_TIMEOUT_SECONDS = 0.4
 _Text = Annotated[str, Meta(max_length=10_000)]
 
 
@@ -56,7 +55,7 @@ class _JobQuestion(Struct):
 
 
 @dataclass(frozen=True)
-class Collaborators:
+class Services:
     admissions: Admissions
     inquiries: Inquiries
     listings: Listings
@@ -64,19 +63,19 @@ class Collaborators:
     log: Log
 
 
-class Desk:
-    def __init__(self, record: KernelRecord, others: Collaborators) -> None:
+class SessionController:
+    def __init__(self, record: KernelRecord, hook: KernelHook, services: Services) -> None:
         self.session: SparkSession | None = None
         """The latest."""
-        self.questions = Questions(self._answer)
-        self.link: Link | None = None
+        self.hook = hook
+        hook.questions.handlers.update(session=self._answer, job=self._answer)
         self._record = record
-        self._others = others
+        self._services = services
         self._chosen: Asked | None = None
         self._opening = asyncio.Lock()
         self._stopping: asyncio.Task[object] | None = None
 
-    def open_to_choice(self, session_id: str) -> SparkSession:
+    def waiting_session(self, session_id: str) -> SparkSession:
         session = self.session
         if not session or session.id != session_id or session.state not in OPEN_TO_CHOICE:
             message = "This session no longer waits, so nothing was changed."
@@ -84,48 +83,55 @@ class Desk:
         return session
 
     async def choose(self, session_id: str, choice: Request) -> SparkSession:
-        session = self.open_to_choice(session_id)
+        session = self.waiting_session(session_id)
         self._chosen = session.asked.after_choice(session_id, choice)
         await session.close("stopped" if session.state == "refused" else "moving")
-        if session.is_built and self.link:
-            self._stopping = shared_task(self._stop_in_kernel(session, self.link))
+        if session.is_built:
+            self._stopping = shared_task(self._stop_in_kernel(session))
         return session
 
     async def release(self, application: Application) -> bool:
-        """Has the kernel stop its session, if that is this application. Whether it did so soon.
+        """Asks the kernel to stop its session if that is `application`. True if it did in time.
 
-        A busy kernel does so later. Otherwise `getOrCreate` would go on returning the dead one.
+        A busy kernel stops it later, so that `getOrCreate` does not return a killed session.
         """
         session = self.session
-        if not (session and session.tag in application.tags and self.link):
+        if not (session and session.tag in application.tags):
             return False
-        self._stopping = shared_task(self.link.evaluate(stop_expression(session.id)))
-        await asyncio.wait([self._stopping], timeout=_SECONDS_TO_STOP_BY_ITSELF)
-        return self._stopping.done()
+        stopping = self._stopping = shared_task(self._call_stop(session))
+        await asyncio.wait([stopping], timeout=_SECONDS_TO_STOP_BY_ITSELF)
+        return stopping.done() and (stopping.cancelled() or stopping.result())
 
     async def reset(self) -> None:
         """The kernel's process is gone."""
-        self.questions.close()
+        self.hook.stopped()
         if self._stopping:
             self._stopping.cancel()
         session, self.session, self._chosen = self.session, None, None
         if session:
             await session.close("ended")
 
-    async def _stop_in_kernel(self, session: SparkSession, link: Link) -> None:
+    async def _stop_in_kernel(self, session: SparkSession) -> None:
         """A cell that waits for executors keeps the kernel busy until the application is gone."""
-        stopping = asyncio.ensure_future(link.evaluate(stop_expression(session.id)))
+        stopping = asyncio.ensure_future(self._call_stop(session))
         try:
             await asyncio.wait([stopping], timeout=_SECONDS_TO_STOP_BY_ITSELF)
-            if not stopping.done():
+            if not (stopping.done() and stopping.result()):
                 session.message = wording.STILL_BUSY
                 if session.application:
                     reason = "Withdrawn from its notebook."
-                    await self._others.clean_up.kill(self._record, session.application, reason)
+                    await self._services.clean_up.kill(self._record, session.application, reason)
             await stopping
         finally:
             stopping.cancel()
         await session.close("stopped")
+
+    async def _call_stop(self, session: SparkSession) -> bool:
+        try:
+            await self.hook.call("session", "stop_session", session.id)
+        except CapacityError:
+            return False
+        return True
 
     async def _answer(self, kind: str, body: object) -> object:
         try:
@@ -137,7 +143,7 @@ class Desk:
         except (CapacityError, msgspec.ValidationError) as error:
             return {"error": str(error)}
         except Exception:
-            self._others.log.exception("A kernel's question could not be answered.")
+            self._services.log.exception("A kernel's question could not be answered.")
             return {"error": "The Jupyter server failed to answer. Its log has the cause."}
 
     async def _about_session(self, question: _SessionQuestion) -> _SessionAnswer:
@@ -151,10 +157,10 @@ class Desk:
         elif stage == "failed":
             await session.fail()
         if stage in ("asking", "submitting", "built"):
-            # The kernel waits for this answer, so a slow cluster's news goes into the next one.
+            # The kernel waits for this answer, so a slow refresh is reported in the next one.
             if stage != "asking" or session.state == "held":
                 refreshing = shared_task(session.refresh(is_urgent=stage == "built"))
-                await asyncio.wait([refreshing], timeout=_REFRESH_PATIENCE_SECONDS)
+                await asyncio.wait([refreshing], timeout=_REFRESH_TIMEOUT_SECONDS)
             session.is_built = stage == "built" and session.state != "moving"
         session.has_note |= session.needs_note
         return _SessionAnswer(
@@ -167,12 +173,14 @@ class Desk:
         )
 
     async def _session_of(self, question: _SessionQuestion) -> SparkSession:
-        record, others = self._record, self._others
+        record, services = self._record, self._services
         async with self._opening:
             if self.session and self.session.id == question.id:
                 return self.session
             if not record.is_tagging:
-                others.log.info("Kernel %s tags its applications %s.", record.kernel_id, record.tag)
+                services.log.info(
+                    "Kernel %s tags its applications %s.", record.kernel_id, record.tag
+                )
             record.is_tagging = True
             record.accounts.update(filter(None, [question.user]))
             chosen, self._chosen = self._chosen, None
@@ -187,14 +195,14 @@ class Desk:
                     bool(record.route and record.route.is_default_partition),
                 )
             self.session = SparkSession(
-                question.id, chosen, record, others.admissions, others.listings
+                question.id, chosen, record, services.admissions, services.listings
             )
             return self.session
 
     async def _about_job(self, question: _JobQuestion) -> Verdict:
-        record, admissions = self._record, self._others.admissions
+        record, admissions = self._record, self._services.admissions
         layers, job = await self._layers_at_launch(), question.job
-        # To the kernel, everything in its environment looks like the site's.
+        # The kernel attributes its whole environment to the site. Restore each true source.
         settings = tuple(
             structs.replace(each, source=layers.given[each.key].source)
             if each.source == "site" and layers.text(each.key) == each.value
@@ -218,4 +226,4 @@ class Desk:
         if route := self._record.route:
             picked = {key: text for key, text in route.settings.items() if text is not None}
             return route.below.with_settings(picked, "pick")
-        return await self._others.inquiries.layers(self._record.start)
+        return await self._services.inquiries.layers(self._record.start)

@@ -1,0 +1,53 @@
+"""Runs before a kernel's first cell: tags child processes, and waits for PySpark to be imported."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from typing import Any
+
+from .channel import setup, shell
+
+_OPTIONS = ("KERNEL_EXTRA_SPARK_OPTS", "PYSPARK_SUBMIT_ARGS")
+_DASK_TAGS = "DASK_YARN__TAGS"
+_CONTEXT_MODULES = ("pyspark.core.context", "pyspark.context")
+
+
+def install(given: dict[str, Any]) -> None:
+    """Idempotent."""
+    if setup:
+        return
+    setup.update(given)
+    # What child processes submit gets a second tag, so that it is not ended with the kernel.
+    alone = re.compile(re.escape(setup["tag"]) + r"(?![\w,-])")
+    for name in os.environ.keys() & _OPTIONS:
+        os.environ[name] = alone.sub(f"{setup['tag']},{setup['detached_tag']}", os.environ[name])
+    if tags := os.environ.get(_DASK_TAGS):
+        # Dask in the kernel reads `os.environ`, which this leaves alone. Children inherit it.
+        both = f"{setup['tag']!r}, {setup['detached_tag']!r}"
+        os.putenv(_DASK_TAGS, tags.replace(repr(setup["tag"]), both))
+    # This package's importer stays too, for the watcher to import `session` with.
+    importer: Any = sys.modules[__name__].__loader__
+    watcher = _PySparkWatcher()
+    sys.meta_path[:0] = [watcher, importer]
+    watcher.find_spec()
+
+
+class _PySparkWatcher:
+    """A finder that finds no module. It uses every import to look for a SparkContext class."""
+
+    _has_seen_pyspark = False
+
+    def find_spec(self, name: str = "", path: Any = None, target: Any = None) -> None:
+        for module in () if self._has_seen_pyspark else _CONTEXT_MODULES:
+            if context := getattr(sys.modules.get(module), "__dict__", {}).get("SparkContext"):
+                self._has_seen_pyspark = True
+                try:
+                    # Not at the top: compiling it would slow down every kernel's start.
+                    from .session import check_sessions_of
+
+                    check_sessions_of(context)
+                except Exception:
+                    shell().kernel.log.exception("Spark sessions will not be checked.")
+                return
