@@ -2,11 +2,11 @@
 
 import asyncio
 import json
+import os
 import signal
 import sys
 from contextlib import asynccontextmanager
 
-import psutil
 import pytest
 from jupyter_client.session import Session
 from jupyter_server.services.kernels.connection.base import (
@@ -93,9 +93,7 @@ class Client:
         return await self.value(last) == "(True, [0, 1, 2], 5)"
 
     async def kill_kernel(self):
-        process = psutil.Process(int(await self.value(self.start("", "os.getpid()"))))
-        process.send_signal(signal.SIGKILL)
-        await eventually(lambda: not process.is_running() or process.status() == "zombie")
+        os.kill(int(await self.value(self.start("", "os.getpid()"))), signal.SIGKILL)
 
     async def until_restarting(self):
         await self.until(lambda _, __, content: content.get("execution_state") == "restarting")
@@ -146,6 +144,8 @@ async def test_the_first_cell_is_checked_after_a_start_and_a_restart(site):
         assert await client.run_first_cell()
         await restart(site, kernel_id)
         assert await client.run_first_cell()
+        asking = "sys.modules['_jupyter_capacity_hook.channel'].ask('job', {}, 60)['error']"
+        assert "missing required field" in await client.value(client.start("", asking))
     await restart(site, kernel_id)
     async with connected(site, kernel_id) as client:
         assert await client.run_first_cell()
@@ -156,9 +156,6 @@ async def test_the_first_cell_is_checked_after_an_automatic_restart(site):
     kernel_id = await start(site, "slow")
     async with connected(site, kernel_id) as client:
         await client.run_first_cell()
-        # Or the gateway takes the death for a failed start, and gives the kernel other ports.
-        await restart(site, kernel_id)
-        await client.run_first_cell()
         await client.kill_kernel()
         await client.until_restarting()
         async with connected(site, kernel_id) as other:
@@ -167,9 +164,16 @@ async def test_the_first_cell_is_checked_after_an_automatic_restart(site):
 
 @pytest.mark.parametrize("site", ["local"], indirect=True)
 async def test_a_cell_sent_before_the_server_notices_a_death_is_checked(site):
-    async with connected(site, await start(site, "slow")) as client:
+    kernel_id = await start(site, "slow")
+    async with connected(site, kernel_id) as client:
         await client.run_first_cell()
+        kernel = site.kernels.get_kernel(kernel_id)
+        kernel.stop_restarter()
         await client.kill_kernel()
+        # What is sent while its sockets are still open dies with it.
+        await eventually(lambda: kernel.provisioner.process.poll() is not None)
+        await site.fetch("GET", "api/status")
+        kernel.start_restarter()
         assert await client.run_first_cell()
 
 
@@ -192,7 +196,7 @@ async def test_a_busy_kernel_takes_input_and_keeps_the_cells_of_a_client_that_le
 
 
 @pytest.mark.parametrize("site", ["local"], indirect=True)
-async def test_a_kernel_that_hangs_as_it_starts_can_be_controlled_and_loses_no_cell(site, tmp_path):
+async def test_a_kernel_that_hangs_as_it_starts_loses_no_cell(site, tmp_path):
     (gate := tmp_path / "gate").touch()
     hang = f"import os, time\nwhile os.path.exists({str(gate)!r}): time.sleep(0.02)"
     site.add_kernelspec("hung", argv=[*_IPYKERNEL, "-c", hang], language="python")
