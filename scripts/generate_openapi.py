@@ -1,4 +1,4 @@
-"""Prints the OpenAPI file, from the handlers' `operation`s and the Structs that they name."""
+"""Prints the OpenAPI file, from the routes' `operation`s and the Structs that they name."""
 
 import inspect
 import re
@@ -10,8 +10,8 @@ import yaml
 from json_schemas import Json, Schemas
 from msgspec import Struct
 
-import jupyter_capacity.server.app  # noqa: F401 (defines every handler)
-from jupyter_capacity.admission.interface import Refused
+import jupyter_capacity.server.app  # noqa: F401 (defines every route)
+from jupyter_capacity.admission.interface import NotAdmitted
 from jupyter_capacity.model.errors import (
     CapacityError,
     Forbidden,
@@ -22,10 +22,9 @@ from jupyter_capacity.model.errors import (
 from jupyter_capacity.policy.document import InvalidPolicy
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.web.errors import Failure, PolicyFailure, Refusal, status_of
-from jupyter_capacity.web.handler import PREFIX, JsonHandler
-from jupyter_capacity.web.operation import Parameter, operation
+from jupyter_capacity.web.route import PREFIX, Parameter, Route, operation
 
-HEADER = "# Written by `make generate`. To change it, edit the handlers and their Structs."
+HEADER = "# Written by `make generate`. To change it, edit the routes and their Structs."
 INFO = {
     "title": "jupyter-capacity",
     "version": "1",
@@ -78,7 +77,7 @@ def failures(*kinds: type[CapacityError]) -> dict[int, Json]:
     responses = {status_of(kind): response(status_of(kind), Failure) for kind in kinds}
     if InvalidPolicy in kinds:
         responses[400] = response(400, PolicyFailure)
-    if Refused in kinds:
+    if NotAdmitted in kinds:
         responses[409] = response(409, Refusal, [RETRY_AFTER])
     return responses
 
@@ -131,23 +130,23 @@ def our_route(path: str, method: Any) -> Json:
     return route
 
 
-def handlers(base: type[JsonHandler] = JsonHandler) -> Iterator[type[JsonHandler]]:
-    for handler in base.__subclasses__():
-        if "path" in vars(handler):
-            yield handler
-        yield from handlers(handler)
+def routes(base: type[Route] = Route) -> Iterator[type[Route]]:
+    for route in base.__subclasses__():
+        if "path" in vars(route):
+            yield route
+        yield from routes(route)
 
 
 def document() -> Json:
     paths: Json = {}
-    for handler in sorted(handlers(), key=lambda each: each.path):
-        paths[PREFIX + handler.path] = {
-            name: our_route(handler.path, method)
-            for name, method in vars(handler).items()
+    for kind in sorted(routes(), key=lambda each: each.path):
+        paths[PREFIX + kind.path] = {
+            name: our_route(kind.path, method)
+            for name, method in vars(kind).items()
             if hasattr(method, "operation")
         }
     for path, method, body, status, remark in JUPYTER_ROUTES:
-        responses = {status: response(status), **failures(InvalidInput, Refused, TooMany)}
+        responses = {status: response(status), **failures(InvalidInput, NotAdmitted, TooMany)}
         route = describe(path, f"Jupyter's own route, {remark}.", [], responses)
         paths[path] = {method: route | {"requestBody": as_json(schemas.of_input(body))}}
     return {

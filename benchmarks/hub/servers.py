@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 from benchmarks.hub.site import QUEUES
-from jupyter_capacity.admission.interface import Admissions, Caller, Inquiry, Refused
+from jupyter_capacity.admission.interface import Admissions, Caller, Inquiry, NotAdmitted
 from jupyter_capacity.admission.schemas import OwnSchema
 from jupyter_capacity.hub.client.admissions import RemoteAdmissions
 from jupyter_capacity.hub.client.link import ServiceDown
@@ -37,7 +37,7 @@ async def timed_start(
     inquiry, began = inquiry_of(pick), time.perf_counter()
     try:
         tag = (await admissions.admit(caller, inquiry)).tag
-    except Refused:
+    except NotAdmitted:
         tag = None
     return time.perf_counter() - began, tag
 

@@ -139,7 +139,7 @@ class Wait(Struct):
         await asyncio.sleep(min(POLL_SECONDS, max(limit - self.waited_seconds, 0.1)))
 
 
-class Refused(Conflict):
+class NotAdmitted(Conflict):
     def __init__(self, verdict: Verdict) -> None:
         # Jupyter's own dialogs and other clients show only this message.
         parts = (verdict.message, verdict.note, verdict.contact_url)
@@ -160,7 +160,7 @@ class Admissions(ABC):
         wait_id: str | None = None,
         has_gone: Callable[[], bool] = lambda: False,
     ) -> Admission:
-        """Start, after waiting for as long as the inquiry may. Raises `Refused`.
+        """Start, after waiting for as long as the inquiry may. Raises `NotAdmitted`.
 
         `wait_id` names a wait that the caller has begun with `join`.
         """
@@ -170,7 +170,7 @@ class Admissions(ABC):
             return answer
         wait = answer
         if wait.id == wait_id and wait.limit_seconds is None:
-            raise Refused(wait.verdict)  # Its owner goes on polling it, and keeps their place.
+            raise NotAdmitted(wait.verdict)  # Its owner goes on polling it, and keeps their place.
         try:
             while wait.state != "refused" and not has_gone():
                 if wait.state == "waiting":
@@ -181,7 +181,7 @@ class Admissions(ABC):
                 if isinstance(answer, Admission):
                     return replace(answer, waited_seconds=time.monotonic() - began)
                 wait = answer
-            raise Refused(wait.verdict)
+            raise NotAdmitted(wait.verdict)
         finally:
             if wait.state != "refused" and not isinstance(answer, Admission):
                 await self.leave(caller, wait.id)
@@ -212,7 +212,7 @@ class Admissions(ABC):
     async def admit_without_pick(
         self, caller: Caller, kernel_name: str, *, is_ahead: bool = False
     ) -> Verdict | None:
-        """Raises `Refused`, or gives a warning, if the policy wants a queue for this kernel.
+        """Raises `NotAdmitted`, or gives a warning, if the policy wants a queue for this kernel.
 
         `is_ahead` of the start itself, only a refusal is a decision.
         """

@@ -12,8 +12,8 @@ from jupyter_capacity.admission.interface import (
     Admissions,
     Caller,
     Inquiry,
+    NotAdmitted,
     Own,
-    Refused,
     Wait,
 )
 from jupyter_capacity.admission.ledger import Ledger
@@ -99,7 +99,7 @@ class LocalAdmissions(Admissions):
             record(self.state.decisions, caller, inquiry, Judgement(verdict), 0)
             await self.state.database.flush()
         if not verdict.allowed:
-            raise Refused(verdict)
+            raise NotAdmitted(verdict)
         return verdict
 
     async def release(self, caller: Caller, tag: str) -> None:

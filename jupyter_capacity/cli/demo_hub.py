@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-from jupyter_capacity.admission.interface import Caller, Inquiry, Refused, for_program
+from jupyter_capacity.admission.interface import Caller, Inquiry, NotAdmitted, for_program
 from jupyter_capacity.cli.demo_files import add_examples, kept_folder, say_where
 from jupyter_capacity.cli.output import say
 from jupyter_capacity.hub.client.admissions import RemoteAdmissions
@@ -173,7 +173,7 @@ async def _work(cluster: Cluster, name: str, admissions: RemoteAdmissions) -> No
         with suppress(CapacityError, ControlError):
             try:
                 admission = await admissions.admit(caller, inquiry)
-            except Refused:
+            except NotAdmitted:
                 admission = await admissions.admit(caller, for_program(inquiry, None))
             await asyncio.sleep(random.uniform(5, 10))  # As Spark takes to submit.
             job = await asyncio.to_thread(

@@ -18,7 +18,13 @@ from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 
-from jupyter_capacity.admission.interface import Admission, Caller, Inquiry, Refused, for_program
+from jupyter_capacity.admission.interface import (
+    Admission,
+    Caller,
+    Inquiry,
+    NotAdmitted,
+    for_program,
+)
 from jupyter_capacity.cli.asking import add_options, caller_of, request_from
 from jupyter_capacity.cli.notebooks import StoredChoice, read_notebook
 from jupyter_capacity.cli.output import print_json, say
@@ -85,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
     caller = caller_of(args, layers.user or start.caller().account)
     try:
         admission, scheduler = asyncio.run(_admit(args.url, caller, inquiry, args.wait))
-    except Refused as refusal:
+    except NotAdmitted as refusal:
         if args.json:
             print_json(refusal.verdict)
         _say(f"Refused. {refusal.message}")

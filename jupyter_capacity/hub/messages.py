@@ -8,7 +8,7 @@ import math
 
 from msgspec import Struct
 
-from jupyter_capacity.admission.interface import Admission, Inquiry, Refused, Wait
+from jupyter_capacity.admission.interface import Admission, Inquiry, NotAdmitted, Wait
 from jupyter_capacity.admission.schemas import InquirySchema, OwnSchema, Tag
 from jupyter_capacity.model import errors
 from jupyter_capacity.model.application import Application
@@ -182,7 +182,7 @@ class Fault(Struct):
     def to_error(self) -> errors.CapacityError | None:
         """None if the service is at fault, and not what was asked of it."""
         if self.verdict:
-            return Refused(self.verdict)
+            return NotAdmitted(self.verdict)
         if self.kind == errors.InvalidInput.__name__:
             return errors.InvalidInput(self.message, field=self.field, code=self.code)
         kinds = (kind for kind in _PASSED_ON if kind.__name__ == self.kind)

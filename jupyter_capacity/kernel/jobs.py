@@ -10,8 +10,7 @@ from typing import Any
 
 import msgspec
 
-from jupyter_capacity.admission.interface import Inquiry, for_program
-from jupyter_capacity.admission.interface import Refused as NotAdmitted
+from jupyter_capacity.admission.interface import Inquiry, NotAdmitted, for_program
 from jupyter_capacity.kernel.sent_source import installed_channel
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.kernel.verdicts import JobVerdict, Refused

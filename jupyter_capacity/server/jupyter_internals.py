@@ -26,7 +26,7 @@ from jupyter_server.services.sessions.handlers import SessionHandler, SessionRoo
 from jupyter_server.services.sessions.sessionmanager import KernelSessionRecord
 from tornado import web
 
-from jupyter_capacity.admission.interface import Refused
+from jupyter_capacity.admission.interface import NotAdmitted
 from jupyter_capacity.kernel.starts import LAUNCH_TIMEOUT, THRESHOLD, Changes, Start
 from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.server.gate import Gate, Launch
@@ -194,7 +194,7 @@ def _replace_reply(handler: Any, error: CapacityError) -> None:
     def finish(*_: Any, **__: Any) -> Any:
         del handler.finish, handler.write_error
         handler.set_status(status_of(type(error)))
-        if isinstance(error, Refused) and error.verdict.waiting_may_help:
+        if isinstance(error, NotAdmitted) and error.verdict.waiting_may_help:
             handler.set_header("Retry-After", _RETRY_AFTER_SECONDS)
         return handler.finish(encode(reply_to(error)))
 

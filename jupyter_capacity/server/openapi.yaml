@@ -1,4 +1,4 @@
-# Written by `make generate`. To change it, edit the handlers and their Structs.
+# Written by `make generate`. To change it, edit the routes and their Structs.
 openapi: 3.1.0
 info: {title: jupyter-capacity, version: '1', description: Every route is under the Jupyter server's base
     URL and needs its authentication. Later releases may add fields to any reply.}

@@ -2,7 +2,7 @@
 
 from msgspec import UNSET, Struct, UnsetType
 
-from jupyter_capacity.admission.interface import Refused
+from jupyter_capacity.admission.interface import NotAdmitted
 from jupyter_capacity.model import errors
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.policy.document import InvalidPolicy
@@ -53,7 +53,7 @@ def status_of(kind: type[errors.CapacityError]) -> int:
 
 
 def reply_to(error: errors.CapacityError) -> Failure | PolicyFailure | Refusal:
-    if isinstance(error, Refused):
+    if isinstance(error, NotAdmitted):
         return Refusal(error.message, error.code, error.verdict)
     if isinstance(error, InvalidPolicy):
         faults = {fault.field: fault.message for fault in error.faults}

@@ -1,20 +1,19 @@
 """What every route shares: JSON bodies and errors. Each server adds its own authentication."""
 
 import json
-import re
+from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from tornado import web
 
-from jupyter_capacity.admission.interface import Caller, Inquiry
+from jupyter_capacity.admission.interface import Caller
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 from jupyter_capacity.queues.owners import Owner
-from jupyter_capacity.spark.request import Request
 from jupyter_capacity.web.errors import Failure, reply_to, status_of
+from jupyter_capacity.web.route import Route
 
-PREFIX = "/capacity/v1/"
 MAX_BODY_BYTES = 1024 * 1024
 
 S = TypeVar("S", bound=msgspec.Struct)
@@ -41,30 +40,34 @@ def _reject_constant(name: str) -> None:
 
 
 class JsonHandler(web.RequestHandler):
-    path: ClassVar[str]
-    """Below the prefix. A `{name}` becomes an argument of the handler's methods."""
-    auth_actions: ClassVar[dict[str, str]] = {}
-    """The action to authorize per HTTP method; by default GET reads and the others write."""
-    reads_are_activity = False
-    """A page that only polls must not keep an idle server from being culled."""
-    cost = 1
-    """How many requests this counts as, against a user's rate in the service."""
+    route = Route()
+    on_close: Callable[[], object] | None = None
+    """Called if the client goes before it has its reply."""
+    is_abandoned = False
 
-    @classmethod
-    def pattern(cls) -> str:
-        return PREFIX + re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", cls.path)
+    async def serve(self, **path_arguments: str) -> None:
+        method = getattr(self.route, (self.request.method or "").lower(), None)
+        if method is None:
+            raise web.HTTPError(HTTPStatus.METHOD_NOT_ALLOWED)
+        reply = await method(self, **path_arguments)
+        if not self._finished:
+            self.reply(reply, 204 if reply is None else method.operation.status)
 
-    def initialize(self, **collaborators: object) -> None:
-        """Each handler declares the ones that it uses as attributes."""
-        vars(self).update(collaborators)
+    def on_connection_close(self) -> None:
+        super().on_connection_close()
+        self.is_abandoned = True
+        if self.on_close:
+            self.on_close()
 
     def caller(self) -> Caller:
         raise NotImplementedError
 
-    async def inquiry(
-        self, request: Request, kernel_name: str, replaces_kernel: str
-    ) -> tuple[Caller, Inquiry]:
-        """Who is asking for what, once the site and the kernelspec are taken into account."""
+    def editor(self) -> str:
+        """The name for the policy's history."""
+        return self.caller().name
+
+    async def why_read_only(self) -> str | None:
+        """None if the user making this request may change the policy."""
         raise NotImplementedError
 
     def audience(self) -> Audience:

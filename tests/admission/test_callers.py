@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from jupyter_capacity.admission.interface import Caller, Inquiry, Own, Refused
+from jupyter_capacity.admission.interface import Caller, Inquiry, NotAdmitted, Own
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.clusters.index import SnapshotIndex
 from jupyter_capacity.hub.settings import CapacitySettings
@@ -44,7 +44,7 @@ def test_of_many_at_once_only_as_many_as_fit_are_admitted(admissions):
     async def scenario():
         starts = (admissions.admit(Caller(f"u{n}", f"u{n}"), LARGE) for n in range(30))
         outcomes = await asyncio.gather(*starts, return_exceptions=True)
-        assert sum(isinstance(each, Refused) for each in outcomes) == 29
+        assert sum(isinstance(each, NotAdmitted) for each in outcomes) == 29
         assert len({each.user for each in await admissions.decisions(DecisionFilter(), 100)}) == 30
 
     asyncio.run(scenario())
@@ -55,11 +55,11 @@ def test_only_its_owner_can_replace_or_release_a_claim(admissions):
         first = await admissions.admit(OWNER, LARGE)
         await admissions.release(OTHER, first.tag)
         for caller, claim in ((OTHER, first.tag), (OWNER, None)):
-            with pytest.raises(Refused):
+            with pytest.raises(NotAdmitted):
                 await admissions.admit(caller, replace(LARGE, own=Own(claim)))
 
         stopped = Inquiry(Job(parse_request({"queue": "retired"})))
-        with pytest.raises(Refused):  # A refused replacement keeps the earlier claim.
+        with pytest.raises(NotAdmitted):  # A refused replacement keeps the earlier claim.
             await admissions.admit(OWNER, replace(stopped, own=Own(first.tag)))
         assert not (await admissions.verdict(OTHER, LARGE)).allowed
 
@@ -77,7 +77,7 @@ def test_only_its_owner_can_see_end_or_use_a_wait(admissions):
         with pytest.raises(NotFound):
             await admissions.poll(OTHER, wait.id)
         await admissions.leave(OTHER, wait.id)
-        with pytest.raises(Refused):
+        with pytest.raises(NotAdmitted):
             await admissions.admit(OTHER, LARGE, wait_id=wait.id)
 
         assert (await admissions.poll(OWNER, wait.id)).state == "ready"
@@ -111,7 +111,7 @@ def test_refusals_sort_the_queues_once_and_off_the_event_loop(admissions, monkey
 
     async def scenario():
         await admissions.admit(OWNER, LARGE)
-        with pytest.raises(Refused) as refusal:
+        with pytest.raises(NotAdmitted) as refusal:
             await admissions.admit(OTHER, LARGE)
         assert refusal.value.verdict.alternatives
 

@@ -8,7 +8,7 @@ import pytest
 
 from jupyter_capacity.admission import interface
 from jupyter_capacity.admission.activity import end_entry
-from jupyter_capacity.admission.interface import Refused
+from jupyter_capacity.admission.interface import NotAdmitted
 from jupyter_capacity.admission.lines import closed_seconds
 from jupyter_capacity.model.errors import CapacityError, NotFound
 from jupyter_capacity.records.decisions import DecisionFilter
@@ -124,7 +124,7 @@ def test_the_limit_for_one_user_holds_in_each_queue(hub_admissions, clock):
     async def scenario():
         async with hub_admissions() as admissions:
             await admissions.admit(ONE, asking())
-            with pytest.raises(Refused, match=r"at most 50% of queue root\.sandbox"):
+            with pytest.raises(NotAdmitted, match=r"at most 50% of queue root\.sandbox"):
                 await admissions.admit(ONE, asking())
             assert (await admissions.admit(ONE, asking("etl"))).verdict.allowed
 
@@ -142,7 +142,7 @@ def test_a_waiter_whose_workers_vanish_during_its_turn_keeps_its_place(
             assert (wait.state, held(admissions)) == ("ready", [19])
             for name in workers:
                 simulated_cluster.stop_worker(name)
-            with pytest.raises(Refused, match="may pass if workers come back"):
+            with pytest.raises(NotAdmitted, match="may pass if workers come back"):
                 await admissions.admit(ONE, asking(), wait_id=wait.id)
             assert ((await admissions.poll(ONE, wait.id)).state, held(admissions)) == (
                 "waiting",
@@ -174,7 +174,7 @@ def test_plain_starts_are_listed_keep_their_order_and_can_be_ended(
             assert [(e.user, e.position) for e in waits] == [("one", 1), ("two", 2), ("three", 3)]
 
             end_entry(admissions.ledger, waits[0].id)
-            with pytest.raises(Refused, match="An administrator ended this wait"):
+            with pytest.raises(NotAdmitted, match="An administrator ended this wait"):
                 await starts[0]
             simulated_cluster.fill("sandbox", 65)
             await starts[1]

@@ -21,7 +21,7 @@ import pytest
 import requests
 from filelock import FileLock
 
-from jupyter_capacity.admission.interface import Caller, Inquiry, Refused
+from jupyter_capacity.admission.interface import Caller, Inquiry, NotAdmitted
 from jupyter_capacity.cli.doctor_service import service_findings
 from jupyter_capacity.hub.client import fallback, link
 from jupyter_capacity.hub.client.admissions import RemoteAdmissions
@@ -113,7 +113,7 @@ class Service:
 
         async def start(name):
             async with self.server(name) as server:
-                with suppress(Refused):
+                with suppress(NotAdmitted):
                     return (await server.admit(CALLER, THIRD)).verdict.code == "fits"
             return False
 
@@ -149,7 +149,7 @@ def test_six_starts_admit_three_on_one_read(service, simulated_cluster):
     async def start(name):
         async with service.server(name) as server:
             await server.view(CALLER)
-            with suppress(Refused):
+            with suppress(NotAdmitted):
                 return await server.admit(CALLER, THIRD)
 
     async def scenario():
@@ -452,7 +452,7 @@ def test_a_hung_service_is_not_waited_for_without_a_pick(service, monkeypatch):
             process = psutil.Process(service.process.pid)
             process.suspend()
             assert await server.admit_without_pick(CALLER, "python3") is None
-            with pytest.raises(Refused, match="needs a cluster queue"):
+            with pytest.raises(NotAdmitted, match="needs a cluster queue"):
                 await server.admit_without_pick(CALLER, "spark3")
             assert server.link.outage is None  # Both were answered before any request timed out.
             process.resume()

@@ -32,9 +32,9 @@ def test_the_openapi_file_is_valid_and_lists_every_route(server):
     validate(OPENAPI)
     served = {
         (method.upper(), re.sub(r"\(.+?\)", "0", pattern)[1:])
-        for pattern, handler, _ in server.app.handlers
+        for pattern, _, given in server.app.handlers
         for method in ("get", "post", "put", "patch", "delete")
-        if hasattr(getattr(handler, method), "operation")
+        if hasattr(getattr(given["route"], method, None), "operation")
     }
     assert served == set(OPERATIONS)
 

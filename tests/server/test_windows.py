@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from jupyter_capacity.web.routes import queues
+from jupyter_capacity.server.routes import queues
 from tests.support.harness import BASE_URL, TOKEN, eventually
 
 SIZE = "executors=30&executor_memory=8g"

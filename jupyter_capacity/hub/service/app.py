@@ -21,7 +21,7 @@ from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.concurrency import start_in_daemon_thread
 from jupyter_capacity.hub.configuration import Configuration
 from jupyter_capacity.hub.messages import VERB_PREFIX
-from jupyter_capacity.hub.service.handler import Door, ServiceAdministrators, ServiceHandler
+from jupyter_capacity.hub.service.handler import ServiceContext, ServiceHandler
 from jupyter_capacity.hub.service.identities import HubIdentities
 from jupyter_capacity.hub.service.lock import StateLock
 from jupyter_capacity.hub.service.metrics import AdmissionMetrics, MetricsHandler, count_request
@@ -36,6 +36,7 @@ from jupyter_capacity.policy.store import PolicyStore
 from jupyter_capacity.queues.holders import HolderLists
 from jupyter_capacity.records.monitoring import Monitoring
 from jupyter_capacity.web.handler import MAX_BODY_BYTES, JsonHandler
+from jupyter_capacity.web.route import Route
 from jupyter_capacity.web.routes.shared import shared_routes
 
 T = TypeVar("T")
@@ -144,11 +145,17 @@ class _Service:
             stack.callback(REGISTRY.unregister, metrics)
             stack.callback(asyncio.create_task(_keep_sampling(admissions)).cancel)
 
-            rates = RateLimit(settings.user_requests_per_second)
-            door = Door(settings, HubIdentities(settings, self._name), rates, policies)
-            routes = _routes(door, admissions)
+            context = ServiceContext(
+                settings,
+                HubIdentities(settings, self._name),
+                RateLimit(settings.user_requests_per_second),
+                policies,
+                admissions,
+                HolderLists(admissions, settings.user),
+                PackedSnapshots(),
+            )
             self._standby.application = web.Application(
-                [(self._prefix + at, handler, given) for at, handler, given in routes],
+                [(self._prefix + at, handler, given) for at, handler, given in _routes(context)],
                 log_function=count_request,
             )
             self._has_tried.set()
@@ -169,18 +176,12 @@ async def _in_thread(call: Callable[[], T]) -> T:
     return await asyncio.wrap_future(start_in_daemon_thread(call))
 
 
-def _routes(
-    door: Door, admissions: LocalAdmissions
-) -> Iterable[tuple[str, type[web.RequestHandler], dict[str, object]]]:
+def _routes(context: ServiceContext) -> Iterable[tuple[str, type[JsonHandler], dict[str, object]]]:
     yield "/?", AliveHandler, {"is_serving": True}
-    yield "/metrics", MetricsHandler, {"identities": door.identities}
-    holders = HolderLists(admissions, door.settings.user)
-    answering = {"admissions": admissions, "holders": holders, "packed": PackedSnapshots()}
-    yield f"/{VERB_PREFIX}(?P<verb>[a-z-]+)", VerbHandler, {"door": door, **answering}
-    shared = shared_routes(admissions, holders, door.policies, ServiceAdministrators())
-    for handler, collaborators in shared.items():
-        served: type[JsonHandler] = type(handler.__name__, (handler, ServiceHandler), {})
-        yield handler.pattern(), served, {"door": door, **collaborators}
+    yield "/metrics", MetricsHandler, {"identities": context.identities}
+    yield f"/{VERB_PREFIX}(?P<verb>[a-z-]+)", VerbHandler, {"context": context, "route": Route()}
+    for route in shared_routes(context.admissions, context.holders, context.policies):
+        yield route.pattern(), ServiceHandler, {"context": context, "route": route}
 
 
 async def _keep_sampling(admissions: LocalAdmissions) -> None:

@@ -12,6 +12,7 @@ from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.hub.service.handler import token_of
 from jupyter_capacity.hub.service.identities import HubIdentities
 from jupyter_capacity.web.handler import JsonHandler
+from jupyter_capacity.web.route import Route
 
 _REQUESTS = Histogram(
     "jupyter_capacity_request_seconds", "How long the service took to answer", ["route", "status"]
@@ -22,7 +23,7 @@ def count_request(handler: RequestHandler) -> None:
     """In place of a log line, of which a large Hub would write hundreds a second."""
     verb = (handler.path_kwargs or {}).get("verb", "")
     is_verb = hasattr(handler, f"answer_{verb.replace('-', '_')}")
-    route = verb if is_verb else getattr(handler, "path", "other")
+    route = verb if is_verb else getattr(handler, "route", Route).path
     _REQUESTS.labels(route, handler.get_status()).observe(handler.request.request_time())
 
 
@@ -53,10 +54,10 @@ class AdmissionMetrics(Collector):
 
 
 class MetricsHandler(JsonHandler):
-    path = "metrics"
-    identities: HubIdentities
+    def initialize(self, identities: HubIdentities) -> None:
+        self._identities = identities
 
     async def get(self) -> None:
         """They name nobody, so any token that may use the service will do."""
-        await self.identities.holder(token_of(self))
+        await self._identities.holder(token_of(self))
         self.send(generate_latest(), CONTENT_TYPE_LATEST)

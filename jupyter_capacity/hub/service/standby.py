@@ -22,12 +22,11 @@ class Standby(Router):
         self.application: web.Application | None = None
         """The service's routes, while it serves."""
         self.cause = "It is starting, or a disk does not answer."
-        given = {"standby": self, "identities": identities}
         self._own = web.Application(
             [
                 (f"{prefix}/?", AliveHandler, {"is_serving": False}),
-                (f"{prefix}/metrics", MetricsHandler, given),
-                (".*", _UnavailableHandler, given),
+                (f"{prefix}/metrics", MetricsHandler, {"identities": identities}),
+                (".*", _UnavailableHandler, {"standby": self, "identities": identities}),
             ],
             log_function=count_request,
         )
@@ -40,15 +39,16 @@ class Standby(Router):
 class AliveHandler(JsonHandler):
     """The Hub asks at start-up, and takes a 503 for no answer."""
 
-    is_serving: bool
+    def initialize(self, is_serving: bool) -> None:
+        self.is_serving = is_serving
 
     def get(self) -> None:
         self.finish({"service": "jupyter-capacity", "serving": self.is_serving})
 
 
 class _UnavailableHandler(JsonHandler):
-    standby: Standby
-    identities: HubIdentities
+    def initialize(self, standby: Standby, identities: HubIdentities) -> None:
+        self.standby, self.identities = standby, identities
 
     async def prepare(self) -> None:
         await self.identities.holder(token_of(self))  # The cause is not for the public.

@@ -19,12 +19,11 @@ from jupyter_capacity.hub.messages import (
     WaitId,
 )
 from jupyter_capacity.hub.service.handler import ServiceHandler
-from jupyter_capacity.hub.service.packed import PackedSnapshots
 from jupyter_capacity.model.errors import CapacityError, InvalidInput, NotFound
 from jupyter_capacity.model.verdict import Advice, Verdict
 from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.policy.document import check_document
-from jupyter_capacity.queues.holders import HolderLists, Holders
+from jupyter_capacity.queues.holders import Holders
 from jupyter_capacity.spark.request import parse_request
 
 T = TypeVar("T")
@@ -33,13 +32,14 @@ _COST_OF_A_LISTING = 3
 
 
 class VerbHandler(ServiceHandler):
-    admissions: LocalAdmissions
-    holders: HolderLists
-    packed: PackedSnapshots
     trusts_cache = True
     needs_protocol = True
 
-    async def post(self, verb: str) -> None:
+    @property
+    def admissions(self) -> LocalAdmissions:
+        return self.context.admissions
+
+    async def post(self, verb: str) -> None:  # type: ignore[override]
         if (answer := getattr(self, f"answer_{verb.replace('-', '_')}", None)) is None:
             raise NotFound("no_such_verb", "The capacity service has no such request.")
         self.reply(await answer() or Nothing(), 200)
@@ -48,7 +48,7 @@ class VerbHandler(ServiceHandler):
         return messages.Fault.of(error)
 
     async def answer_profile(self) -> messages.Profile:
-        caller, policy = self.caller(), await self.door.policies.state()
+        caller, policy = self.caller(), await self.context.policies.state()
         return messages.Profile(
             caller.name,
             caller.account or caller.name,
@@ -56,16 +56,16 @@ class VerbHandler(ServiceHandler):
             policy.text,
             policy.problem_message,
             self.admissions.cluster.addresses,
-            self.door.settings.has_own_account(caller.name),
+            self.context.settings.has_own_account(caller.name),
         )
 
     async def answer_health(self) -> messages.Health:
-        database, door = self.admissions.state.database, self.door
+        database = self.admissions.state.database
         return messages.Health(
             await database.check(),
             database.loss,
-            str(door.policies.path),
-            list(door.settings.warnings),
+            str(self.context.policies.path),
+            list(self.context.settings.warnings),
         )
 
     async def answer_start(self) -> messages.StartReply:
@@ -98,11 +98,11 @@ class VerbHandler(ServiceHandler):
         request = self._read(messages.ViewRequest)
         own = self._charged(request.own.load())
         view = await self.admissions.view(self.caller(), check_access=request.check_access, own=own)
-        reading, packed = view.reading, view.index and await self.packed.of(view.index)
+        reading, packed = view.reading, view.index and await self.context.packed.of(view.index)
         return messages.ViewReply(
             packed.id if packed else None,
             packed.data if packed and packed.id not in request.known else None,
-            self.packed.alias_of(view.user or ""),
+            self.context.packed.alias_of(view.user or ""),
             reading.age_seconds,
             (reading.error.code, reading.error.message) if reading.error else None,
             view.user,
@@ -125,18 +125,18 @@ class VerbHandler(ServiceHandler):
 
     async def answer_holders(self) -> Holders:
         asked, caller = self._read(messages.HoldersRequest), self.caller()
-        self.door.rates.charge(caller.name, _COST_OF_A_LISTING)
+        self.context.rates.charge(caller.name, _COST_OF_A_LISTING)
         accounts = frozenset([caller.account or caller.name])
         kernels = [structs.replace(each, accounts=accounts) for each in asked.kernels]
         owner = replace(self.owner(), kernels=kernels)
-        return await self.holders.of(asked.queue, asked.partition, owner)
+        return await self.context.holders.of(asked.queue, asked.partition, owner)
 
     async def answer_decisions(self) -> None:
         """Those that the caller's server made during an outage. They replace ours."""
         caller, decisions = self.caller(), self._read(messages.DecisionList).decisions
         if len(decisions) > DECISIONS_AT_ONCE:
             raise InvalidInput(f"At most {DECISIONS_AT_ONCE} decisions may come at once.")
-        self.door.rates.charge(caller.name, len(decisions) // 2)
+        self.context.rates.charge(caller.name, len(decisions) // 2)
         figures = (x for e in decisions for x in (e.when, e.waited_seconds, e.fullest_percent or 0))
         if not all(0 <= figure < math.inf for figure in figures):
             raise InvalidInput("A decision's figures must be numbers of 0 or more.")
@@ -154,7 +154,7 @@ class VerbHandler(ServiceHandler):
 
     def _charged(self, own: Own) -> Own:
         if own.applications:
-            self.door.rates.charge(self.caller().name, _COST_OF_A_LISTING)
+            self.context.rates.charge(self.caller().name, _COST_OF_A_LISTING)
         return own
 
     def _start_request(self) -> tuple[Inquiry, str | None]:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused, for_program
+from jupyter_capacity.admission.interface import Admissions, Inquiry, NotAdmitted, Own, for_program
 from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.errors import CapacityError, Conflict
@@ -19,7 +19,7 @@ from jupyter_capacity.server.channel.hook import KernelHook
 from jupyter_capacity.server.inquiries import Inquiries
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.server.sessions import wording
-from jupyter_capacity.server.sessions.asked import Asked
+from jupyter_capacity.server.sessions.request import SessionRequest
 from jupyter_capacity.server.sessions.session import OPEN_TO_CHOICE, SparkSession
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.layers.stack import Layers
@@ -71,7 +71,7 @@ class SessionController:
         hook.questions.handlers.update(session=self._answer, job=self._answer)
         self._record = record
         self._services = services
-        self._chosen: Asked | None = None
+        self._chosen: SessionRequest | None = None
         self._opening = asyncio.Lock()
         self._stopping: asyncio.Task[object] | None = None
 
@@ -187,7 +187,7 @@ class SessionController:
             if not (chosen and chosen.settings == question.settings and question.stage == "asking"):
                 if self.session:
                     await self.session.close("ended")
-                chosen = Asked(
+                chosen = SessionRequest(
                     question.settings,
                     question.spark_version,
                     question.user,
@@ -217,7 +217,7 @@ class SessionController:
             return await admissions.verdict(caller, inquiry)
         try:
             admission = await admissions.admit(caller, for_program(inquiry, question.timeout))
-        except Refused as refusal:
+        except NotAdmitted as refusal:
             return refusal.verdict
         record.claim = admission.tag
         return admission.verdict

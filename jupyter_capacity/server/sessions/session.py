@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from jupyter_capacity.admission.interface import Admissions, Inquiry, Own, Refused
+from jupyter_capacity.admission.interface import Admissions, Inquiry, NotAdmitted, Own
 from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.errors import CapacityError, TooMany
@@ -16,7 +16,7 @@ from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.server.sessions import wording
-from jupyter_capacity.server.sessions.asked import Asked
+from jupyter_capacity.server.sessions.request import SessionRequest
 from jupyter_capacity.spark.containers import initial_executors
 from jupyter_capacity.spark.settings import FIELD_SETTINGS
 from jupyter_capacity.spark.tags import session_prefix
@@ -45,7 +45,7 @@ class SparkSession:
     def __init__(
         self,
         session_id: str,
-        asked: Asked,
+        asked: SessionRequest,
         record: KernelRecord,
         admissions: Admissions,
         listings: Listings,
@@ -156,7 +156,7 @@ class SparkSession:
                 self._as_it_stands(),
                 has_gone=lambda: self.state not in ("judging", "held"),
             )
-        except Refused as refusal:
+        except NotAdmitted as refusal:
             if self.state in ("judging", "held"):
                 self._enter("submitted" if self.is_submitted else "refused", refusal.verdict)
             return

@@ -1,1 +1,1 @@
-"""The routes that need no kernel manager, each beside the Structs that only it uses."""
+"""The routes that run where admission does, each beside the Structs that only it uses."""

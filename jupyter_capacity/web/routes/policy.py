@@ -1,7 +1,6 @@
 """The routes that read and change the policy."""
 
 import asyncio
-from typing import Any, Protocol
 
 import msgspec
 from msgspec import Struct
@@ -15,7 +14,7 @@ from jupyter_capacity.policy.text import parse_text
 from jupyter_capacity.policy.writing import why_unwritable
 from jupyter_capacity.web.errors import PreconditionRequired
 from jupyter_capacity.web.handler import JsonHandler
-from jupyter_capacity.web.operation import Parameter, operation
+from jupyter_capacity.web.route import Parameter, Route, operation
 
 _UNNAMED = "an administrator"
 _MAX_SAVE_ID_LENGTH = 100
@@ -61,40 +60,29 @@ class History(Struct):
     versions: list[PolicyVersion]
 
 
-class Administrators(Protocol):
-    """Each server tells from its own kind of handler who is asking."""
-
-    async def why_forbidden(self, handler: Any) -> str | None:
-        """None if the user making this request may change the policy."""
-
-    def name_of(self, handler: Any) -> str:
-        """For the history."""
-
-
-class _PolicyHandler(JsonHandler):
+class _PolicyRoute(Route):
     policies: PolicyStore
-    administrators: Administrators
 
-    async def require_admin(self) -> None:
-        if reason := await self.administrators.why_forbidden(self):
+    async def require_admin(self, handler: JsonHandler) -> None:
+        if reason := await handler.why_read_only():
             raise errors.Forbidden("forbidden", reason)
 
-    def writer(self) -> Writer:
-        if not (if_match := self.request.headers.get("If-Match")):
+    def writer(self, handler: JsonHandler) -> Writer:
+        if not (if_match := handler.request.headers.get("If-Match")):
             message = "Send the ETag of the policy that you read in an If-Match header."
             raise PreconditionRequired("if_match_required", message)
         # A proxy that compresses replies marks their ETags as weak.
         etags = frozenset(etag.strip().removeprefix("W/") for etag in if_match.split(","))
-        overwrite = self.get_query_argument("overwrite", "") == "true"
-        save_id = self.get_query_argument("save_id", None)
+        overwrite = handler.get_query_argument("overwrite", "") == "true"
+        save_id = handler.get_query_argument("save_id", None)
         if save_id and len(save_id) > _MAX_SAVE_ID_LENGTH:
             message = f"save_id must be at most {_MAX_SAVE_ID_LENGTH} characters."
             raise errors.InvalidInput(message, field="save_id")
-        return Writer(self.administrators.name_of(self), etags, overwrite, save_id)
+        return Writer(handler.editor(), etags, overwrite, save_id)
 
-    def with_etag(self, state: PolicyState) -> PolicyDocument:
-        self.set_header("ETag", state.etag)
-        self.set_header("Cache-Control", "no-cache")
+    def with_etag(self, handler: JsonHandler, state: PolicyState) -> PolicyDocument:
+        handler.set_header("ETag", state.etag)
+        handler.set_header("Cache-Control", "no-cache")
         return PolicyDocument(**state.document)
 
     async def history(self) -> list[Version]:
@@ -105,16 +93,16 @@ class _PolicyHandler(JsonHandler):
             raise errors.Unavailable("history_unreadable", message) from None
 
 
-class PolicyHandler(_PolicyHandler):
+class PolicyRoute(_PolicyRoute):
     path = "policy"
 
     @operation(reply_headers=_ETAG)
-    async def get(self) -> PolicyDocument:
+    async def get(self, handler: JsonHandler) -> PolicyDocument:
         """The policy in force, with the file's keys. The last good one if the file is broken."""
-        return self.with_etag(await self.policies.state())
+        return self.with_etag(handler, await self.policies.state())
 
     @operation(body=PolicyEdit, parameters=_PRECONDITIONS, reply_headers=_ETAG, raises=_NOT_SAVED)
-    async def put(self) -> PolicyDocument:
+    async def put(self, handler: JsonHandler) -> PolicyDocument:
         """Replace the policy. A key that is left out takes its default. Administrators only.
 
         After these errors the policy is unchanged: 400; 409 `policy_file_broken`,
@@ -122,37 +110,39 @@ class PolicyHandler(_PolicyHandler):
         503 `policy_busy`; 507 `disk_full`. After a timeout or 503 `service_unavailable` it may
         still be saved; the history then has a version with this `save_id`.
         """
-        await self.require_admin()
-        body = self.json_object()
+        await self.require_admin(handler)
+        body = handler.json_object()
         try:
             origins = msgspec.convert(body.pop("rule_origins", None), Origins | None)
         except msgspec.ValidationError:
             message = "rule_origins must be a list of whole numbers and nulls."
             raise errors.InvalidInput(message, field="rule_origins") from None
         document = check_document(body)
-        return self.with_etag(await self.policies.save(document, self.writer(), origins))
+        return self.with_etag(
+            handler, await self.policies.save(document, self.writer(handler), origins)
+        )
 
 
-class PolicyStatusHandler(_PolicyHandler):
+class PolicyStatusRoute(_PolicyRoute):
     path = "policy/status"
 
     @operation()
-    async def get(self) -> PolicyStatus:
+    async def get(self, handler: JsonHandler) -> PolicyStatus:
         """Whether the caller can change the policy, and whether the file is broken."""
         state, file = await self.policies.state(), self.policies.path
-        forbidden = await self.administrators.why_forbidden(self)
+        forbidden = await handler.why_read_only()
         reason = forbidden or await asyncio.to_thread(why_unwritable, file)
         return PolicyStatus(str(file), forbidden is None, reason, state.problem_message)
 
 
-class HistoryHandler(_PolicyHandler):
+class HistoryRoute(_PolicyRoute):
     path = "policy/history"
     cost = 10
 
     @operation()
-    async def get(self) -> History:
+    async def get(self, handler: JsonHandler) -> History:
         """Versions of the policy, newest first."""
-        audience = self.audience()
+        audience = handler.audience()
         versions = [
             msgspec.structs.replace(each, user=audience.name_of(each.user) or _UNNAMED)
             if each.user
@@ -170,7 +160,7 @@ def _with_policy(version: Version) -> PolicyVersion:
     return PolicyVersion(**msgspec.structs.asdict(version), policy=policy)
 
 
-class RestoreHandler(_PolicyHandler):
+class RestoreRoute(_PolicyRoute):
     path = "policy/history/{version_id}/restore"
 
     @operation(
@@ -178,10 +168,12 @@ class RestoreHandler(_PolicyHandler):
         reply_headers=_ETAG,
         raises=[errors.NotFound, *_NOT_SAVED],
     )
-    async def post(self, version_id: str) -> PolicyDocument:
+    async def post(self, handler: JsonHandler, version_id: str) -> PolicyDocument:
         """Put a version's text back. Administrators only, and it fails as a save does."""
-        await self.require_admin()
+        await self.require_admin(handler)
         for version in await self.history():
             if str(version.id) == version_id:
-                return self.with_etag(await self.policies.restore(version, self.writer()))
+                return self.with_etag(
+                    handler, await self.policies.restore(version, self.writer(handler))
+                )
         raise errors.NotFound("no_such_version", "That version is not in the history.")

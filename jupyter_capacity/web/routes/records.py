@@ -16,7 +16,7 @@ from jupyter_capacity.model.wording import printable
 from jupyter_capacity.records.decisions import Decision, DecisionFilter
 from jupyter_capacity.records.usage import Period, Usage
 from jupyter_capacity.web.handler import JsonHandler
-from jupyter_capacity.web.operation import Parameter, operation
+from jupyter_capacity.web.route import Parameter, Route, operation
 
 MAX_DECISIONS = 200
 MAX_EXPORTED = 100_000
@@ -37,50 +37,50 @@ class UsageQuery(Struct):
     period: Period = "day"
 
 
-class _RecordsHandler(JsonHandler):
+class _RecordsRoute(Route):
     admissions: LocalAdmissions
     cost = 5
 
-    def wanted(self) -> DecisionFilter:
-        wanted, audience = self.query(DecisionFilter), self.audience()
+    def wanted(self, handler: JsonHandler) -> DecisionFilter:
+        wanted, audience = handler.query(DecisionFilter), handler.audience()
         if audience.scope != "own":
             return wanted
         is_own = wanted.user in (None, audience.name)
         return structs.replace(wanted, user=audience.name, until=wanted.until if is_own else 0)
 
-    async def latest(self, limit: int) -> list[Decision]:
+    async def latest(self, handler: JsonHandler, limit: int) -> list[Decision]:
         """Finding none in a faulty state file does not mean that there were none."""
-        found = await self.admissions.decisions(self.wanted(), limit)
+        found = await self.admissions.decisions(self.wanted(handler), limit)
         if not found and await self.admissions.state.database.check():
-            found = await self.admissions.decisions(self.wanted(), limit)
+            found = await self.admissions.decisions(self.wanted(handler), limit)
             if not found:
                 message = "None was found, but the state file cannot be used, so there may be some."
                 raise Unavailable("state_unreadable", message)
         return found
 
 
-class DecisionsHandler(_RecordsHandler):
+class DecisionsRoute(_RecordsRoute):
     path = "decisions"
 
     @operation(parameters=[_FILTER])
-    async def get(self) -> Decisions:
+    async def get(self, handler: JsonHandler) -> Decisions:
         """The latest 200 decisions that match, newest first.
 
         With the service, an administrator gets everyone's, and anyone else their own.
         """
-        return Decisions(await self.latest(MAX_DECISIONS), self.audience().scope)
+        return Decisions(await self.latest(handler, MAX_DECISIONS), handler.audience().scope)
 
 
-class ExportHandler(_RecordsHandler):
+class ExportRoute(_RecordsRoute):
     path = "decisions/csv"
     cost = 50
 
     @operation(parameters=[_FILTER], media_type="text/csv")
-    async def get(self) -> None:
+    async def get(self, handler: JsonHandler) -> None:
         """Every decision that matches, as CSV. More than 100,000 is a 400."""
-        newest = await self.latest(1)
+        newest = await self.latest(handler, 1)
         # Later ones would shift the pages.
-        wanted = structs.replace(self.wanted(), until=newest[0].when if newest else 0)
+        wanted = structs.replace(self.wanted(handler), until=newest[0].when if newest else 0)
         if await self.admissions.decisions(wanted, 1, skip=MAX_EXPORTED):
             message = f"More than {MAX_EXPORTED:,} decisions match. Export a shorter time."
             raise InvalidInput(message, code="too_large")
@@ -90,8 +90,8 @@ class ExportHandler(_RecordsHandler):
             if not (page := await self.admissions.decisions(wanted, _EXPORTED_AT_ONCE, skip)):
                 break
             parts.append(_csv(map(_cells, page)))
-        self.set_header("Content-Disposition", 'attachment; filename="decisions.csv"')
-        self.send(b"".join(parts), "text/csv; charset=utf-8")
+        handler.set_header("Content-Disposition", 'attachment; filename="decisions.csv"')
+        handler.send(b"".join(parts), "text/csv; charset=utf-8")
 
 
 def _cells(decision: Decision) -> list[object]:
@@ -111,16 +111,16 @@ def _csv(rows: Iterable[Iterable[object]]) -> bytes:
     return text.getvalue().encode()
 
 
-class ActivityHandler(_RecordsHandler):
+class ActivityRoute(_RecordsRoute):
     path = "activity"
     cost = 1
 
     @operation()
-    async def get(self) -> Activity:
+    async def get(self, handler: JsonHandler) -> Activity:
         """Who waits for room, and who holds a reservation."""
         # Only a new reading ends the reservations that YARN already shows.
-        await self.admissions.view(self.caller())
-        audience = self.audience()
+        await self.admissions.view(handler.caller())
+        audience = handler.audience()
         return activity_of(
             self.admissions.ledger,
             lambda caller: audience.name_of(caller.user),
@@ -128,30 +128,30 @@ class ActivityHandler(_RecordsHandler):
         )
 
 
-class ActivityEntryHandler(_RecordsHandler):
+class ActivityEntryRoute(_RecordsRoute):
     path = "activity/{id}"
     cost = 1
 
     @operation(raises=[NotFound])
-    async def delete(self, id: str) -> None:
+    async def delete(self, handler: JsonHandler, id: str) -> None:
         """End a wait or a reservation. With the service, only an administrator may.
 
         A waiter is refused with `wait_ended`. A kernel that has started goes on running.
         """
-        if self.audience().scope == "own":
+        if handler.audience().scope == "own":
             raise Forbidden("forbidden", "Only an administrator may end a wait or a reservation.")
         owner, state = end_entry(self.admissions.ledger, id), self.admissions.state
-        names = (printable(each or "this server") for each in (self.caller().user, owner))
+        names = (printable(each or "this server") for each in (handler.caller().user, owner))
         state.decisions.log.info("%s ended a wait or a reservation of %s.", *names)
         await state.database.flush()
 
 
-class UsageHandler(_RecordsHandler):
+class UsageRoute(_RecordsRoute):
     path = "usage"
 
     @operation(parameters=[Parameter("place", "query", UsageQuery, "")])
-    async def get(self) -> Usage:
+    async def get(self, handler: JsonHandler) -> Usage:
         """How full a queue has been on one partition, with its threshold and its refusals."""
-        asked = self.query(UsageQuery)
+        asked = handler.query(UsageQuery)
         path = f"{ROOT}.{asked.queue.removeprefix(f'{ROOT}.')}"
         return await self.admissions.state.usage.of((path, asked.partition), asked.period)

@@ -3,46 +3,31 @@
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.policy.store import PolicyStore
 from jupyter_capacity.queues.holders import HolderLists
-from jupyter_capacity.web.handler import JsonHandler
+from jupyter_capacity.web.route import Route
 from jupyter_capacity.web.routes import cluster, policy, records
 
 _OF_THE_POLICY = (
-    policy.PolicyHandler,
-    policy.PolicyStatusHandler,
-    policy.HistoryHandler,
-    policy.RestoreHandler,
+    policy.PolicyRoute,
+    policy.PolicyStatusRoute,
+    policy.HistoryRoute,
+    policy.RestoreRoute,
 )
-_OF_THE_RECORDS = (
-    records.DecisionsHandler,
-    records.ExportHandler,
-    records.ActivityHandler,
-    records.ActivityEntryHandler,
-    records.UsageHandler,
+_OF_ADMISSIONS = (
+    records.DecisionsRoute,
+    records.ExportRoute,
+    records.ActivityRoute,
+    records.ActivityEntryRoute,
+    records.UsageRoute,
+    cluster.ConnectionRoute,
 )
-SHARED_HANDLERS = (
-    *_OF_THE_POLICY,
-    *_OF_THE_RECORDS,
-    cluster.ConnectionHandler,
-    cluster.IdleHoldersHandler,
-)
+SHARED_ROUTES = (*_OF_THE_POLICY, *_OF_ADMISSIONS, cluster.IdleHoldersRoute)
 
 
 def shared_routes(
-    admissions: LocalAdmissions,
-    holders: HolderLists,
-    policies: PolicyStore,
-    administrators: policy.Administrators,
-) -> dict[type[JsonHandler], dict[str, object]]:
-    """Each of `SHARED_HANDLERS`, with its collaborators."""
-    return {
-        **{
-            each: {"policies": policies, "administrators": administrators}
-            for each in _OF_THE_POLICY
-        },
-        **{each: {"admissions": admissions} for each in _OF_THE_RECORDS},
-        cluster.ConnectionHandler: {
-            "cluster": admissions.cluster,
-            "database": admissions.state.database,
-        },
-        cluster.IdleHoldersHandler: {"holders": holders},
-    }
+    admissions: LocalAdmissions, holders: HolderLists, policies: PolicyStore
+) -> list[Route]:
+    return [
+        *(route(policies) for route in _OF_THE_POLICY),
+        *(route(admissions) for route in _OF_ADMISSIONS),
+        cluster.IdleHoldersRoute(holders),
+    ]

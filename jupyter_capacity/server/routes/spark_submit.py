@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from jupyter_capacity.model.validation import read_fields
 from jupyter_capacity.model.verdict import Advice
+from jupyter_capacity.server.handler import ServerHandler
 from jupyter_capacity.spark.layers.job import job_of
 from jupyter_capacity.spark.layers.pasted import pasted_layers
 from jupyter_capacity.spark.layers.reading import Files
 from jupyter_capacity.spark.request import Request
-from jupyter_capacity.web.handler import JsonHandler
-from jupyter_capacity.web.operation import operation
+from jupyter_capacity.web.route import Route, operation
 
 
 class PastedCommand(Struct):
@@ -28,14 +28,14 @@ class CommandReading(Struct):
     """What could not be learnt from the command."""
 
 
-class SparkSubmitHandler(JsonHandler):
+class SparkSubmitRoute(Route):
     path = "spark-submit"
     auth_actions: ClassVar = {"POST": "read"}
 
     @operation(body=PastedCommand)
-    async def post(self) -> CommandReading:
+    async def post(self, handler: ServerHandler) -> CommandReading:
         """Read a pasted spark-submit command, which is never run."""
-        pasted = read_fields(self.json_object(), PastedCommand)
+        pasted = read_fields(handler.json_object(), PastedCommand)
         files = Files(may_read=False)
         job = job_of(await asyncio.to_thread(pasted_layers, pasted.command, os.environ, files))
         return CommandReading(job.request, job.notes)

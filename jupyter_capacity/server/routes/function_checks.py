@@ -19,7 +19,7 @@ from jupyter_capacity.model.validation import read_fields
 from jupyter_capacity.server.function_check import schemas
 from jupyter_capacity.server.function_check.kernel_requests import ask_kernel
 from jupyter_capacity.server.handler import ServerHandler
-from jupyter_capacity.web.operation import operation
+from jupyter_capacity.web.route import Route, operation
 
 MAX_PENDING_CHECKS = 32
 _PASSED_ON = ("args", "sample", "by", "source", "other_sources")
@@ -37,15 +37,16 @@ class PendingCheck(NamedTuple):
     task: asyncio.Task[dict[str, Any]]
 
 
-class _KernelHandler(ServerHandler):
+class _KernelRoute(Route):
     """An expression is code, so these need the same right as the kernel's WebSocket."""
 
     auth_resource = "kernels"
     auth_actions: ClassVar[dict[str, str]] = dict.fromkeys(("GET", "POST", "DELETE"), "execute")
     pending: dict[str, PendingCheck]
-    _check: PendingCheck | None = None
 
-    async def ask(self, question: schemas.KernelQuestion, request: dict[str, Any]) -> object:
+    async def ask(
+        self, handler: ServerHandler, question: schemas.KernelQuestion, request: dict[str, Any]
+    ) -> object:
         check_id = question.id or uuid.uuid4().hex
         if check_id in self.pending:
             raise InvalidInput("id must be one that no other check uses.", field="id")
@@ -54,11 +55,11 @@ class _KernelHandler(ServerHandler):
                 f"{MAX_PENDING_CHECKS} checks are under way already. Wait for one, or cancel it."
             )
             raise TooMany("too_many_checks", message)
-        manager, progress = self.running_kernel(question.kernel_id), schemas.CheckProgress()
+        manager, progress = handler.running_kernel(question.kernel_id), schemas.CheckProgress()
         task = shared_task(
             ask_kernel(manager, request, lambda: setattr(progress, "state", "running"))
         )
-        self._check = self.pending[check_id] = PendingCheck(progress, task)
+        self.pending[check_id], handler.on_close = PendingCheck(progress, task), task.cancel
         try:
             await asyncio.wait([task])
         finally:
@@ -67,26 +68,21 @@ class _KernelHandler(ServerHandler):
             raise Conflict("cancelled", "The check was cancelled.")
         return task.result()
 
-    def on_connection_close(self) -> None:
-        super().on_connection_close()
-        if self._check:
-            self._check.task.cancel()
 
-
-class ChecksHandler(_KernelHandler):
+class ChecksRoute(_KernelRoute):
     path = "function-checks"
     targets: Targets
 
     @operation(body=schemas.FunctionCheck, raises=_NO_ANSWER)
-    async def post(self) -> schemas.FunctionReport:
+    async def post(self, handler: ServerHandler) -> schemas.FunctionReport:
         """Check whether a function in a kernel can be shipped.
 
         Needs the right to execute on `kernels`. Waits up to ten minutes for a busy kernel.
         Closing the connection cancels the check.
         """
-        check = read_fields(self.json_object(), schemas.FunctionCheck)
+        check = read_fields(handler.json_object(), schemas.FunctionCheck)
         request = {"expression": check.expression, "options": self._options(check)}
-        return msgspec.convert(await self.ask(check, request), schemas.FunctionReport)
+        return msgspec.convert(await self.ask(handler, check, request), schemas.FunctionReport)
 
     def _options(self, check: schemas.FunctionCheck) -> dict[str, Any]:
         if check.environment is not None and check.environment not in self.targets.paths:
@@ -112,16 +108,16 @@ class ChecksHandler(_KernelHandler):
             raise InvalidInput(error.message, code=error.code) from None
 
 
-class CheckHandler(_KernelHandler):
+class CheckRoute(_KernelRoute):
     path = "function-checks/{id}"
 
     @operation(raises=[NotFound])
-    async def get(self, id: str) -> schemas.CheckProgress:
+    async def get(self, handler: ServerHandler, id: str) -> schemas.CheckProgress:
         """Whether a check is still waiting for its kernel."""
         return self._find(id).progress
 
     @operation(raises=[NotFound])
-    async def delete(self, id: str) -> None:
+    async def delete(self, handler: ServerHandler, id: str) -> None:
         """Cancel a check, whose POST then replies 409.
 
         One that was waiting never runs. Of one that has begun, the target's process and the
@@ -135,39 +131,41 @@ class CheckHandler(_KernelHandler):
         return self.pending[check_id]
 
 
-class CellFunctionsHandler(_KernelHandler):
+class CellFunctionsRoute(_KernelRoute):
     path = "cell-functions"
 
     @operation(body=schemas.CellText, raises=_NO_ANSWER)
-    async def post(self) -> schemas.CellFunctions:
+    async def post(self, handler: ServerHandler) -> schemas.CellFunctions:
         """Find the functions in a cell's source, which is not run.
 
         Is authorized, waits and is cancelled like a function check.
         """
-        cell = read_fields(self.json_object(), schemas.CellText)
-        reply = await self.ask(cell, {"source": cell.source, "cursor": cell.cursor})
+        cell = read_fields(handler.json_object(), schemas.CellText)
+        reply = await self.ask(handler, cell, {"source": cell.source, "cursor": cell.cursor})
         return msgspec.convert(reply, schemas.CellFunctions)
 
 
-class SampleChoicesHandler(_KernelHandler):
+class SampleChoicesRoute(_KernelRoute):
     path = "sample-choices"
 
     @operation(body=schemas.SampleQuestion, raises=_NO_ANSWER)
-    async def post(self) -> schemas.SampleChoices:
+    async def post(self, handler: ServerHandler) -> schemas.SampleChoices:
         """List the kernel's DataFrames and RDDs, on which a function could be tried.
 
         It runs no Spark job. Is authorized, waits and is cancelled like a function check.
         """
-        asked = read_fields(self.json_object(), schemas.SampleQuestion)
-        reply = await self.ask(asked, {"data_for": asked.expression, "sources": asked.sources})
+        asked = read_fields(handler.json_object(), schemas.SampleQuestion)
+        reply = await self.ask(
+            handler, asked, {"data_for": asked.expression, "sources": asked.sources}
+        )
         return msgspec.convert(reply, schemas.SampleChoices)
 
 
-class OptionsHandler(ServerHandler):
+class OptionsRoute(Route):
     path = "function-check-options"
     targets: Targets
 
     @operation()
-    async def get(self) -> schemas.CheckChoices:
+    async def get(self, handler: ServerHandler) -> schemas.CheckChoices:
         """The environments and serializers that a check can name."""
         return schemas.CheckChoices(list(self.targets.paths), list(SERIALIZER_MODULES))

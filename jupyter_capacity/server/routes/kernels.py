@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from jupyter_capacity.admission.interface import Admissions, Refused, Wait
+from jupyter_capacity.admission.interface import Admissions, NotAdmitted, Wait
 from jupyter_capacity.clusters.snapshots import Status
 from jupyter_capacity.judging.rows import Row
 from jupyter_capacity.model.errors import NotFound
@@ -14,11 +14,11 @@ from jupyter_capacity.server.gate import Gate
 from jupyter_capacity.server.handler import ServerHandler
 from jupyter_capacity.server.jupyter_internals import describe_start
 from jupyter_capacity.server.kernels import KernelRecords
+from jupyter_capacity.server.routes.waits import WITH_QUEUE
 from jupyter_capacity.server.sessions.checks import SessionChecks
 from jupyter_capacity.server.sessions.session import SessionStatus
 from jupyter_capacity.spark.request import Request
-from jupyter_capacity.web.operation import operation
-from jupyter_capacity.web.routes.admissions import WITH_QUEUE
+from jupyter_capacity.web.route import Route, operation
 
 
 class PlannedStart(Struct, omit_defaults=True):
@@ -50,36 +50,36 @@ class KernelPick(Struct):
     those that it replaces."""
 
 
-class StartsHandler(ServerHandler):
+class StartsRoute(Route):
     path = "starts"
     gate: Gate | None
 
-    @operation(body=PlannedStart, status=201, raises=[Refused])
-    async def post(self) -> Wait | None:
+    @operation(body=PlannedStart, status=201, raises=[NotAdmitted])
+    async def post(self, handler: ServerHandler) -> Wait | None:
         """Ask the gate about a kernel start, before making a notebook or a session for it.
 
         The wait lasts as long as the start itself would wait. Poll it until it is `ready`, and
         then start the kernel with its `wait_id`. One that is `refused`, or is ended while still
         `waiting`, is recorded as a refusal. A start without a pick gets a 204, or a 409.
         """
-        body = self.json_object()
-        start = await describe_start(self.kernel_manager, body.get("name"), None)
+        body = handler.json_object()
+        start = await describe_start(handler.kernel_manager, body.get("name"), None)
         if start is None or self.gate is None:
             return None
         replaces_kernel = str(body.get("replaces_kernel") or "")
         return await self.gate.ask_ahead(start, body.get("capacity"), replaces_kernel)
 
 
-class KernelPickHandler(ServerHandler):
+class KernelPickRoute(Route):
     path = "kernels/{kernel_id}"
     records: KernelRecords
     admissions: Admissions
     checks: SessionChecks
 
     @operation(raises=[NotFound])
-    async def get(self, kernel_id: str) -> KernelPick:
+    async def get(self, handler: ServerHandler, kernel_id: str) -> KernelPick:
         """The pick that a running kernel was started with, and how full its queue is now."""
-        self.running_kernel(kernel_id)
+        handler.running_kernel(kernel_id)
         record, controller = self.records.get(kernel_id), self.checks.controller(kernel_id)
         latest = controller.session if controller else None
         session = latest.status if latest and latest.is_admitted else None
@@ -96,13 +96,13 @@ class KernelPickHandler(ServerHandler):
         return KernelPick(kernel_id, *started, status, row, session, record.warning, note_ids)
 
 
-class WarningHandler(ServerHandler):
+class WarningRoute(Route):
     path = "kernels/{kernel_id}/warning"
     records: KernelRecords
 
     @operation(raises=[NotFound])
-    async def delete(self, kernel_id: str) -> None:
+    async def delete(self, handler: ServerHandler, kernel_id: str) -> None:
         """Dismiss the warning about a running kernel's start, in every page that shows it."""
-        self.running_kernel(kernel_id)
+        handler.running_kernel(kernel_id)
         if record := self.records.get(kernel_id):
             record.warning = None

@@ -14,7 +14,7 @@ from jupyter_capacity.server.sessions.checks import SessionChecks
 from jupyter_capacity.server.sessions.controller import SessionController
 from jupyter_capacity.server.sessions.session import SessionStatus, SparkSession
 from jupyter_capacity.spark.request import parse_size
-from jupyter_capacity.web.operation import operation
+from jupyter_capacity.web.route import Route, operation
 
 
 class SessionChoice(Struct, forbid_unknown_fields=True):
@@ -28,65 +28,67 @@ class SessionChoice(Struct, forbid_unknown_fields=True):
     """Also if a cell or a job is running, which is then ended. Otherwise that is a 409."""
 
 
-class ActivityHandler(ServerHandler):
+class KernelActivityRoute(Route):
     path = "kernels/{kernel_id}/activity"
     checks: SessionChecks
 
     @operation(raises=[NotFound])
-    async def get(self, kernel_id: str) -> KernelActivity:
+    async def get(self, handler: ServerHandler, kernel_id: str) -> KernelActivity:
         """What a kernel is running, to be named before it or its Spark session is stopped."""
-        return await activity_of(self.running_kernel(kernel_id), self.checks.hook(kernel_id))
+        return await activity_of(handler.running_kernel(kernel_id), self.checks.hook(kernel_id))
 
 
-class SessionHandler(ServerHandler):
+class SessionRoute(Route):
     path = "kernels/{kernel_id}/session"
     checks: SessionChecks
     stopping: Stopping
 
     @operation(raises=[NotFound])
-    async def get(self, kernel_id: str) -> SessionStatus:
+    async def get(self, handler: ServerHandler, kernel_id: str) -> SessionStatus:
         """The latest Spark session that a running kernel has built, judged again now."""
-        _, session = self._session(kernel_id)
+        _, session = self._session(handler, kernel_id)
         await session.refresh()
         return session.status
 
     @operation(body=SessionChoice, raises=[NotFound, Conflict])
-    async def post(self, kernel_id: str) -> SessionStatus:
+    async def post(self, handler: ServerHandler, kernel_id: str) -> SessionStatus:
         """Withdraw a session that is `held`, `refused` or `submitted`, and change its next try.
 
         A cell that still waits for the session tries again by itself. Otherwise the state becomes
         `stopped`, and the change applies when the kernel next asks for the same session.
         """
-        await self.require_execution()
-        choice = read_fields(self.json_object(), SessionChoice)
+        await handler.require_execution()
+        choice = read_fields(handler.json_object(), SessionChoice)
         fields = {name: getattr(choice, name) for name in ("queue", "partition", "executors")}
-        size, (controller, _) = parse_size(fields), self._session(kernel_id)
+        size, (controller, _) = parse_size(fields), self._session(handler, kernel_id)
         if controller.waiting_session(choice.id).is_built:
-            activity = await self._activity(kernel_id)
+            activity = await self._activity(handler, kernel_id)
             if not choice.interrupt:
                 activity.require_idle()
             elif activity.busy:
                 controller.waiting_session(choice.id)  # It may have got its executors meanwhile.
-                await ensure_async(self.running_kernel(kernel_id).interrupt_kernel())
+                await ensure_async(handler.running_kernel(kernel_id).interrupt_kernel())
         return (await controller.choose(choice.id, size)).status
 
     @operation(raises=[NotFound, Conflict])
-    async def delete(self, kernel_id: str) -> None:
+    async def delete(self, handler: ServerHandler, kernel_id: str) -> None:
         """Stop the session, unless a cell, job or stream is running. Python's variables stay."""
-        await self.require_execution()
-        controller, session = self._session(kernel_id)
+        await handler.require_execution()
+        controller, session = self._session(handler, kernel_id)
         if not (application := await session.live_application()):
             return
-        (await self._activity(kernel_id)).require_idle()
+        (await self._activity(handler, kernel_id)).require_idle()
         if not await controller.release(application):
             await self.stopping.kill(application)
         await self.stopping.wait_until_gone(application)
 
-    async def _activity(self, kernel_id: str) -> KernelActivity:
-        return await activity_of(self.running_kernel(kernel_id), self.checks.hook(kernel_id))
+    async def _activity(self, handler: ServerHandler, kernel_id: str) -> KernelActivity:
+        return await activity_of(handler.running_kernel(kernel_id), self.checks.hook(kernel_id))
 
-    def _session(self, kernel_id: str) -> tuple[SessionController, SparkSession]:
-        self.running_kernel(kernel_id)
+    def _session(
+        self, handler: ServerHandler, kernel_id: str
+    ) -> tuple[SessionController, SparkSession]:
+        handler.running_kernel(kernel_id)
         if (controller := self.checks.controller(kernel_id)) and controller.session:
             return controller, controller.session
         raise NotFound("no_session", "This kernel has built no Spark session on YARN.")

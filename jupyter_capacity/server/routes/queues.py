@@ -8,19 +8,19 @@ import msgspec
 from jupyter_capacity.admission.view import View
 from jupyter_capacity.queues.paging import WindowQuery, describe_window
 from jupyter_capacity.queues.table import Queues, on_any_row
+from jupyter_capacity.server.handler import ServerHandler
+from jupyter_capacity.server.routes.waits import ABOUT_THE_KERNEL, AdmissionsRoute, inquiry_in
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import Request, parse_size
-from jupyter_capacity.web.operation import Parameter, operation
-from jupyter_capacity.web.routes.admissions import ABOUT_THE_KERNEL, AdmissionsHandler
+from jupyter_capacity.web.route import Parameter, operation
 
 _SIZE_PARAMETERS = set(Request.__struct_fields__) - {"queue", "partition"}
 
 
-class QueuesHandler(AdmissionsHandler):
+class QueuesRoute(AdmissionsRoute):
     path = "queues"
-    building: asyncio.Lock
+    building: asyncio.Lock = msgspec.field(default_factory=asyncio.Lock)
     """One table at a time: each busy thread competes with the event loop for the interpreter."""
-    _is_abandoned = False
 
     @operation(
         parameters=[
@@ -35,36 +35,34 @@ class QueuesHandler(AdmissionsHandler):
         ],
         cached_reply=Queues,
     )
-    async def get(self) -> None:
+    async def get(self, handler: ServerHandler) -> None:
         """A row per leaf queue and partition that it can use.
 
         Replies 200 whatever the state of the cluster; see `status`. Every row is judged with the
         size parameters, over what the site and the kernelspec set. Other parameters are ignored.
         """
-        given = _SIZE_PARAMETERS & self.request.query_arguments.keys()
-        size = parse_size({name: self.get_query_argument(name) for name in sorted(given)})
-        window = self.query(WindowQuery) if self.get_query_argument("limit", "") else WindowQuery()
+        given = _SIZE_PARAMETERS & handler.request.query_arguments.keys()
+        size = parse_size({name: handler.get_query_argument(name) for name in sorted(given)})
+        window = (
+            handler.query(WindowQuery) if handler.get_query_argument("limit", "") else WindowQuery()
+        )
         # Here an empty parameter is the default partition.
-        window.picked_partition = self.get_query_argument("picked_partition", None)
-        caller, inquiry = await self.inquire(on_any_row(size))
+        window.picked_partition = handler.get_query_argument("picked_partition", None)
+        caller, inquiry = await inquiry_in(handler, on_any_row(size))
         view = await self.admissions.view(caller, own=inquiry.own)
         async with self.building:
-            if self._is_abandoned:
+            if handler.is_abandoned:
                 return
             table, etag = await asyncio.to_thread(_encoded, view, inquiry.job, window)
         age_seconds = view.reading.age_seconds
-        self.set_header("ETag", etag)
-        self.set_header("Cache-Control", "no-cache")
+        handler.set_header("ETag", etag)
+        handler.set_header("Cache-Control", "no-cache")
         if age_seconds is not None:
-            self.set_header("Capacity-Age", str(age_seconds))
-        if self.check_etag_header():
-            self.reply(None, 304)
+            handler.set_header("Capacity-Age", str(age_seconds))
+        if handler.check_etag_header():
+            handler.reply(None, 304)
         else:
-            self.finish(table.replace(b"null", msgspec.json.encode(age_seconds), 1))
-
-    def on_connection_close(self) -> None:
-        self._is_abandoned = True
-        super().on_connection_close()
+            handler.finish(table.replace(b"null", msgspec.json.encode(age_seconds), 1))
 
 
 def _encoded(view: View, job: Job, window: WindowQuery) -> tuple[bytes, str]:

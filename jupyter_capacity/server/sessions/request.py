@@ -21,7 +21,7 @@ _LABELS = (FIELD_SETTINGS["partition"], AM_LABEL)
 
 
 @dataclass(frozen=True)
-class Asked:
+class SessionRequest:
     settings: Mapping[str, str]
     spark_version: str
     user: str | None
@@ -53,7 +53,7 @@ class Asked:
         job = in_default_queue(job_of(self._layers, is_strict=False))
         return replace(job, has_picked_queue=_QUEUE in self.chosen)
 
-    def after_choice(self, session_id: str, choice: Request) -> "Asked":
+    def after_choice(self, session_id: str, choice: Request) -> "SessionRequest":
         chosen = {**self.chosen, **pick_settings(choice, self._layers)}
         return replace(self, chosen=chosen, replaces=(*self.replaces, session_id))
 
