@@ -19,7 +19,7 @@ PICKERS = 300
 
 
 async def measure(site: Site, minutes: float) -> AsyncIterator[Row]:
-    url = f"{site.hub.own_service_url}/services/capacity/"
+    url = site.hub.service_url
     servers = [SimulatedServer(name, token, url) for name, token in site.tokens.items()]
     for server in servers:  # As each does when it starts.
         await server.admissions.link.probe()

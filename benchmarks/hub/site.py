@@ -2,6 +2,7 @@
 
 import multiprocessing
 import random
+import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -62,6 +63,13 @@ def _run_cluster(pipe: Connection) -> None:
         ending.set()
 
 
+def install_proxy(folder: Path) -> str:
+    """The one that the manual names."""
+    npm = ["npm", "install", "--silent", "--prefix", str(folder), "configurable-http-proxy"]
+    subprocess.run(npm, check=True)
+    return str(folder / "node_modules" / ".bin" / "configurable-http-proxy")
+
+
 @contextmanager
 def running_site() -> Iterator[Site]:
     ours, theirs = multiprocessing.Pipe()
@@ -69,7 +77,10 @@ def running_site() -> Iterator[Site]:
     cluster.start()
     try:
         url = ours.recv()
-        with tempfile.TemporaryDirectory() as home, Hub(Path(home), url, users=USERS) as hub:
+        with (
+            tempfile.TemporaryDirectory() as home,
+            Hub(Path(home), url, users=USERS, proxy=install_proxy(Path(home))) as hub,
+        ):
             hub.set_policy("threshold_percent = 100")
             yield Site(url, hub, {name: hub.token_of(name) for name in USERS}, ours)
     finally:

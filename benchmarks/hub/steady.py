@@ -54,7 +54,7 @@ async def _keep_polling(server: Server) -> None:
 async def steady(
     site: Site, starters: Sequence[SimulatedServer], polls: Counter[str], minutes: float
 ) -> AsyncIterator[Row]:
-    to_service = Relay(f"{site.hub.own_service_url}/services/capacity/")
+    to_service = Relay(site.hub.service_url)
     to_cluster = Relay(site.cluster_url)
     token = {"JUPYTERHUB_API_TOKEN": site.tokens[USERS[-1]]}
     with ExitStack() as stack:

@@ -138,7 +138,10 @@ class Cluster(ABC):
         The tags that are asked for during one request go together in the next.
         """
         self._next_tags.update(tags)
-        self._next_listing = self._next_listing or shared_task(self._list_next_tags())
+        if self._next_listing is None:
+            self._next_listing = shared_task(self._list_next_tags())
+            # All who asked may have given up, and asyncio would log a failure that nobody took.
+            self._next_listing.add_done_callback(lambda done: done.cancelled() or done.exception())
         listed = await asyncio.shield(self._next_listing)
         return [each for each in listed if not each.tags.isdisjoint(tags)]
 

@@ -38,6 +38,7 @@ def printed(page):
 c.JupyterHub.bind_url = public
 c.JupyterHub.hub_bind_url = hub_api
 c.ConfigurableHTTPProxy.api_url = proxy_api
+c.ConfigurableHTTPProxy.command = [choices.get("proxy", "configurable-http-proxy")]
 c.JupyterHub.cleanup_servers = choices.get("cleanup_servers", True)
 c.JupyterHub.authenticator_class = "dummy"
 c.Authenticator.allowed_users = {"analyst", "operator", "steward", *choices.get("users", ())}
