@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, QueueSpec
-from tests.spark.commands import PHOTON
 from tests.support.policy_files import write_policy
+from tests.support.spark_commands import PHOTON
 
 COMMAND = [sys.executable, "-m", "jupyter", "capacity"]
 

@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from tests.functions.environments import install, make_environment, site_packages
+from tests.support.environments import install, make_environment, site_packages
 
 
 def by_path(findings):

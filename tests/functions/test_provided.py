@@ -2,13 +2,7 @@
 
 import pytest
 
-USES_PROVIDED = """
-    db = sqlite3.connect(":memory:")
-    def fetch(): return db.execute("select 6").fetchone()[0]
-    class Scaler:
-        def scale(self, value): return value * settings["scale"]
-    def job(): return Scaler().scale(fetch())
-    """
+from tests.functions.cells import USES_PROVIDED
 
 
 def test_the_check_leaves_them_out(notebook, serializer, bare_python):

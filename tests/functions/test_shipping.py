@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from jupyter_capacity import check_function, dumps, loads
-from tests.functions.test_provided import USES_PROVIDED
+from tests.functions.cells import USES_PROVIDED
 
 
 def test_loads_binds_what_dumps_left_out(notebook, serializer):

@@ -12,7 +12,7 @@ import pytest
 
 from jupyter_capacity.functions.kernel.load.launch import probe
 from jupyter_capacity.functions.report import CheckError
-from tests.functions.environments import install, make_environment, site_packages
+from tests.support.environments import install, make_environment, site_packages
 
 _JOB = "def job(): import only_there; assert only_there.ANSWER == 42"
 

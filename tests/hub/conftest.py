@@ -5,9 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from jupyter_capacity.testing import SimulatedCluster, wait_until
-from tests.support.hub import Hub
+from tests.support.hub import SIX, Hub
 
-SIX = [f"user{number}" for number in range(1, 7)]
 SETTINGS = {
     "refresh_seconds": 0.5,
     "reservation_seconds": 600,

@@ -30,9 +30,8 @@ from jupyter_capacity.hub.settings import CapacitySettings
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.spark.request import parse_request
 from jupyter_capacity.testing import wait_until
-from tests.hub.conftest import SIX
 from tests.support.harness import eventually
-from tests.support.hub import call
+from tests.support.hub import SIX, call
 from tests.support.policy_files import write_policy
 
 CALLER = Caller("", "ignored")

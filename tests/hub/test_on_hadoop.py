@@ -6,13 +6,17 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
-from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
-from tests.hub.conftest import SIX
-from tests.integration.sessions.test_on_hadoop import COUNT, SMALL, applications, building
-from tests.support.hub import Hub, at_once, call
+from jupyter_capacity.testing.spark import spark_variables
+from tests.support.hub import SIX, Hub, at_once, call
 from tests.support.notebook import Notebook, until
-from tests.support.requirements import require
 from tests.support.server import running_server
+from tests.support.spark import (
+    COUNT,
+    SMALL,
+    applications,
+    building,
+    require_pyspark,
+)
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -67,7 +71,7 @@ def test_the_three_of_six_that_are_admitted_get_every_executor(hub, hadoop_clust
 
 
 def test_a_session_goes_through_the_service(hub, hadoop_cluster, tmp_path):
-    require(pyspark := installed_pyspark(), "PySpark", "pip install --group cluster")
+    pyspark = require_pyspark()
     token, admin = {"JUPYTERHUB_API_TOKEN": hub.token_of("analyst")}, hub.token_of("admin")
     settings = {"service_url": hub.service_url, "user": "analyst"}
 

@@ -7,10 +7,10 @@ import pytest
 import requests
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
-from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
+from jupyter_capacity.testing.spark import spark_variables
 from tests.server.tagged_kernel import Kernel, listen_for_notices
 from tests.support.harness import eventually
-from tests.support.requirements import require
+from tests.support.spark import require_pyspark
 
 LAYOUT = replace(
     DEFAULT_LAYOUT,
@@ -125,7 +125,7 @@ async def test_a_driver_killed_for_memory_is_reported(analysts_server, cluster):
 
 @pytest.fixture
 def spark_environment(cluster, tmp_path):
-    require(pyspark := installed_pyspark(), "PySpark", "pip install --group cluster")
+    pyspark = require_pyspark()
     find_gpu = tmp_path / "find-gpu"
     find_gpu.write_text("""#!/bin/sh\necho '{"name": "gpu", "addresses": ["0"]}'\n""")
     find_gpu.chmod(0o755)

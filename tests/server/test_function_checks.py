@@ -11,9 +11,11 @@ from jupyter_server.auth import Authorizer
 
 from jupyter_capacity.server.channel.messages import KernelChannel
 from jupyter_capacity.server.function_check import kernel_requests
-from tests.functions.environments import make_environment
-from tests.server.test_gateways import gateway_url  # noqa: F401
-from tests.support.gateway import enterprise_gateway  # noqa: F401
+from tests.support.environments import make_environment
+from tests.support.gateway import (
+    enterprise_gateway,  # noqa: F401
+    gateway_url,  # noqa: F401
+)
 from tests.support.harness import BASE_URL, TOKEN, eventually
 
 CHECKS = "capacity/v1/function-checks"

@@ -5,27 +5,17 @@ import json
 import os
 
 import pytest
-from jupyter_server.gateway.gateway_client import GatewayClient
 
 from jupyter_capacity.spark.tags import detached_tag
-from tests.support.gateway import enterprise_gateway  # noqa: F401
+from tests.support.gateway import enterprise_gateway, gateway_url  # noqa: F401
 from tests.support.harness import eventually
 from tests.support.requirements import require
-
-
-@pytest.fixture
-def gateway_url(enterprise_gateway, monkeypatch):  # noqa: F811
-    monkeypatch.setenv("KERNEL_USERNAME", "analyst")
-    GatewayClient.clear_instance()
-    yield enterprise_gateway.url
-    GatewayClient.clear_instance()
-    os.environ.pop("KERNEL_LAUNCH_TIMEOUT", None)
 
 
 async def test_kernels_behind_enterprise_gateway_are_gated_and_routed(
     start_server,
     cluster,
-    gateway_url,
+    gateway_url,  # noqa: F811
     enterprise_gateway,  # noqa: F811
 ):
     server = start_server(GatewayClient={"url": gateway_url, "allowed_envs": "PYSPARK_SUBMIT_ARGS"})

@@ -13,7 +13,7 @@ from jupyter_capacity.testing import GIB, Resources
 from jupyter_capacity.testing.simulated.transport import Reply
 from tests.server.spark_driver import Driver, ago
 from tests.server.tagged_kernel import Kernel
-from tests.spark.test_plans import JOIN_THEN_COUNT
+from tests.support.spark_plans import JOIN_THEN_COUNT
 
 TWO_TASKS = {"numTasks": 2, "numActiveTasks": 2}
 

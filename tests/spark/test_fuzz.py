@@ -18,7 +18,7 @@ from jupyter_capacity.spark.layers.reading import Files, Kernelspec, kernel_laye
 from jupyter_capacity.spark.request import Request, parse_size
 from jupyter_capacity.spark.settings import DEDICATED_FLAGS, FIELD_SETTINGS
 from jupyter_capacity.spark.sizes import MAX_SIZE_MIB, parse_mib, spark_size
-from tests.spark.commands import read, route
+from tests.support.spark_commands import read, route
 
 LEAST_VALID_SHARE = 0.7
 SCHEMA = jsonschema.Draft202012Validator(msgspec.json.schema(Request))

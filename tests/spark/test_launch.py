@@ -8,7 +8,7 @@ import pytest
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.spark.request import parse_request
-from tests.spark.commands import read, route
+from tests.support.spark_commands import read, route
 
 PATH = "root.analytics.adhoc"
 LABELS = ("spark.yarn.executor.nodeLabelExpression", "spark.yarn.am.nodeLabelExpression")

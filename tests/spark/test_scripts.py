@@ -5,7 +5,7 @@ import json
 import pytest
 
 from jupyter_capacity.model.errors import InvalidInput
-from tests.spark.commands import fields, notes, read
+from tests.support.spark_commands import fields, notes, read
 
 SUBMIT = "spark-submit --queue etl --executor-memory $HEAP job.py"
 

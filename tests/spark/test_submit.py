@@ -6,7 +6,7 @@ from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.spark.advice import advise
 from jupyter_capacity.spark.layers.pasted import MAX_COMMAND_CHARACTERS
 from jupyter_capacity.spark.request import parse_size
-from tests.spark.commands import PHOTON, fields, notes, read
+from tests.support.spark_commands import PHOTON, fields, notes, read
 
 PLAIN = "spark-submit --queue etl --num-executors 4 --executor-memory 8g job.py"
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from jupyter_server.gateway.gateway_client import GatewayClient
 
 from jupyter_capacity.testing import wait_until
 from tests.support.requirements import require
@@ -136,3 +137,12 @@ def enterprise_gateway(tmp_path_factory):
             process.wait(60)
         finally:
             process.kill()
+
+
+@pytest.fixture
+def gateway_url(enterprise_gateway, monkeypatch):
+    monkeypatch.setenv("KERNEL_USERNAME", "analyst")
+    GatewayClient.clear_instance()
+    yield enterprise_gateway.url
+    GatewayClient.clear_instance()
+    os.environ.pop("KERNEL_LAUNCH_TIMEOUT", None)

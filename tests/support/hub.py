@@ -20,6 +20,7 @@ from tests.support.harness import PROBE, check_against_openapi
 from tests.support.policy_files import write_policy
 
 CONFIG = Path(__file__).with_name("jupyterhub_config.py")
+SIX = [f"user{number}" for number in range(1, 7)]
 
 
 def at_once(work, items):

@@ -72,7 +72,13 @@ def running_server(
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port, token, directory = probe.getsockname()[1], secrets.token_hex(), Path(folder)
         config: dict[str, Any] = {
-            "ServerApp": {"ip": "127.0.0.1", "port": port, "allow_root": True},
+            "ServerApp": {
+                "ip": "127.0.0.1",
+                "port": port,
+                "allow_root": True,
+                # It would start Node several times, to look for language servers.
+                "jpserver_extensions": {"jupyter_lsp": False},
+            },
             "LabApp": {"open_browser": False, "news_url": None},
             "IdentityProvider": {"token": token},
             "CapacityApp": {

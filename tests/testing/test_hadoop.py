@@ -1,6 +1,7 @@
 """What only the real cluster does, and how closely the simulator follows its replies."""
 
 import ipaddress
+import os
 from contextlib import suppress
 from dataclasses import replace
 
@@ -58,6 +59,11 @@ def test_the_simulator_reports_what_hadoop_does(hadoop_cluster, simulated_cluste
     assert simulated.keys() == real.keys()
     found = [each for path in real for each in differences(simulated[path], real[path], path)]
     assert not found, "\n".join(map(str, found))
+
+
+def test_a_client_is_given_the_jars(shared_hadoop_cluster):
+    jars = shared_hadoop_cluster.classpath.split(os.pathsep)
+    assert any("hadoop-yarn-api" in jar and os.path.isfile(jar) for jar in jars)
 
 
 def test_every_port_is_on_loopback(hadoop_cluster):

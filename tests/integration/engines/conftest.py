@@ -1,1 +1,1 @@
-from tests.functions.conftest import bare_python, notebook, opened  # noqa: F401
+from tests.support.function_check import bare_python, notebook, opened

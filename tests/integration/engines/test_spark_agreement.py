@@ -1,22 +1,18 @@
 """Some cells of the benchmark: each is checked, and then run by real Spark."""
 
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
-from jupyter_capacity.testing.spark import installed_pyspark
 from tests.support.notebook import Notebook
-from tests.support.requirements import require
 from tests.support.server import running_server
+from tests.support.spark import require_pyspark, require_pyspark_3
 from tests.support.spark_functions.cases import Case, read_cases
 from tests.support.spark_functions.experiment import run
 from tests.support.spark_functions.sites import local_site, yarn_site
 
 pytestmark = pytest.mark.timeout(900)
 
-PYSPARK_3 = Path(sys.prefix, "pyspark3", "pyspark")
 CASES = {case.name: case for case in read_cases("development")}
 WITH_A_SAMPLE, WITHOUT = "with a sample", "without a sample"
 # What the bytecode and the loading show by themselves.
@@ -80,7 +76,7 @@ def assert_agreement(notebook, name, *measures):
 
 
 def test_on_yarn_executors_with_an_archive(hadoop_cluster, tmp_path):
-    require(pyspark := installed_pyspark(), "PySpark", "pip install --group cluster")
+    pyspark = require_pyspark()
     with kernel_on(yarn_site(hadoop_cluster, pyspark, tmp_path)) as notebook:
         for name in SEEN_WITHOUT_A_SAMPLE:
             assert_agreement(notebook, name, WITH_A_SAMPLE, WITHOUT)
@@ -89,7 +85,7 @@ def test_on_yarn_executors_with_an_archive(hadoop_cluster, tmp_path):
 
 
 def test_on_spark_3(tmp_path):
-    require(PYSPARK_3.is_dir(), "PySpark 3.5", "make install-tests")
-    with kernel_on(local_site(PYSPARK_3, tmp_path)) as notebook:
+    pyspark = require_pyspark_3()
+    with kernel_on(local_site(pyspark, tmp_path)) as notebook:
         for name in ON_SPARK_3:
             assert_agreement(notebook, name, WITH_A_SAMPLE)

@@ -1,13 +1,11 @@
 """Code that works only in the driver, found without a session and without a call."""
 
-import importlib.util
-
 import pytest
 
 from jupyter_capacity.functions.kernel.cell.functions import functions_in
-from tests.support.requirements import require
+from tests.support.spark import require_pyspark
 
-require(importlib.util.find_spec("pyspark"), "PySpark", "pip install --group cluster")
+require_pyspark()
 
 _IMPORTS = """
 import pyspark

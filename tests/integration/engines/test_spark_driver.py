@@ -1,14 +1,14 @@
 """PySpark's own pickler, and a real local Spark driver."""
 
-import importlib.util
 import json
 import shutil
 import subprocess
 import sys
 
 from tests.support.requirements import require
+from tests.support.spark import require_pyspark
 
-require(importlib.util.find_spec("pyspark"), "PySpark", "pip install --group cluster")
+require_pyspark()
 require(shutil.which("java"), "Java", "install a JDK")
 
 _DRIVER = """

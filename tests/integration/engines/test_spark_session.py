@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import pytest
 
-from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
-from tests.functions.environments import make_environment
+from jupyter_capacity.testing.spark import spark_variables
+from tests.support.environments import make_environment
 from tests.support.notebook import Notebook, until
-from tests.support.requirements import require
 from tests.support.server import running_server
+from tests.support.spark import require_pyspark
 from tests.support.spark_functions.sites import local_site
 
-require(PYSPARK := installed_pyspark(), "PySpark", "pip install --group cluster")
+PYSPARK = require_pyspark()
 pytestmark = pytest.mark.timeout(900)
 
 _START = """

@@ -10,6 +10,7 @@ from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, QueueSpec, Resources
+from tests.integration.hadoop.reading import snapshot_of
 from tests.judging.builders import judgement
 
 CONTAINER = Resources(10 * GIB, 1)
@@ -25,14 +26,6 @@ LAYOUT = replace(
     ),
     preemption=True,
 )
-
-
-def snapshot_of(cluster):
-    client = ResourceManagerClient([cluster.url], deadline_seconds=60)
-    try:
-        return ClusterReader(client).read()
-    finally:
-        client.close()
 
 
 def judgement_for(snapshot, queue, containers):

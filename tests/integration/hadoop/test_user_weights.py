@@ -7,7 +7,7 @@ import pytest
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, QueueSpec, Resources
-from tests.integration.hadoop.test_preemption import snapshot_of
+from tests.integration.hadoop.reading import snapshot_of
 from tests.judging.builders import judgement
 
 CONTAINER = Resources(10 * GIB, 1)

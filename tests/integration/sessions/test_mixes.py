@@ -2,17 +2,16 @@
 
 import pytest
 
-from jupyter_capacity.testing.spark import installed_pyspark
-from tests.support.requirements import require
 from tests.support.server import running_server
 from tests.support.sessions.experiment import SERVER_SETTINGS, run
 from tests.support.sessions.mixes import mix
+from tests.support.spark import require_pyspark
 
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("number", [0, 2, 11])
 def test_the_verdict_is_what_yarn_does(hadoop_cluster, tmp_path, number):
-    require(installed_pyspark(), "PySpark", "pip install --group cluster")
+    require_pyspark()
     with running_server(hadoop_cluster.url, **SERVER_SETTINGS) as server:
         result = run(hadoop_cluster, server, mix(1, number), tmp_path)
     assert result.agrees(result.at_session or result.at_start), str(result.seen)

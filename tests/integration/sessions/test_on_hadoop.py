@@ -1,41 +1,24 @@
 """Sessions that real PySpark builds on real Hadoop."""
 
-import sys
-from pathlib import Path
-
 import psutil
 import pytest
 import requests
 
 from jupyter_capacity.testing import GIB, Resources, SimulatedCluster
-from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
+from jupyter_capacity.testing.spark import spark_variables
 from tests.support.gateway import enterprise_gateway  # noqa: F401
 from tests.support.notebook import until
-from tests.support.requirements import require
 from tests.support.server import IPYKERNEL
+from tests.support.spark import (
+    COUNT,
+    SMALL,
+    applications,
+    building,
+    require_pyspark,
+    require_pyspark_3,
+)
 
 pytestmark = pytest.mark.timeout(900)
-
-PYSPARK_3 = Path(sys.prefix, "pyspark3")
-SMALL = {
-    "executor.instances": 1,
-    "executor.memory": "512m",
-    "yarn.tags": "cost-centre=7",
-}
-COUNT = "print(spark.sparkContext.parallelize(range(100), 1).count())"
-
-
-def building(**settings):
-    calls = "".join(f".config('spark.{k.replace('_', '.')}', {v!r})" for k, v in settings.items())
-    builder = f"SparkSession.builder.master('yarn'){calls}"
-    return f"from pyspark.sql import SparkSession\nspark = {builder}.getOrCreate()\n"
-
-
-def applications(cluster, notebook):
-    """The kernel's own, oldest first."""
-    query = {"applicationTags": notebook.ask()["tag"], "user.name": "analyst"}
-    reply = requests.get(f"{cluster.url}/ws/v1/cluster/apps", query, timeout=120).json()
-    return sorted((reply["apps"] or {}).get("app", []), key=lambda each: each["id"])
 
 
 def used_percent(server, *place):
@@ -50,15 +33,15 @@ def reach(cluster, notebook, *states):
 
 @pytest.fixture
 def site(hadoop_cluster, tmp_path):
-    require(pyspark := installed_pyspark(), "PySpark", "pip install --group cluster")
+    pyspark = require_pyspark()
     return spark_variables(hadoop_cluster, pyspark, tmp_path, SMALL)
 
 
 @pytest.fixture
 def site_of_spark_3(hadoop_cluster, tmp_path):
-    require(PYSPARK_3.is_dir(), "PySpark 3.5", "make install-tests")
-    variables = spark_variables(hadoop_cluster, PYSPARK_3 / "pyspark", tmp_path, SMALL)
-    return variables | {"PYTHONPATH": str(PYSPARK_3)}
+    pyspark = require_pyspark_3()
+    variables = spark_variables(hadoop_cluster, pyspark, tmp_path, SMALL)
+    return variables | {"PYTHONPATH": str(pyspark.parent)}
 
 
 @pytest.fixture
@@ -176,7 +159,7 @@ def test_behind_a_gateway_a_starved_session_is_built_again_with_fewer_executors(
     notebook = open_notebook(server, "remote")
     notebook.restart()
     notebook.run(f"import os; os.environ.update({site_of_spark_3})")
-    notebook.run(f"import sys; sys.path.insert(0, '{PYSPARK_3}')")
+    notebook.run(f"import sys; sys.path.insert(0, {site_of_spark_3['PYTHONPATH']!r})")
     code = building(
         yarn_queue="sandbox", executor_instances=3, scheduler_maxRegisteredResourcesWaitingTime="1s"
     )

@@ -1,24 +1,20 @@
 """A few of benchmarks/stuck's jobs, and giving room back, with real PySpark on real Hadoop."""
 
 import socket
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import psutil
 import pytest
 
 from jupyter_capacity.testing import GIB
-from jupyter_capacity.testing.spark import installed_pyspark
 from tests.support.notebook import until
-from tests.support.requirements import require
+from tests.support.spark import require_pyspark, require_pyspark_3
 from tests.support.stuck.cases import Case
 from tests.support.stuck.development import DEVELOPMENT
 from tests.support.stuck.experiment import LAYOUT, build_session, problems, run, spark_server
 
 pytestmark = pytest.mark.timeout(900)
 
-PYSPARK_3 = Path(sys.prefix, "pyspark3", "pyspark")
 WEB_PROXY = "org.apache.hadoop.yarn.server.webproxy.WebAppProxyServer"
 SMALL = Case("", None, "", session={"executor.memory": "512m", "executor.cores": 2})
 
@@ -33,7 +29,7 @@ def finding(notebook, code):
 
 @pytest.fixture
 def cluster(shared_hadoop_cluster):
-    require(installed_pyspark(), "PySpark", "pip install --group cluster")
+    require_pyspark()
     return shared_hadoop_cluster
 
 
@@ -69,14 +65,14 @@ def test_a_heap_that_ran_out_is_told_from_an_executor_that_was_killed(
 
 
 def test_spark_3_behind_a_web_proxy_of_its_own(cluster, stack, open_notebook):
-    require(PYSPARK_3.is_dir(), "PySpark 3.5", "make install-tests")
+    pyspark = require_pyspark_3()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     proxied = {"yarn.web-proxy.address": address, "yarn.web-proxy.bind-host": "127.0.0.1"}
     cluster.reset(replace(LAYOUT, properties={**LAYOUT.properties, **proxied}))
     arguments = [*cluster._classpath_arguments(cluster.conf_dir), WEB_PROXY]
     stack.callback(cluster._launch("web proxy", arguments).stop)
-    server = stack.enter_context(spark_server(cluster, PYSPARK_3))
+    server = stack.enter_context(spark_server(cluster, pyspark))
     notebook = open_notebook(server, "pyspark")
     build_session(notebook, SMALL)
     cell = notebook.start("run(slow(keyed(100_000, 95).repartition(8, 'k'), 100_000, 600))")

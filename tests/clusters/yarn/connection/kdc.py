@@ -6,7 +6,7 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-from .hosts import eventually, is_listening
+from tests.support.hosts import eventually, is_listening
 
 NAME = "CAPACITY.TEST"
 _SEARCH_PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])

@@ -7,9 +7,15 @@ import pytest
 
 from jupyter_capacity.clusters.yarn.connection.client import Deadline, NotOffered
 from jupyter_capacity.model.errors import ClusterError
-
-from . import hosts
-from .hosts import SCHEDULER, answering, only_at, read_scheduler, redirecting_to, standby
+from tests.support import hosts
+from tests.support.hosts import (
+    SCHEDULER,
+    answering,
+    only_at,
+    read_scheduler,
+    redirecting_to,
+    standby,
+)
 
 STANDBY_FORMS = {
     "redirect": redirecting_to,

@@ -14,9 +14,8 @@ import pytest
 
 from jupyter_capacity.clusters.yarn.connection.client import Deadline, NotOffered
 from jupyter_capacity.model.errors import ClusterError
-
-from . import hosts
-from .hosts import (
+from tests.support import hosts
+from tests.support.hosts import (
     SCHEDULER,
     answering,
     eventually,

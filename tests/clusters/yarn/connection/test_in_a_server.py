@@ -8,8 +8,7 @@ import pytest
 import requests
 
 from jupyter_capacity.hub.configuration import load_settings
-
-from .hosts import active, answering, eventually, is_listening, standby
+from tests.support.hosts import active, answering, eventually, is_listening, standby
 
 
 @pytest.fixture

@@ -7,9 +7,8 @@ import sys
 import time
 
 from jupyter_capacity.clusters.yarn.connection.client import Deadline
-
-from . import hosts
-from .hosts import SCHEDULER, answering, eventually, failure, read_scheduler, standby
+from tests.support import hosts
+from tests.support.hosts import SCHEDULER, answering, eventually, failure, read_scheduler, standby
 
 challenge = answering(401, headers={"WWW-Authenticate": "Negotiate"})
 

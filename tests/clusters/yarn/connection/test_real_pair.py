@@ -12,8 +12,7 @@ from jupyter_capacity.clusters.yarn.connection.settings import ConnectionSetting
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.testing import DEFAULT_LAYOUT, HadoopCluster
-
-from .hosts import failure
+from tests.support.hosts import failure
 
 KEYSTORE_PASSWORD = "test-only"
 

@@ -6,9 +6,15 @@ import traceback
 import pytest
 
 from jupyter_capacity.clusters.yarn.connection.settings import ConnectionSettings
-
-from . import hosts
-from .hosts import SCHEDULER, answering, failure, read_scheduler, redirecting_to, standby
+from tests.support import hosts
+from tests.support.hosts import (
+    SCHEDULER,
+    answering,
+    failure,
+    read_scheduler,
+    redirecting_to,
+    standby,
+)
 
 PASSWORD = "s3cr/et#pä:ss@"
 BASIC = "Basic " + base64.b64encode(f"analyst:{PASSWORD}".encode()).decode()

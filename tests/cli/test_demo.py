@@ -134,6 +134,7 @@ def test_real_hadoop_ends_with_its_owner_even_when_that_is_killed(hadoop_availab
         assert list(demo.temporary.glob("yarn-*")) == []
 
 
+@pytest.mark.hub
 def test_the_hub_demo_shows_an_admin_its_colleagues(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         url = f"http://127.0.0.1:{probe.getsockname()[1]}"

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 from jupyter_capacity.cli.main import main
+from tests.support import hosts
+from tests.support.hosts import answering, only_at, standby
 from tests.support.policy_files import write_policy
-
-from . import hosts
-from .hosts import answering, only_at, standby
 
 
 @pytest.fixture

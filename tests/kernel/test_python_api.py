@@ -5,9 +5,9 @@ import pickle
 import pytest
 
 from jupyter_capacity import Refused, check_job, wait_for_room
-from jupyter_capacity.testing.spark import installed_pyspark
+from tests.support.command_line import policy_file  # noqa: F401
 from tests.support.policy_files import write_policy
-from tests.support.requirements import require
+from tests.support.spark import require_pyspark
 
 pytestmark = pytest.mark.usefixtures("policy_file")
 
@@ -15,7 +15,7 @@ SETTINGS = {"spark.yarn.queue": "etl", "spark.executor.instances": 3}
 
 
 def test_a_builder_a_conf_a_mapping_and_a_command_are_one_job():
-    require(installed_pyspark(), "PySpark", "pip install --group cluster")
+    require_pyspark()
     from pyspark import SparkConf
     from pyspark.sql import SparkSession
 
@@ -31,7 +31,7 @@ def test_a_builder_a_conf_a_mapping_and_a_command_are_one_job():
         assert setting in verdict.to_dict()["settings"]
 
 
-def test_a_refusal_carries_its_verdict(policy_file, simulated_cluster):
+def test_a_refusal_carries_its_verdict(policy_file, simulated_cluster):  # noqa: F811
     simulated_cluster.fill("etl", 50)
     assert wait_for_room(SETTINGS).allowed
     write_policy(policy_file, "threshold_percent = 40")

@@ -1,0 +1,41 @@
+"""Real PySpark for the tests: where it is, and the code that builds a session on YARN."""
+
+import sys
+from pathlib import Path
+
+import requests
+
+from jupyter_capacity.testing.spark import installed_pyspark
+from tests.support.requirements import require
+
+SMALL = {
+    "executor.instances": 1,
+    "executor.memory": "512m",
+    "yarn.tags": "cost-centre=7",
+}
+COUNT = "print(spark.sparkContext.parallelize(range(100), 1).count())"
+
+
+def building(**settings):
+    calls = "".join(f".config('spark.{k.replace('_', '.')}', {v!r})" for k, v in settings.items())
+    builder = f"SparkSession.builder.master('yarn'){calls}"
+    return f"from pyspark.sql import SparkSession\nspark = {builder}.getOrCreate()\n"
+
+
+def applications(cluster, notebook):
+    """The kernel's own, oldest first."""
+    query = {"applicationTags": notebook.ask()["tag"], "user.name": "analyst"}
+    reply = requests.get(f"{cluster.url}/ws/v1/cluster/apps", query, timeout=120).json()
+    return sorted((reply["apps"] or {}).get("app", []), key=lambda each: each["id"])
+
+
+def require_pyspark():
+    """The package's folder."""
+    require(pyspark := installed_pyspark(), "PySpark", "pip install --group cluster")
+    return pyspark
+
+
+def require_pyspark_3():
+    pyspark = Path(sys.prefix, "pyspark3", "pyspark")
+    require(pyspark.is_dir(), "PySpark 3.5", "make install-tests")
+    return pyspark
