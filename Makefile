@@ -1,27 +1,37 @@
 PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+# The tests start Python thousands of times, and each would compile what it imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
+HAS_JAVA := $(shell command -v java)
 FRONTEND := jupyter_capacity/labextension/package.json
 FRONTEND_LINK := $(VENV)/share/jupyter/labextensions/jupyter-capacity
 FRONTEND_SOURCES := $(shell find src schema style -type f -not -path '*/__tests__/*')
 
-.PHONY: demo test lint test-python test-on-hadoop test-off-hadoop test-other-pythons \
-	test-frontend test-browser generate install install-tests dist clean
+.PHONY: demo test test-quick lint lint-quick test-python test-on-hadoop test-off-hadoop \
+	test-other-pythons test-frontend test-browser generate install install-tests dist clean
 
 demo: install $(if $(filter --hub,$(ARGS)),$(VENV)/.hub) \
 		$(if $(filter --hadoop,$(ARGS)),$(VENV)/.spark)
 	$(VENV)/bin/jupyter capacity demo $(ARGS)
 
-# Longest first, so that two jobs at once end together.
-test: test-on-hadoop test-off-hadoop test-browser lint test-frontend test-other-pythons
+# Longest first, so that parallel jobs end together.
+test: test-browser test-on-hadoop test-off-hadoop test-other-pythons lint test-frontend
 
-lint: install-tests
+# These tests mostly wait, so even two cores can serve four workers.
+test-quick: lint-quick test-frontend
+	$(VENV)/bin/pytest --numprocesses=4 --dist=loadfile -m "not hadoop and not hub" \
+		--ignore=tests/hub --ignore=tests/integration $(ARGS)
+
+lint: lint-quick install
+	$(VENV)/bin/mypy
+	$(VENV)/bin/jlpm lint
+
+lint-quick: $(VENV)/.tests
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
-	$(VENV)/bin/jlpm lint
 
 test-python: install-tests
 	$(VENV)/bin/pytest $(ARGS)
@@ -49,7 +59,7 @@ generate: $(VENV)/.tests node_modules/.installed
 
 install: $(FRONTEND)
 
-install-tests: install $(VENV)/.tests
+install-tests: $(VENV)/.tests install $(VENV)/launchpad $(if $(HAS_JAVA),$(VENV)/pyspark3)
 
 $(VENV)/.package: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -80,14 +90,15 @@ $(VENV)/.spark: $(VENV)/.package
 
 # PySpark is large and useless without Java; gssapi needs Kerberos's headers to build.
 $(VENV)/.tests: $(VENV)/.package
-	$(VENV)/bin/pip install --quiet --group dev \
-		$(if $(shell command -v java),--group cluster) \
+	$(VENV)/bin/pip install --quiet --group dev $(if $(HAS_JAVA),--group cluster) \
 		$(if $(shell command -v krb5-config),gssapi)
-	$(VENV)/bin/pip install --quiet --upgrade --no-deps --target $(VENV)/launchpad \
-		jupyterlab-launchpad==1.2.1
-	$(if $(shell command -v java),$(VENV)/bin/pip install --quiet --upgrade --no-compile \
-		--target $(VENV)/pyspark3 "pyspark==3.5.*")
 	touch $@
+
+$(VENV)/launchpad: | $(VENV)/.package
+	$(VENV)/bin/pip install --quiet --no-deps --target $@ jupyterlab-launchpad==1.2.1
+
+$(VENV)/pyspark3: | $(VENV)/.package
+	$(VENV)/bin/pip install --quiet --no-compile --target $@ "pyspark==3.5.*"
 
 dist: install-tests
 	$(VENV)/bin/python -m build

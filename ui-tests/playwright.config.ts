@@ -14,7 +14,7 @@ export default defineConfig({
   outputDir: 'test-results',
   forbidOnly: process.env.CI === 'true',
   reporter: 'list',
-  reportSlowTests: null,
+  reportSlowTests: { max: 10, threshold: 30_000 },
   workers: 1,
   // Generous, so that a busy machine is slow rather than red.
   timeout: 300_000,

@@ -1,15 +1,13 @@
 """Private. A site's Spark set-up for the real test cluster, with every port on 127.0.0.1."""
 
 import importlib.util
-import os
-import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from jupyter_capacity.testing.hadoop.cluster import HadoopCluster
-
-_QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+from jupyter_capacity.testing.hadoop.daemon import QUICK_START
+from jupyter_capacity.testing.hadoop.distribution import java_home
 
 
 def installed_pyspark() -> Path | None:
@@ -21,19 +19,18 @@ def spark_variables(
     cluster: HadoopCluster, pyspark: Path, directory: Path, defaults: Mapping[str, object]
 ) -> dict[str, str]:
     """What a kernelspec sets. `defaults` joins the spark-defaults.conf that goes in `directory`."""
-    java = Path(shutil.which("java") or "").resolve()
-    java_home = os.environ.get("JAVA_HOME") or str(java.parents[1])
-    variables = {"SPARK_LOCAL_IP": "127.0.0.1", "JAVA_HOME": java_home}
+    variables = {"SPARK_LOCAL_IP": "127.0.0.1", "JAVA_HOME": str(java_home())}
     settings: dict[str, object] = {
         "yarn.jars": f"local:{pyspark}/jars/*",
         "yarn.stagingDir": directory.as_uri(),
         "yarn.maxAppAttempts": 1,
+        "yarn.report.interval": "250ms",
         # On a busy machine, Spark 4's UI races with the filter that YARN adds, and fails a session.
         "ui.enabled": "false",
         "ui.port": 0,
         "task.maxFailures": 1,
         "driver.host": "127.0.0.1",
-        **{f"{jvm}.extraJavaOptions": _QUICK_START for jvm in ("driver", "executor", "yarn.am")},
+        **{f"{jvm}.extraJavaOptions": QUICK_START for jvm in ("driver", "executor", "yarn.am")},
     }
     for name, value in variables.items():
         settings[f"executorEnv.{name}"] = settings[f"yarn.appMasterEnv.{name}"] = value

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from filelock import FileLock
 from jupyter_server.gateway.gateway_client import GatewayClient
 
 from jupyter_capacity.testing import wait_until
@@ -105,7 +106,9 @@ def _answers(process, url, log):
 @pytest.fixture(scope="module")
 def enterprise_gateway(tmp_path_factory):
     """Start kernels with KERNEL_USERNAME set: the gateway refuses root."""
-    python, home = _installed_python(), tmp_path_factory.mktemp("gateway")
+    with FileLock(f"{_ENVIRONMENT}.lock"):  # CI runs several pytest processes at once.
+        python = _installed_python()
+    home = tmp_path_factory.mktemp("gateway")
     _write_kernelspecs(home, python)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

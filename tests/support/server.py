@@ -80,6 +80,7 @@ def running_server(
                 "jpserver_extensions": {"jupyter_lsp": False},
             },
             "LabApp": {"open_browser": False, "news_url": None},
+            "KernelManager": {"shutdown_wait_time": 1},
             "IdentityProvider": {"token": token},
             "CapacityApp": {
                 "resource_managers": [cluster_url] if cluster_url else [],

@@ -168,6 +168,7 @@ class HadoopCluster(Cluster):
         self.layout, self._active = layout, 0
         self._files.write(layout)
         shutil.rmtree(self._files.labels_dir, ignore_errors=True)
+        self._update_workers()  # So that no surplus worker registers with the new ResourceManager.
         self.start_resource_manager(recover=False)
 
     def _renew_queues(self, layout: Layout) -> None:
@@ -216,13 +217,19 @@ class HadoopCluster(Cluster):
                 self._workers[worker.name] = self._launch(f"NodeManager {port}", arguments)
 
     def _update_workers(self) -> None:
-        answering = bool(self._managers) and self._active is not None
-        for name in self._workers.keys() - {worker.name for worker in self._running_workers()}:
-            self._workers.pop(name).stop(gracefully=answering)
-        self._launch_workers()
-        if answering:
-            self._insist("set labels", labels=self.layout.exclusivity)
-            self._await(self._correct_nodes, "the workers to register")
+        surplus = self._workers.keys() - {worker.name for worker in self._running_workers()}
+        leaving = [self._workers.pop(name) for name in surplus]
+        try:
+            self._launch_workers()
+            if self._managers and self._active is not None:
+                # A NodeManager unregisters first. The rest of its shutdown can take 20 s.
+                for daemon in leaving:
+                    daemon.terminate()
+                self._insist("set labels", labels=self.layout.exclusivity)
+                self._await(self._correct_nodes, "the workers to register")
+        finally:
+            for daemon in leaving:
+                daemon.stop()
 
     def _correct_nodes(self) -> bool:
         """Give each node its worker's size and label. True if there was nothing left to do."""

@@ -14,13 +14,13 @@ from typing import Any
 from jupyter_capacity.testing.application import ControlError
 from jupyter_capacity.testing.hadoop import keeper
 
-# These daemons live for minutes and do little, so starting cheaply matters more than peak speed.
-JAVA_OPTIONS = (
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+UseSerialGC",
-    "-XX:-UsePerfData",
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-XX:-BytecodeVerificationRemote",
+# These JVMs live for minutes and do little, so starting cheaply matters more than peak speed.
+QUICK_START = (
+    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
+_JAVA_OPTIONS = (
+    *QUICK_START.split(),
     "-Xms96m",
     "-Xmx512m",
     "-Djava.net.preferIPv4Stack=true",
@@ -39,7 +39,7 @@ class Daemon:
             for key, value in os.environ.items()
             if not key.startswith(("HADOOP_", "YARN_"))
         }
-        java = [str(java_home / "bin/java"), *JAVA_OPTIONS, f"-Djava.io.tmpdir={directory}"]
+        java = [str(java_home / "bin/java"), *_JAVA_OPTIONS, f"-Djava.io.tmpdir={directory}"]
         their_end, self._lifeline = os.pipe()
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
@@ -64,11 +64,18 @@ class Daemon:
             "\n".join([f"The {self.name} has exited. Its log ends:", *telling[-8:]])
         )
 
-    def stop(self, *, gracefully: bool = False) -> None:
-        with suppress(BrokenPipeError):
-            os.write(self._lifeline, keeper.GRACEFULLY if gracefully else keeper.AT_ONCE)
+    def terminate(self) -> None:
+        """Begin a graceful shutdown, without waiting. `stop` must follow."""
+        self._order(keeper.TERMINATE)
+
+    def stop(self) -> None:
+        self._order(keeper.KILL)
         os.close(self._lifeline)
         self.process.communicate()
+
+    def _order(self, order: bytes) -> None:
+        with suppress(BrokenPipeError):
+            os.write(self._lifeline, order)
 
 
 class Controller(Daemon):

@@ -16,10 +16,9 @@ from contextlib import suppress
 
 import psutil
 
-GRACEFULLY = b"g"
-AT_ONCE = b"k"
+TERMINATE = b"t"
+KILL = b"k"
 
-_GRACE_SECONDS = 60
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -29,11 +28,8 @@ def main(lifeline: int, work_directory: str, command: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     daemon = subprocess.Popen(command)
     try:
-        order = _next_order(lifeline, daemon)
-        if order == GRACEFULLY:
+        while (order := _next_order(lifeline, daemon)) == TERMINATE:
             daemon.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                daemon.wait(_GRACE_SECONDS)
     finally:
         _kill_descendants()
     if not order:
@@ -48,7 +44,7 @@ def _next_order(lifeline: int, daemon: "subprocess.Popen[bytes]") -> bytes:
             return os.read(lifeline, 1)
         if os.getppid() != owner:  # A fork of the owner may be holding the pipe open.
             return b""
-    return AT_ONCE
+    return KILL
 
 
 def _kill_descendants() -> None:

@@ -10,9 +10,9 @@ from tests.support.spark import require_pyspark
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("number", [0, 2, 11])
-def test_the_verdict_is_what_yarn_does(hadoop_cluster, tmp_path, number):
+def test_the_verdict_is_what_yarn_does(shared_hadoop_cluster, tmp_path, number):
     require_pyspark()
-    with running_server(hadoop_cluster.url, **SERVER_SETTINGS) as server:
-        result = run(hadoop_cluster, server, mix(1, number), tmp_path)
+    with running_server(shared_hadoop_cluster.url, **SERVER_SETTINGS) as server:
+        result = run(shared_hadoop_cluster, server, mix(1, number), tmp_path)
     assert result.agrees(result.at_session or result.at_start), str(result.seen)
     assert result.kept_tags

@@ -187,7 +187,9 @@ def test_behind_a_gateway_a_starved_session_is_built_again_with_fewer_executors(
 def test_room_that_is_taken_after_the_verdict_brings_a_note(server, open_notebook, hadoop_cluster):
     notebook = open_notebook(server, "pyspark")
     kernel = psutil.Process(int(notebook.run("import os; print(os.getpid())")))
-    cell = notebook.start(building(yarn_queue="sandbox", executor_instances=3))
+    # With this ratio Spark goes on once it has one executor, and not after 30 s.
+    ratio = {"scheduler_minRegisteredResourcesRatio": "0.3"}
+    cell = notebook.start(building(yarn_queue="sandbox", executor_instances=3, **ratio))
     [decision] = until(lambda: server.call("GET", "capacity/v1/decisions")["decisions"])
     [jvm] = [each for each in kernel.children() if each.name() == "java"]
     jvm.suspend()

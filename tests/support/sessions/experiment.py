@@ -15,10 +15,7 @@ from tests.support.notebook import Cell, Notebook, until
 from tests.support.server import Server
 from tests.support.sessions.mixes import CAPS_MIB, LAYOUT, Mix
 
-SERVER_SETTINGS: dict[str, Any] = {
-    "CapacityApp": {"user": "analyst", "refresh_seconds": 0},
-    "KernelManager": {"shutdown_wait_time": 1},
-}
+SERVER_SETTINGS: dict[str, Any] = {"CapacityApp": {"user": "analyst", "refresh_seconds": 0}}
 # Nothing is refused, so that YARN gets to judge every mix.
 _POLICY = 'mode = "warn"\nthreshold_percent = 100'
 _QUIET_SECONDS = 3

@@ -7,6 +7,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from jupyter_capacity.testing import HadoopCluster
+from jupyter_capacity.testing.hadoop.daemon import QUICK_START
 from jupyter_capacity.testing.spark import spark_variables
 from tests.support.spark_functions.experiment import SETTINGS
 
@@ -32,6 +33,7 @@ def yarn_site(cluster: HadoopCluster, pyspark: Path, folder: Path) -> dict[str, 
 
 def local_site(pyspark: Path, folder: Path) -> dict[str, str]:
     settings = {**SETTINGS, "master": "local[1]", "driver.host": "127.0.0.1"}
+    settings["driver.extraJavaOptions"] = QUICK_START
     lines = [f"spark.{name} {value}\n" for name, value in settings.items()]
     (folder / "spark-defaults.conf").write_text("".join(lines))
     # Workers of a local master inherit the path, so it must hold PySpark and nothing else.
