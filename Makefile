@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
-# The tests start Python thousands of times, and each would compile what it imports again.
+# The tests start Python hundreds of times, and each would compile what it imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
 HAS_JAVA := $(shell command -v java)

@@ -28,13 +28,20 @@ def _clean_environment(monkeypatch):
         monkeypatch.delenv(name)
 
 
+@pytest.fixture(autouse=True)
+def _cluster_outlives_the_server(simulated_cluster):
+    """Otherwise a stopping server spends seconds trying to end its kernels' applications."""
+
+
 @pytest.fixture
 def cluster(simulated_cluster):
     return simulated_cluster
 
 
 @pytest.fixture
-def start_server(cluster, jp_configurable_serverapp, jp_asyncio_loop, jp_data_dir, tmp_path):
+def start_server(
+    cluster, simulated_cluster, jp_configurable_serverapp, jp_asyncio_loop, jp_data_dir, tmp_path
+):
     """Call it, once and from a coroutine, with sections of Jupyter's configuration."""
     harnesses = []
 
@@ -45,6 +52,7 @@ def start_server(cluster, jp_configurable_serverapp, jp_asyncio_loop, jp_data_di
         return harnesses[0]
 
     yield start
+    simulated_cluster.reset()  # No fault or application is left to slow the server's stop.
     for harness in harnesses:
         jp_asyncio_loop.run_until_complete(harness.close())
 
