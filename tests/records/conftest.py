@@ -1,1 +1,1 @@
-from tests.support.admissions import clock, hub_admissions, state_file  # noqa: F401
+from tests.support.admissions import clock, hub_admissions, state_file

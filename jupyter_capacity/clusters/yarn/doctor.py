@@ -79,7 +79,7 @@ def _connection(client: ResourceManagerClient, user: str) -> Iterator[Finding]:
             "No running workers are listed, so verdicts cannot tell whether a container fits on "
             "one. Check the NodeManagers, and that this account may read /ws/v1/cluster/nodes.",
         )
-    for message in _blind_spots(reader, snapshot, user):
+    for message in blind_spots(reader, snapshot, user):
         yield Finding("hidden", "warning", message)
 
 
@@ -102,7 +102,7 @@ def _skipped(checks: Iterable[str]) -> Iterator[Finding]:
         yield Finding(check, "skipped", "Fix the failure above first.")
 
 
-def _blind_spots(reader: ClusterReader, snapshot: YarnSnapshot, user: str) -> Iterator[str]:
+def blind_spots(reader: ClusterReader, snapshot: YarnSnapshot, user: str) -> Iterator[str]:
     if "settings" in snapshot.hidden:
         yield (
             "The ResourceManager's settings are hidden: a label for drivers, whether access lists "

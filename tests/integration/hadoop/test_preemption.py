@@ -5,8 +5,6 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.clusters.use import with_claims
-from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
-from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, QueueSpec, Resources
