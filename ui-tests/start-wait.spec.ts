@@ -164,3 +164,46 @@ test('a place in line and a timed wait outlast a reload, and their cells run', a
   await page.activity.activateTab('a.ipynb');
   await expect(page.getByText('timed 42')).toBeVisible();
 });
+
+for (const timer of ['worker', 'page']) {
+  test(`a wait goes on by short polls with only the ${timer}'s timer`, async ({
+    page,
+    lab,
+    cluster,
+    jupyter,
+    decided
+  }) => {
+    const polls: string[] = [];
+    page.on('request', request => {
+      if (request.method() === 'GET' && request.url().includes('/waits/')) {
+        polls.push(request.url());
+      }
+    });
+    jupyter.writePolicy('wait_seconds = 600');
+    await lab.launcher.pick('sandbox');
+    if (timer === 'worker') {
+      // Playwright never throttles a tab, so the poll's page timer is dropped.
+      await page.evaluate(() => {
+        const { setTimeout } = window;
+        Object.assign(window, {
+          setTimeout: (...args: Parameters<typeof setTimeout>) =>
+            args[1] === 1000 ? 0 : setTimeout(...args)
+        });
+      });
+    } else {
+      await page.evaluate(() => {
+        const policy = document.createElement('meta');
+        policy.httpEquiv = 'Content-Security-Policy';
+        policy.content = "worker-src 'none'";
+        document.head.append(policy);
+      });
+    }
+    await lab.card().click();
+    await expect.poll(() => polls.length).toBeGreaterThan(3);
+    expect(polls.filter(url => url.includes('hold'))).toEqual([]);
+    expect(page.workers()).toHaveLength(timer === 'worker' ? 1 : 0);
+    await cluster.call('drain');
+    await expect(lab.queueButton).toContainText('sandbox');
+    expect(await decided()).toEqual(['allowed root.sandbox']);
+  });
+}

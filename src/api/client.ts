@@ -137,11 +137,8 @@ export class CapacityClient {
     return response.status === 204 ? null : readJson(response);
   }
 
-  /** The server holds the reply for a moment, so this can run in a loop. */
   pollWait(id: string): Promise<IWait> {
-    return requestJson(this._settings, `waits/${id}`, {
-      query: { hold: 'true' }
-    });
+    return requestJson(this._settings, `waits/${id}`);
   }
 
   /** Never fails, since a wait that is no longer polled expires anyway. */

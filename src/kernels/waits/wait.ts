@@ -5,8 +5,10 @@ import { ApiError, hasStatus } from '../../api/request';
 import { CapacityRequest, IWait, Place } from '../../api/types';
 import { placeOf } from '../../picker/pick';
 import { IHandedWait } from './handover';
+import { sleep } from './sleep';
 
-const RETRY_MS = 3000;
+/** Short polls, since long ones would use up the connections of JupyterHub's proxy. */
+const POLL_MS = 1000;
 
 /** What is waited for. */
 export type WaitingStart = Pick<IHandedWait, 'request' | 'kernel'> &
@@ -67,10 +69,13 @@ export class Wait extends VDomModel {
       this.progress = await this._ask();
       if (this.isDisposed) {
         this._leave();
-      } else if (this.progress && this.progress.state !== 'waiting') {
+        break;
+      }
+      if (this.progress && this.progress.state !== 'waiting') {
         return this.progress;
       }
       this.stateChanged.emit();
+      await sleep(POLL_MS);
     }
     return null;
   }
@@ -93,9 +98,7 @@ export class Wait extends VDomModel {
     } catch (error) {
       if (this._id && hasStatus(error, 404)) {
         this._id = null;
-      } else if (isPassing(error)) {
-        await new Promise(resolve => setTimeout(resolve, RETRY_MS));
-      } else if (!this.isDisposed) {
+      } else if (!isTransient(error) && !this.isDisposed) {
         throw error;
       }
       return null;
@@ -113,6 +116,6 @@ export class Wait extends VDomModel {
   private _startedAt: number;
 }
 
-function isPassing(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   return error instanceof ApiError && (!error.status || error.status >= 500);
 }
