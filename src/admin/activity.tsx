@@ -1,18 +1,11 @@
-import React, { ReactNode, useContext, useMemo } from 'react';
+import React, { ReactNode, useMemo } from 'react';
 
+import { trans } from '../ui/translation';
 import { IConnection, IVersion } from './api';
 import { originsBetween } from './origins';
-import {
-  ActionButton,
-  ChangeList,
-  Section,
-  Table,
-  Translation,
-  When
-} from './parts';
+import { ActionButton, ChangeList, Section, Table, When } from './parts';
 
 export function Connection(props: { connection?: IConnection }): JSX.Element {
-  const trans = useContext(Translation);
   return (
     <Section
       title={trans.__('Connection')}
@@ -28,7 +21,6 @@ export function Connection(props: { connection?: IConnection }): JSX.Element {
 }
 
 function ConnectionFacts(connection: IConnection): JSX.Element {
-  const trans = useContext(Translation);
   const { last_read_at, last_error_at } = connection;
   const unreachable = trans.__('Unreachable');
   const failures: Record<string, string | undefined> = {
@@ -87,7 +79,6 @@ export function History(props: {
   mayRestore: (version: IVersion) => boolean;
   onRestore: (version: IVersion) => void;
 }): JSX.Element {
-  const trans = useContext(Translation);
   const { versions } = props;
   const headings = [
     trans.__('When'),
@@ -137,7 +128,6 @@ function VersionSummary(props: {
   version: IVersion;
   earlier?: IVersion;
 }): JSX.Element {
-  const trans = useContext(Translation);
   const { version, earlier } = props;
   const { policy, action, text } = version;
   const before = earlier?.policy;

@@ -1,14 +1,14 @@
-import React, { useContext, useId, useMemo, useState } from 'react';
+import React, { useId, useMemo, useState } from 'react';
 
+import { trans } from '../ui/translation';
 import { IChoices, merge, Side } from './merge';
 import { AdminModel } from './model';
 import { originsBetween } from './origins';
-import { ActionButton, Banner, ChangeList, Translation } from './parts';
+import { ActionButton, Banner, ChangeList } from './parts';
 import { describeClash, describeRule } from './wording';
 
 /** Someone else's save. Give it that save's ETag as its key, so that choices do not outlast it. */
 export function Conflict({ model }: { model: AdminModel }): JSX.Element {
-  const trans = useContext(Translation);
   const { base, draft, conflict, versions } = model.state;
   const [before, after] = [base!.policy, conflict!.policy];
   const [choices, setChoices] = useState<IChoices>({ rules: {}, sides: {} });
@@ -36,11 +36,11 @@ export function Conflict({ model }: { model: AdminModel }): JSX.Element {
       {unknownRules.map(({ index, rule, candidates }) => (
         <Question<number | null>
           key={index}
-          subject={trans.__('Was: %1', describeRule(rule, trans))}
+          subject={trans.__('Was: %1', describeRule(rule))}
           answers={[
             ...candidates.map((at): [number, string] => [
               at,
-              trans.__('Now: %1', describeRule(after.rules[at], trans))
+              trans.__('Now: %1', describeRule(after.rules[at]))
             ]),
             [null, trans.__('They removed it')]
           ]}
@@ -54,7 +54,7 @@ export function Conflict({ model }: { model: AdminModel }): JSX.Element {
         <p>{trans.__('You both changed these. Choose which to keep.')}</p>
       )}
       {clashes.map(clash => {
-        const { subject, mine, theirs } = describeClash(clash, trans);
+        const { subject, mine, theirs } = describeClash(clash);
         return (
           <Question<Side>
             key={clash.id}

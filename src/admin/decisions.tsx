@@ -1,7 +1,8 @@
-import React, { useContext, useId, useState } from 'react';
+import React, { useId, useState } from 'react';
 
 import { messageOf } from '../api/request';
 import { useAnswer } from '../ui/hooks';
+import { trans } from '../ui/translation';
 import { queueName } from '../ui/wording';
 import { AdminClient, IDecision, IDecisions } from './api';
 import { TextField } from './fields';
@@ -12,7 +13,6 @@ import {
   ResultBadge,
   Section,
   Table,
-  Translation,
   When
 } from './parts';
 import { partitionName, resultLabels } from './wording';
@@ -40,7 +40,6 @@ export function Decisions(props: {
   client: AdminClient;
   round: number;
 }): JSX.Element {
-  const trans = useContext(Translation);
   const { client, round } = props;
   const [filter, setFilter] = useState(NO_FILTER);
   const [exportError, setExportError] = useState<string>();
@@ -110,7 +109,6 @@ function Filters(props: {
   latest?: IDecisions;
   onChange: (filter: Filter) => void;
 }): JSX.Element {
-  const trans = useContext(Translation);
   const { filter, latest } = props;
   const id = useId();
   const field = (name: keyof Filter) => ({
@@ -127,7 +125,7 @@ function Filters(props: {
       </datalist>
     </>
   );
-  const results = { '': trans.__('Any'), ...resultLabels(trans) };
+  const results = { '': trans.__('Any'), ...resultLabels() };
   return (
     <div className="jp-CapacityAdmin-fields">
       {latest?.scope !== 'own' && suggesting('user', trans.__('User'))}
@@ -157,7 +155,6 @@ function suggestionFrom(name: 'user' | 'queue' | 'code', decision: IDecision) {
 }
 
 function DecisionTable(props: { decisions: IDecision[] }): JSX.Element {
-  const trans = useContext(Translation);
   const headings = [
     trans.__('When'),
     trans.__('Who'),

@@ -1,17 +1,14 @@
 import { Dialog, showDialog } from '@jupyterlab/apputils';
-import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
+import { trans } from '../ui/translation';
 import { IVersion } from './api';
 import { AdminModel } from './model';
 import { originsBetween } from './origins';
-import { ChangeList, Translation } from './parts';
+import { ChangeList } from './parts';
 
 /** Save, asking first if that would replace a broken file. */
-export async function save(
-  model: AdminModel,
-  trans: TranslationBundle
-): Promise<void> {
+export async function save(model: AdminModel): Promise<void> {
   const precondition = model.precondition;
   if (
     !precondition.overwriteBroken ||
@@ -29,8 +26,7 @@ export async function save(
 
 export async function restore(
   model: AdminModel,
-  version: IVersion,
-  trans: TranslationBundle
+  version: IVersion
 ): Promise<void> {
   const [before, after] = [model.inForce.policy, version.policy!];
   const since = originsBetween(after, before, model.state.versions);
@@ -39,17 +35,15 @@ export async function restore(
   );
   const precondition = model.precondition;
   const body = (
-    <Translation.Provider value={trans}>
-      <div>
-        <ChangeList {...{ before, after, origins }} />
-        {precondition.overwriteBroken && (
-          <p>{trans.__('This replaces the broken file.')}</p>
-        )}
-        {model.isDirty && (
-          <p>{trans.__('Your unsaved changes will be discarded.')}</p>
-        )}
-      </div>
-    </Translation.Provider>
+    <div>
+      <ChangeList {...{ before, after, origins }} />
+      {precondition.overwriteBroken && (
+        <p>{trans.__('This replaces the broken file.')}</p>
+      )}
+      {model.isDirty && (
+        <p>{trans.__('Your unsaved changes will be discarded.')}</p>
+      )}
+    </div>
   );
   const title = trans.__('Restore version %1 for every user?', version.id);
   if (await confirm(title, body, trans.__('Restore'))) {
@@ -57,7 +51,7 @@ export async function restore(
   }
 }
 
-export function confirmDiscard(trans: TranslationBundle): Promise<boolean> {
+export function confirmDiscard(): Promise<boolean> {
   return confirm(
     trans.__('Discard your changes?'),
     trans.__('Your changes to the cluster policy have not been saved.'),

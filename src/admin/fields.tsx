@@ -1,8 +1,7 @@
 import { HTMLSelect } from '@jupyterlab/ui-components';
-import React, { ReactNode, useContext, useId, useState } from 'react';
+import React, { ReactNode, useId, useState } from 'react';
 
 import { same, Value } from './changes';
-import { Translation } from './parts';
 import { describeKeys, inLabels, Key } from './wording';
 
 /** Turns what is typed into a value and back. */
@@ -56,13 +55,12 @@ export function KeyField(
   props: IValueProps & { name: Key; terse?: boolean }
 ): JSX.Element {
   const { name, terse, ...rest } = props;
-  const trans = useContext(Translation);
-  const info = describeKeys(trans)[name];
+  const info = describeKeys()[name];
   return (
     <Field
       {...rest}
       {...info}
-      error={props.error && inLabels(props.error, trans)}
+      error={props.error && inLabels(props.error)}
       help={terse ? undefined : info.help}
       codec={CODECS[name] ?? TEXT}
       multiline={name === 'note'}

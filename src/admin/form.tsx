@@ -1,9 +1,10 @@
-import React, { useContext, useMemo } from 'react';
+import React, { useMemo } from 'react';
 
+import { trans } from '../ui/translation';
 import { IPreviewRow } from './api';
 import { KeyField } from './fields';
 import { AdminModel } from './model';
-import { Section, Translation } from './parts';
+import { Section } from './parts';
 import { PARTITION_LIST, QUEUE_LIST, Rules } from './rules';
 import { Key, partitionName } from './wording';
 
@@ -13,7 +14,6 @@ export function PolicyForm(props: {
   model: AdminModel;
   kernelNames: string[];
 }): JSX.Element {
-  const trans = useContext(Translation);
   const { model } = props;
   const { faults, preview, save } = model.state;
   const draft = model.state.draft!;

@@ -1,12 +1,13 @@
-import React, { useContext, useMemo, useState } from 'react';
+import React, { useMemo, useState } from 'react';
 
 import { CapacityClient } from '../api/client';
 import { Period } from '../api/types';
+import { trans } from '../ui/translation';
 import { placeName } from '../ui/wording';
 import { sampledSteps, UsageChart, useUsage } from '../usage/chart';
 import { IPreviewRow } from './api';
 import { TextField } from './fields';
-import { Problem, Section, Translation } from './parts';
+import { Problem, Section } from './parts';
 
 const nameOf = ({ queue, partition }: IPreviewRow) =>
   placeName({ queue, partition });
@@ -16,7 +17,6 @@ export function Fullness(props: {
   client: CapacityClient;
   rows: IPreviewRow[];
 }): JSX.Element {
-  const trans = useContext(Translation);
   const { client, rows } = props;
   const [row, setRow] = useState(() =>
     rows.reduce((a, b) =>
@@ -63,7 +63,7 @@ export function Fullness(props: {
       {usage && (
         <UsageChart
           label={trans.__('Fullness and refusals of %1', nameOf(row))}
-          {...{ usage, trans }}
+          usage={usage}
         />
       )}
     </Section>

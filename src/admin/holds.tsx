@@ -1,16 +1,16 @@
-import React, { useContext } from 'react';
+import React from 'react';
 
 import { useAnswer } from '../ui/hooks';
+import { trans } from '../ui/translation';
 import { durationText, memoryText, queueName } from '../ui/wording';
 import { AdminClient } from './api';
-import { Hint, Problem, Section, Table, Translation } from './parts';
+import { Hint, Problem, Section, Table } from './parts';
 import { partitionName } from './wording';
 
 export function Holds(props: {
   client: AdminClient;
   round: number;
 }): JSX.Element {
-  const trans = useContext(Translation);
   const { value, error } = useAnswer(
     () => props.client.activity(),
     '',
@@ -52,7 +52,7 @@ export function Holds(props: {
               </td>
               <td>{state}</td>
               <td>{memoryText(hold.memory_mib)}</td>
-              <td>{durationText(hold.age_seconds, trans)}</td>
+              <td>{durationText(hold.age_seconds)}</td>
             </tr>
           )}
         </Table>

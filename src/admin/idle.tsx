@@ -1,16 +1,16 @@
-import React, { useContext } from 'react';
+import React from 'react';
 
 import { useAnswer } from '../ui/hooks';
+import { trans } from '../ui/translation';
 import { durationText, memoryText, queueName } from '../ui/wording';
 import { AdminClient } from './api';
-import { Hint, Problem, Section, Table, Translation } from './parts';
+import { Hint, Problem, Section, Table } from './parts';
 import { partitionName } from './wording';
 
 /** The answer needs a listing of the whole cluster. */
 const REFRESH_MS = 15_000;
 
 export function IdleHolders(props: { client: AdminClient }): JSX.Element {
-  const trans = useContext(Translation);
   const { value, error } = useAnswer(
     () => props.client.idleHolders(),
     '',
@@ -46,7 +46,7 @@ export function IdleHolders(props: { client: AdminClient }): JSX.Element {
                 <Hint>{partitionName(holder.partition)}</Hint>
               </td>
               <td>{memoryText(holder.memory_mib)}</td>
-              <td>{durationText(holder.idle_seconds, trans)}</td>
+              <td>{durationText(holder.idle_seconds)}</td>
             </tr>
           )}
         </Table>

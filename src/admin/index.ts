@@ -7,6 +7,7 @@ import {
 import { ICommandPalette, WidgetTracker } from '@jupyterlab/apputils';
 import { ITranslator } from '@jupyterlab/translation';
 
+import { setTranslator, trans } from '../ui/translation';
 import { AdminWidget } from './widget';
 
 const OPEN = 'jupyter-capacity:open-policy';
@@ -26,7 +27,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     labShell: ILabShell | null,
     labStatus: ILabStatus | null
   ) => {
-    const trans = translator.load('jupyter_capacity');
+    setTranslator(translator);
     const tracker = new WidgetTracker<AdminWidget>({
       namespace: 'jupyter-capacity-admin'
     });
@@ -38,7 +39,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
       execute: () => {
         let widget = tracker.find(() => true);
         if (!widget) {
-          widget = new AdminWidget(app.serviceManager, trans, labStatus);
+          widget = new AdminWidget(app.serviceManager, labStatus);
           void tracker.add(widget);
           // Notebook 7's main area holds one document and no tabs.
           app.shell.add(widget, labShell ? 'main' : 'right');

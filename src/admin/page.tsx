@@ -1,6 +1,7 @@
-import React, { useCallback, useContext, useSyncExternalStore } from 'react';
+import React, { useCallback, useSyncExternalStore } from 'react';
 
 import { CapacityClient } from '../api/client';
+import { trans } from '../ui/translation';
 import { Connection, History } from './activity';
 import { AdminClient } from './api';
 import { same } from './changes';
@@ -12,7 +13,7 @@ import { Fullness } from './fullness';
 import { Holds } from './holds';
 import { IdleHolders } from './idle';
 import { AdminModel } from './model';
-import { ActionButton, Banner, Hint, Translation } from './parts';
+import { ActionButton, Banner, Hint } from './parts';
 import { Preview } from './preview';
 import { StateProblem } from './state';
 import { inLabels } from './wording';
@@ -23,7 +24,6 @@ export function AdminPage(props: {
   capacity: CapacityClient;
   kernelNames: () => string[];
 }): JSX.Element {
-  const trans = useContext(Translation);
   const { model, client } = props;
   // A widget's update() comes a frame late, which would move the text cursor.
   const subscribe = useCallback(
@@ -68,7 +68,7 @@ export function AdminPage(props: {
               policy !== null &&
               (Boolean(status?.problem) || !same(policy, model.inForce.policy))
             }
-            onRestore={version => void restore(model, version, trans)}
+            onRestore={version => void restore(model, version)}
           />
         </div>
       )}
@@ -77,7 +77,6 @@ export function AdminPage(props: {
 }
 
 function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
-  const trans = useContext(Translation);
   const { state, isDirty, isBusy } = model;
   return (
     <div className="jp-CapacityAdmin-actions">
@@ -99,7 +98,7 @@ function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
       <ActionButton
         primary
         disabled={!model.maySave}
-        onClick={() => void save(model, trans)}
+        onClick={() => void save(model)}
       >
         {trans.__('Save')}
       </ActionButton>
@@ -108,7 +107,6 @@ function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
 }
 
 function Banners({ model }: { model: AdminModel }): JSX.Element {
-  const trans = useContext(Translation);
   const { conflict, isSavedLate, refreshError, restoreError, save, status } =
     model.state;
   const unconfirmed = model.state.unconfirmed.at(-1);
@@ -152,7 +150,7 @@ function Banners({ model }: { model: AdminModel }): JSX.Element {
         <Conflict key={conflict.etag} model={model} />
       ) : (
         typeof save === 'object' && (
-          <Banner level="error">{inLabels(save.error, trans)}</Banner>
+          <Banner level="error">{inLabels(save.error)}</Banner>
         )
       )}
     </div>

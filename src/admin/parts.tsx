@@ -1,16 +1,12 @@
 import { Time } from '@jupyterlab/coreutils';
-import { nullTranslator } from '@jupyterlab/translation';
 import { Button, LabIcon } from '@jupyterlab/ui-components';
-import React, { ReactNode, useContext, useId, useState } from 'react';
+import React, { ReactNode, useId, useState } from 'react';
 
 import { singleClick } from '../ui/parts';
+import { trans } from '../ui/translation';
 import { Policy, Result } from './api';
 import { changesBetween, Origin } from './changes';
 import { describeChange, resultLabels } from './wording';
-
-export const Translation = React.createContext(
-  nullTranslator.load('jupyter_capacity')
-);
 
 export function Section(props: {
   title: string;
@@ -87,10 +83,9 @@ export function IconButton(props: {
 }
 
 export function ResultBadge({ result }: { result: Result }): JSX.Element {
-  const trans = useContext(Translation);
   return (
     <span className="jp-CapacityAdmin-result" data-result={result}>
-      {resultLabels(trans)[result]}
+      {resultLabels()[result]}
     </span>
   );
 }
@@ -109,12 +104,11 @@ export function ChangeList(props: {
   after: Policy;
   origins: Origin[];
 }): JSX.Element {
-  const trans = useContext(Translation);
   const changes = changesBetween(props.before, props.after, props.origins);
   return changes.length ? (
     <ul className="jp-CapacityAdmin-changes">
       {changes.map((change, index) => (
-        <li key={index}>{describeChange(change, trans)}</li>
+        <li key={index}>{describeChange(change)}</li>
       ))}
     </ul>
   ) : (
@@ -130,7 +124,6 @@ export function Table<T>(props: {
   rows: T[];
   children: (row: T, index: number) => ReactNode;
 }): JSX.Element {
-  const trans = useContext(Translation);
   const [shown, setShown] = useState(PAGE_ROWS);
   const more = props.rows.length - shown;
   return (

@@ -1,20 +1,13 @@
-import React, { useContext } from 'react';
+import React from 'react';
 
+import { trans } from '../ui/translation';
 import { queueName } from '../ui/wording';
 import { IEffect, IPastWeek, IPreview, IPreviewRow, ruleOrigins } from './api';
 import { AdminModel } from './model';
-import {
-  ChangeList,
-  Hint,
-  ResultBadge,
-  Section,
-  Table,
-  Translation
-} from './parts';
+import { ChangeList, Hint, ResultBadge, Section, Table } from './parts';
 import { partitionName } from './wording';
 
 export function Preview({ model }: { model: AdminModel }): JSX.Element {
-  const trans = useContext(Translation);
   const { base, draft, faults, preview } = model.state;
   let content: JSX.Element;
   const hasFaults = Object.keys(faults).length > 0;
@@ -46,7 +39,6 @@ export function Preview({ model }: { model: AdminModel }): JSX.Element {
 }
 
 function PastWeek(week: IPastWeek): JSX.Element | null {
-  const trans = useContext(Translation);
   return week.starts ? (
     <p>
       {trans.__(
@@ -68,7 +60,6 @@ function Effects(props: {
   preview: IPreview;
   comparing: boolean;
 }): JSX.Element {
-  const trans = useContext(Translation);
   const { preview, comparing } = props;
   const total = preview.rows.length;
   const refused = (side: 'today' | 'draft') =>
@@ -134,7 +125,6 @@ function Effects(props: {
 }
 
 function Effect({ result, status, hidden }: IEffect): JSX.Element {
-  const trans = useContext(Translation);
   return (
     <td>
       <ResultBadge result={result} />

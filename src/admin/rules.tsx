@@ -5,13 +5,14 @@ import {
   moveDownIcon,
   moveUpIcon
 } from '@jupyterlab/ui-components';
-import React, { useContext } from 'react';
+import React from 'react';
 
+import { trans } from '../ui/translation';
 import { IDraft, Rule, QueuePolicy } from './api';
 import { Value } from './changes';
 import { Field, ICodec, KeyField } from './fields';
 import { newOrigin } from './origins';
-import { ActionButton, IconButton, Section, Translation } from './parts';
+import { ActionButton, IconButton, Section } from './parts';
 import { describeKeys, partitionName } from './wording';
 
 export const QUEUE_LIST = 'jp-CapacityAdmin-queues';
@@ -46,7 +47,6 @@ interface IRulesProps {
 }
 
 export function Rules(props: IRulesProps): JSX.Element {
-  const trans = useContext(Translation);
   const {
     origins,
     policy: { rules }
@@ -78,8 +78,7 @@ export function Rules(props: IRulesProps): JSX.Element {
 }
 
 function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
-  const trans = useContext(Translation);
-  const keys = describeKeys(trans);
+  const keys = describeKeys();
   const { index, editable } = props;
   const { policy, origins } = props.draft;
   const rule = policy.rules[index];
@@ -167,7 +166,6 @@ function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
 }
 
 function RuleActions(props: IRulesProps & { index: number }): JSX.Element {
-  const trans = useContext(Translation);
   const { index, onChange } = props;
   const {
     origins,

@@ -1,29 +1,28 @@
 import { JupyterFrontEnd, ILabStatus } from '@jupyterlab/application';
-import { TranslationBundle } from '@jupyterlab/translation';
 import { ReactWidget, settingsIcon } from '@jupyterlab/ui-components';
 import { IDisposable } from '@lumino/disposable';
 import { Message } from '@lumino/messaging';
 import React from 'react';
 
 import { CapacityClient } from '../api/client';
+import { trans } from '../ui/translation';
 import { AdminClient } from './api';
 import { confirmDiscard, save } from './dialogs';
 import { AdminModel } from './model';
 import { AdminPage } from './page';
-import { Translation } from './parts';
 
 /** The tab. It guards unsaved changes against closing and reloading. */
 export class AdminWidget extends ReactWidget {
   constructor(
     private _services: JupyterFrontEnd['serviceManager'],
-    private _trans: TranslationBundle,
+
     private _labStatus: ILabStatus | null
   ) {
     super();
     this.id = 'jp-capacity-admin';
     this.addClass('jp-CapacityAdmin');
     this.node.tabIndex = -1;
-    this.title.label = this.title.caption = _trans.__('Cluster Policy');
+    this.title.label = this.title.caption = trans.__('Cluster Policy');
     this.title.icon = settingsIcon;
     this.title.closable = true;
     // A button that goes away takes the focus with it, and so the shortcut to save.
@@ -48,7 +47,7 @@ export class AdminWidget extends ReactWidget {
   async save(): Promise<void> {
     if (this._model.maySave) {
       const focused = document.activeElement as HTMLElement;
-      await save(this._model, this._trans);
+      await save(this._model);
       // The form is disabled meanwhile, which takes the focus from its field.
       requestAnimationFrame(() => {
         if (document.activeElement === document.body) {
@@ -63,14 +62,12 @@ export class AdminWidget extends ReactWidget {
   protected render(): JSX.Element {
     const specs = this._services.kernelspecs;
     return (
-      <Translation.Provider value={this._trans}>
-        <AdminPage
-          model={this._model}
-          client={this._client}
-          capacity={new CapacityClient(this._services.serverSettings)}
-          kernelNames={() => Object.keys(specs.specs?.kernelspecs ?? {})}
-        />
-      </Translation.Provider>
+      <AdminPage
+        model={this._model}
+        client={this._client}
+        capacity={new CapacityClient(this._services.serverSettings)}
+        kernelNames={() => Object.keys(specs.specs?.kernelspecs ?? {})}
+      />
     );
   }
 
@@ -88,7 +85,7 @@ export class AdminWidget extends ReactWidget {
   }
 
   protected async onCloseRequest(): Promise<void> {
-    if (!this._model.isDirty || (await confirmDiscard(this._trans))) {
+    if (!this._model.isDirty || (await confirmDiscard())) {
       this.dispose();
     }
   }

@@ -1,5 +1,4 @@
-import { TranslationBundle } from '@jupyterlab/translation';
-
+import { trans } from '../ui/translation';
 import { withLabels } from '../ui/wording';
 import { Result, Rule, QueuePolicy } from './api';
 import { Change, Value } from './changes';
@@ -14,7 +13,7 @@ export interface IKeyInfo {
 
 export type Key = keyof QueuePolicy | 'default_queue' | 'require_pick';
 
-export function describeKeys(trans: TranslationBundle): Record<Key, IKeyInfo> {
+export function describeKeys(): Record<Key, IKeyInfo> {
   const allow = trans.__('Allow');
   const warn = trans.__('Warn');
   const refuse = trans.__('Refuse');
@@ -89,7 +88,7 @@ export function describeKeys(trans: TranslationBundle): Record<Key, IKeyInfo> {
   };
 }
 
-export function resultLabels(trans: TranslationBundle): Record<Result, string> {
+export function resultLabels(): Record<Result, string> {
   return {
     allowed: trans.__('Allowed'),
     warned: trans.__('Warned'),
@@ -98,12 +97,12 @@ export function resultLabels(trans: TranslationBundle): Record<Result, string> {
 }
 
 /** A message of the server's, with the page's labels for the file's keys. */
-export function inLabels(message: string, trans: TranslationBundle): string {
-  return withLabels(message, describeKeys(trans));
+export function inLabels(message: string): string {
+  return withLabels(message, describeKeys());
 }
 
-function phrases(trans: TranslationBundle) {
-  const keys: Record<string, IKeyInfo | undefined> = describeKeys(trans);
+function phrases() {
+  const keys: Record<string, IKeyInfo | undefined> = describeKeys();
   const targetLabels: Record<string, string> = {
     queue: trans.__('Queue'),
     partition: trans.__('Partition')
@@ -128,11 +127,8 @@ function phrases(trans: TranslationBundle) {
   return { label, shown, target, whole, within };
 }
 
-export function describeChange(
-  change: Change,
-  trans: TranslationBundle
-): string {
-  const { label, shown, whole, within } = phrases(trans);
+export function describeChange(change: Change): string {
+  const { label, shown, whole, within } = phrases();
   switch (change.kind) {
     case 'added':
       return trans.__('New rule for %1', whole(change.rule));
@@ -148,15 +144,12 @@ export function describeChange(
   }
 }
 
-export function describeRule(rule: Rule, trans: TranslationBundle): string {
-  return phrases(trans).whole(rule);
+export function describeRule(rule: Rule): string {
+  return phrases().whole(rule);
 }
 
-export function describeClash(
-  clash: Clash,
-  trans: TranslationBundle
-): Record<Side | 'subject', string> {
-  const { label, shown, target, whole, within } = phrases(trans);
+export function describeClash(clash: Clash): Record<Side | 'subject', string> {
+  const { label, shown, target, whole, within } = phrases();
   switch (clash.kind) {
     case 'value':
       return {

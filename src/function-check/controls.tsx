@@ -1,12 +1,12 @@
 import React from 'react';
 
+import { trans } from '../ui/translation';
 import { Action, CodeInput } from './fields';
 import { CheckModel, OWN_ENVIRONMENT } from './model';
-import { ITranslated } from './report';
 
-export type Props = ITranslated & { model: CheckModel };
+export type Props = { model: CheckModel };
 
-export function Controls({ model, trans }: Props): React.ReactElement {
+export function Controls({ model }: Props): React.ReactElement {
   const { choices, options } = model;
   const check = () => void model.check();
   const select = (name: 'environment' | 'serializer', values?: string[]) => (
@@ -59,10 +59,7 @@ export function Controls({ model, trans }: Props): React.ReactElement {
   );
 }
 
-export function OtherFunctions({
-  model,
-  trans
-}: Props): React.ReactElement | null {
+export function OtherFunctions({ model }: Props): React.ReactElement | null {
   const others = model.functions.filter(name => name !== model.expression);
   return others.length ? (
     <div className="jp-CapacityCheck-others">

@@ -7,6 +7,7 @@ import { ITranslator } from '@jupyterlab/translation';
 import { LabIcon } from '@jupyterlab/ui-components';
 import { PanelLayout } from '@lumino/widgets';
 
+import { setTranslator, trans } from '../ui/translation';
 import { FunctionCheckClient } from './api';
 import { CheckedCell } from './cell';
 import { CheckModel } from './model';
@@ -36,7 +37,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     translator: ITranslator,
     palette: ICommandPalette | null
   ) => {
-    const trans = translator.load('jupyter_capacity');
+    setTranslator(translator);
     const { serverSettings } = app.serviceManager;
     const client = new FunctionCheckClient(serverSettings);
     const isCodeCell = () => notebooks.activeCell?.model.type === 'code';
@@ -54,7 +55,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
       );
       model.provided = earlier?.model.provided ?? '';
       earlier?.dispose();
-      const panel = new CheckPanel(model, trans);
+      const panel = new CheckPanel(model);
       layout.addWidget(panel);
       void model.check();
       requestAnimationFrame(() => {

@@ -1,7 +1,7 @@
-import { TranslationBundle } from '@jupyterlab/translation';
 import { closeIcon, VDomRenderer } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { trans } from '../ui/translation';
 import { CheckedCell } from './cell';
 import { Controls, OtherFunctions } from './controls';
 import { CheckModel, State } from './model';
@@ -10,14 +10,11 @@ import { Trial } from './trial';
 
 /** A child of the cell's widget and no part of its model, so it is never saved. */
 export class CheckPanel extends VDomRenderer<CheckModel> {
-  constructor(
-    model: CheckModel,
-    private _trans: TranslationBundle
-  ) {
+  constructor(model: CheckModel) {
     super(model);
     this.addClass('jp-CapacityCheck');
     this.node.setAttribute('role', 'region');
-    this.node.setAttribute('aria-label', _trans.__('Function check'));
+    this.node.setAttribute('aria-label', trans.__('Function check'));
     // Otherwise a letter typed into a list would be a notebook command.
     this.node.dataset.lmSuppressShortcuts = 'true';
   }
@@ -30,14 +27,14 @@ export class CheckPanel extends VDomRenderer<CheckModel> {
   }
 
   protected render(): React.ReactElement {
-    const { model, _trans: trans } = this;
+    const { model } = this;
     const { state } = model;
-    const notice = state.kind === 'report' && noticeOf(model.cell, trans);
+    const notice = state.kind === 'report' && noticeOf(model.cell);
     return (
       <Card tone={toneOf(state, model.cell)}>
         <div className="jp-CapacityCheck-head">
           <p role="status">
-            <Sentence text={headlineOf(state, trans)} />
+            <Sentence text={headlineOf(state)} />
           </p>
           {model.isWorking && state.kind !== 'cancelling' && (
             <button
@@ -57,12 +54,10 @@ export class CheckPanel extends VDomRenderer<CheckModel> {
           </button>
         </div>
         {notice && <p className="jp-CapacityNotice">{notice}</p>}
-        {state.kind === 'report' && (
-          <Findings report={state.report} trans={trans} />
-        )}
-        <Controls model={model} trans={trans} />
-        <Trial model={model} trans={trans} />
-        <OtherFunctions model={model} trans={trans} />
+        {state.kind === 'report' && <Findings report={state.report} />}
+        <Controls model={model} />
+        <Trial model={model} />
+        <OtherFunctions model={model} />
       </Card>
     );
   }
@@ -109,7 +104,7 @@ function toneOf(state: State, cell: CheckedCell): string {
       : 'good';
 }
 
-function noticeOf(cell: CheckedCell, trans: TranslationBundle): string | null {
+function noticeOf(cell: CheckedCell): string | null {
   switch (cell.change) {
     case 'restart':
       return trans.__(
@@ -136,7 +131,7 @@ function noticeOf(cell: CheckedCell, trans: TranslationBundle): string | null {
     : null;
 }
 
-function headlineOf(state: State, trans: TranslationBundle): string {
+function headlineOf(state: State): string {
   switch (state.kind) {
     case 'checking':
       return trans.__('Checking…');

@@ -1,12 +1,8 @@
-import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
+import { trans } from '../ui/translation';
 import { IFinding, IReport } from './api';
 import { OWN_ENVIRONMENT } from './model';
-
-export interface ITranslated {
-  trans: TranslationBundle;
-}
 
 /** The server's sentence, with its backticks as code. It is never HTML. */
 export function Sentence({ text }: { text: string }): React.ReactElement {
@@ -20,17 +16,14 @@ export function Sentence({ text }: { text: string }): React.ReactElement {
   );
 }
 
-export function Findings({
-  report,
-  trans
-}: ITranslated & { report: IReport }): React.ReactElement {
+export function Findings({ report }: { report: IReport }): React.ReactElement {
   return (
     <>
-      <List findings={report.problems} tone="error" trans={trans} />
-      <List findings={report.warnings} tone="warning" trans={trans} />
+      <List findings={report.problems} tone="error" />
+      <List findings={report.warnings} tone="warning" />
       <p className="jp-CapacityCheck-setting" title={report.python ?? ''}>
         {report.call_summary && <Sentence text={`${report.call_summary} `} />}
-        {settingOf(report, trans)}
+        {settingOf(report)}
       </p>
     </>
   );
@@ -38,9 +31,8 @@ export function Findings({
 
 function List({
   findings,
-  tone,
-  trans
-}: ITranslated & {
+  tone
+}: {
   findings: IFinding[];
   tone: 'error' | 'warning';
 }): React.ReactElement | null {
@@ -71,7 +63,7 @@ function List({
   ) : null;
 }
 
-function settingOf(report: IReport, trans: TranslationBundle): string {
+function settingOf(report: IReport): string {
   const target =
     report.environment === OWN_ENVIRONMENT
       ? trans.__("the kernel's own interpreter")
@@ -85,13 +77,13 @@ function settingOf(report: IReport, trans: TranslationBundle): string {
     : trans.__(
         'Serializer: %1, %2. Target: %3, Python %4.',
         report.serializer,
-        sizeText(report.size_bytes, trans),
+        sizeText(report.size_bytes),
         target,
         report.python_version
       );
 }
 
-function sizeText(bytes: number, trans: TranslationBundle): string {
+function sizeText(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(bytes) / 10), 3);
   return power > 0
     ? `${(bytes / 1024 ** power).toFixed(1)} ${['KiB', 'MiB', 'GiB'][power - 1]}`

@@ -1,5 +1,6 @@
 import React from 'react';
 
+import { trans } from '../ui/translation';
 import { Props } from './controls';
 import { Data, Way } from './data';
 import { Action, CodeInput } from './fields';
@@ -8,7 +9,7 @@ import { Action, CodeInput } from './fields';
 const FRAME = 'frame ';
 
 /** The data to call the function on, and the button that does so. */
-export function Trial({ model, trans }: Props): React.ReactElement {
+export function Trial({ model }: Props): React.ReactElement {
   const { data } = model;
   const { frames, suggested } = model.samples;
   const frame = frames.find(e => data.kind === 'frame' && e.name === data.name);
@@ -62,7 +63,7 @@ export function Trial({ model, trans }: Props): React.ReactElement {
           </label>
         )}
         {(data.kind === 'rows' || data.kind === 'frame') && (
-          <WaySelect model={model} trans={trans} />
+          <WaySelect model={model} />
         )}
         <Action
           title={trans.__(
@@ -91,7 +92,7 @@ export function Trial({ model, trans }: Props): React.ReactElement {
   );
 }
 
-function WaySelect({ model, trans }: Props): React.ReactElement {
+function WaySelect({ model }: Props): React.ReactElement {
   const ways: Record<Way, string> = {
     row: trans.__('With each row'),
     columns: trans.__("With each row's values"),

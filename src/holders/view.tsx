@@ -1,18 +1,18 @@
-import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
 import { CapacityClient } from '../api/client';
 import { IHolder, IHolders, Place } from '../api/types';
 import { Action } from '../ui/action';
 import { useAnswer } from '../ui/hooks';
-import { ITranslated, Toggle } from '../ui/parts';
+import { Toggle } from '../ui/parts';
+import { trans } from '../ui/translation';
 import { durationText, memoryText, queueName } from '../ui/wording';
 
 const REFRESH_MS = 5000;
 const OTHERS_SHOWN = 5;
 const WHOLE_PARTITION = 'root';
 
-interface IProps extends ITranslated {
+interface IProps {
   client: CapacityClient;
   place: Place;
   /** Called once the room of a stopped application is free. */
@@ -24,17 +24,14 @@ export function Holders(props: IProps): React.ReactElement {
   const [isOpen, setOpen] = React.useState(false);
   return (
     <div className="jp-CapacityHolders">
-      <Toggle
-        title={props.trans.__('Who holds the room')}
-        {...{ isOpen, setOpen }}
-      />
+      <Toggle title={trans.__('Who holds the room')} {...{ isOpen, setOpen }} />
       {isOpen && <Scopes key={JSON.stringify(props.place)} {...props} />}
     </div>
   );
 }
 
 function Scopes(props: IProps): React.ReactElement {
-  const { client, place, trans } = props;
+  const { client, place } = props;
   const [isWhole, setWhole] = React.useState(false);
   const [stops, setStops] = React.useState(0);
   const asked = isWhole ? { ...place, queue: WHOLE_PARTITION } : place;
@@ -61,7 +58,7 @@ function Scopes(props: IProps): React.ReactElement {
     <div role="group" aria-label={trans.__('Who holds the room')}>
       <div className="jp-CapacityHolders-heading">
         <span>
-          {value ? heading(value, trans) : (error ?? trans.__('Asking YARN…'))}
+          {value ? heading(value) : (error ?? trans.__('Asking YARN…'))}
         </span>
         <label>
           <input
@@ -72,12 +69,12 @@ function Scopes(props: IProps): React.ReactElement {
           {trans.__('All queues')}
         </label>
       </div>
-      {value && <Filling filling={value} stop={stop} trans={trans} />}
+      {value && <Filling filling={value} stop={stop} />}
     </div>
   );
 }
 
-function heading(filling: IHolders, trans: TranslationBundle): string {
+function heading(filling: IHolders): string {
   const { queue, partition, used_mib, cap_mib } = filling;
   const name =
     queue === WHOLE_PARTITION ? trans.__('All queues') : queueName(queue);
@@ -94,9 +91,8 @@ function heading(filling: IHolders, trans: TranslationBundle): string {
 
 function Filling({
   filling: { holders, used_mib, cap_mib, queue },
-  stop,
-  trans
-}: ITranslated & {
+  stop
+}: {
   filling: IHolders;
   stop(holder: IHolder): Promise<void>;
 }): React.ReactElement {
@@ -114,7 +110,7 @@ function Filling({
           <span
             key={each.application}
             data-whose={whose(each)}
-            title={`${title(each, trans)}: ${memoryText(each.memory_mib)}`}
+            title={`${title(each)}: ${memoryText(each.memory_mib)}`}
             style={{ width: width(each.memory_mib) }}
           />
         ))}
@@ -127,19 +123,16 @@ function Filling({
           <li key={each.application}>
             <span data-whose={whose(each)} />
             <span className="jp-CapacityHolders-name" title={each.application}>
-              {title(each, trans)}{' '}
-              <span className="jp-CapacityHint">
-                {facts(each, queue, trans)}
-              </span>
+              {title(each)}{' '}
+              <span className="jp-CapacityHint">{facts(each, queue)}</span>
             </span>
             <span>{memoryText(each.memory_mib)}</span>
             {each.mine && (
               <Action
                 label={trans.__('Stop')}
                 busyLabel={trans.__('Stopping…')}
-                warning={warning(each, trans)}
+                warning={warning(each)}
                 act={() => stop(each)}
-                trans={trans}
               />
             )}
           </li>
@@ -162,28 +155,24 @@ function whose({ mine }: IHolder): string {
   return mine ? 'mine' : 'theirs';
 }
 
-function title(holder: IHolder, trans: TranslationBundle): string {
+function title(holder: IHolder): string {
   if (holder.name === null) {
     return trans.__("Someone's application");
   }
   return holder.notebook || holder.name || holder.application;
 }
 
-function facts(
-  holder: IHolder,
-  listedQueue: string,
-  trans: TranslationBundle
-): string {
+function facts(holder: IHolder, listedQueue: string): string {
   return [
     holder.mine ? trans.__('yours') : holder.user,
     holder.queue !== listedQueue && queueName(holder.queue),
-    durationText(holder.age_seconds, trans)
+    durationText(holder.age_seconds)
   ]
     .filter(Boolean)
     .join(' · ');
 }
 
-function warning(holder: IHolder, trans: TranslationBundle): string {
+function warning(holder: IHolder): string {
   const { name, application, notebook, kernel_id } = holder;
   const named = name ? `“${name}” (${application})` : application;
   return kernel_id

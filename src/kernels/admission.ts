@@ -1,4 +1,3 @@
-import { TranslationBundle } from '@jupyterlab/translation';
 import { PromiseDelegate } from '@lumino/coreutils';
 import { IDisposable } from '@lumino/disposable';
 
@@ -39,7 +38,7 @@ export async function askGate(
   attempt: IAttempt,
   earlierWaitId: string | null = null
 ): Promise<Answer> {
-  const { client, trans } = capacity;
+  const { client } = capacity;
   const { request } = attempt;
   try {
     const earlier =
@@ -54,7 +53,7 @@ export async function askGate(
   } catch (error) {
     if (hasStatus(error, 400) || hasStatus(error, 409)) {
       const verdict = (error.body.verdict as IVerdict | undefined) ?? null;
-      return obstacleOf({ message: error.message, verdict }, trans);
+      return obstacleOf({ message: error.message, verdict });
     }
     // The start itself goes through the gate too.
     return { action: 'start', request };
@@ -62,18 +61,15 @@ export async function askGate(
 }
 
 /** An error's message repeats the site's note, which the dialog shows by itself. */
-export function obstacleOf(
-  { message, verdict }: IObstacle,
-  trans: TranslationBundle
-): IObstacle {
+export function obstacleOf({ message, verdict }: IObstacle): IObstacle {
   return {
-    message: verdict?.message ?? withLabels(message, describeFields(trans)),
+    message: verdict?.message ?? withLabels(message, describeFields()),
     verdict
   };
 }
 
 async function check(
-  { client, trans }: ICapacity,
+  { client }: ICapacity,
   { request, kernel, showCheck }: IAttempt
 ): Promise<IWait | Interruption | null> {
   const planning = client.planStart(request, kernel);
@@ -81,7 +77,7 @@ async function check(
   const stop = (how: Interruption) => stopped.resolve(how);
   let view: IDisposable | undefined;
   const timer = setTimeout(
-    () => (view = showCheck({ place: request, stop, trans })),
+    () => (view = showCheck({ place: request, stop })),
     SLOW_CHECK_MS
   );
   try {
@@ -100,7 +96,7 @@ async function check(
 }
 
 async function followWait(
-  { client, trans }: ICapacity,
+  { client }: ICapacity,
   { request, kernel, showWait }: IAttempt,
   first: IWait
 ): Promise<Answer> {
@@ -112,8 +108,7 @@ async function followWait(
       client,
       wait,
       limitSeconds: first.limit_seconds ?? 0,
-      stop: how => stopped.resolve(how),
-      trans
+      stop: how => stopped.resolve(how)
     });
     end = await Promise.race([wait.run(), stopped.promise]).finally(() =>
       view.dispose()

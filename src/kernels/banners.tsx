@@ -1,59 +1,53 @@
 import { ISessionContext } from '@jupyterlab/apputils';
-import { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
 
 import { CapacityClient } from '../api/client';
 import { Holders } from '../holders/view';
 import { useModel } from '../ui/hooks';
-import { ITranslated } from '../ui/parts';
+import { trans } from '../ui/translation';
 import { HeaderView } from '../ui/widgets';
 import { durationText, placeName } from '../ui/wording';
 import { RunningKernel } from './running';
 import { Wait } from './waits/wait';
 
 /** A toast would cut the message short, and not say which notebook it is for. */
-export function warningBanner(
-  message: string,
-  trans: TranslationBundle
-): Widget {
+export function warningBanner(message: string): Widget {
   const banner: Widget = new HeaderView(
-    <Warning onDismiss={() => banner.dispose()} {...{ message, trans }} />
+    <Warning onDismiss={() => banner.dispose()} message={message} />
   );
   return banner;
 }
 
 /** In whichever page shows the kernel: Notebook 7 starts it in one and opens it in another. */
-export function startWarningBanner(
-  running: RunningKernel,
-  trans: TranslationBundle
-): Widget {
-  return new HeaderView(<StartWarning {...{ running, trans }} />);
+export function startWarningBanner(running: RunningKernel): Widget {
+  return new HeaderView(<StartWarning running={running} />);
 }
 
 function StartWarning({
-  running,
-  trans
-}: ITranslated & { running: RunningKernel }): React.ReactElement | null {
+  running
+}: {
+  running: RunningKernel;
+}): React.ReactElement | null {
   useModel(running);
   const warning = running.pick?.warning;
   return warning ? (
     <Warning
       message={`${trans.__('The kernel has started.')} ${warning}`}
       onDismiss={() => running.dismissWarning()}
-      trans={trans}
     />
   ) : null;
 }
 
-function Warning(
-  props: ITranslated & { message: string; onDismiss(): void }
-): React.ReactElement {
+function Warning(props: {
+  message: string;
+  onDismiss(): void;
+}): React.ReactElement {
   return (
     <div className="jp-CapacityBanner" data-tone="warning">
       <p role="alert">{props.message}</p>
       <button className="jp-CapacityButton" onClick={props.onDismiss}>
-        {props.trans.__('Dismiss')}
+        {trans.__('Dismiss')}
       </button>
     </div>
   );
@@ -63,7 +57,7 @@ export function waitBanner(props: IWaitProps): Widget {
   return new HeaderView(<WaitBanner {...props} />);
 }
 
-interface IWaitProps extends ITranslated {
+interface IWaitProps {
   client: CapacityClient;
   wait: Wait;
   session: ISessionContext;
@@ -71,11 +65,11 @@ interface IWaitProps extends ITranslated {
 }
 
 function WaitBanner(props: IWaitProps): React.ReactElement {
-  const { client, wait, trans } = props;
+  const { client, wait } = props;
   useModel(wait);
   const { progress } = wait;
   const facts = [
-    trans.__('Waited %1', durationText(wait.waitedSeconds, trans)),
+    trans.__('Waited %1', durationText(wait.waitedSeconds)),
     ...(progress
       ? [
           trans._n(
@@ -93,7 +87,7 @@ function WaitBanner(props: IWaitProps): React.ReactElement {
         <WaitHeadline {...props} />
         <p>{progress?.verdict.message ?? trans.__('Asking the server…')}</p>
         <p className="jp-CapacityHint">{facts.join(' · ')}</p>
-        <Holders place={wait.place} {...{ client, trans }} />
+        <Holders place={wait.place} client={client} />
       </div>
       <button className="jp-CapacityButton" onClick={props.onCancel}>
         {trans.__('Cancel')}
@@ -104,8 +98,7 @@ function WaitBanner(props: IWaitProps): React.ReactElement {
 
 export function WaitHeadline({
   wait,
-  session,
-  trans
+  session
 }: Omit<IWaitProps, 'client' | 'onCancel'>): React.ReactElement {
   return (
     <p role="status">

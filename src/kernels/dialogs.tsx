@@ -1,5 +1,4 @@
 import { Dialog, showDialog } from '@jupyterlab/apputils';
-import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
 import { CapacityRequest, IKernelTarget, IVerdict, Place } from '../api/types';
@@ -7,7 +6,8 @@ import { Holders } from '../holders/view';
 import { PickModel, placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { dialogPicker, dialogView } from '../picker/views';
-import { Advice, ITranslated, SiteNote } from '../ui/parts';
+import { Advice, SiteNote } from '../ui/parts';
+import { trans } from '../ui/translation';
 import { alternativeFacts, placeName } from '../ui/wording';
 import { addToDialog, mendDialogKeys } from '../upstream';
 import { IObstacle, NextStep } from './steps';
@@ -26,11 +26,11 @@ interface IWaysForward {
 const MAX_ALTERNATIVES = 4;
 
 export async function explainObstacle(
-  { client, trans }: ICapacity,
+  { client }: ICapacity,
   { message, verdict }: IObstacle,
   ways: IWaysForward
 ): Promise<Choice> {
-  const footer = footerChoices(trans, verdict, ways);
+  const footer = footerChoices(verdict, ways);
   let alternative: Choice | undefined;
   const tryAgain = (request: CapacityRequest | null) => {
     alternative = { action: 'try', request };
@@ -46,14 +46,14 @@ export async function explainObstacle(
         <p>{message}</p>
         {verdict && (
           <>
-            <SiteNote site={verdict} trans={trans} />
-            <Advice advice={verdict.advice} trans={trans} />
-            <Alternatives {...{ verdict, onTry, trans }} />
+            <SiteNote site={verdict} />
+            <Advice advice={verdict.advice} />
+            <Alternatives {...{ verdict, onTry }} />
             {verdict.waiting_may_help && verdict.outcome !== 'unknown' && (
               <Holders
                 place={placeOf(verdict.queue, verdict.partition)}
                 onStopped={() => tryAgain(ways.request)}
-                {...{ client, trans }}
+                client={client}
               />
             )}
           </>
@@ -70,7 +70,6 @@ export async function explainObstacle(
 }
 
 function footerChoices(
-  trans: TranslationBundle,
   verdict: IVerdict | null,
   { request, mayDropQueue }: IWaysForward
 ): Map<Dialog.IButton, Choice> {
@@ -96,9 +95,8 @@ function footerChoices(
 
 function Alternatives({
   verdict,
-  onTry,
-  trans
-}: ITranslated & {
+  onTry
+}: {
   verdict: IVerdict;
   onTry(place: Place): void;
 }): React.ReactElement | null {
@@ -108,8 +106,7 @@ function Alternatives({
     const label = trans.__('Start on %1', placeName(alternative));
     return (
       <button key={label} onClick={() => onTry({ queue, partition })}>
-        <b>{label}</b>{' '}
-        <span>{alternativeFacts(alternative, verdict, trans)}</span>
+        <b>{label}</b> <span>{alternativeFacts(alternative, verdict)}</span>
       </button>
     );
   });
@@ -131,7 +128,6 @@ export async function chooseQueue(
   kernel: IKernelTarget,
   options: Partial<Dialog.IOptions<unknown>> = {}
 ): Promise<CapacityRequest | null | undefined> {
-  const { trans } = capacity;
   const pick = new PickModel(initial);
   const dialog = new Dialog({
     title: trans.__('Choose Queue'),
@@ -150,26 +146,24 @@ export async function chooseQueue(
   return button.accept ? pick.request : undefined;
 }
 
-export function newKernelWarning(trans: TranslationBundle): string {
+export function newKernelWarning(): string {
   return trans.__(
     'Changing the queue or the size needs a new kernel, and all variables will be lost. If the change is refused, the running kernel stays.'
   );
 }
 
-export function changeQueueButtons(trans: TranslationBundle): Dialog.IButton[] {
+export function changeQueueButtons(): Dialog.IButton[] {
   return [
     Dialog.cancelButton(),
     Dialog.warnButton({ label: trans.__('Change Queue') })
   ];
 }
 
-export async function confirmNewKernel(
-  trans: TranslationBundle
-): Promise<boolean> {
+export async function confirmNewKernel(): Promise<boolean> {
   const { button } = await showDialog({
     title: trans.__('Change Queue?'),
-    body: newKernelWarning(trans),
-    buttons: changeQueueButtons(trans)
+    body: newKernelWarning(),
+    buttons: changeQueueButtons()
   });
   return button.accept;
 }

@@ -1,15 +1,13 @@
 import { Dialog, Notification, showDialog } from '@jupyterlab/apputils';
 import { Event } from '@jupyterlab/services';
-import { TranslationBundle } from '@jupyterlab/translation';
+
+import { trans } from '../ui/translation';
 
 const LEFT_BEHIND =
   'https://events.jupyter.org/jupyter_capacity/application_left_behind/v1';
 
 /** Tell the user when a kernel has ended and its application could not be. */
-export function reportApplicationsLeftBehind(
-  events: Event.IManager,
-  trans: TranslationBundle
-): void {
+export function reportApplicationsLeftBehind(events: Event.IManager): void {
   events.stream.connect((_, { schema_id, message }) => {
     if (schema_id !== LEFT_BEHIND) {
       return;

@@ -1,4 +1,3 @@
-import { TranslationBundle } from '@jupyterlab/translation';
 import { Panel, Widget } from '@lumino/widgets';
 
 import { SessionPanel } from '../ui/cells';
@@ -6,10 +5,7 @@ import { warningBanner } from './banners';
 
 /** The banners about a start, above its notebook or console. */
 export class Header {
-  constructor(
-    private _findPanel: () => SessionPanel | undefined,
-    private _trans: TranslationBundle
-  ) {}
+  constructor(private _findPanel: () => SessionPanel | undefined) {}
 
   /** Notebook 7 shows a new console only once it has a kernel. */
   get isOffScreen(): boolean {
@@ -35,7 +31,7 @@ export class Header {
   }
 
   warn(message: string): void {
-    const banner = warningBanner(message, this._trans);
+    const banner = warningBanner(message);
     // A console that was never shown is disposed of, and the reason must outlast it.
     return this.isOffScreen ? this.add(banner) : this.show(banner);
   }

@@ -11,12 +11,12 @@ import {
 import { IConsoleTracker } from '@jupyterlab/console';
 import { PathExt } from '@jupyterlab/coreutils';
 import { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
-import { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 
 import { ICapacity } from '../picker/tokens';
 import { showNoteWithoutCell } from '../session-note/header';
 import { SessionPanel } from '../ui/cells';
+import { trans } from '../ui/translation';
 import {
   extendKernelDialog,
   followRenames,
@@ -88,7 +88,7 @@ function activate(
     // It may have a wait to go on with.
     starterOf(panel.sessionContext);
     const running = runningOf(panel.sessionContext);
-    panel.contentHeader.addWidget(startWarningBanner(running, capacity.trans));
+    panel.contentHeader.addWidget(startWarningBanner(running));
     showProblems(panel, running, capacity);
     showNoteWithoutCell(panel, running, capacity);
     if (panel instanceof NotebookPanel) {
@@ -115,13 +115,13 @@ function activate(
       starterOf(panel.sessionContext)?.heldCells.drop();
     }
   });
-  onBlockedTab(url => offerTab(url, capacity.trans));
+  onBlockedTab(url => offerTab(url));
   extendKernelDialog(dialogs, session => starterOf(session)?.extendDialog());
   interceptNewNotebooks(app.commands, name => launches.prepare(name));
-  reportApplicationsLeftBehind(app.serviceManager.events, capacity.trans);
+  reportApplicationsLeftBehind(app.serviceManager.events);
 }
 
-function offerTab(url: URL, trans: TranslationBundle): void {
+function offerTab(url: URL): void {
   const name = url.pathname.endsWith('.ipynb')
     ? decodeURIComponent(PathExt.basename(url.pathname))
     : trans.__('The console');

@@ -1,8 +1,8 @@
 import { INotebookModel } from '@jupyterlab/notebook';
-import { TranslationBundle } from '@jupyterlab/translation';
 
 import { CapacityRequest } from '../api/types';
 import { fromSaved, METADATA_KEY, SavedPick, toSaved } from '../picker/saved';
+import { trans } from '../ui/translation';
 
 /** The pick that a session last started with. A notebook's is in its file. */
 export class PickMemory {
@@ -56,7 +56,7 @@ export class PickMemory {
 /** Why a saved pick was not used. `reason` is the server's, if it gave one. */
 export function unreadableMessage(
   saved: SavedPick,
-  trans: TranslationBundle,
+
   reason = ''
 ): string {
   const problem =

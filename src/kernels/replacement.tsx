@@ -11,6 +11,7 @@ import {
   SessionPanel
 } from '../ui/cells';
 import { singleClick } from '../ui/parts';
+import { trans } from '../ui/translation';
 import { HeaderView } from '../ui/widgets';
 import { placeName } from '../ui/wording';
 import { Header } from './header';
@@ -42,7 +43,7 @@ export class Replacement {
     request: CapacityRequest | null,
     hasWaited: boolean
   ): Promise<boolean> {
-    const { client, trans } = this._capacity;
+    const { client } = this._capacity;
     const kernel = this._session.session?.kernel;
     if (!kernel || kernel.status === 'dead') {
       return true;
@@ -52,7 +53,7 @@ export class Replacement {
       async () =>
         kernel.isDisposed
           ? ''
-          : describeWork(client, kernel.id, this._findPanel(), trans),
+          : describeWork(client, kernel.id, this._findPanel()),
       async work =>
         this._declined === declined &&
         (!(work || this.hasRun) || this._ask(request, work, hasWaited))
@@ -71,7 +72,6 @@ export class Replacement {
     work: string,
     hasWaited: boolean
   ): Promise<boolean> {
-    const { trans } = this._capacity;
     const answer = new PromiseDelegate<boolean>();
     void this._declined?.promise.then(() => answer.resolve(false));
     const banner = new HeaderView(

@@ -8,6 +8,7 @@ import { PickModel } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { dialogPicker, dialogView } from '../picker/views';
 import { SessionPanel } from '../ui/cells';
+import { trans } from '../ui/translation';
 import {
   IDialogExtension,
   IStartInterceptor,
@@ -54,7 +55,7 @@ export class KernelStarter implements IStartInterceptor {
   ) {
     this._session = _running.session;
     this._memory = new PickMemory(this._notebook?.model ?? null);
-    this._header = new Header(_findPanel, _capacity.trans);
+    this._header = new Header(_findPanel);
     this.heldCells = new HeldCells(
       this._session,
       dialogs,
@@ -235,7 +236,7 @@ export class KernelStarter implements IStartInterceptor {
   ): Started {
     const current = this._kernel;
     const { pick } = this._running;
-    const { client, trans } = this._capacity;
+    const { client } = this._capacity;
     if (
       request === undefined ||
       kernel.id !== current?.id ||
@@ -251,7 +252,7 @@ export class KernelStarter implements IStartInterceptor {
       this._clearBanner();
       return start(kernel);
     }
-    return (await confirmNewKernel(trans))
+    return (await confirmNewKernel())
       ? this.intercept({ name: current!.name, capacity: request }, start)
       : current;
   }
@@ -269,7 +270,6 @@ export class KernelStarter implements IStartInterceptor {
       const waitId = String(wait_id);
       return { action: 'start', request: request as CapacityRequest, waitId };
     }
-    const { trans } = this._capacity;
     const saved = given === undefined ? this._memory.read() : null;
     let request = given ?? null;
     if (saved?.kind === 'readable') {
@@ -280,12 +280,12 @@ export class KernelStarter implements IStartInterceptor {
     const attempt = this._attempt(kernelName, request);
     const answer =
       saved?.kind === 'newer' || saved?.kind === 'malformed'
-        ? { message: unreadableMessage(saved, trans), verdict: null }
+        ? { message: unreadableMessage(saved), verdict: null }
         : await askGate(this._capacity, attempt);
     const isInvalid = request && 'verdict' in answer && !answer.verdict;
     if (isInvalid && saved && this._notebook) {
       this._memory.markRejected();
-      answer.message = unreadableMessage(saved, trans, answer.message);
+      answer.message = unreadableMessage(saved, answer.message);
       attempt.request = null;
     }
     return resolveObstacles(this._capacity, attempt, answer);
@@ -363,7 +363,6 @@ export class KernelStarter implements IStartInterceptor {
       this._accept(request);
       if (outcome === 'joined') {
         forgo(this._capacity, step);
-        const { trans } = this._capacity;
         this._header.warn(
           trans.__(
             'Another page has started a kernel for this notebook, so this one uses it too.'
@@ -379,7 +378,7 @@ export class KernelStarter implements IStartInterceptor {
         throw error;
       }
       const attempt = this._attempt(kernel.name, request);
-      const obstacle = obstacleOf(error, this._capacity.trans);
+      const obstacle = obstacleOf(error);
       const next = await resolveObstacles(this._capacity, attempt, obstacle);
       return this._carryOut(next, kernel, start);
     }

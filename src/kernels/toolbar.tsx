@@ -1,5 +1,4 @@
 import { ISessionContext } from '@jupyterlab/apputils';
-import { TranslationBundle } from '@jupyterlab/translation';
 import { launchIcon } from '@jupyterlab/ui-components';
 import { Widget } from '@lumino/widgets';
 import React from 'react';
@@ -8,7 +7,8 @@ import { IApplication } from '../api/types';
 import { placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { useModel } from '../ui/hooks';
-import { Dot, ITranslated, Link, Meter } from '../ui/parts';
+import { Dot, Link, Meter } from '../ui/parts';
+import { trans } from '../ui/translation';
 import { LiveView } from '../ui/widgets';
 import { fullnessText, percentText, placeName, safeUrl } from '../ui/wording';
 import { KernelOptions } from '../upstream';
@@ -17,21 +17,20 @@ import { Problem } from './problems/view';
 import { RunningKernel } from './running';
 import { isSameJob } from './same';
 
-type Props = ITranslated & { running: RunningKernel };
+type Props = { running: RunningKernel };
 
 export function toolbarItem(
   capacity: ICapacity,
   running: RunningKernel,
   dialogs: ISessionContext.IDialogs
 ): Widget {
-  const { poller, trans } = capacity;
+  const { poller } = capacity;
   const onClick = () =>
     running.session.session?.kernel
       ? changeQueue(capacity, running)
       : dialogs.selectKernel(running.session);
-  const item = new LiveView(
-    <ToolbarItem {...{ running, onClick, trans }} />,
-    () => poller.watch(running)
+  const item = new LiveView(<ToolbarItem {...{ running, onClick }} />, () =>
+    poller.watch(running)
   );
   item.addClass('jp-CapacityToolbarItem');
   return item;
@@ -41,7 +40,6 @@ async function changeQueue(
   capacity: ICapacity,
   running: RunningKernel
 ): Promise<void> {
-  const { trans } = capacity;
   const { session } = running;
   await running.loaded;
   const current = running.pick?.request ?? null;
@@ -52,11 +50,11 @@ async function changeQueue(
     title: trans.__('Queue of %1', session.name),
     body: (
       <div className="jp-CapacityKernel">
-        <Applications running={running} trans={trans} />
-        <p>{newKernelWarning(trans)}</p>
+        <Applications running={running} />
+        <p>{newKernelWarning()}</p>
       </div>
     ),
-    buttons: changeQueueButtons(trans),
+    buttons: changeQueueButtons(),
     defaultButton: 0
   });
   if (
@@ -70,8 +68,7 @@ async function changeQueue(
 
 function ToolbarItem({
   running,
-  onClick,
-  trans
+  onClick
 }: Props & { onClick(): void }): React.ReactElement {
   useModel(running);
   const { request, row, status, session } = running.pick ?? {};
@@ -86,12 +83,12 @@ function ToolbarItem({
     : trans.__(
         'Queue %1: %2',
         name,
-        figures ? fullnessText(figures, trans) : trans.__('use unknown')
+        figures ? fullnessText(figures) : trans.__('use unknown')
       );
   const description = trans.__('%1. Change queue', state);
   return (
     <>
-      {latest && <LatestApplication {...{ latest, onClick, trans }} />}
+      {latest && <LatestApplication {...{ latest, onClick }} />}
       <button onClick={onClick} title={description} aria-label={description}>
         <span className="jp-CapacityToolbarItem-name">{name}</span>
         {figures && !latest?.problems.length && <Meter row={figures} />}
@@ -103,9 +100,8 @@ function ToolbarItem({
 
 function LatestApplication({
   latest,
-  onClick,
-  trans
-}: ITranslated & {
+  onClick
+}: {
   latest: IApplication;
   onClick(): void;
 }): React.ReactElement {
@@ -115,7 +111,7 @@ function LatestApplication({
       {problems && (
         <button onClick={onClick} title={problems}>
           <Dot tone="warning" />
-          {problemLabel(latest, trans)}
+          {problemLabel(latest)}
         </button>
       )}
       {safeUrl(latest.url) && (
@@ -130,10 +126,7 @@ function LatestApplication({
   );
 }
 
-function problemLabel(
-  { problems, status }: IApplication,
-  trans: TranslationBundle
-): string {
+function problemLabel({ problems, status }: IApplication): string {
   const labels: Record<string, string> = {
     killed_for_memory: trans.__('Killed for memory'),
     starved: trans.__('Short of executors'),
@@ -151,7 +144,7 @@ function problemLabel(
   return gravest ? labels[gravest] : status;
 }
 
-function Applications({ running, trans }: Props): React.ReactElement {
+function Applications({ running }: Props): React.ReactElement {
   useModel(running);
   const { applications = [], error = null } = running.applications ?? {};
   return (
@@ -168,7 +161,7 @@ function Applications({ running, trans }: Props): React.ReactElement {
                 {problems.map((problem, index) => (
                   <Problem
                     key={`${problem.code} ${index}`}
-                    {...{ running, application, problem, trans }}
+                    {...{ running, application, problem }}
                   />
                 ))}
                 {blind_spot && <p className="jp-CapacityHint">{blind_spot}</p>}

@@ -1,4 +1,4 @@
-import { TranslationBundle } from '@jupyterlab/translation';
+import { trans } from '../ui/translation';
 
 export interface IField {
   label: string;
@@ -9,9 +9,7 @@ export interface IField {
 }
 
 /** The request's fields in words, in the order of the form. */
-export function describeFields(
-  trans: TranslationBundle
-): Record<string, IField | undefined> {
+export function describeFields(): Record<string, IField | undefined> {
   const text = (label: string, example?: string) => ({ label, example });
   return {
     executors: text(trans.__('Executors'), '4'),

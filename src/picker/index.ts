@@ -10,6 +10,7 @@ import { ITranslator } from '@jupyterlab/translation';
 
 import { CapacityClient } from '../api/client';
 import { Poller } from '../ui/poller';
+import { setTranslator, trans } from '../ui/translation';
 import { onEachLauncher } from '../upstream';
 import { PickerModel } from './model';
 import { rememberedPick } from './saved';
@@ -25,15 +26,14 @@ const model: JupyterFrontEndPlugin<ICapacity> = {
   requires: [ITranslator],
   activate: (app: JupyterFrontEnd, translator: ITranslator) => {
     const { kernelspecs, serverSettings } = app.serviceManager;
-    const trans = translator.load('jupyter_capacity');
+    setTranslator(translator);
     const client = new CapacityClient(serverSettings);
     const pick = rememberedPick(serverSettings.baseUrl);
     return {
       configured: PageConfig.getOption('capacityConfigured') === 'true',
       client,
       poller: new Poller(),
-      picker: new PickerModel(pick, client, trans, kernelspecs),
-      trans
+      picker: new PickerModel(pick, client, kernelspecs)
     };
   }
 };
@@ -68,7 +68,6 @@ const sidePanel: JupyterFrontEndPlugin<void> = {
     if (!capacity.configured) {
       return;
     }
-    const { trans } = capacity;
     const view = sidePanelView(capacity);
     app.shell.add(view, 'left', { rank: 250 });
     restorer?.add(view, view.id);

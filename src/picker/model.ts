@@ -1,5 +1,4 @@
 import { KernelSpec } from '@jupyterlab/services';
-import { TranslationBundle } from '@jupyterlab/translation';
 import { VDomModel } from '@jupyterlab/ui-components';
 import { DisposableDelegate, IDisposable } from '@lumino/disposable';
 import { Debouncer } from '@lumino/polling';
@@ -8,6 +7,7 @@ import { CapacityClient, IQueuesReply } from '../api/client';
 import { hasStatus, messageOf } from '../api/request';
 import { IKernelTarget, IQueues, IVerdict, Size } from '../api/types';
 import { IRefreshable } from '../ui/poller';
+import { trans } from '../ui/translation';
 import { withLabels } from '../ui/wording';
 import { describeFields } from './fields';
 import { PickModel, sameFields } from './pick';
@@ -41,7 +41,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
   constructor(
     readonly pick: PickModel,
     readonly client: CapacityClient,
-    private _trans: TranslationBundle,
+
     readonly kernelspecs: Pick<KernelSpec.IManager, 'specs'>,
     private _kernel: IKernelTarget = {}
   ) {
@@ -135,7 +135,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
         throw error;
       }
       const field = (error.body.field as string | undefined) ?? null;
-      const message = withLabels(error.message, describeFields(this._trans));
+      const message = withLabels(error.message, describeFields());
       inputError = { field, message };
       // The figures stay live while a field is half typed.
       pages = await readPages(this._validSize);
@@ -155,7 +155,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
     if (hasStatus(error, 404)) {
       return {
         status: 'not_configured',
-        message: this._trans.__(
+        message: trans.__(
           'The jupyter-capacity server extension is not running. Restart Jupyter to pick a cluster queue.'
         )
       };

@@ -1,4 +1,3 @@
-import { TranslationBundle } from '@jupyterlab/translation';
 import { Token } from '@lumino/coreutils';
 
 import { CapacityClient } from '../api/client';
@@ -13,7 +12,6 @@ export interface ICapacity {
   poller: Poller;
   /** The pick for new notebooks and consoles. */
   picker: PickerModel;
-  trans: TranslationBundle;
 }
 
 export const ICapacity = new Token<ICapacity>(

@@ -3,6 +3,7 @@ import { DisposableSet, IDisposable } from '@lumino/disposable';
 import React from 'react';
 
 import { IKernelTarget } from '../api/types';
+import { trans } from '../ui/translation';
 import { HeaderView, LiveView } from '../ui/widgets';
 import { Picker } from './components/Picker';
 import { PickerModel } from './model';
@@ -20,13 +21,13 @@ const queuesIcon = new LabIcon({
 
 /** A picker, and how to keep its rows fresh while it is visible. */
 function livePicker(
-  { poller, trans }: ICapacity,
+  { poller }: ICapacity,
   model: PickerModel,
   offersKernels: boolean
 ): [React.ReactElement, () => IDisposable] {
   const window = new RowWindow();
   return [
-    <Picker {...{ model, window, offersKernels, trans }} />,
+    <Picker {...{ model, window, offersKernels }} />,
     () => DisposableSet.from([model.serve(window), poller.watch(model)])
   ];
 }
@@ -44,19 +45,19 @@ export function sidePanelView(capacity: ICapacity): LiveView {
   view.id = 'jp-capacity-queues';
   view.addClass('jp-CapacitySidePanel');
   view.title.icon = queuesIcon;
-  view.title.caption = capacity.trans.__('Cluster Queues');
+  view.title.caption = trans.__('Cluster Queues');
   return view;
 }
 
 /** A picker for one dialog, which leaves the tab's own pick alone. */
 export function dialogPicker(
-  { client, picker, trans }: ICapacity,
+  { client, picker }: ICapacity,
   pick: PickModel,
   kernel: IKernelTarget
 ): PickerModel {
   // The dialog may be accepted before its own figures arrive.
   pick.setDefaultQueue(picker.figures?.default_queue ?? null);
-  return new PickerModel(pick, client, trans, picker.kernelspecs, kernel);
+  return new PickerModel(pick, client, picker.kernelspecs, kernel);
 }
 
 export function dialogView(capacity: ICapacity, model: PickerModel): LiveView {

@@ -36,12 +36,12 @@ function noteView(
   panel: SessionPanel,
   kernel: string,
   session: string,
-  { client, poller, trans }: ICapacity
+  { client, poller }: ICapacity
 ): Widget {
-  const model = new NoteModel(client, poller, trans, () => ({ panel }));
+  const model = new NoteModel(client, poller, () => ({ panel }));
   model.show({ message: '', ids: { kernel, session } });
   const view: Widget = new HeaderView(
-    <Note model={model} trans={trans} onDismiss={() => view.dispose()} />,
+    <Note model={model} onDismiss={() => view.dispose()} />,
     () => poller.watch(model)
   );
   view.disposed.connect(() => model.dispose());

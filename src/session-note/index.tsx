@@ -36,15 +36,12 @@ const sessionNote: JupyterFrontEndPlugin<void> = {
 };
 
 function renderer(
-  { client, poller, trans }: ICapacity,
+  { client, poller }: ICapacity,
   locate: (note: Widget) => INotePlace
 ): IRenderMime.IRenderer {
-  const model: NoteModel = new NoteModel(client, poller, trans, () =>
-    locate(view)
-  );
-  const view: LiveView = new LiveView(
-    <Note model={model} trans={trans} />,
-    () => poller.watch(model)
+  const model: NoteModel = new NoteModel(client, poller, () => locate(view));
+  const view: LiveView = new LiveView(<Note model={model} />, () =>
+    poller.watch(model)
   );
   view.disposed.connect(() => model.dispose());
   const renderModel = async ({ data }: IRenderMime.IMimeModel) =>

@@ -1,6 +1,5 @@
 import { Cell, CodeCell } from '@jupyterlab/cells';
 import { NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
-import { TranslationBundle } from '@jupyterlab/translation';
 import { VDomModel } from '@jupyterlab/ui-components';
 import { IDisposable } from '@lumino/disposable';
 
@@ -9,6 +8,7 @@ import { hasStatus, messageOf } from '../api/request';
 import { ISessionChoice, ISessionStatus } from '../api/types';
 import { cellName, confirmWork, describeWork, SessionPanel } from '../ui/cells';
 import { IRefreshable, Poller } from '../ui/poller';
+import { trans } from '../ui/translation';
 import { ISavedNote } from './saved';
 
 export type Choice = Omit<ISessionChoice, 'id' | 'interrupt'>;
@@ -41,7 +41,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
   constructor(
     readonly client: CapacityClient,
     private _poller: Poller,
-    private _trans: TranslationBundle,
+
     private _locate: () => INotePlace
   ) {
     super();
@@ -137,7 +137,6 @@ export class NoteModel extends VDomModel implements IRefreshable {
     offer: string,
     { panel, cell }: INotePlace
   ): Promise<{ interrupt: boolean } | null> {
-    const trans = this._trans;
     const { kernel } = this.note.ids!;
     // A session that was refused has nothing to stop.
     const isBuilt = state !== 'refused';
@@ -147,7 +146,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
     const then = cell
       ? trans.__(
           'All of %1 will run again, so whatever it has done is done twice.',
-          cellName(panel!, cell, trans)
+          cellName(panel!, cell)
         )
       : trans.__(
           'You will have to run the cell that builds the session again.'
@@ -155,9 +154,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
     const label = cell ? trans.__('Run Cell Again') : trans.__('Continue');
     let work = '';
     const describe = async () => {
-      work = isBuilt
-        ? await describeWork(this.client, kernel, panel, trans)
-        : '';
+      work = isBuilt ? await describeWork(this.client, kernel, panel) : '';
       const isEdited = cell instanceof CodeCell && cell.model.isDirty;
       const edits = trans.__(
         'That cell has been edited, and its new code will run.'

@@ -5,7 +5,8 @@ import { Holders } from '../holders/view';
 import { placeOf } from '../picker/pick';
 import { Confirmation } from '../ui/action';
 import { useModel } from '../ui/hooks';
-import { Advice, ITranslated, SiteNote } from '../ui/parts';
+import { Advice, SiteNote } from '../ui/parts';
+import { trans } from '../ui/translation';
 import { alternativeFacts, placeName, Tone } from '../ui/wording';
 import { Choice, NoteModel } from './model';
 
@@ -16,13 +17,13 @@ const OPEN_TO_CHOICE: ISessionStatus['state'][] = [
   'submitted'
 ];
 
-interface IProps extends ITranslated {
+interface IProps {
   model: NoteModel;
   onDismiss?(): void;
 }
 
 export function Note(props: IProps): React.ReactElement {
-  const { model, onDismiss, trans } = props;
+  const { model, onDismiss } = props;
   useModel(model);
   const { standing, note, error } = model;
   const status = standing.kind === 'live' ? standing.status : null;
@@ -46,14 +47,13 @@ export function Note(props: IProps): React.ReactElement {
       </p>
       {verdict && (
         <>
-          <SiteNote site={verdict} trans={trans} />
-          <Advice advice={verdict.advice} trans={trans} />
+          <SiteNote site={verdict} />
+          <Advice advice={verdict.advice} />
           <Offers {...props} verdict={verdict} status={status!} />
           {['wait', 'partial'].includes(verdict.outcome) && (
             <Holders
               client={model.client}
               place={placeOf(verdict.queue, verdict.partition)}
-              trans={trans}
             />
           )}
         </>
@@ -89,8 +89,7 @@ function toneOf(status: ISessionStatus | null): Tone {
 function Offers({
   model,
   verdict,
-  status,
-  trans
+  status
 }: IProps & {
   verdict: IVerdict;
   status: ISessionStatus;
@@ -118,7 +117,7 @@ function Offers({
       offers.push([
         trans.__('Use queue %1', placeName(each)),
         { queue, partition },
-        alternativeFacts(each, verdict, trans)
+        alternativeFacts(each, verdict)
       ]);
     }
   }
@@ -138,7 +137,7 @@ function Offers({
         ))}
       </div>
       {model.question ? (
-        <Confirmation {...model.question} trans={trans} />
+        <Confirmation {...model.question} />
       ) : (
         <p className="jp-CapacityHint">
           {status.cell_waits

@@ -1,9 +1,10 @@
 import React from 'react';
 
 import { messageOf } from '../api/request';
-import { ITranslated, singleClick } from './parts';
+import { singleClick } from './parts';
+import { trans } from './translation';
 
-interface IActionProps extends ITranslated {
+interface IActionProps {
   label: string;
   /** Shown while `act` is under way. */
   busyLabel: string;
@@ -14,7 +15,7 @@ interface IActionProps extends ITranslated {
 
 /** Asks in place, since one of JupyterLab's dialogs cannot open over another. */
 export function Action(props: IActionProps): React.ReactElement {
-  const { label, warning, trans } = props;
+  const { label, warning } = props;
   const [step, setStep] = React.useState<'ready' | 'asking' | 'busy'>('ready');
   const [error, setError] = React.useState('');
   const act = () => {
@@ -41,7 +42,7 @@ export function Action(props: IActionProps): React.ReactElement {
         <Confirmation
           warning={warning!}
           onAnswer={isConfirmed => (isConfirmed ? act() : setStep('ready'))}
-          {...{ label, trans }}
+          label={label}
         />
       )}
       {error && (
@@ -53,7 +54,7 @@ export function Action(props: IActionProps): React.ReactElement {
   );
 }
 
-interface IConfirmationProps extends ITranslated {
+interface IConfirmationProps {
   warning: string;
   /** Of the button that goes ahead. */
   label: string;
@@ -74,7 +75,7 @@ export function Confirmation(props: IConfirmationProps): React.ReactElement {
         autoFocus
         onClick={() => props.onAnswer(false)}
       >
-        {props.trans.__('Keep')}
+        {trans.__('Keep')}
       </button>
       <button
         className="jp-CapacityButton"

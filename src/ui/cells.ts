@@ -3,9 +3,9 @@
 import { Cell, CodeCell } from '@jupyterlab/cells';
 import { ConsolePanel } from '@jupyterlab/console';
 import { NotebookPanel } from '@jupyterlab/notebook';
-import { TranslationBundle } from '@jupyterlab/translation';
 
 import { CapacityClient } from '../api/client';
+import { trans } from './translation';
 
 export type SessionPanel = NotebookPanel | ConsolePanel;
 
@@ -31,11 +31,7 @@ export function runningCells(panel: SessionPanel): CodeCell[] {
 }
 
 /** For the middle of a sentence. */
-export function cellName(
-  panel: SessionPanel,
-  cell: Cell,
-  trans: TranslationBundle
-): string {
+export function cellName(panel: SessionPanel, cell: Cell): string {
   const code = cell.model.sharedModel.source.trim();
   const start = code.split('\n', 1)[0].slice(0, MAX_QUOTED);
   return trans.__(
@@ -49,14 +45,13 @@ export function cellName(
 export async function describeWork(
   client: CapacityClient,
   kernelId: string,
-  panel: SessionPanel | undefined,
-  trans: TranslationBundle
+  panel: SessionPanel | undefined
 ): Promise<string> {
   const [cell, ...queued] = panel ? runningCells(panel) : [];
   if (cell) {
     const interrupts = trans.__(
       'This interrupts %1 if it is still running, and ends all Spark jobs and streaming queries.',
-      cellName(panel!, cell, trans)
+      cellName(panel!, cell)
     );
     const drops = trans._n(
       '%1 cell that is queued behind it will not run.',

@@ -1,13 +1,9 @@
-import { TranslationBundle } from '@jupyterlab/translation';
 import { caretDownIcon, caretRightIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
 import { IAdvice, IRow, ISiteNote } from '../api/types';
+import { trans } from './translation';
 import { safeUrl, Tone, toneOf } from './wording';
-
-export interface ITranslated {
-  trans: TranslationBundle;
-}
 
 /** Use over the cap, with a mark at the threshold. Text nearby says the same. */
 export function Meter({ row }: { row: IRow }): React.ReactElement {
@@ -62,9 +58,10 @@ export function Link({
 }
 
 export function SiteNote({
-  site: { note, contact_url },
-  trans
-}: ITranslated & { site: ISiteNote }): React.ReactElement | null {
+  site: { note, contact_url }
+}: {
+  site: ISiteNote;
+}): React.ReactElement | null {
   const contact = safeUrl(contact_url);
   return note || contact ? (
     <p className="jp-CapacitySiteNote">
@@ -77,9 +74,10 @@ export function SiteNote({
 }
 
 export function Advice({
-  advice,
-  trans
-}: ITranslated & { advice: IAdvice[] }): React.ReactElement | null {
+  advice
+}: {
+  advice: IAdvice[];
+}): React.ReactElement | null {
   return advice.length ? (
     <ul className="jp-CapacityAdvice" aria-label={trans.__('Advice')}>
       {advice.map(({ message }) => (

@@ -1,5 +1,3 @@
-import { TranslationBundle } from '@jupyterlab/translation';
-
 import {
   IAlternative,
   IJudgement,
@@ -10,6 +8,7 @@ import {
   Preemption,
   Size
 } from '../api/types';
+import { trans } from './translation';
 
 export type Tone = 'good' | 'warning' | 'refused' | 'unknown';
 
@@ -44,10 +43,7 @@ export function percentText(percent: number | null): string {
   return percent === null ? '–' : `${Math.round(percent)}%`;
 }
 
-export function durationText(
-  seconds: number,
-  trans: TranslationBundle
-): string {
+export function durationText(seconds: number): string {
   const whole = Math.max(0, Math.floor(seconds));
   const minutes = Math.floor(whole / 60);
   if (minutes >= 60) {
@@ -58,10 +54,11 @@ export function durationText(
     : trans.__('%1 s', whole);
 }
 
-export function resourcesText(
-  { memory_mib, vcores, gpus }: IResources,
-  trans: TranslationBundle
-): string {
+export function resourcesText({
+  memory_mib,
+  vcores,
+  gpus
+}: IResources): string {
   return [
     memoryText(memory_mib),
     trans._n('%1 core', '%1 cores', vcores),
@@ -70,7 +67,7 @@ export function resourcesText(
 }
 
 /** The main fields as typed, such as "4 executors × 8g, 2 cores". */
-export function sizeText(size: Size, trans: TranslationBundle): string {
+export function sizeText(size: Size): string {
   const { executors, executor_memory, executor_cores, executor_gpus } = size;
   const each = [
     executor_memory,
@@ -85,19 +82,18 @@ export function sizeText(size: Size, trans: TranslationBundle): string {
 }
 
 /** A row's figures as phrases, for screen readers and narrow layouts. */
-export function rowFacts(row: IRow, trans: TranslationBundle): string[] {
+export function rowFacts(row: IRow): string[] {
   const waiting = row.waiting_applications;
   return [
-    row.free ? trans.__('%1 free', resourcesText(row.free, trans)) : '',
+    row.free ? trans.__('%1 free', resourcesText(row.free)) : '',
     waiting ? trans._n('%1 waiting', '%1 waiting', waiting) : '',
-    preemptionWord(row.preemption, trans)
+    preemptionWord(row.preemption)
   ].filter(Boolean);
 }
 
 export function alternativeFacts(
   { free_memory_mib: free, preemption, partition }: IAlternative,
-  refused: IVerdict,
-  trans: TranslationBundle
+  refused: IVerdict
 ): string {
   const left = refused.partition ?? '';
   return [
@@ -105,13 +101,13 @@ export function alternativeFacts(
       ? ''
       : trans.__('Leaves the %1 partition', left || trans.__('default')),
     free === null ? '' : trans.__('%1 free', memoryText(free)),
-    preemptionWord(preemption, trans)
+    preemptionWord(preemption)
   ]
     .filter(Boolean)
     .join(' · ');
 }
 
-export function fullnessText(row: IRow, trans: TranslationBundle): string {
+export function fullnessText(row: IRow): string {
   const own =
     row.used_percent === null
       ? trans.__('use unknown')
@@ -120,22 +116,19 @@ export function fullnessText(row: IRow, trans: TranslationBundle): string {
           percentText(row.used_percent),
           `${row.threshold_percent}%`
         );
-  return row.above ? `${own}; ${aboveText(row.above, trans)}` : own;
+  return row.above ? `${own}; ${aboveText(row.above)}` : own;
 }
 
-export function aboveText(
-  { level, used_percent }: NonNullable<IRow['above']>,
-  trans: TranslationBundle
-): string {
+export function aboveText({
+  level,
+  used_percent
+}: NonNullable<IRow['above']>): string {
   return level === 'partition'
     ? trans.__('partition %1', percentText(used_percent))
     : trans.__('parent %1', percentText(used_percent));
 }
 
-export function preemptionWord(
-  preemption: Preemption,
-  trans: TranslationBundle
-): string {
+export function preemptionWord(preemption: Preemption): string {
   switch (preemption) {
     case 'protected':
       return trans.__('Protected');
@@ -148,10 +141,7 @@ export function preemptionWord(
   }
 }
 
-export function preemptionSentence(
-  preemption: Preemption,
-  trans: TranslationBundle
-): string {
+export function preemptionSentence(preemption: Preemption): string {
   switch (preemption) {
     case 'protected':
       return trans.__('YARN does not preempt work in this queue.');

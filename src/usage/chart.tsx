@@ -4,7 +4,6 @@ import React from 'react';
 import { CapacityClient } from '../api/client';
 import { IUsage, Period, Place } from '../api/types';
 import { IAnswer, useAnswer } from '../ui/hooks';
-import { ITranslated } from '../ui/parts';
 
 const MINUTE_MS = 60_000;
 
@@ -28,9 +27,8 @@ export function sampledSteps(usage: IUsage): number {
 export function UsageChart({
   usage,
   label,
-  isSmall = false,
-  trans
-}: ITranslated & {
+  isSmall = false
+}: {
   usage: IUsage;
   label: string;
   isSmall?: boolean;
@@ -41,11 +39,10 @@ export function UsageChart({
     const chart: IDisposable | undefined = library?.plot(
       ref.current!,
       usage,
-      isSmall,
-      trans
+      isSmall
     );
     return () => chart?.dispose();
-  }, [library, usage, isSmall, trans]);
+  }, [library, usage, isSmall]);
   return (
     <div
       ref={ref}

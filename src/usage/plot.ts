@@ -1,21 +1,20 @@
 /** All that needs the chart library, which is fetched when a chart is first shown. */
 
-import { TranslationBundle } from '@jupyterlab/translation';
 import { DisposableDelegate, IDisposable } from '@lumino/disposable';
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 
 import { IUsage } from '../api/types';
+import { trans } from '../ui/translation';
 import { percentText } from '../ui/wording';
 
 /** A small plot has the line that the threshold applies to, and no legend. */
 export function plot(
   node: HTMLElement,
   usage: IUsage,
-  isSmall: boolean,
-  trans: TranslationBundle
+  isSmall: boolean
 ): IDisposable {
-  let chart = draw(node, usage, isSmall, trans);
+  let chart = draw(node, usage, isSmall);
   const resizes = new ResizeObserver(() =>
     chart.setSize({ width: node.clientWidth, height: chart.height })
   );
@@ -23,7 +22,7 @@ export function plot(
   // A canvas cannot follow CSS variables.
   const themes = new MutationObserver(() => {
     chart.destroy();
-    chart = draw(node, usage, isSmall, trans);
+    chart = draw(node, usage, isSmall);
   });
   themes.observe(document.body, { attributeFilter: ['data-jp-theme-name'] });
   return new DisposableDelegate(() => {
@@ -33,12 +32,7 @@ export function plot(
   });
 }
 
-function draw(
-  node: HTMLElement,
-  usage: IUsage,
-  isSmall: boolean,
-  trans: TranslationBundle
-): uPlot {
+function draw(node: HTMLElement, usage: IUsage, isSmall: boolean): uPlot {
   const colour = (name: string) =>
     getComputedStyle(node).getPropertyValue(`--jp-${name}`);
   const percent = (label: string, name: string): uPlot.Series => ({

@@ -1,5 +1,3 @@
-import { nullTranslator } from '@jupyterlab/translation';
-
 import { IVersion, Policy, Rule } from '../api';
 import { changesBetween, Origin } from '../changes';
 import { IChoices, merge } from '../merge';
@@ -60,10 +58,9 @@ describe('what changed', () => {
       ['Rule for * on gpu · Threshold (%): 80 → 0']
     ]
   ])('describes %j', (edit, expected) => {
-    const trans = nullTranslator.load('jupyter_capacity');
     const { policy, origins } = cards(base, { ...base, ...edit }).saved;
     const changes = changesBetween(base, policy, origins);
-    expect(changes.map(each => describeChange(each, trans))).toEqual(expected);
+    expect(changes.map(describeChange)).toEqual(expected);
   });
 });
 
@@ -206,7 +203,7 @@ describe('merging with a newer save', () => {
     ]
   ])('asks about %s', (expected, mine, theirs) => {
     const [clash, ...more] = merged(mine, theirs).clashes;
-    const said = describeClash(clash, nullTranslator.load(''));
+    const said = describeClash(clash);
     expect([
       `${said.subject}: ${said.theirs} or ${said.mine}`,
       ...more

@@ -1,9 +1,9 @@
 import { Cell } from '@jupyterlab/cells';
-import { TranslationBundle } from '@jupyterlab/translation';
 import { Signal } from '@lumino/signaling';
 import { PanelLayout, Widget } from '@lumino/widgets';
 import React from 'react';
 
+import { trans } from '../../ui/translation';
 import { RunningKernel } from '../running';
 import { ICapacity } from '../../picker/tokens';
 import { codeCellsOf, runningCells, SessionPanel } from '../../ui/cells';
@@ -16,13 +16,13 @@ import { Problem } from './view';
 export function showProblems(
   panel: SessionPanel,
   running: RunningKernel,
-  { poller, trans }: ICapacity
+  { poller }: ICapacity
 ): void {
   const notes = new Notes<Cell>();
   const views = new Map<Cell, Widget>();
   const execution: IExecution<Cell> = { cell: null, runningSince: null };
   const list = (cell: Cell | null) => (
-    <NoteList {...{ notes, cell, running, trans }} />
+    <NoteList {...{ notes, cell, running }} />
   );
   // This also keeps the kernel watched when its toolbar item is out of sight.
   panel.contentHeader.addWidget(
@@ -90,9 +90,8 @@ function NoteList(props: {
   notes: Notes<Cell>;
   cell: Cell | null;
   running: RunningKernel;
-  trans: TranslationBundle;
 }): React.ReactElement {
-  const { notes, running, trans } = props;
+  const { notes, running } = props;
   useModel(notes);
   const here = notes.shown.filter(
     ({ cell }) => (cell?.isDisposed ? null : cell) === props.cell
@@ -108,7 +107,7 @@ function NoteList(props: {
           aria-label={trans.__('Spark problem')}
         >
           <Problem
-            {...{ running, application, problem, trans }}
+            {...{ running, application, problem }}
             onDismiss={() => notes.dismiss(key)}
           />
         </div>

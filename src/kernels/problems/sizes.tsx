@@ -1,13 +1,14 @@
 import React from 'react';
 
 import { ITaskSizes } from '../../api/types';
-import { ITranslated } from '../../ui/parts';
+import { trans } from '../../ui/translation';
 
 /** A bar for each task, on one linear scale. The note's text has the figures. */
 export function TaskSizes({
-  sizes: { done, running, unit },
-  trans
-}: ITranslated & { sizes: ITaskSizes }): React.ReactElement {
+  sizes: { done, running, unit }
+}: {
+  sizes: ITaskSizes;
+}): React.ReactElement {
   const largest = Math.max(1, ...done, ...running);
   const bars = (state: string, sizes: number[]) =>
     sizes.map((size, index) => (

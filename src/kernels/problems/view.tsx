@@ -4,12 +4,13 @@ import React from 'react';
 
 import { messageOf } from '../../api/request';
 import { IApplication, IProblem } from '../../api/types';
+import { trans } from '../../ui/translation';
 import { RunningKernel } from '../running';
 import { Action } from '../../ui/action';
-import { ITranslated, Link } from '../../ui/parts';
+import { Link } from '../../ui/parts';
 import { TaskSizes } from './sizes';
 
-interface IProps extends ITranslated {
+interface IProps {
   running: RunningKernel;
   application: IApplication;
   problem: IProblem;
@@ -17,13 +18,13 @@ interface IProps extends ITranslated {
 }
 
 export function Problem(props: IProps): React.ReactElement {
-  const { running, application, problem, onDismiss, trans } = props;
+  const { running, application, problem, onDismiss } = props;
   const { code, message, fix, url, job, tasks } = problem;
   return (
     <div className="jp-CapacityProblem">
       <div>
         <p>{message}</p>
-        {fix && <Fix code={fix} trans={trans} />}
+        {fix && <Fix code={fix} />}
         <div className="jp-CapacityProblem-actions">
           {url && <Link url={url}>{trans.__('Open the stage')}</Link>}
           {['failed', 'killed_for_memory'].includes(code) &&
@@ -42,7 +43,6 @@ export function Problem(props: IProps): React.ReactElement {
                 application.name
               )}
               act={() => running.cancelJob(application.id, job)}
-              trans={trans}
             />
           )}
           {code === 'idle' && <Release {...props} />}
@@ -53,15 +53,12 @@ export function Problem(props: IProps): React.ReactElement {
           )}
         </div>
       </div>
-      {tasks && <TaskSizes sizes={tasks} trans={trans} />}
+      {tasks && <TaskSizes sizes={tasks} />}
     </div>
   );
 }
 
-function Fix({
-  code,
-  trans
-}: ITranslated & { code: string }): React.ReactElement {
+function Fix({ code }: { code: string }): React.ReactElement {
   const label = trans.__('Copy the code');
   return (
     <div className="jp-CapacityProblem-fix">
@@ -79,7 +76,7 @@ function Fix({
 }
 
 /** A kernel that Spark launched is the application, and cannot outlive it. */
-function Release({ running, trans }: IProps): React.ReactElement {
+function Release({ running }: IProps): React.ReactElement {
   return running.pick?.session ? (
     <Action
       label={trans.__('Release')}
@@ -95,7 +92,6 @@ function Release({ running, trans }: IProps): React.ReactElement {
             Notification.warning(messageOf(error), { autoClose: false })
           )
       }
-      trans={trans}
     />
   ) : (
     <span>{trans.__('Shutting the kernel down gives the room back.')}</span>

@@ -3,6 +3,7 @@ import { Notification } from '@jupyterlab/apputils';
 import { messageOf } from '../../api/request';
 import { CapacityRequest } from '../../api/types';
 import { ICapacity } from '../../picker/tokens';
+import { trans } from '../../ui/translation';
 import { placeName } from '../../ui/wording';
 import { KernelOptions } from '../../upstream';
 import { waitBanner } from '../banners';
@@ -12,14 +13,14 @@ import { Wait } from './wait';
 
 /** Show a place in line, and start the kernel at its turn. Disposing of `wait` calls it off. */
 export async function startWhenFree(
-  { client, trans }: ICapacity,
+  { client }: ICapacity,
   wait: Wait,
   running: RunningKernel,
   header: Header,
   onCancel: () => void
 ): Promise<void> {
   const { session } = running;
-  header.show(waitBanner({ client, wait, session, onCancel, trans }));
+  header.show(waitBanner({ client, wait, session, onCancel }));
   try {
     const end = await wait.run();
     if (!end) {

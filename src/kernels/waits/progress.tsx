@@ -9,7 +9,7 @@ import { CapacityClient } from '../../api/client';
 import { Place } from '../../api/types';
 import { Holders } from '../../holders/view';
 import { useModel } from '../../ui/hooks';
-import { ITranslated } from '../../ui/parts';
+import { trans } from '../../ui/translation';
 import { HeaderView } from '../../ui/widgets';
 import { durationText, placeName } from '../../ui/wording';
 import { mendDialogKeys } from '../../upstream';
@@ -19,12 +19,12 @@ import { Wait } from './wait';
 /** `options` skips the rest of the wait, to see the other ways forward. */
 export type Interruption = 'cancel' | 'options' | 'replaced';
 
-export interface ICheckProps extends ITranslated {
+export interface ICheckProps {
   place: Place | null;
   stop(how: Interruption): void;
 }
 
-export interface IStartWaitProps extends ITranslated {
+export interface IStartWaitProps {
   client: CapacityClient;
   wait: Wait;
   limitSeconds: number;
@@ -34,7 +34,7 @@ export interface IStartWaitProps extends ITranslated {
 /** For a notebook that does not exist yet. */
 export function showCheckDialog(props: ICheckProps): IDisposable {
   const dialog = new Dialog({
-    title: props.trans.__('Checking the queue'),
+    title: trans.__('Checking the queue'),
     body: <Checking {...props} />,
     buttons: [Dialog.cancelButton()]
   });
@@ -50,13 +50,13 @@ export function checkBanner(props: ICheckProps): Widget {
         className="jp-CapacityButton"
         onClick={() => props.stop('cancel')}
       >
-        {props.trans.__('Cancel')}
+        {trans.__('Cancel')}
       </button>
     </div>
   );
 }
 
-function Checking({ place, trans }: ICheckProps): React.ReactElement {
+function Checking({ place }: ICheckProps): React.ReactElement {
   return (
     <label className="jp-CapacityProgress" aria-live="polite">
       <progress />
@@ -69,7 +69,7 @@ function Checking({ place, trans }: ICheckProps): React.ReactElement {
 
 /** For a notebook that does not exist yet. */
 export function showStartWaitDialog(props: IStartWaitProps): IDisposable {
-  const { wait, stop, trans } = props;
+  const { wait, stop } = props;
   const dialog = new Dialog({
     title: trans.__('Waiting for room on %1', placeName(wait.place)),
     body: (
@@ -94,11 +94,11 @@ export function startWaitBanner(
   props: IStartWaitProps,
   session: ISessionContext
 ): Widget {
-  const { wait, stop, trans } = props;
+  const { wait, stop } = props;
   return new HeaderView(
     <div className="jp-CapacityBanner">
       <div>
-        <WaitHeadline {...{ wait, session, trans }} />
+        <WaitHeadline {...{ wait, session }} />
         <Progress {...props} />
       </div>
       <div className="jp-CapacityBanner-buttons">
@@ -114,7 +114,7 @@ export function startWaitBanner(
 }
 
 function Progress(props: IStartWaitProps): React.ReactElement {
-  const { client, wait, limitSeconds, trans } = props;
+  const { client, wait, limitSeconds } = props;
   useModel(wait);
   const waited = Math.min(wait.waitedSeconds, limitSeconds);
   return (
@@ -124,11 +124,11 @@ function Progress(props: IStartWaitProps): React.ReactElement {
         <progress value={waited} max={limitSeconds} />
         {trans.__(
           'Waited %1 of at most %2',
-          durationText(waited, trans),
-          durationText(Math.ceil(limitSeconds), trans)
+          durationText(waited),
+          durationText(Math.ceil(limitSeconds))
         )}
       </label>
-      <Holders place={wait.place} {...{ client, trans }} />
+      <Holders place={wait.place} client={client} />
     </>
   );
 }

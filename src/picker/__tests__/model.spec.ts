@@ -1,4 +1,3 @@
-import { nullTranslator } from '@jupyterlab/translation';
 import { PromiseDelegate } from '@lumino/coreutils';
 
 import { FakeServer, ICall, json } from '../../api/__tests__/server';
@@ -33,7 +32,7 @@ beforeEach(() => {
   model = new PickerModel(
     new PickModel({ queue: 'etl' }),
     new CapacityClient(server.settings),
-    nullTranslator.load(''),
+
     { specs: { default: 'python3', kernelspecs: {} } }
   );
 });

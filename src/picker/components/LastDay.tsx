@@ -2,16 +2,15 @@ import React from 'react';
 
 import { CapacityClient } from '../../api/client';
 import { IRow } from '../../api/types';
-import { ITranslated } from '../../ui/parts';
+import { trans } from '../../ui/translation';
 import { placeName } from '../../ui/wording';
 import { sampledSteps, UsageChart, useUsage } from '../../usage/chart';
 
 /** When the picked queue is usually free. Absent until there is a line to draw. */
 export function LastDay({
   client,
-  row: { queue, partition },
-  trans
-}: ITranslated & {
+  row: { queue, partition }
+}: {
   client: CapacityClient;
   row: IRow;
 }): React.ReactElement | null {
@@ -32,7 +31,7 @@ export function LastDay({
           <p className="jp-CapacityHint" aria-hidden>
             {label}
           </p>
-          <UsageChart isSmall {...{ usage, label, trans }} />
+          <UsageChart isSmall {...{ usage, label }} />
         </>
       )}
     </div>

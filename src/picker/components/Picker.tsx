@@ -2,7 +2,8 @@ import React from 'react';
 
 import { Holders } from '../../holders/view';
 import { useModel } from '../../ui/hooks';
-import { Dot, ITranslated, SiteNote } from '../../ui/parts';
+import { Dot, SiteNote } from '../../ui/parts';
+import { trans } from '../../ui/translation';
 import { durationText, preemptionSentence, toneOf } from '../../ui/wording';
 import { Listing, PickerModel } from '../model';
 import { Options } from '../options';
@@ -11,14 +12,13 @@ import { LastDay } from './LastDay';
 import { QueueList } from './QueueList';
 import { SizeSection } from './SizeSection';
 
-type Props = ITranslated & { model: PickerModel };
+type Props = { model: PickerModel };
 
 /** `offersKernels` is for a picker that is shown before a kernel is chosen. */
 export function Picker({
   model,
   window,
-  offersKernels = false,
-  trans
+  offersKernels = false
 }: Props & { window: RowWindow; offersKernels?: boolean }): React.ReactElement {
   useModel(model);
   useModel(window);
@@ -56,23 +56,23 @@ export function Picker({
           aria-label={trans.__('Filter queues')}
           spellCheck={false}
         />
-        <Age listing={listing} trans={trans} />
+        <Age listing={listing} />
       </header>
       <div role="status">
-        <Notice listing={listing} trans={trans} />
+        <Notice listing={listing} />
       </div>
       <QueueList
         describedBy={verdictId}
         onSelect={option => (pick.place = option.place)}
-        {...{ options, window, trans }}
+        {...{ options, window }}
       />
       <div id={verdictId} className="jp-CapacityVerdict">
-        <Explanation model={model} trans={trans} />
-        {site && <SiteNote site={site} trans={trans} />}
+        <Explanation model={model} />
+        {site && <SiteNote site={site} />}
       </div>
       {selected.row && (
         <>
-          <LastDay client={model.client} row={selected.row} trans={trans} />
+          <LastDay client={model.client} row={selected.row} />
           <Holders
             client={model.client}
             place={{
@@ -80,22 +80,21 @@ export function Picker({
               partition: selected.row.partition
             }}
             onStopped={() => void model.refresh()}
-            trans={trans}
           />
         </>
       )}
-      <SizeSection {...{ model, offersKernels, trans }} />
+      <SizeSection {...{ model, offersKernels }} />
     </section>
   );
 }
 
-type ListingProps = ITranslated & { listing: Listing };
+type ListingProps = { listing: Listing };
 
-function Age({ listing, trans }: ListingProps): React.ReactElement | null {
+function Age({ listing }: ListingProps): React.ReactElement | null {
   if (!('readAt' in listing)) {
     return null;
   }
-  const age = durationText((Date.now() - listing.readAt) / 1000, trans);
+  const age = durationText((Date.now() - listing.readAt) / 1000);
   return (
     <span className="jp-CapacityPicker-age">
       {trans.__('Updated %1 ago', age)}
@@ -103,7 +102,7 @@ function Age({ listing, trans }: ListingProps): React.ReactElement | null {
   );
 }
 
-function Notice({ listing, trans }: ListingProps): React.ReactElement | null {
+function Notice({ listing }: ListingProps): React.ReactElement | null {
   if (listing.status === 'fresh') {
     return listing.message ? (
       <p className="jp-CapacityNotice">{listing.message}</p>
@@ -128,7 +127,7 @@ function Notice({ listing, trans }: ListingProps): React.ReactElement | null {
   );
 }
 
-function Explanation({ model, trans }: Props): React.ReactElement | null {
+function Explanation({ model }: Props): React.ReactElement | null {
   const { pick, verdict, inputError } = model;
   if (!pick.place) {
     return (
@@ -166,7 +165,7 @@ function Explanation({ model, trans }: Props): React.ReactElement | null {
       {verdict.message}{' '}
       {verdict.allowed && !isSaid && (
         <span className="jp-CapacityHint">
-          {preemptionSentence(verdict.preemption, trans)}{' '}
+          {preemptionSentence(verdict.preemption)}{' '}
         </span>
       )}
       {verdict.allowed && verdict.outcome === 'partial' && (

@@ -1,12 +1,12 @@
 import React from 'react';
 
 import { useResize } from '../../ui/hooks';
-import { ITranslated } from '../../ui/parts';
+import { trans } from '../../ui/translation';
 import { IOption, Options } from '../options';
 import { RowWindow } from '../window';
 import { ColumnTitles, QueueRow } from './QueueRow';
 
-interface IQueueListProps extends ITranslated {
+interface IQueueListProps {
   options: Options;
   window: RowWindow;
   describedBy: string;
@@ -18,7 +18,7 @@ const OVERSCAN = 8;
 
 /** A radio group that draws only the rows in view, the first and the checked one. */
 export function QueueList(props: IQueueListProps): React.ReactElement {
-  const { options, window, onSelect, trans } = props;
+  const { options, window, onSelect } = props;
   const group = React.useId();
   const { selected, checked, count, leading } = options;
   const { filter } = window;
@@ -85,7 +85,7 @@ export function QueueList(props: IQueueListProps): React.ReactElement {
       className="jp-CapacityList"
       onScroll={event => measure(event.currentTarget)}
     >
-      <ColumnTitles trans={trans} />
+      <ColumnTitles />
       <div
         className="jp-CapacityList-rows"
         role="radiogroup"
@@ -103,7 +103,7 @@ export function QueueList(props: IQueueListProps): React.ReactElement {
                 <QueueRow
                   key={option.key}
                   checked={index === checked}
-                  {...{ option, group, index, count, onSelect, trans }}
+                  {...{ option, group, index, count, onSelect }}
                 />
               )
             );

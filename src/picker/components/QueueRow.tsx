@@ -1,8 +1,8 @@
-import { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
 import { IRow, Place } from '../../api/types';
-import { Dot, ITranslated, Meter } from '../../ui/parts';
+import { Dot, Meter } from '../../ui/parts';
+import { trans } from '../../ui/translation';
 import {
   aboveText,
   fullnessText,
@@ -16,7 +16,7 @@ import {
 } from '../../ui/wording';
 import { IOption } from '../options';
 
-interface IQueueRowProps extends ITranslated {
+interface IQueueRowProps {
   option: IOption;
   group: string;
   index: number;
@@ -26,7 +26,7 @@ interface IQueueRowProps extends ITranslated {
 }
 
 export function QueueRow(props: IQueueRowProps): React.ReactElement {
-  const { option, index, checked, trans } = props;
+  const { option, index, checked } = props;
   const { place, row } = option;
   const remark = place
     ? trans.__('Not in the list of queues')
@@ -44,13 +44,13 @@ export function QueueRow(props: IQueueRowProps): React.ReactElement {
         onChange={() => props.onSelect(option)}
         // Choosing the site's default, which is already checked, still counts.
         onClick={() => checked && props.onSelect(option)}
-        aria-label={describe(option, remark, trans)}
+        aria-label={describe(option, remark)}
         aria-posinset={index + 1}
         aria-setsize={props.count}
       />
-      <Name place={place} trans={trans} />
+      <Name place={place} />
       {row ? (
-        <Figures row={row} trans={trans} />
+        <Figures row={row} />
       ) : (
         <span className="jp-CapacityRow-remark">{remark}</span>
       )}
@@ -58,7 +58,7 @@ export function QueueRow(props: IQueueRowProps): React.ReactElement {
   );
 }
 
-export function ColumnTitles({ trans }: ITranslated): React.ReactElement {
+export function ColumnTitles(): React.ReactElement {
   const titles = {
     name: trans.__('Queue'),
     partition: trans.__('Partition'),
@@ -82,10 +82,7 @@ export function ColumnTitles({ trans }: ITranslated): React.ReactElement {
 }
 
 /** When a path is too long its parents are cut, since the leaf matters most. */
-function Name({
-  place,
-  trans
-}: ITranslated & { place: Place | null }): React.ReactElement {
+function Name({ place }: { place: Place | null }): React.ReactElement {
   const name = place ? queueName(place.queue) : trans.__('No queue');
   const leafStart = name.lastIndexOf('.') + 1;
   return (
@@ -97,23 +94,20 @@ function Name({
 }
 
 /** The stylesheet shows either the columns or, when narrow, the facts. */
-function Figures({
-  row,
-  trans
-}: ITranslated & { row: IRow }): React.ReactElement {
-  const facts = rowFacts(row, trans).join(' · ');
+function Figures({ row }: { row: IRow }): React.ReactElement {
+  const facts = rowFacts(row).join(' · ');
   const { free } = row;
   return (
     <>
       <span className="jp-CapacityRow-partition" title={row.partition}>
         {row.partition || trans.__('default')}
       </span>
-      <span className="jp-CapacityRow-use" title={fullnessText(row, trans)}>
+      <span className="jp-CapacityRow-use" title={fullnessText(row)}>
         <Meter row={row} />
         <span className="jp-CapacityRow-percent">
           {percentText(row.used_percent)}
         </span>
-        {row.above && <small>{aboveText(row.above, trans)}</small>}
+        {row.above && <small>{aboveText(row.above)}</small>}
       </span>
       <span className="jp-CapacityRow-memory">
         {free ? memoryText(free.memory_mib) : '–'}
@@ -125,9 +119,9 @@ function Figures({
       </span>
       <span
         className="jp-CapacityRow-preemption"
-        title={preemptionSentence(row.preemption, trans)}
+        title={preemptionSentence(row.preemption)}
       >
-        {preemptionWord(row.preemption, trans) || '–'}
+        {preemptionWord(row.preemption) || '–'}
       </span>
       <span className="jp-CapacityRow-status" title={row.status}>
         <Dot tone={toneOf(row)} />
@@ -140,17 +134,13 @@ function Figures({
   );
 }
 
-function describe(
-  { place, row }: IOption,
-  remark: string,
-  trans: TranslationBundle
-): string {
+function describe({ place, row }: IOption, remark: string): string {
   if (!row) {
     return place ? `${place.queue}: ${remark}` : trans.__('No queue');
   }
   const where = row.partition
     ? trans.__('%1, partition %2', row.queue, row.partition)
     : trans.__('%1, default partition', row.queue);
-  const facts = [row.status, fullnessText(row, trans), ...rowFacts(row, trans)];
+  const facts = [row.status, fullnessText(row), ...rowFacts(row)];
   return `${where}: ${facts.join('; ')}`;
 }

@@ -1,25 +1,25 @@
 import React from 'react';
 
-import { Advice, ITranslated, Toggle } from '../../ui/parts';
+import { Advice, Toggle } from '../../ui/parts';
+import { trans } from '../../ui/translation';
 import { resourcesText, sizeText } from '../../ui/wording';
 import { describeFields, IField } from '../fields';
 import { PickerModel } from '../model';
 import { SparkSettings } from './SparkSettings';
 import { SparkSubmitBox } from './SparkSubmitBox';
 
-type Props = ITranslated & { model: PickerModel };
+type Props = { model: PickerModel };
 
 export function SizeSection({
   model,
-  offersKernels,
-  trans
+  offersKernels
 }: Props & { offersKernels: boolean }): React.ReactElement {
   const [open, setOpen] = React.useState(false);
   const advice = model.verdict?.advice ?? model.figures?.advice ?? [];
   return (
     <div className="jp-CapacitySize">
       <Toggle title={trans.__('Size')} isOpen={open} setOpen={setOpen}>
-        <span>{summary({ model, trans })}</span>
+        <span>{summary({ model })}</span>
       </Toggle>
       {isUnused(model) && (
         <p className="jp-CapacityNotice">
@@ -30,17 +30,17 @@ export function SizeSection({
       )}
       {open && (
         <div className="jp-CapacitySize-body">
-          <SizeFields model={model} trans={trans} />
-          <SparkSettings {...{ model, offersKernels, trans }} />
-          <SparkSubmitBox model={model} trans={trans} />
+          <SizeFields model={model} />
+          <SparkSettings {...{ model, offersKernels }} />
+          <SparkSubmitBox model={model} />
         </div>
       )}
-      {!model.inputError && <Advice advice={advice} trans={trans} />}
+      {!model.inputError && <Advice advice={advice} />}
     </div>
   );
 }
 
-function summary({ model, trans }: Props): string {
+function summary({ model }: Props): string {
   const footprint = model.figures?.footprint;
   if (isSizeError(model)) {
     return trans.__('needs a correction');
@@ -51,14 +51,13 @@ function summary({ model, trans }: Props): string {
   if (model.figures?.unread.length) {
     return trans.__('not known in full');
   }
-  const total =
-    footprint && trans.__('%1 in all', resourcesText(footprint, trans));
+  const total = footprint && trans.__('%1 in all', resourcesText(footprint));
   if (!Object.keys(model.pick.size).length) {
     return total
       ? trans.__('as Spark is set up: %1', total)
       : trans.__('not set: judged as one smallest container');
   }
-  return [sizeText(model.pick.size, trans), total].filter(Boolean).join(' = ');
+  return [sizeText(model.pick.size), total].filter(Boolean).join(' = ');
 }
 
 function isUnused({ pick }: PickerModel): boolean {
@@ -69,10 +68,10 @@ function isSizeError({ inputError, pick }: PickerModel): boolean {
   return !!inputError?.field && inputError.field in pick.fields;
 }
 
-function SizeFields({ model, trans }: Props): React.ReactElement {
+function SizeFields({ model }: Props): React.ReactElement {
   const { pick, inputError } = model;
   const errorId = React.useId();
-  const fields = describeFields(trans);
+  const fields = describeFields();
 
   const field = (name: string, { label, example, choices }: IField) => {
     const control = {

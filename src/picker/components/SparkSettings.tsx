@@ -1,16 +1,15 @@
 import React from 'react';
 
 import { ISetting } from '../../api/types';
-import { ITranslated } from '../../ui/parts';
+import { trans } from '../../ui/translation';
 import { PickerModel } from '../model';
 
-type Props = ITranslated & { model: PickerModel };
+type Props = { model: PickerModel };
 
 /** The Spark settings that the size is made of, and where each came from. */
 export function SparkSettings({
   model,
-  offersKernels,
-  trans
+  offersKernels
 }: Props & { offersKernels: boolean }): React.ReactElement {
   const settings = model.figures?.settings ?? [];
   const sources: Record<ISetting['source'], string> = {
@@ -25,7 +24,7 @@ export function SparkSettings({
   );
   return (
     <div className="jp-CapacitySettings">
-      {offersKernels && <KernelSelect model={model} trans={trans} />}
+      {offersKernels && <KernelSelect model={model} />}
       {settings.length > 0 && !model.inputError && (
         <ul aria-label={trans.__('Spark settings that count')}>
           {bySource.map(({ key, value, source }) => (
@@ -40,7 +39,7 @@ export function SparkSettings({
   );
 }
 
-function KernelSelect({ model, trans }: Props): React.ReactElement | null {
+function KernelSelect({ model }: Props): React.ReactElement | null {
   const specs = Object.entries(model.kernelspecs.specs?.kernelspecs ?? {});
   return specs.length > 1 ? (
     <label>

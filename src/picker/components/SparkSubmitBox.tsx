@@ -1,14 +1,15 @@
 import React from 'react';
 
 import { messageOf } from '../../api/request';
-import { ITranslated } from '../../ui/parts';
+import { trans } from '../../ui/translation';
 import { PickerModel } from '../model';
 
 /** Fills in the pick from a pasted command, which is read and never run. */
 export function SparkSubmitBox({
-  model,
-  trans
-}: ITranslated & { model: PickerModel }): React.ReactElement {
+  model
+}: {
+  model: PickerModel;
+}): React.ReactElement {
   const [command, setCommand] = React.useState('');
   const [notes, setNotes] = React.useState<string[]>([]);
   const [error, setError] = React.useState('');
