@@ -1,9 +1,10 @@
 import React, { ReactNode, useMemo } from 'react';
 
+import { Button } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { IConnection, IVersion } from './api';
 import { originsBetween } from './origins';
-import { ActionButton, ChangeList, Section, Table, When } from './parts';
+import { ChangeList, Section, Table, When } from './parts';
 
 export function Connection(props: { connection?: IConnection }): JSX.Element {
   return (
@@ -91,35 +92,35 @@ export function History(props: {
       title={trans.__('History')}
       help={trans.__('Saves from every server that shares this policy.')}
     >
-      {versions.length ? (
-        <Table headings={headings} rows={versions}>
-          {(version, index) => (
-            <tr key={version.id}>
-              <td>
-                <When seconds={version.when} />
-              </td>
-              <td>{version.user ?? trans.__('Outside this page')}</td>
-              <td>
-                <VersionSummary
-                  version={version}
-                  earlier={versions.slice(index + 1).find(old => old.policy)}
-                />
-              </td>
-              <td>
-                {props.mayRestore(version) ? (
-                  <ActionButton onClick={() => props.onRestore(version)}>
-                    {trans.__('Restore %1', version.id)}
-                  </ActionButton>
-                ) : (
-                  version.id
-                )}
-              </td>
-            </tr>
-          )}
-        </Table>
-      ) : (
-        <p>{trans.__('The policy has not been saved from this page yet.')}</p>
-      )}
+      <Table
+        headings={headings}
+        rows={versions}
+        empty={trans.__('The policy has not been saved from this page yet.')}
+      >
+        {(version, index) => (
+          <tr key={version.id}>
+            <td>
+              <When seconds={version.when} />
+            </td>
+            <td>{version.user ?? trans.__('Outside this page')}</td>
+            <td>
+              <VersionSummary
+                version={version}
+                earlier={versions.slice(index + 1).find(old => old.policy)}
+              />
+            </td>
+            <td>
+              {props.mayRestore(version) ? (
+                <Button onClick={() => props.onRestore(version)}>
+                  {trans.__('Restore %1', version.id)}
+                </Button>
+              ) : (
+                version.id
+              )}
+            </td>
+          </tr>
+        )}
+      </Table>
     </Section>
   );
 }

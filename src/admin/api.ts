@@ -1,38 +1,15 @@
-import { ServerConnection } from '@jupyterlab/services';
+import * as api from '../api/generated';
+import { ApiClient, IRequestOptions, readJson } from '../api/request';
 
-import {
-  Activity,
-  Connection as IConnection,
-  Decision as IDecision,
-  Decisions as IDecisions,
-  History,
-  IdleHolders,
-  PolicyDocument,
-  PolicyStatus as IPolicyStatus,
-  PolicyVersion as IVersion,
-  Preview as IPreview,
-  RuleDocument
-} from '../api/generated';
-import {
-  IRequestOptions,
-  readJson,
-  request,
-  requestJson
-} from '../api/request';
-
-export type {
-  PastWeek as IPastWeek,
-  PolicyEffect as IEffect,
-  PreviewRow as IPreviewRow
-} from '../api/generated';
-export type {
-  IConnection,
-  IDecision,
-  IDecisions,
-  IPolicyStatus,
-  IPreview,
-  IVersion
-};
+export type IConnection = api.Connection;
+export type IDecision = api.Decision;
+export type IDecisions = api.Decisions;
+export type IEffect = api.PolicyEffect;
+export type IPastWeek = api.PastWeek;
+export type IPolicyStatus = api.PolicyStatus;
+export type IPreview = api.Preview;
+export type IPreviewRow = api.PreviewRow;
+export type IVersion = api.PolicyVersion;
 
 /** While it is being edited, a number may be mistyped text. */
 type Draft<T> = {
@@ -41,12 +18,14 @@ type Draft<T> = {
     : T[Key];
 };
 
-export type Rule = Draft<RuleDocument>;
+export type Rule = Draft<api.RuleDocument>;
 
 /** The keys that a rule may override. */
 export type QueuePolicy = Required<Omit<Rule, 'queue' | 'partition'>>;
 
-export type Policy = Draft<Omit<PolicyDocument, 'rules'>> & { rules: Rule[] };
+export type Policy = Draft<Omit<api.PolicyDocument, 'rules'>> & {
+  rules: Rule[];
+};
 
 export interface IDraft {
   policy: Policy;
@@ -72,9 +51,7 @@ export interface IPrecondition {
   overwriteBroken: boolean;
 }
 
-export class AdminClient {
-  constructor(private _settings: ServerConnection.ISettings) {}
-
+export class AdminClient extends ApiClient {
   policy(): Promise<ISavedPolicy> {
     return this._policyFrom('policy', {});
   }
@@ -104,45 +81,42 @@ export class AdminClient {
   }
 
   status(): Promise<IPolicyStatus> {
-    return requestJson(this._settings, 'policy/status');
+    return this.get('policy/status');
   }
 
   preview(draft: Policy): Promise<IPreview> {
-    return requestJson(this._settings, 'policy/preview', {
-      method: 'POST',
-      body: draft
-    });
+    return this.post('policy/preview', draft);
   }
 
-  history(): Promise<History> {
-    return requestJson(this._settings, 'policy/history');
+  history(): Promise<api.History> {
+    return this.get('policy/history');
   }
 
   connection(): Promise<IConnection> {
-    return requestJson(this._settings, 'connection');
+    return this.get('connection');
   }
 
   decisions(query: Record<string, string>): Promise<IDecisions> {
-    return requestJson(this._settings, 'decisions', { query });
+    return this.get('decisions', { query });
   }
 
   async exportDecisions(query: Record<string, string>): Promise<Blob> {
-    return (await request(this._settings, 'decisions/csv', { query })).blob();
+    return (await this.request('decisions/csv', { query })).blob();
   }
 
-  activity(): Promise<Activity> {
-    return requestJson(this._settings, 'activity');
+  activity(): Promise<api.Activity> {
+    return this.get('activity');
   }
 
-  idleHolders(): Promise<IdleHolders> {
-    return requestJson(this._settings, 'idle-holders');
+  idleHolders(): Promise<api.IdleHolders> {
+    return this.get('idle-holders');
   }
 
   private async _policyFrom(
     route: string,
     options: IRequestOptions
   ): Promise<ISavedPolicy> {
-    const response = await request(this._settings, route, options);
+    const response = await this.request(route, options);
     return {
       policy: await readJson<Policy>(response),
       etag: response.headers.get('ETag') ?? ''

@@ -1,10 +1,11 @@
 import React, { useId, useMemo, useState } from 'react';
 
+import { Button } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { IChoices, merge, Side } from './merge';
 import { AdminModel } from './model';
 import { originsBetween } from './origins';
-import { ActionButton, Banner, ChangeList } from './parts';
+import { Banner, ChangeList } from './parts';
 import { describeClash, describeRule } from './wording';
 
 /** Someone else's save. Give it that save's ETag as its key, so that choices do not outlast it. */
@@ -23,7 +24,7 @@ export function Conflict({ model }: { model: AdminModel }): JSX.Element {
   const { unknownRules, clashes } = merged;
   const { rules, sides } = choices;
   return (
-    <Banner level="warning">
+    <Banner tone="warning">
       {trans.__('Someone changed the policy while you were editing:')}
       <ChangeList {...{ before, after, origins }} />
       {unknownRules.length > 0 && (
@@ -70,8 +71,8 @@ export function Conflict({ model }: { model: AdminModel }): JSX.Element {
           />
         );
       })}
-      <ActionButton
-        primary
+      <Button
+        data-primary
         disabled={
           unknownRules.some(({ index }) => rules[index] === undefined) ||
           clashes.some(({ id }) => !sides[id])
@@ -79,10 +80,10 @@ export function Conflict({ model }: { model: AdminModel }): JSX.Element {
         onClick={() => model.resolveConflict(merged.draft)}
       >
         {trans.__('Add my changes to theirs')}
-      </ActionButton>
-      <ActionButton onClick={() => model.discard()}>
+      </Button>
+      <Button onClick={() => model.discard()}>
         {trans.__('Discard my changes')}
-      </ActionButton>
+      </Button>
     </Banner>
   );
 }

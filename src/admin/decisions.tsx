@@ -1,21 +1,22 @@
 import React, { useId, useState } from 'react';
 
 import { messageOf } from '../api/request';
-import { useAnswer } from '../ui/hooks';
+import { useQuery } from '../ui/hooks';
+import { Button } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { queueName } from '../ui/wording';
 import { AdminClient, IDecision, IDecisions } from './api';
-import { TextField } from './fields';
+import { Suggestions, TextField } from './fields';
 import {
-  ActionButton,
   Hint,
+  PlaceName,
   Problem,
   ResultBadge,
   Section,
   Table,
   When
 } from './parts';
-import { partitionName, resultLabels } from './wording';
+import { resultLabels } from './wording';
 
 const NO_FILTER = {
   user: '',
@@ -45,12 +46,12 @@ export function Decisions(props: {
   const [exportError, setExportError] = useState<string>();
   const query = queryOf(filter);
   const isFiltered = Object.values(filter).some(Boolean);
-  const { value: latest, error } = useAnswer(
+  const { value: latest, error } = useQuery(
     () => client.decisions({}),
     '',
     round
   );
-  const matching = useAnswer(
+  const matching = useQuery(
     async () => (isFiltered ? client.decisions(query) : undefined),
     JSON.stringify(query),
     round
@@ -74,24 +75,24 @@ export function Decisions(props: {
     >
       <Filters {...{ filter, latest }} onChange={setFilter} />
       <div className="jp-CapacityAdmin-buttons">
-        <ActionButton disabled={!found?.length} onClick={download}>
+        <Button disabled={!found?.length} onClick={download}>
           {trans.__('Export CSV')}
-        </ActionButton>
+        </Button>
         {isFiltered && (
-          <ActionButton onClick={() => setFilter(NO_FILTER)}>
+          <Button onClick={() => setFilter(NO_FILTER)}>
             {trans.__('Clear the filters')}
-          </ActionButton>
+          </Button>
         )}
       </div>
       <Problem>{exportError ?? matching.error ?? error}</Problem>
-      {found?.length === 0 && (
-        <p>
-          {isFiltered
+      <DecisionTable
+        rows={found}
+        empty={
+          isFiltered
             ? trans.__('No decision matches.')
-            : trans.__('Nothing has been judged yet.')}
-        </p>
-      )}
-      {found && found.length > 0 && <DecisionTable decisions={found} />}
+            : trans.__('Nothing has been judged yet.')
+        }
+      />
       {found?.length === MOST_LISTED && (
         <Hint>
           {trans.__(
@@ -118,11 +119,7 @@ function Filters(props: {
   const suggesting = (name: 'user' | 'queue' | 'code', label: string) => (
     <>
       <TextField {...field(name)} label={label} suggestions={id + name} />
-      <datalist id={id + name}>
-        {[...new Set(latest?.decisions.map(each => suggestionFrom(name, each)))]
-          .sort()
-          .map(value => value && <option key={value} value={value} />)}
-      </datalist>
+      <Suggestions id={id + name} values={suggestions(name, latest)} />
     </>
   );
   const results = { '': trans.__('Any'), ...resultLabels() };
@@ -150,11 +147,17 @@ function Filters(props: {
   );
 }
 
-function suggestionFrom(name: 'user' | 'queue' | 'code', decision: IDecision) {
-  return name === 'queue' ? queueName(decision.queue) : decision[name];
+function suggestions(name: 'user' | 'queue' | 'code', latest?: IDecisions) {
+  const values = (latest?.decisions ?? []).map(each =>
+    name === 'queue' ? queueName(each.queue) : each[name]
+  );
+  return values.flatMap(value => value || []).sort();
 }
 
-function DecisionTable(props: { decisions: IDecision[] }): JSX.Element {
+function DecisionTable(props: {
+  rows?: IDecision[];
+  empty: string;
+}): JSX.Element {
   const headings = [
     trans.__('When'),
     trans.__('Who'),
@@ -163,8 +166,8 @@ function DecisionTable(props: { decisions: IDecision[] }): JSX.Element {
     trans.__('Cause')
   ];
   return (
-    <Table headings={headings} rows={props.decisions}>
-      {({ user, account, partition, ...decision }) => (
+    <Table headings={headings} {...props}>
+      {({ user, account, ...decision }) => (
         <tr key={decision.id}>
           <td>
             <When seconds={decision.when} />
@@ -176,8 +179,7 @@ function DecisionTable(props: { decisions: IDecision[] }): JSX.Element {
             )}
           </td>
           <td>
-            {queueName(decision.queue) || '–'}
-            {partition !== null && <Hint>{partitionName(partition)}</Hint>}
+            <PlaceName {...decision} />
           </td>
           <td>
             <ResultBadge result={decision.result} />

@@ -1,6 +1,6 @@
-import { HTMLSelect } from '@jupyterlab/ui-components';
 import React, { ReactNode, useId, useState } from 'react';
 
+import { Select } from '../ui/parts';
 import { same, Value } from './changes';
 import { describeKeys, inLabels, Key } from './wording';
 
@@ -90,7 +90,7 @@ export function Field(props: IFieldProps): JSX.Element {
   const message = error ?? warning ?? props.help;
   const control = {
     id,
-    className: 'jp-mod-styled',
+
     // "9." and "a," are on their way to something, so leave them as typed.
     value: same(codec.parse(typed), value) ? typed : codec.format(value),
     onChange: ({ target }: { target: { value: string } }) => {
@@ -105,15 +105,7 @@ export function Field(props: IFieldProps): JSX.Element {
       <label htmlFor={id}>{props.label}</label>
       <div className="jp-CapacityAdmin-control">
         {choices ? (
-          <HTMLSelect
-            {...control}
-            className={undefined}
-            defaultStyle={false}
-            options={Object.entries(choices).map(([value, label]) => ({
-              value,
-              label
-            }))}
-          />
+          <Select {...control} options={Object.entries(choices)} />
         ) : props.multiline ? (
           <textarea {...control} rows={2} />
         ) : (
@@ -132,11 +124,24 @@ export function Field(props: IFieldProps): JSX.Element {
       <p
         id={`${id}-message`}
         className="jp-CapacityAdmin-hint"
-        data-level={error ? 'error' : warning && 'warning'}
+        data-tone={error ? 'error' : warning && 'warning'}
         aria-live="polite"
       >
         {message}
       </p>
     </div>
+  );
+}
+
+export function Suggestions(props: {
+  id: string;
+  values: string[];
+}): JSX.Element {
+  return (
+    <datalist id={props.id}>
+      {[...new Set(props.values)].map(value => (
+        <option key={value} value={value} />
+      ))}
+    </datalist>
   );
 }

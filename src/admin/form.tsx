@@ -2,7 +2,7 @@ import React, { useMemo } from 'react';
 
 import { trans } from '../ui/translation';
 import { IPreviewRow } from './api';
-import { KeyField } from './fields';
+import { KeyField, Suggestions } from './fields';
 import { AdminModel } from './model';
 import { Section } from './parts';
 import { PARTITION_LIST, QUEUE_LIST, Rules } from './rules';
@@ -77,15 +77,5 @@ function Names({ rows }: { rows: IPreviewRow[] }): JSX.Element {
         values={rows.map(row => partitionName(row.partition))}
       />
     </>
-  );
-}
-
-function Suggestions(props: { id: string; values: string[] }): JSX.Element {
-  return (
-    <datalist id={props.id}>
-      {[...new Set(props.values)].map(value => (
-        <option key={value} value={value} />
-      ))}
-    </datalist>
   );
 }

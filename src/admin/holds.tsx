@@ -1,17 +1,16 @@
 import React from 'react';
 
-import { useAnswer } from '../ui/hooks';
+import { useQuery } from '../ui/hooks';
 import { trans } from '../ui/translation';
-import { durationText, memoryText, queueName } from '../ui/wording';
+import { durationText, memoryText } from '../ui/wording';
 import { AdminClient } from './api';
-import { Hint, Problem, Section, Table } from './parts';
-import { partitionName } from './wording';
+import { PlaceName, Problem, Section, Table } from './parts';
 
 export function Holds(props: {
   client: AdminClient;
   round: number;
 }): JSX.Element {
-  const { value, error } = useAnswer(
+  const { value, error } = useQuery(
     () => props.client.activity(),
     '',
     props.round
@@ -38,25 +37,23 @@ export function Holds(props: {
       help={trans.__('A start keeps its room reserved until YARN shows it.')}
     >
       <Problem>{error}</Problem>
-      {rows?.length === 0 && (
-        <p>{trans.__('Nobody waits, and nothing is reserved.')}</p>
-      )}
-      {rows && rows.length > 0 && (
-        <Table headings={headings} rows={rows}>
-          {({ hold, state }, index) => (
-            <tr key={index}>
-              <td>{hold.user ?? trans.__('Someone')}</td>
-              <td>
-                {queueName(hold.queue)}
-                <Hint>{partitionName(hold.partition)}</Hint>
-              </td>
-              <td>{state}</td>
-              <td>{memoryText(hold.memory_mib)}</td>
-              <td>{durationText(hold.age_seconds)}</td>
-            </tr>
-          )}
-        </Table>
-      )}
+      <Table
+        headings={headings}
+        rows={rows}
+        empty={trans.__('Nobody waits, and nothing is reserved.')}
+      >
+        {({ hold, state }, index) => (
+          <tr key={index}>
+            <td>{hold.user ?? trans.__('Someone')}</td>
+            <td>
+              <PlaceName {...hold} />
+            </td>
+            <td>{state}</td>
+            <td>{memoryText(hold.memory_mib)}</td>
+            <td>{durationText(hold.age_seconds)}</td>
+          </tr>
+        )}
+      </Table>
     </Section>
   );
 }

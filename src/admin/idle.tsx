@@ -1,17 +1,16 @@
 import React from 'react';
 
-import { useAnswer } from '../ui/hooks';
+import { useQuery } from '../ui/hooks';
 import { trans } from '../ui/translation';
-import { durationText, memoryText, queueName } from '../ui/wording';
+import { durationText, memoryText } from '../ui/wording';
 import { AdminClient } from './api';
-import { Hint, Problem, Section, Table } from './parts';
-import { partitionName } from './wording';
+import { Hint, PlaceName, Problem, Section, Table } from './parts';
 
 /** The answer needs a listing of the whole cluster. */
 const REFRESH_MS = 15_000;
 
 export function IdleHolders(props: { client: AdminClient }): JSX.Element {
-  const { value, error } = useAnswer(
+  const { value, error } = useQuery(
     () => props.client.idleHolders(),
     '',
     Math.floor(Date.now() / REFRESH_MS)
@@ -31,26 +30,26 @@ export function IdleHolders(props: { client: AdminClient }): JSX.Element {
       )}
     >
       <Problem>{error}</Problem>
-      {value?.holders.length === 0 && <p>{trans.__('None has been found.')}</p>}
-      {value && value.holders.length > 0 && (
-        <Table headings={headings} rows={value.holders}>
-          {holder => (
-            <tr key={holder.application}>
-              <td>{holder.user ?? trans.__('Someone')}</td>
-              <td>
-                {holder.name}
-                <Hint>{holder.application}</Hint>
-              </td>
-              <td>
-                {queueName(holder.queue)}
-                <Hint>{partitionName(holder.partition)}</Hint>
-              </td>
-              <td>{memoryText(holder.memory_mib)}</td>
-              <td>{durationText(holder.idle_seconds)}</td>
-            </tr>
-          )}
-        </Table>
-      )}
+      <Table
+        headings={headings}
+        rows={value?.holders}
+        empty={trans.__('None has been found.')}
+      >
+        {holder => (
+          <tr key={holder.application}>
+            <td>{holder.user ?? trans.__('Someone')}</td>
+            <td>
+              {holder.name}
+              <Hint>{holder.application}</Hint>
+            </td>
+            <td>
+              <PlaceName {...holder} />
+            </td>
+            <td>{memoryText(holder.memory_mib)}</td>
+            <td>{durationText(holder.idle_seconds)}</td>
+          </tr>
+        )}
+      </Table>
       {value && value.unknown > 0 && (
         <Hint>
           {trans._n(

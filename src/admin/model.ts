@@ -1,7 +1,6 @@
+import { VDomModel } from '@jupyterlab/ui-components';
 import { UUID } from '@lumino/coreutils';
-import { IDisposable } from '@lumino/disposable';
 import { Debouncer, Poll } from '@lumino/polling';
-import { Signal } from '@lumino/signaling';
 
 import { ApiError, messageOf } from '../api/request';
 import {
@@ -18,7 +17,7 @@ import {
 import { same } from './changes';
 import { ownOrigins } from './origins';
 
-/** A save or a restore whose outcome no reply has told. */
+/** A save or a restore that got no definite reply, and so may still be applied. */
 interface IUnconfirmed {
   saveId: string;
   /** It can be applied for as long as the file has this ETag. */
@@ -52,8 +51,7 @@ export interface IAdminState {
 }
 
 /** The draft, and everything that the admin page shows beside it. */
-export class AdminModel implements IDisposable {
-  readonly changed = new Signal<this, void>(this);
+export class AdminModel extends VDomModel {
   state: IAdminState = {
     faults: {},
     save: 'idle',
@@ -66,6 +64,7 @@ export class AdminModel implements IDisposable {
     private _client: AdminClient,
     isVisible: () => boolean
   ) {
+    super();
     this._poll = new Poll({
       name: 'jupyter-capacity:admin',
       auto: false,
@@ -73,10 +72,6 @@ export class AdminModel implements IDisposable {
       frequency: { interval: 4000, backoff: true, max: 30_000 },
       standby: () => !isVisible() || 'when-hidden'
     });
-  }
-
-  get isDisposed(): boolean {
-    return this._poll.isDisposed;
   }
 
   get isDirty(): boolean {
@@ -100,7 +95,7 @@ export class AdminModel implements IDisposable {
   dispose(): void {
     this._poll.dispose();
     this._previewSoon.dispose();
-    Signal.clearData(this);
+    super.dispose();
   }
 
   /** Update now, and from then on while the page is visible. */
@@ -296,7 +291,7 @@ export class AdminModel implements IDisposable {
 
   private _update(values: Partial<IAdminState>): void {
     this.state = { ...this.state, ...values };
-    this.changed.emit();
+    this.stateChanged.emit();
   }
 
   private _historyEtag = '';

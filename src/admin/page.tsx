@@ -1,6 +1,8 @@
-import React, { useCallback, useSyncExternalStore } from 'react';
+import React from 'react';
 
 import { CapacityClient } from '../api/client';
+import { useModel } from '../ui/hooks';
+import { Button } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { Connection, History } from './activity';
 import { AdminClient } from './api';
@@ -13,9 +15,8 @@ import { Fullness } from './fullness';
 import { Holds } from './holds';
 import { IdleHolders } from './idle';
 import { AdminModel } from './model';
-import { ActionButton, Banner, Hint } from './parts';
+import { Banner, Hint } from './parts';
 import { Preview } from './preview';
-import { StateProblem } from './state';
 import { inLabels } from './wording';
 
 export function AdminPage(props: {
@@ -25,15 +26,8 @@ export function AdminPage(props: {
   kernelNames: () => string[];
 }): JSX.Element {
   const { model, client } = props;
-  // A widget's update() comes a frame late, which would move the text cursor.
-  const subscribe = useCallback(
-    (render: () => void) => {
-      model.changed.connect(render);
-      return () => void model.changed.disconnect(render);
-    },
-    [model]
-  );
-  const state = useSyncExternalStore(subscribe, () => model.state);
+  useModel(model);
+  const { state } = model;
   const { base, preview, round, status } = state;
   const editable = model.isEditable;
   return (
@@ -89,19 +83,16 @@ function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
               ? trans.__('Unsaved changes')
               : state.save === 'saved' && trans.__('Saved')}
       </span>
-      <ActionButton
-        disabled={isBusy || !isDirty}
-        onClick={() => model.discard()}
-      >
+      <Button disabled={isBusy || !isDirty} onClick={() => model.discard()}>
         {trans.__('Discard')}
-      </ActionButton>
-      <ActionButton
-        primary
+      </Button>
+      <Button
+        data-primary
         disabled={!model.maySave}
         onClick={() => void save(model)}
       >
         {trans.__('Save')}
-      </ActionButton>
+      </Button>
     </div>
   );
 }
@@ -109,27 +100,29 @@ function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
 function Banners({ model }: { model: AdminModel }): JSX.Element {
   const { conflict, isSavedLate, refreshError, restoreError, save, status } =
     model.state;
+  const { state_problem, state_loss } = model.state.connection ?? {};
   const unconfirmed = model.state.unconfirmed.at(-1);
   return (
     <div className="jp-CapacityAdmin-banners">
       {refreshError && (
-        <Banner level="warning">
+        <Banner tone="warning">
           {trans.__('This page could not be updated: %1', refreshError)}
         </Banner>
       )}
       {status?.problem && (
-        <Banner level="error">
+        <Banner tone="error">
           {trans.__('The policy file cannot be used. %1', status.problem)}
         </Banner>
       )}
-      <StateProblem connection={model.state.connection} />
+      {state_problem && <Banner tone="error">{state_problem}</Banner>}
+      {state_loss && <Banner tone="warning">{state_loss}</Banner>}
       {status?.read_only_reason && (
-        <Banner level="info">
+        <Banner tone="info">
           {trans.__('Read-only. %1', status.read_only_reason)}
         </Banner>
       )}
       {unconfirmed && (
-        <Banner level="warning">
+        <Banner tone="warning">
           {trans.__(
             'The save was not confirmed, and may still be applied. This page will say so if it is.'
           )}{' '}
@@ -137,12 +130,12 @@ function Banners({ model }: { model: AdminModel }): JSX.Element {
         </Banner>
       )}
       {isSavedLate && (
-        <Banner level="info">
+        <Banner tone="info">
           {trans.__('The save that was not confirmed has been applied.')}
         </Banner>
       )}
       {restoreError && (
-        <Banner level="error">
+        <Banner tone="error">
           {trans.__('The version was not restored. %1', restoreError)}
         </Banner>
       )}
@@ -150,7 +143,7 @@ function Banners({ model }: { model: AdminModel }): JSX.Element {
         <Conflict key={conflict.etag} model={model} />
       ) : (
         typeof save === 'object' && (
-          <Banner level="error">{inLabels(save.error)}</Banner>
+          <Banner tone="error">{inLabels(save.error)}</Banner>
         )
       )}
     </div>

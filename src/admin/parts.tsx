@@ -1,12 +1,13 @@
 import { Time } from '@jupyterlab/coreutils';
-import { Button, LabIcon } from '@jupyterlab/ui-components';
+
 import React, { ReactNode, useId, useState } from 'react';
 
-import { singleClick } from '../ui/parts';
+import { Button, Dot } from '../ui/parts';
 import { trans } from '../ui/translation';
+import { queueName } from '../ui/wording';
 import { Policy, Result } from './api';
 import { changesBetween, Origin } from './changes';
-import { describeChange, resultLabels } from './wording';
+import { describeChange, partitionName, resultLabels } from './wording';
 
 export function Section(props: {
   title: string;
@@ -28,65 +29,51 @@ export function Hint({ children }: { children: ReactNode }): JSX.Element {
 }
 
 export function Problem(props: { children?: string }): JSX.Element | null {
-  return props.children ? <p data-level="error">{props.children}</p> : null;
+  return props.children ? <p data-tone="error">{props.children}</p> : null;
 }
 
 export function Banner(props: {
-  level: 'info' | 'warning' | 'error';
+  tone: 'info' | 'warning' | 'error';
   children: ReactNode;
 }): JSX.Element {
   return (
     <div
       className="jp-CapacityAdmin-banner"
-      data-level={props.level}
-      role={props.level === 'info' ? 'note' : 'alert'}
+      data-tone={props.tone}
+      role={props.tone === 'info' ? 'note' : 'alert'}
     >
       {props.children}
     </div>
   );
 }
 
-export function ActionButton(
-  props: React.ButtonHTMLAttributes<HTMLButtonElement> & { primary?: boolean }
-): JSX.Element {
-  const { primary, onClick, ...rest } = props;
-  const kind = primary ? 'jp-mod-accept' : 'jp-CapacityAdmin-secondary';
-  return (
-    <Button
-      type="button"
-      className={`jp-mod-styled ${kind}`}
-      onClick={singleClick(onClick)}
-      {...rest}
-    />
-  );
-}
-
-export function IconButton(props: {
-  icon: LabIcon;
-  label: string;
-  disabled?: boolean;
-  onClick: () => void;
-}): JSX.Element {
-  return (
-    <Button
-      minimal
-      type="button"
-      className="jp-CapacityAdmin-iconButton"
-      title={props.label}
-      aria-label={props.label}
-      disabled={props.disabled}
-      onClick={singleClick(props.onClick)}
-    >
-      <props.icon.react tag="span" />
-    </Button>
-  );
-}
+const RESULT_TONES = {
+  allowed: 'good',
+  warned: 'warning',
+  refused: 'error'
+} as const;
 
 export function ResultBadge({ result }: { result: Result }): JSX.Element {
   return (
-    <span className="jp-CapacityAdmin-result" data-result={result}>
+    <span className="jp-CapacityAdmin-result">
+      <Dot tone={RESULT_TONES[result]} />
       {resultLabels()[result]}
     </span>
+  );
+}
+
+/** A queue, with its partition below it. */
+export function PlaceName(props: {
+  queue: string;
+  partition: string | null;
+}): JSX.Element {
+  return (
+    <>
+      {queueName(props.queue) || '–'}
+      {props.partition !== null && (
+        <Hint>{partitionName(props.partition)}</Hint>
+      )}
+    </>
   );
 }
 
@@ -118,13 +105,18 @@ export function ChangeList(props: {
 
 const PAGE_ROWS = 10;
 
-/** Shows its first rows, and more on request. */
+/** Shows its first rows, and more on request. Without `rows`, as while they load, it shows nothing. */
 export function Table<T>(props: {
   headings: string[];
-  rows: T[];
+  rows?: T[];
+  /** Said in place of a table that has no rows. */
+  empty?: string;
   children: (row: T, index: number) => ReactNode;
-}): JSX.Element {
+}): ReactNode {
   const [shown, setShown] = useState(PAGE_ROWS);
+  if (!props.rows?.length) {
+    return props.rows && props.empty && <p>{props.empty}</p>;
+  }
   const more = props.rows.length - shown;
   return (
     <div className="jp-CapacityAdmin-table">
@@ -141,9 +133,9 @@ export function Table<T>(props: {
         <tbody>{props.rows.slice(0, shown).map(props.children)}</tbody>
       </table>
       {more > 0 && (
-        <ActionButton onClick={() => setShown(shown * 5)}>
+        <Button onClick={() => setShown(shown * 5)}>
           {trans.__('Show more (%1 left)', more)}
-        </ActionButton>
+        </Button>
       )}
     </div>
   );

@@ -1,11 +1,17 @@
 import React from 'react';
 
 import { trans } from '../ui/translation';
-import { queueName } from '../ui/wording';
+import { percentText } from '../ui/wording';
 import { IEffect, IPastWeek, IPreview, IPreviewRow, ruleOrigins } from './api';
 import { AdminModel } from './model';
-import { ChangeList, Hint, ResultBadge, Section, Table } from './parts';
-import { partitionName } from './wording';
+import {
+  ChangeList,
+  Hint,
+  PlaceName,
+  ResultBadge,
+  Section,
+  Table
+} from './parts';
 
 export function Preview({ model }: { model: AdminModel }): JSX.Element {
   const { base, draft, faults, preview } = model.state;
@@ -89,37 +95,30 @@ function Effects(props: {
             )}
       </p>
       {preview.status === 'stale' && (
-        <p data-level="warning">
+        <p data-tone="warning">
           {trans.__(
             'The cluster cannot be read, so “When the answer is unknown” decides, and the figures are old.'
           )}
         </p>
       )}
-      {rows.length > 0 && (
-        <Table
-          headings={comparing ? [...headings, trans.__('Draft')] : headings}
-          rows={rows}
-        >
-          {row => (
-            <tr
-              key={`${row.queue} ${row.partition}`}
-              data-changed={comparing && differs(row)}
-            >
-              <th scope="row">
-                {queueName(row.queue)}
-                <Hint>{partitionName(row.partition)}</Hint>
-              </th>
-              <td>
-                {row.used_percent === null
-                  ? '–'
-                  : `${Math.round(row.used_percent)}%`}
-              </td>
-              <Effect {...row.today} />
-              {comparing && <Effect {...row.draft} />}
-            </tr>
-          )}
-        </Table>
-      )}
+      <Table
+        headings={comparing ? [...headings, trans.__('Draft')] : headings}
+        rows={rows}
+      >
+        {row => (
+          <tr
+            key={`${row.queue} ${row.partition}`}
+            data-changed={comparing && differs(row)}
+          >
+            <th scope="row">
+              <PlaceName {...row} />
+            </th>
+            <td>{percentText(row.used_percent)}</td>
+            <Effect {...row.today} />
+            {comparing && <Effect {...row.draft} />}
+          </tr>
+        )}
+      </Table>
     </>
   );
 }

@@ -1,36 +1,22 @@
 import {
   closeIcon,
   deleteIcon,
-  HTMLSelect,
   moveDownIcon,
   moveUpIcon
 } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { Button, IconButton, Select } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { IDraft, Rule, QueuePolicy } from './api';
 import { Value } from './changes';
 import { Field, ICodec, KeyField } from './fields';
 import { newOrigin } from './origins';
-import { ActionButton, IconButton, Section } from './parts';
-import { describeKeys, partitionName } from './wording';
+import { Section } from './parts';
+import { describeKeys, isRuleKey, partitionName } from './wording';
 
 export const QUEUE_LIST = 'jp-CapacityAdmin-queues';
 export const PARTITION_LIST = 'jp-CapacityAdmin-partitions';
-
-const SETTINGS: (keyof QueuePolicy)[] = [
-  'mode',
-  'threshold_percent',
-  'wait_seconds',
-  'when_unknown',
-  'when_borrowed',
-  'at_session',
-  'idle_minutes',
-  'when_idle',
-  'hidden',
-  'note',
-  'contact_url'
-];
 
 /** An empty field leaves the key out, so that the rule matches everything. */
 const GLOB: ICodec = {
@@ -61,15 +47,15 @@ export function Rules(props: IRulesProps): JSX.Element {
       {origins.map((origin, index) => (
         <RuleCard key={origin} index={index} {...props} />
       ))}
-      {props.faults.rules && <p data-level="error">{props.faults.rules}</p>}
+      {props.faults.rules && <p data-tone="error">{props.faults.rules}</p>}
       {props.editable ? (
-        <ActionButton
+        <Button
           onClick={() =>
             props.onChange([...rules, {}], [...origins, newOrigin(origins)])
           }
         >
           {trans.__('Add a rule')}
-        </ActionButton>
+        </Button>
       ) : (
         !rules.length && <p>{trans.__('There are no rules.')}</p>
       )}
@@ -83,7 +69,8 @@ function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
   const { policy, origins } = props.draft;
   const rule = policy.rules[index];
   const title = trans.__('Rule %1', index + 1);
-  const unset = SETTINGS.filter(key => !(key in rule));
+  const settings = Object.keys(keys).filter(isRuleKey);
+  const unset = settings.filter(key => !(key in rule));
 
   const set = (key: keyof Rule, value: Value) => {
     const changed: Rule = { ...rule, [key]: value };
@@ -106,7 +93,7 @@ function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
       <header>
         <h3>{title}</h3>
         {props.unmatched.includes(index) && (
-          <span data-level="warning">
+          <span data-tone="warning">
             {trans.__('Matches no queue on the cluster now')}
           </span>
         )}
@@ -127,32 +114,34 @@ function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
           suggestions={PARTITION_LIST}
           codec={GLOB}
         />
-        {SETTINGS.filter(key => key in rule).map(key => (
-          <KeyField
-            {...bind(key)}
-            key={key}
-            name={key}
-            terse
-            action={
-              editable && (
-                <IconButton
-                  icon={closeIcon}
-                  label={trans.__('Stop overriding: %1', keys[key].label)}
-                  onClick={() => set(key, undefined)}
-                />
-              )
-            }
-          />
-        ))}
+        {settings
+          .filter(key => key in rule)
+          .map(key => (
+            <KeyField
+              {...bind(key)}
+              key={key}
+              name={key}
+              terse
+              action={
+                editable && (
+                  <IconButton
+                    icon={closeIcon}
+                    label={trans.__('Stop overriding: %1', keys[key].label)}
+                    onClick={() => set(key, undefined)}
+                  />
+                )
+              }
+            />
+          ))}
         {editable && unset.length > 0 && (
-          <HTMLSelect
+          <Select
             className="jp-CapacityAdmin-addSetting"
-            defaultStyle={false}
+
             aria-label={trans.__('Override a setting')}
             value=""
             options={[
-              { value: '', label: trans.__('Override a setting…') },
-              ...unset.map(key => ({ value: key, label: keys[key].label }))
+              ['', trans.__('Override a setting…')],
+              ...unset.map((key): [string, string] => [key, keys[key].label])
             ]}
             onChange={event => {
               const key = event.target.value as keyof QueuePolicy;

@@ -35,7 +35,7 @@ export class AdminWidget extends ReactWidget {
     );
     this._client = new AdminClient(_services.serverSettings);
     this._model = new AdminModel(this._client, () => this.isVisible);
-    this._model.changed.connect(this._markDirty, this);
+    this._model.stateChanged.connect(this._markDirty, this);
   }
 
   dispose(): void {

@@ -13,6 +13,11 @@ export interface IKeyInfo {
 
 export type Key = keyof QueuePolicy | 'default_queue' | 'require_pick';
 
+/** Whether a rule may override one of the keys below. */
+export function isRuleKey(key: string): key is keyof QueuePolicy {
+  return key !== 'default_queue' && key !== 'require_pick';
+}
+
 export function describeKeys(): Record<Key, IKeyInfo> {
   const allow = trans.__('Allow');
   const warn = trans.__('Warn');

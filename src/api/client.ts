@@ -1,6 +1,4 @@
-import { ServerConnection } from '@jupyterlab/services';
-
-import { IRequestOptions, readJson, request, requestJson } from './request';
+import { ApiClient, readJson } from './request';
 import {
   CapacityRequest,
   IApplications,
@@ -28,16 +26,14 @@ export interface IQueuesReply {
 }
 
 /** A method for each route that the picker and the kernel flows use. */
-export class CapacityClient {
-  constructor(private _settings: ServerConnection.ISettings) {}
-
+export class CapacityClient extends ApiClient {
   async queues(
     sizeAndWindow: Size,
     kernel: IKernelTarget,
     previous: IQueuesReply | null,
     signal?: AbortSignal
   ): Promise<IQueuesReply> {
-    const response = await request(this._settings, 'queues', {
+    const response = await this.request('queues', {
       query: queryOf(kernel, sizeAndWindow),
       headers: previous?.etag ? { 'If-None-Match': previous.etag } : {},
       signal
@@ -56,73 +52,64 @@ export class CapacityClient {
     kernel: IKernelTarget,
     signal?: AbortSignal
   ): Promise<IVerdict> {
-    return this._post('verdicts', pick, { query: queryOf(kernel), signal });
+    return this.post('verdicts', pick, { query: queryOf(kernel), signal });
   }
 
   usage({ queue, partition = '' }: Place, period: Period): Promise<IUsage> {
-    return requestJson(this._settings, 'usage', {
-      query: { queue, partition, period }
-    });
+    return this.get('usage', { query: { queue, partition, period } });
   }
 
   readSparkSubmit(command: string): Promise<ICommandReading> {
-    return this._post('spark-submit', { command });
+    return this.post('spark-submit', { command });
   }
 
   kernelPick(kernelId: string): Promise<IKernelPick> {
-    return requestJson(this._settings, `kernels/${kernelId}`);
+    return this.get(`kernels/${kernelId}`);
   }
 
-  async dismissWarning(kernelId: string): Promise<void> {
-    const route = `kernels/${kernelId}/warning`;
-    await request(this._settings, route, { method: 'DELETE' });
+  dismissWarning(kernelId: string): Promise<void> {
+    return this.delete(`kernels/${kernelId}/warning`);
   }
 
   activity(kernelId: string): Promise<IKernelActivity> {
-    return requestJson(this._settings, `kernels/${kernelId}/activity`);
+    return this.get(`kernels/${kernelId}/activity`);
   }
 
   applications(kernelId: string): Promise<IApplications> {
-    return requestJson(this._settings, `kernels/${kernelId}/applications`);
+    return this.get(`kernels/${kernelId}/applications`);
   }
 
-  async cancelJob(
-    kernelId: string,
-    application: string,
-    job: number
-  ): Promise<void> {
+  cancelJob(kernelId: string, application: string, job: number): Promise<void> {
     const route = `kernels/${kernelId}/applications/${application}/jobs/${job}`;
-    await request(this._settings, route, { method: 'DELETE' });
+    return this.delete(route);
   }
 
   holders({ queue, partition }: Place): Promise<IHolders> {
     const query = { queue, ...(partition !== undefined && { partition }) };
-    return requestJson(this._settings, 'holders', { query });
+    return this.get('holders', { query });
   }
 
-  async stopApplication(application: string): Promise<void> {
-    const route = `holders/${application}`;
-    await request(this._settings, route, { method: 'DELETE' });
+  stopApplication(application: string): Promise<void> {
+    return this.delete(`holders/${application}`);
   }
 
-  async releaseSparkSession(kernelId: string): Promise<void> {
-    const route = `kernels/${kernelId}/session`;
-    await request(this._settings, route, { method: 'DELETE' });
+  releaseSparkSession(kernelId: string): Promise<void> {
+    return this.delete(`kernels/${kernelId}/session`);
   }
 
   sparkSession(kernelId: string): Promise<ISessionStatus> {
-    return requestJson(this._settings, `kernels/${kernelId}/session`);
+    return this.get(`kernels/${kernelId}/session`);
   }
 
   changeSparkSession(
     kernelId: string,
     choice: ISessionChoice
   ): Promise<ISessionStatus> {
-    return this._post(`kernels/${kernelId}/session`, choice);
+    return this.post(`kernels/${kernelId}/session`, choice);
   }
 
   joinWait(pick: CapacityRequest, kernel: IKernelTarget): Promise<IWait> {
-    return this._post('waits', pick, { query: queryOf(kernel) });
+    return this.post('waits', pick, { query: queryOf(kernel) });
   }
 
   /** Ask the gate ahead of a start. Null means that it has nothing to check. */
@@ -130,7 +117,7 @@ export class CapacityClient {
     pick: CapacityRequest | null,
     { name, replaces }: IKernelTarget
   ): Promise<IWait | null> {
-    const response = await request(this._settings, 'starts', {
+    const response = await this.request('starts', {
       method: 'POST',
       body: { name, capacity: pick, replaces_kernel: replaces }
     });
@@ -138,26 +125,12 @@ export class CapacityClient {
   }
 
   pollWait(id: string): Promise<IWait> {
-    return requestJson(this._settings, `waits/${id}`);
+    return this.get(`waits/${id}`);
   }
 
   /** Never fails, since a wait that is no longer polled expires anyway. */
-  async leaveWait(id: string): Promise<void> {
-    await request(this._settings, `waits/${id}`, { method: 'DELETE' }).catch(
-      () => undefined
-    );
-  }
-
-  private _post<T>(
-    route: string,
-    body: unknown,
-    options: IRequestOptions = {}
-  ): Promise<T> {
-    return requestJson(this._settings, route, {
-      method: 'POST',
-      body,
-      ...options
-    });
+  leaveWait(id: string): Promise<void> {
+    return this.delete(`waits/${id}`).catch(() => undefined);
   }
 }
 

@@ -28,41 +28,51 @@ export interface IRequestOptions {
   signal?: AbortSignal;
 }
 
-/** Call a route under `capacity/v1` and decode its JSON reply. */
-export async function requestJson<T>(
-  settings: ServerConnection.ISettings,
-  route: string,
-  options: IRequestOptions = {}
-): Promise<T> {
-  return readJson<T>(await request(settings, route, options));
-}
+/** The base of each client: it calls routes under `capacity/v1`. */
+export class ApiClient {
+  constructor(private _settings: ServerConnection.ISettings) {}
 
-/**
- * Call a route under `capacity/v1`, for callers that need headers or a 304.
- * Any other status outside 2xx throws an `ApiError`.
- */
-export async function request(
-  settings: ServerConnection.ISettings,
-  route: string,
-  { query = {}, body, ...init }: IRequestOptions = {}
-): Promise<Response> {
-  const url =
-    URLExt.join(settings.baseUrl, 'capacity/v1', route) +
-    URLExt.objectToQueryString(query);
-  let response: Response;
-  try {
-    response = await ServerConnection.makeRequest(
-      url,
-      { ...init, body: JSON.stringify(body) },
-      settings
+  async get<T>(route: string, options?: IRequestOptions): Promise<T> {
+    return readJson(await this.request(route, options));
+  }
+
+  async post<T>(
+    route: string,
+    body: unknown,
+    options?: IRequestOptions
+  ): Promise<T> {
+    return readJson(
+      await this.request(route, { method: 'POST', body, ...options })
     );
-  } catch {
-    throw new ApiError(NO_REPLY, 0, 'network_error');
   }
-  if (!response.ok && response.status !== 304) {
-    throw await errorFrom(response);
+
+  async delete(route: string): Promise<void> {
+    await this.request(route, { method: 'DELETE' });
   }
-  return response;
+
+  /** For callers that need headers or a 304. Any other status outside 2xx throws an `ApiError`. */
+  async request(
+    route: string,
+    { query = {}, body, ...init }: IRequestOptions = {}
+  ): Promise<Response> {
+    const url =
+      URLExt.join(this._settings.baseUrl, 'capacity/v1', route) +
+      URLExt.objectToQueryString(query);
+    let response: Response;
+    try {
+      response = await ServerConnection.makeRequest(
+        url,
+        { ...init, body: JSON.stringify(body) },
+        this._settings
+      );
+    } catch {
+      throw new ApiError(NO_REPLY, 0, 'network_error');
+    }
+    if (!response.ok && response.status !== 304) {
+      throw await errorFrom(response);
+    }
+    return response;
+  }
 }
 
 /** Decode a reply, which a proxy may have replaced with a login page. */

@@ -1,4 +1,3 @@
-import { ServerConnection } from '@jupyterlab/services';
 import { UUID } from '@lumino/coreutils';
 import { Poll } from '@lumino/polling';
 
@@ -11,7 +10,7 @@ import {
   FunctionReport as IReport,
   SampleChoices as ISampleChoices
 } from '../api/generated';
-import { request, requestJson } from '../api/request';
+import { ApiClient } from '../api/request';
 
 export type { FunctionFinding as IFinding } from '../api/generated';
 export type { IOptions, IReport, ISampleChoices };
@@ -32,11 +31,9 @@ export interface IKernelCall {
 }
 
 /** A method for each route of the function check. */
-export class FunctionCheckClient {
-  constructor(private _settings: ServerConnection.ISettings) {}
-
+export class FunctionCheckClient extends ApiClient {
   options(signal: AbortSignal): Promise<IOptions> {
-    return requestJson(this._settings, 'function-check-options', { signal });
+    return this.get('function-check-options', { signal });
   }
 
   async functions(cell: ICellText, call: IKernelCall): Promise<string[]> {
@@ -69,7 +66,7 @@ export class FunctionCheckClient {
       auto: false,
       frequency: { interval: 1000, backoff: false },
       factory: async () => {
-        const reply = await requestJson<CheckProgress>(this._settings, own);
+        const reply = await this.get<CheckProgress>(own);
         if (!poll.isDisposed) {
           onWaiting(reply.state === 'waiting');
         }
@@ -78,17 +75,14 @@ export class FunctionCheckClient {
     void poll.schedule({ phase: 'started', interval: 1000 });
     const connection = new AbortController();
     const cancel = () =>
-      request(this._settings, own, { method: 'DELETE' }).catch(() =>
+      this.delete(own).catch(() =>
         // The request may not have arrived yet. Closing it cancels it too.
         connection.abort()
       );
     signal.addEventListener('abort', cancel);
     try {
-      return await requestJson<T>(this._settings, route, {
-        method: 'POST',
-        body: { ...fields, id, kernel_id: kernelId },
-        signal: connection.signal
-      });
+      const body = { ...fields, id, kernel_id: kernelId };
+      return await this.post<T>(route, body, { signal: connection.signal });
     } finally {
       poll.dispose();
       signal.removeEventListener('abort', cancel);

@@ -1,7 +1,6 @@
 import { CodeCell } from '@jupyterlab/cells';
 import { NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
-import { IDisposable } from '@lumino/disposable';
-import { Signal } from '@lumino/signaling';
+import { VDomModel } from '@jupyterlab/ui-components';
 
 import { ICellText } from './api';
 
@@ -14,16 +13,14 @@ const MOST_OTHER_CELLS = 20;
 const LONGEST_OTHER_CELL = 20_000;
 
 /** The cell that a check stands under, and what becomes of it and its kernel. */
-export class CheckedCell implements IDisposable {
-  readonly changed = new Signal<this, void>(this);
-  isDisposed = false;
-
+export class CheckedCell extends VDomModel {
   constructor(
     private _cell: CodeCell,
     private _notebook: NotebookPanel
   ) {
+    super();
     const session = _notebook.sessionContext;
-    const redraw = () => this.changed.emit();
+    const redraw = () => this.stateChanged.emit();
     _cell.model.contentChanged.connect(redraw, this);
     _cell.model.stateChanged.connect(redraw, this);
     session.kernelChanged.connect(() => this._note('restart'), this);
@@ -90,11 +87,6 @@ export class CheckedCell implements IDisposable {
     this._change = null;
   }
 
-  dispose(): void {
-    this.isDisposed = true;
-    Signal.clearData(this);
-  }
-
   private get _source(): string {
     return this._cell.model.sharedModel.getSource();
   }
@@ -106,7 +98,7 @@ export class CheckedCell implements IDisposable {
     ) {
       this._change = change;
     }
-    this.changed.emit();
+    this.stateChanged.emit();
   }
 
   private _checkedSource = '';

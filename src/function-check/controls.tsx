@@ -1,29 +1,47 @@
 import React from 'react';
 
+import { Button, Select } from '../ui/parts';
 import { trans } from '../ui/translation';
-import { Action, CodeInput } from './fields';
 import { CheckModel, OWN_ENVIRONMENT } from './model';
 
 export type Props = { model: CheckModel };
 
+export function CodeInput(props: {
+  value: string;
+  placeholder?: string;
+  onChange(value: string): void;
+  onEnter(): void;
+}): React.ReactElement {
+  return (
+    <input
+      value={props.value}
+      placeholder={props.placeholder}
+      spellCheck={false}
+      onChange={({ target }) => props.onChange(target.value)}
+      onKeyDown={({ key }) => key === 'Enter' && props.onEnter()}
+    />
+  );
+}
+
 export function Controls({ model }: Props): React.ReactElement {
   const { choices, options } = model;
   const check = () => void model.check();
+  const option = (value: string): [string, string] => [
+    value,
+    value === OWN_ENVIRONMENT ? trans.__("The kernel's own") : value
+  ];
   const select = (name: 'environment' | 'serializer', values?: string[]) => (
-    <select
+    <Select
       value={choices[name]}
       onChange={event => {
         model.choose({ [name]: event.target.value });
         check();
       }}
-    >
-      <option value="">{trans.__('Automatic')}</option>
-      {(values ?? [choices[name]].filter(Boolean)).map(value => (
-        <option key={value} value={value}>
-          {value === OWN_ENVIRONMENT ? trans.__("The kernel's own") : value}
-        </option>
-      ))}
-    </select>
+      options={[
+        ['', trans.__('Automatic')],
+        ...(values ?? [choices[name]].filter(Boolean)).map(option)
+      ]}
+    />
   );
   return (
     <div className="jp-CapacityCheck-controls">
@@ -52,9 +70,9 @@ export function Controls({ model }: Props): React.ReactElement {
           onEnter={check}
         />
       </label>
-      <Action isEnabled={!model.isWorking} onClick={check} data-takes-focus>
+      <Button aria-disabled={model.isWorking} onClick={check} data-takes-focus>
         {trans.__('Check again')}
-      </Action>
+      </Button>
     </div>
   );
 }
@@ -65,16 +83,15 @@ export function OtherFunctions({ model }: Props): React.ReactElement | null {
     <div className="jp-CapacityCheck-others">
       {trans.__('Also in this cell:')}
       {others.map(expression => (
-        <button
+        <Button
           key={expression}
-          className="jp-CapacityButton"
           onClick={() => {
             model.edit({ expression });
             void model.check();
           }}
         >
           {expression}
-        </button>
+        </Button>
       ))}
     </div>
   ) : null;

@@ -45,7 +45,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     const openUnder = (cell: CodeCell, notebook: NotebookPanel) => {
       const layout = cell.layout as PanelLayout;
       const earlier = layout.widgets.find(each => each instanceof CheckPanel);
-      const saved = new SavedChoices(window.localStorage, () =>
+      const saved = new SavedChoices(() =>
         URLExt.join(serverSettings.baseUrl, notebook.context.path)
       );
       const model = new CheckModel(

@@ -41,7 +41,7 @@ export class CheckModel extends VDomModel {
   ) {
     super();
     this.choices = _saved.read();
-    cell.changed.connect(() => this.stateChanged.emit());
+    cell.stateChanged.connect(() => this.stateChanged.emit());
   }
 
   get isWorking(): boolean {

@@ -1,65 +1,27 @@
-import { closeIcon, VDomRenderer } from '@jupyterlab/ui-components';
+import { closeIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { useModel } from '../ui/hooks';
+import { Button, IconButton } from '../ui/parts';
 import { trans } from '../ui/translation';
+import { LiveView } from '../ui/widgets';
+import { Tone } from '../ui/wording';
 import { CheckedCell } from './cell';
-import { Controls, OtherFunctions } from './controls';
+import { Controls, OtherFunctions, Props } from './controls';
 import { CheckModel, State } from './model';
 import { Findings, Sentence } from './report';
 import { Trial } from './trial';
 
 /** A child of the cell's widget and no part of its model, so it is never saved. */
-export class CheckPanel extends VDomRenderer<CheckModel> {
-  constructor(model: CheckModel) {
-    super(model);
+export class CheckPanel extends LiveView {
+  constructor(readonly model: CheckModel) {
+    super(<Card model={model} onClose={() => this._close()} />);
     this.addClass('jp-CapacityCheck');
     this.node.setAttribute('role', 'region');
     this.node.setAttribute('aria-label', trans.__('Function check'));
     // Otherwise a letter typed into a list would be a notebook command.
     this.node.dataset.lmSuppressShortcuts = 'true';
-  }
-
-  dispose(): void {
-    if (!this.isDisposed) {
-      this.model.dispose();
-      super.dispose();
-    }
-  }
-
-  protected render(): React.ReactElement {
-    const { model } = this;
-    const { state } = model;
-    const notice = state.kind === 'report' && noticeOf(model.cell);
-    return (
-      <Card tone={toneOf(state, model.cell)}>
-        <div className="jp-CapacityCheck-head">
-          <p role="status">
-            <Sentence text={headlineOf(state)} />
-          </p>
-          {model.isWorking && state.kind !== 'cancelling' && (
-            <button
-              className="jp-CapacityButton"
-              onClick={() => model.cancel()}
-            >
-              {trans.__('Cancel')}
-            </button>
-          )}
-          <button
-            className="jp-CapacityCheck-close"
-            title={trans.__('Close the check')}
-            aria-label={trans.__('Close the check')}
-            onClick={() => this._close()}
-          >
-            <closeIcon.react tag="span" />
-          </button>
-        </div>
-        {notice && <p className="jp-CapacityNotice">{notice}</p>}
-        {state.kind === 'report' && <Findings report={state.report} />}
-        <Controls model={model} />
-        <Trial model={model} />
-        <OtherFunctions model={model} />
-      </Card>
-    );
+    this.disposed.connect(() => model.dispose());
   }
 
   private _close(): void {
@@ -68,11 +30,14 @@ export class CheckPanel extends VDomRenderer<CheckModel> {
   }
 }
 
-/** Keeps the focus inside when the button that has it goes away. */
 function Card({
-  tone,
-  children
-}: React.PropsWithChildren<{ tone: string }>): React.ReactElement {
+  model,
+  onClose
+}: Props & { onClose(): void }): React.ReactElement {
+  useModel(model);
+  const { state } = model;
+  const notice = state.kind === 'report' && noticeOf(model.cell);
+  // Keep the focus inside when the button that has it goes away.
   const card = React.useRef<HTMLDivElement>(null);
   const hadFocus = card.current?.contains(document.activeElement);
   React.useLayoutEffect(() => {
@@ -83,13 +48,34 @@ function Card({
     }
   });
   return (
-    <div ref={card} className="jp-CapacityCheck-card" data-tone={tone}>
-      {children}
+    <div
+      ref={card}
+      className="jp-CapacityCheck-card"
+      data-tone={toneOf(state, model.cell)}
+    >
+      <div className="jp-CapacityCheck-head">
+        <p role="status">
+          <Sentence text={headlineOf(state)} />
+        </p>
+        {model.isWorking && state.kind !== 'cancelling' && (
+          <Button onClick={() => model.cancel()}>{trans.__('Cancel')}</Button>
+        )}
+        <IconButton
+          icon={closeIcon}
+          label={trans.__('Close the check')}
+          onClick={onClose}
+        />
+      </div>
+      {notice && <p className="jp-CapacityNotice">{notice}</p>}
+      {state.kind === 'report' && <Findings report={state.report} />}
+      <Controls model={model} />
+      <Trial model={model} />
+      <OtherFunctions model={model} />
     </div>
   );
 }
 
-function toneOf(state: State, cell: CheckedCell): string {
+function toneOf(state: State, cell: CheckedCell): Tone {
   if (state.kind !== 'report' || cell.change) {
     return 'neutral';
   }

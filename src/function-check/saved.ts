@@ -1,3 +1,5 @@
+import { readStored, store } from '../ui/storage';
+
 /** An empty choice leaves it to the check. */
 export interface IChoices {
   environment: string;
@@ -8,33 +10,20 @@ const VERSION = 1;
 
 /** A notebook's environment and serializer, kept in the browser and not in its file. */
 export class SavedChoices {
-  constructor(
-    private _storage: Pick<Storage, 'getItem' | 'setItem'>,
-    private _notebookUrl: () => string
-  ) {}
+  constructor(private _notebookUrl: () => string) {}
 
   read(): IChoices {
-    const choices = { environment: '', serializer: '' };
-    try {
-      const saved = JSON.parse(this._storage.getItem(this._key) ?? '{}');
-      for (const name of ['environment', 'serializer'] as const) {
-        if (saved.version === VERSION && typeof saved[name] === 'string') {
-          choices[name] = saved[name];
-        }
-      }
-    } catch (error) {
-      console.warn("The check's saved choices cannot be read.", error);
-    }
-    return choices;
+    const saved = Object(readStored('localStorage', this._key));
+    const text = (value: unknown) =>
+      saved.version === VERSION && typeof value === 'string' ? value : '';
+    return {
+      environment: text(saved.environment),
+      serializer: text(saved.serializer)
+    };
   }
 
   write(choices: IChoices): void {
-    const text = JSON.stringify({ version: VERSION, ...choices });
-    try {
-      this._storage.setItem(this._key, text);
-    } catch (error) {
-      console.warn("The check's choices cannot be saved.", error);
-    }
+    store('localStorage', this._key, { version: VERSION, ...choices });
   }
 
   private get _key(): string {

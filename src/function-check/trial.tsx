@@ -1,9 +1,9 @@
 import React from 'react';
 
+import { Button, Select } from '../ui/parts';
 import { trans } from '../ui/translation';
-import { Props } from './controls';
+import { CodeInput, Props } from './controls';
 import { Data, Way } from './data';
-import { Action, CodeInput } from './fields';
 
 // A frame's option has this before its name, which may be that of another option.
 const FRAME = 'frame ';
@@ -65,15 +65,15 @@ export function Trial({ model }: Props): React.ReactElement {
         {(data.kind === 'rows' || data.kind === 'frame') && (
           <WaySelect model={model} />
         )}
-        <Action
+        <Button
           title={trans.__(
             'Call the function in the target. Its side effects are real.'
           )}
-          isEnabled={!model.isWorking && !!model.expression.trim()}
+          aria-disabled={model.isWorking || !model.expression.trim()}
           onClick={run}
         >
           {trans.__('Run it there')}
-        </Action>
+        </Button>
         {(data.kind === 'rows' || (frame && frame.kind !== 'pandas')) && (
           <p className="jp-CapacityCheck-hint">
             {trans.__('Spark runs a job to give its first 1,000 rows.')}
@@ -93,7 +93,8 @@ export function Trial({ model }: Props): React.ReactElement {
 }
 
 function WaySelect({ model }: Props): React.ReactElement {
-  const ways: Record<Way, string> = {
+  const ways: Record<Way | '', string> = {
+    '': trans.__('As the engine would'),
     row: trans.__('With each row'),
     columns: trans.__("With each row's values"),
     partition: trans.__('With a partition'),
@@ -104,17 +105,11 @@ function WaySelect({ model }: Props): React.ReactElement {
   return (
     <label>
       <span>{trans.__('Called')}</span>
-      <select
+      <Select
         value={model.by ?? ''}
         onChange={e => model.edit({ by: (e.target.value as Way) || null })}
-      >
-        <option value="">{trans.__('As the engine would')}</option>
-        {Object.entries(ways).map(([way, text]) => (
-          <option key={way} value={way}>
-            {text}
-          </option>
-        ))}
-      </select>
+        options={Object.entries(ways)}
+      />
     </label>
   );
 }
@@ -137,14 +132,13 @@ function Columns({
         const place = chosen.indexOf(name) + 1;
         const others = chosen.filter(each => each !== name);
         return (
-          <button
+          <Button
             key={name}
-            className="jp-CapacityButton"
             aria-pressed={place > 0}
             onClick={() => onChange(place ? others : [...others, name])}
           >
             {place ? `${place}. ${name}` : name}
-          </button>
+          </Button>
         );
       })}
     </div>

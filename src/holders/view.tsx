@@ -3,7 +3,7 @@ import React from 'react';
 import { CapacityClient } from '../api/client';
 import { IHolder, IHolders, Place } from '../api/types';
 import { Action } from '../ui/action';
-import { useAnswer } from '../ui/hooks';
+import { useQuery } from '../ui/hooks';
 import { Toggle } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { durationText, memoryText, queueName } from '../ui/wording';
@@ -35,7 +35,7 @@ function Scopes(props: IProps): React.ReactElement {
   const [isWhole, setWhole] = React.useState(false);
   const [stops, setStops] = React.useState(0);
   const asked = isWhole ? { ...place, queue: WHOLE_PARTITION } : place;
-  const { value, error } = useAnswer(
+  const { value, error } = useQuery(
     () => client.holders(asked),
     asked.queue,
     Math.floor(Date.now() / REFRESH_MS) + stops

@@ -8,7 +8,7 @@ import { placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { withLabels } from '../ui/wording';
 import { chooseQueue, explainObstacle } from './dialogs';
-import { ICheckProps, IStartWaitProps, Interruption } from './waits/progress';
+import { Interruption, IProgress } from './waits/progress';
 import { IObstacle, NextStep } from './steps';
 import { Wait } from './waits/wait';
 
@@ -18,10 +18,8 @@ export interface IAttempt {
   subject: string;
   kernel: IKernelTarget;
   request: CapacityRequest | null;
-  /** Show that the start waits for room, until the result is disposed of. */
-  showWait(props: IStartWaitProps): IDisposable;
-  /** Likewise, that the cluster is slow to answer. */
-  showCheck(props: ICheckProps): IDisposable;
+  /** Show a slow check or a wait for room, until the result is disposed of. */
+  show(progress: IProgress): IDisposable;
 }
 
 type Answer = NextStep | IObstacle;
@@ -29,8 +27,18 @@ type Answer = NextStep | IObstacle;
 /** The cluster was read, and the name leads to no single queue in it. */
 const MISSING_QUEUE_CODES = ['unknown_queue', 'ambiguous_queue'];
 
-/** A quicker check needs no sign. */
+/** A quicker check is not shown. */
 const SLOW_CHECK_MS = 1000;
+
+/** Ask the gate, and if it refuses, ask the user what to do. */
+export async function admit(
+  capacity: ICapacity,
+  attempt: IAttempt,
+  earlierWaitId: string | null = null
+): Promise<NextStep> {
+  const answer = await askGate(capacity, attempt, earlierWaitId);
+  return resolveObstacles(capacity, attempt, answer);
+}
 
 /** The gate's answer, once it has waited for as long as the policy says. */
 export async function askGate(
@@ -70,14 +78,14 @@ export function obstacleOf({ message, verdict }: IObstacle): IObstacle {
 
 async function check(
   { client }: ICapacity,
-  { request, kernel, showCheck }: IAttempt
+  { request, kernel, show }: IAttempt
 ): Promise<IWait | Interruption | null> {
   const planning = client.planStart(request, kernel);
   const stopped = new PromiseDelegate<Interruption>();
   const stop = (how: Interruption) => stopped.resolve(how);
   let view: IDisposable | undefined;
   const timer = setTimeout(
-    () => (view = showCheck({ place: request, stop })),
+    () => (view = show({ client, place: request, stop })),
     SLOW_CHECK_MS
   );
   try {
@@ -97,19 +105,15 @@ async function check(
 
 async function followWait(
   { client }: ICapacity,
-  { request, kernel, showWait }: IAttempt,
+  { request, kernel, show }: IAttempt,
   first: IWait
 ): Promise<Answer> {
-  const wait = Wait.begun(client, { request, kernel }, first);
+  const wait = Wait.timed(client, { request, kernel }, first);
   let end: IWait | Interruption | null = first;
   if (first.state === 'waiting') {
     const stopped = new PromiseDelegate<Interruption>();
-    const view = showWait({
-      client,
-      wait,
-      limitSeconds: first.limit_seconds ?? 0,
-      stop: how => stopped.resolve(how)
-    });
+    const stop = (how: Interruption) => stopped.resolve(how);
+    const view = show({ client, place: wait.place, wait, stop });
     end = await Promise.race([wait.run(), stopped.promise]).finally(() =>
       view.dispose()
     );
@@ -126,7 +130,7 @@ async function followWait(
   return { message: verdict.message, verdict };
 }
 
-/** Talk the user past each obstacle, until there is none or they decide. */
+/** Show each refusal and retry with the user's choice, until a start is allowed or they decide. */
 export async function resolveObstacles(
   capacity: ICapacity,
   attempt: IAttempt,
@@ -154,8 +158,11 @@ export async function resolveObstacles(
   return answer;
 }
 
-/** Give back the room that is held for a start that will not be made here. */
-export function forgo({ client }: ICapacity, step: NextStep | null): void {
+/** For a start that this page will not make. */
+export function releaseRoom(
+  { client }: ICapacity,
+  step: NextStep | null
+): void {
   if (step?.action === 'start' && step.waitId) {
     void client.leaveWait(step.waitId);
   }

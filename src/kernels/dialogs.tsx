@@ -6,10 +6,10 @@ import { Holders } from '../holders/view';
 import { PickModel, placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
 import { dialogPicker, dialogView } from '../picker/views';
-import { Advice, SiteNote } from '../ui/parts';
+import { Advice, Button, SiteNote } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { alternativeFacts, placeName } from '../ui/wording';
-import { addToDialog, mendDialogKeys } from '../upstream';
+import { addToDialog, fixDialogKeys } from '../upstream';
 import { IObstacle, NextStep } from './steps';
 
 type Choice =
@@ -63,7 +63,7 @@ export async function explainObstacle(
     buttons: [...footer.keys()]
   });
   dialog.node.ariaLabel = message;
-  mendDialogKeys(dialog);
+  fixDialogKeys(dialog);
   const { button } = await dialog.launch();
   const pressed = [...footer].find(([{ label }]) => label === button.label);
   return alternative ?? pressed?.[1] ?? { action: 'cancel' };
@@ -105,9 +105,12 @@ function Alternatives({
     const { queue, partition } = alternative;
     const label = trans.__('Start on %1', placeName(alternative));
     return (
-      <button key={label} onClick={() => onTry({ queue, partition })}>
-        <b>{label}</b> <span>{alternativeFacts(alternative, verdict)}</span>
-      </button>
+      <Button key={label} onClick={() => onTry({ queue, partition })}>
+        <b>{label}</b>{' '}
+        <span className="jp-CapacityHint">
+          {alternativeFacts(alternative, verdict)}
+        </span>
+      </Button>
     );
   });
   return offers.length ? (

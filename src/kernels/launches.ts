@@ -8,13 +8,13 @@ import { METADATA_KEY, toSaved } from '../picker/saved';
 import { ICapacity } from '../picker/tokens';
 import { SessionPanel } from '../ui/cells';
 import { INewNotebook } from '../upstream';
-import { askGate, forgo, resolveObstacles } from './admission';
+import { admit, releaseRoom } from './admission';
 import { handOver } from './waits/handover';
-import { showCheckDialog, showStartWaitDialog } from './waits/progress';
+import { showProgressDialog } from './waits/progress';
 import { NextStep } from './steps';
 
 /** How long a launch waits to learn the site's default queue. */
-const DEFAULT_QUEUE_PATIENCE_MS = 2000;
+const DEFAULT_QUEUE_TIMEOUT_MS = 2000;
 
 /** Notebooks that this tab has just made, until their first kernel starts. */
 export class Launches {
@@ -33,11 +33,9 @@ export class Launches {
         subject: '',
         kernel: { name: kernelName },
         request,
-        showWait: showStartWaitDialog,
-        showCheck: showCheckDialog
+        show: showProgressDialog
       };
-      const answer = await askGate(this._capacity, attempt);
-      step = await resolveObstacles(this._capacity, attempt, answer);
+      step = await admit(this._capacity, attempt);
       if (!('request' in step)) {
         return null;
       }
@@ -61,7 +59,7 @@ export class Launches {
         }
         const forget = () => {
           this._steps.delete(path);
-          forgo(this._capacity, step);
+          releaseRoom(this._capacity, step);
         };
         if (!widget || widget.isDisposed) {
           forget();
@@ -78,7 +76,7 @@ export class Launches {
     if (!picker.pick.chosen && picker.listing.status === 'loading') {
       await Promise.race([
         picker.refresh(),
-        new Promise(resolve => setTimeout(resolve, DEFAULT_QUEUE_PATIENCE_MS))
+        new Promise(resolve => setTimeout(resolve, DEFAULT_QUEUE_TIMEOUT_MS))
       ]);
     }
     return picker.pick.request;

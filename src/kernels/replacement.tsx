@@ -10,10 +10,11 @@ import {
   runningCells,
   SessionPanel
 } from '../ui/cells';
-import { singleClick } from '../ui/parts';
+import { Button } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { HeaderView } from '../ui/widgets';
 import { placeName } from '../ui/wording';
+import { Banner } from './banners';
 import { Header } from './header';
 
 /** Lets a new kernel replace the running one, unless that would lose work unasked. */
@@ -74,8 +75,18 @@ export class Replacement {
   ): Promise<boolean> {
     const answer = new PromiseDelegate<boolean>();
     void this._declined?.promise.then(() => answer.resolve(false));
+    const buttons = (
+      <>
+        <Button onClick={() => answer.resolve(false)}>
+          {trans.__('Keep Kernel')}
+        </Button>
+        <Button data-tone="error" onClick={() => answer.resolve(true)}>
+          {trans.__('Replace Kernel')}
+        </Button>
+      </>
+    );
     const banner = new HeaderView(
-      <div className="jp-CapacityBanner" data-tone="warning">
+      <Banner tone="warning" buttons={buttons}>
         <p role="alert">
           <b>
             {request
@@ -88,22 +99,7 @@ export class Replacement {
           {work || trans.__('It has run code since you asked for the change.')}{' '}
           {trans.__('All variables will be lost.')}
         </p>
-        <div className="jp-CapacityBanner-buttons">
-          <button
-            className="jp-CapacityButton"
-            onClick={() => answer.resolve(false)}
-          >
-            {trans.__('Keep Kernel')}
-          </button>
-          <button
-            className="jp-CapacityButton"
-            data-tone="refused"
-            onClick={singleClick(() => answer.resolve(true))}
-          >
-            {trans.__('Replace Kernel')}
-          </button>
-        </div>
-      </div>
+      </Banner>
     );
     if (hasWaited) {
       this._header.clear();

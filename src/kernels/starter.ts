@@ -1,7 +1,6 @@
 import { ISessionContext } from '@jupyterlab/apputils';
 import { NotebookPanel } from '@jupyterlab/notebook';
 import { Kernel } from '@jupyterlab/services';
-import { Widget } from '@lumino/widgets';
 
 import { CapacityRequest, IKernelTarget } from '../api/types';
 import { PickModel } from '../picker/pick';
@@ -18,20 +17,21 @@ import {
   StartKernel
 } from '../upstream';
 import {
+  admit,
   askGate,
-  forgo,
+  releaseRoom,
   IAttempt,
   obstacleOf,
   resolveObstacles
 } from './admission';
 import { confirmNewKernel } from './dialogs';
-import { handOver, IHandedWait, takeOver } from './waits/handover';
+import { Handover, IHandedWait } from './waits/handover';
 import { Header } from './header';
 import { HeldCells } from './waits/held-cells';
 import { Launches } from './launches';
 import { startWhenFree } from './waits/line';
 import { PickMemory, unreadableMessage } from './memory';
-import { checkBanner, Interruption, startWaitBanner } from './waits/progress';
+import { Interruption, progressBanner } from './waits/progress';
 import { Replacement } from './replacement';
 import { RunningKernel } from './running';
 import { isSameJob } from './same';
@@ -60,7 +60,7 @@ export class KernelStarter implements IStartInterceptor {
       this._session,
       dialogs,
       _findPanel,
-      () => !!(this._starting || this._wait)
+      () => !!(this._starting || this._lineWait)
     );
     this._replacement = new Replacement(
       _capacity,
@@ -68,19 +68,22 @@ export class KernelStarter implements IStartInterceptor {
       this._header,
       _findPanel
     );
-    this._inherit(takeOver(this._session.path));
-    window.addEventListener('pagehide', this._handOver);
+    this._handover = new Handover(this._session, () => {
+      const wait = this._timedWait ?? this._lineWait;
+      const { hasRun } = this._replacement;
+      return wait && { ...wait.handed, cells: this.heldCells.handed, hasRun };
+    });
+    this._replacement.hasRun = this._handover.restored?.hasRun ?? false;
     const { sessionManager } = this._session;
     sessionManager.runningChanged.connect(this._joinOtherPage, this);
     this._session.disposed.connect(() => {
-      window.removeEventListener('pagehide', this._handOver);
       sessionManager.runningChanged.disconnect(this._joinOtherPage, this);
-      this._stopAsking('cancel');
+      this._cancelPending('cancel');
       this._clearBanner();
     });
     this._session.kernelChanged.connect((_, { oldValue, newValue }) => {
       // Shutting a kernel down to make room must not end a wait.
-      if (oldValue && !newValue && !this._wait) {
+      if (oldValue && !newValue && !this._lineWait) {
         this._clearBanner();
       }
     });
@@ -88,7 +91,7 @@ export class KernelStarter implements IStartInterceptor {
 
   /** A picker whose pick applies to the next start, until `closed` is called. */
   extendDialog(): IDialogExtension {
-    const pick = (this._dialogPick = new PickModel(this._presentPick()));
+    const pick = (this._dialogPick = new PickModel(this._currentPick()));
     const { kernelPreference } = this._session;
     const present = this._target(this._kernel?.name ?? kernelPreference.name);
     const picker = dialogPicker(this._capacity, pick, present);
@@ -112,21 +115,21 @@ export class KernelStarter implements IStartInterceptor {
     if (kernel.id) {
       return this._connect(kernel, capacity, start);
     }
-    if (capacity === undefined && (this._starting || this._wait)) {
+    if (capacity === undefined && (this._starting || this._lineWait)) {
       return this._starting ?? this._kernel;
     }
-    const inherited = capacity === undefined ? this._inherited : null;
-    this._inherited = null;
-    kernel.name = inherited?.kernel.name ?? kernel.name;
-    this._stopAsking('replaced');
-    if (!inherited && !capacity?.wait_id) {
+    const restored = capacity === undefined ? this._handover.restored : null;
+    this._handover.restored = null;
+    kernel.name = restored?.kernel.name ?? kernel.name;
+    this._cancelPending('replaced');
+    if (!restored && !capacity?.wait_id) {
       this._replacement.requested();
     }
-    const deciding = inherited
-      ? this._resume(inherited)
+    const deciding = restored
+      ? this._resume(restored)
       : this._decide(kernel.name, capacity);
     const starting: Started = deciding
-      .then(step => this._carryOut(step, kernel, start))
+      .then(step => this._perform(step, kernel, start))
       .finally(() => {
         if (this._starting === starting) {
           this._starting = null;
@@ -134,56 +137,33 @@ export class KernelStarter implements IStartInterceptor {
         }
       });
     this._starting = starting;
-    if (inherited && !this._kernel) {
-      this.heldCells.restore(inherited.cells ?? []);
+    if (restored && !this._kernel) {
+      this.heldCells.restore(restored.cells ?? []);
     }
     return starting;
   }
 
-  /** Shutting a kernel down to make room for its replacement ends no wait. */
+  /** Cancels a pending start, unless there is a kernel: its shutdown may be to make room. */
   shutDown(): void {
     if (!this._kernel) {
-      this._stopAsking('replaced');
+      this._cancelPending('replaced');
       this._clearBanner();
     }
   }
 
   private _joinOtherPage(): void {
-    if (this._wait && !this._starting && joinRunningSession(this._session)) {
+    if (
+      this._lineWait &&
+      !this._starting &&
+      joinRunningSession(this._session)
+    ) {
       this._clearBanner();
     }
   }
 
-  private _stopAsking(how: Interruption): void {
-    this._stopStartWait?.(how);
+  private _cancelPending(how: Interruption): void {
+    this._interrupt?.(how);
     this._replacement.decline();
-  }
-
-  private _handOver = (): void => {
-    const wait = [this._timedWait, this._wait].find(each => each);
-    if (wait) {
-      const cells = this.heldCells.handed;
-      const { hasRun } = this._replacement;
-      const handed = { ...wait.handed, cells, hasRun };
-      handOver(this._session.path, handed, 'sessionStorage');
-    }
-  };
-
-  /** The session's first start goes on with it. One that finds its kernel running makes none. */
-  private _inherit(wait: IHandedWait | null): void {
-    const session = this._session;
-    this._inherited = wait;
-    this._replacement.hasRun = wait?.hasRun ?? false;
-    if (wait?.kernel.name) {
-      const { name } = wait.kernel;
-      session.kernelPreference = { ...session.kernelPreference, name };
-    }
-    void session.ready.then(() => {
-      if (this._inherited && wait?.kernel.replaces === this._kernel?.id) {
-        return session.changeKernel({ name: wait?.kernel.name });
-      }
-      return (this._inherited = null);
-    });
   }
 
   private async _resume(wait: IHandedWait): Promise<NextStep> {
@@ -191,9 +171,7 @@ export class KernelStarter implements IStartInterceptor {
     if (inLine && request) {
       return { action: 'wait', request, earlier: { id, startedAt } };
     }
-    const attempt = this._attempt(kernel.name, request);
-    const answer = await askGate(this._capacity, attempt, id);
-    return resolveObstacles(this._capacity, attempt, answer);
+    return admit(this._capacity, this._attempt(kernel.name, request), id);
   }
 
   private get _notebook(): NotebookPanel | null {
@@ -209,14 +187,14 @@ export class KernelStarter implements IStartInterceptor {
     return { name, replaces: this._kernel?.id };
   }
 
-  /** Only once: cells that are run while that start waits must not restart it. */
+  /** Used once, so that a cell that is run during the wait does not begin the start again. */
   private _takeDialogPick(): CapacityRequest | null | undefined {
     const request = this._dialogPick?.request;
     this._dialogPick = null;
     return request;
   }
 
-  private _presentPick(): CapacityRequest | null | undefined {
+  private _currentPick(): CapacityRequest | null | undefined {
     if (this._running.pick) {
       return this._running.pick.request;
     }
@@ -228,7 +206,7 @@ export class KernelStarter implements IStartInterceptor {
     return pick.chosen ? pick.request : undefined;
   }
 
-  /** The dialog preselects the running kernel, whose queue cannot change. */
+  /** The dialog preselects the running kernel. If the pick has changed, that needs a new one. */
   private async _connect(
     kernel: KernelOptions,
     request: CapacityRequest | null | undefined,
@@ -248,7 +226,7 @@ export class KernelStarter implements IStartInterceptor {
         pick.request
       ))
     ) {
-      this._stopAsking('replaced');
+      this._cancelPending('replaced');
       this._clearBanner();
       return start(kernel);
     }
@@ -295,40 +273,38 @@ export class KernelStarter implements IStartInterceptor {
     kernelName: string | undefined,
     request: CapacityRequest | null
   ): IAttempt {
-    const show = (banner: Widget, stop: (how: Interruption) => void) => {
-      this._stopStartWait = stop;
-      this._header.add(banner);
-      if (this._session.isDisposed) {
-        stop('cancel');
-      }
-      return banner;
-    };
     return {
       subject: this._session.name,
       kernel: this._target(kernelName),
       request,
-      showCheck: props => show(checkBanner(props), props.stop),
-      showWait: props => {
-        const banner = startWaitBanner(props, this._session);
-        this._timedWait = props.wait;
-        banner.disposed.connect(() => (this._timedWait = null));
-        return show(banner, props.stop);
+      show: progress => {
+        const banner = progressBanner(progress, this._session);
+        this._interrupt = progress.stop;
+        if (progress.wait) {
+          this._timedWait = progress.wait;
+          banner.disposed.connect(() => (this._timedWait = null));
+        }
+        this._header.add(banner);
+        if (this._session.isDisposed) {
+          progress.stop('cancel');
+        }
+        return banner;
       }
     };
   }
 
-  private async _carryOut(
+  private async _perform(
     step: NextStep,
     kernel: KernelOptions,
     start: StartKernel
   ): Started {
     if (this._session.isDisposed) {
-      forgo(this._capacity, step);
+      releaseRoom(this._capacity, step);
       return null;
     }
     if (step.action === 'cancel' || step.action === 'replaced') {
       const panel = this._findPanel();
-      if (panel && step.action === 'cancel' && !this._wait) {
+      if (panel && step.action === 'cancel' && !this._lineWait) {
         await this._launches.abandoned(panel);
       }
       return this._kernel;
@@ -336,7 +312,7 @@ export class KernelStarter implements IStartInterceptor {
     if (step.action === 'wait') {
       const { request, earlier } = step;
       this._accept(request);
-      const waiting = this._standInLine({
+      const waiting = this._waitInLine({
         request,
         kernel: this._target(kernel.name),
         ...earlier
@@ -346,13 +322,13 @@ export class KernelStarter implements IStartInterceptor {
       }
       // Returning would make the session ready, and Notebook 7 would drop this console.
       await waiting;
-      return (
-        this._kernel ?? this._carryOut({ action: 'cancel' }, kernel, start)
-      );
+      return this._kernel ?? this._perform({ action: 'cancel' }, kernel, start);
     }
     const { request, waitId } = step;
-    if (!(await this._replacement.isAllowed(request, this._wait !== null))) {
-      forgo(this._capacity, step);
+    if (
+      !(await this._replacement.isAllowed(request, this._lineWait !== null))
+    ) {
+      releaseRoom(this._capacity, step);
       return this._kernel;
     }
     try {
@@ -362,7 +338,7 @@ export class KernelStarter implements IStartInterceptor {
       );
       this._accept(request);
       if (outcome === 'joined') {
-        forgo(this._capacity, step);
+        releaseRoom(this._capacity, step);
         this._header.warn(
           trans.__(
             'Another page has started a kernel for this notebook, so this one uses it too.'
@@ -374,13 +350,13 @@ export class KernelStarter implements IStartInterceptor {
       return this._kernel;
     } catch (error) {
       if (!(error instanceof Refusal)) {
-        forgo(this._capacity, step);
+        releaseRoom(this._capacity, step);
         throw error;
       }
       const attempt = this._attempt(kernel.name, request);
       const obstacle = obstacleOf(error);
       const next = await resolveObstacles(this._capacity, attempt, obstacle);
-      return this._carryOut(next, kernel, start);
+      return this._perform(next, kernel, start);
     }
   }
 
@@ -391,16 +367,16 @@ export class KernelStarter implements IStartInterceptor {
     }
   }
 
-  private async _standInLine(start: WaitingStart): Promise<void> {
-    const wait = (this._wait = Wait.inLine(this._capacity.client, start));
-    const end = () => this._wait === wait && this._clearBanner();
+  private async _waitInLine(start: WaitingStart): Promise<void> {
+    const wait = (this._lineWait = Wait.inLine(this._capacity.client, start));
+    const end = () => this._lineWait === wait && this._clearBanner();
     await startWhenFree(this._capacity, wait, this._running, this._header, end);
     end();
   }
 
   private _clearBanner(): void {
-    this._wait?.dispose();
-    this._wait = null;
+    this._lineWait?.dispose();
+    this._lineWait = null;
     this._header.clear();
     this.heldCells.settle();
   }
@@ -411,10 +387,10 @@ export class KernelStarter implements IStartInterceptor {
   private _dialogPick: PickModel | null = null;
   private _starting: Started | null = null;
   private _replacement: Replacement;
-  /** Does nothing once that wait is over. */
-  private _stopStartWait?: (how: Interruption) => void;
+  /** Stops the latest check or timed wait, if it is still under way. */
+  private _interrupt?: (how: Interruption) => void;
   private _timedWait: Wait | null = null;
-  /** The place in a line. */
-  private _wait: Wait | null = null;
-  private _inherited: IHandedWait | null = null;
+  /** The wait of "Start When Free". */
+  private _lineWait: Wait | null = null;
+  private _handover: Handover;
 }

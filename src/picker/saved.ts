@@ -1,5 +1,6 @@
 import { CapacityRequest } from '../api/types';
-import { PickModel } from './pick';
+import { readStored, store } from '../ui/storage';
+import { PickModel, sameFields } from './pick';
 
 /** Where a notebook's metadata holds its pick. */
 export const METADATA_KEY = 'jupyter_capacity';
@@ -40,27 +41,18 @@ export function fromSaved(saved: unknown): SavedPick {
  */
 export function rememberedPick(baseUrl: string): PickModel {
   const key = `jupyter-capacity:last-pick:${baseUrl}`;
-  let saved: SavedPick = { kind: 'absent' };
-  try {
-    saved = fromSaved(JSON.parse(localStorage.getItem(key) ?? ''));
-  } catch {
-    // Nothing readable is stored, or the browser forbids storage.
-  }
+  const saved = fromSaved(readStored('localStorage', key));
   const pick = new PickModel(
     saved.kind === 'readable' ? saved.request : undefined
   );
-  let stored = JSON.stringify(
-    saved.kind === 'readable' && toSaved(pick.request)
-  );
+  let stored = saved.kind === 'readable' ? pick.request : undefined;
   pick.stateChanged.connect(() => {
-    const text = JSON.stringify(toSaved(pick.request));
-    if (pick.chosen && text !== stored) {
-      stored = text;
-      try {
-        localStorage.setItem(key, text);
-      } catch (error) {
-        console.warn('The pick could not be remembered.', error);
-      }
+    if (
+      pick.chosen &&
+      (stored === undefined || !sameFields(pick.request, stored))
+    ) {
+      stored = pick.request;
+      store('localStorage', key, toSaved(stored));
     }
   });
   return pick;

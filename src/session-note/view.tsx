@@ -5,7 +5,7 @@ import { Holders } from '../holders/view';
 import { placeOf } from '../picker/pick';
 import { Confirmation } from '../ui/action';
 import { useModel } from '../ui/hooks';
-import { Advice, SiteNote } from '../ui/parts';
+import { Advice, Button, SiteNote } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { alternativeFacts, placeName, Tone } from '../ui/wording';
 import { Choice, NoteModel } from './model';
@@ -63,11 +63,7 @@ export function Note(props: IProps): React.ReactElement {
           {error}
         </p>
       )}
-      {onDismiss && (
-        <button className="jp-CapacityButton" onClick={onDismiss}>
-          {trans.__('Dismiss')}
-        </button>
-      )}
+      {onDismiss && <Button onClick={onDismiss}>{trans.__('Dismiss')}</Button>}
     </div>
   );
 }
@@ -77,12 +73,12 @@ function toneOf(status: ISessionStatus | null): Tone {
     case 'running':
       return 'good';
     case 'refused':
-      return 'refused';
+      return 'error';
     case 'held':
     case 'submitted':
-      return status.verdict?.outcome === 'fits' ? 'unknown' : 'warning';
+      return status.verdict?.outcome === 'fits' ? 'neutral' : 'warning';
     default:
-      return 'unknown';
+      return 'neutral';
   }
 }
 
@@ -125,15 +121,14 @@ function Offers({
     <>
       <div className="jp-CapacityNote-offers">
         {offers.map(([label, choice, facts]) => (
-          <button
+          <Button
             key={label}
-            className="jp-CapacityButton"
             disabled={model.isChoosing}
             onClick={() => model.choose(status, label, choice)}
           >
             <b>{label}</b>{' '}
             {facts && <span className="jp-CapacityHint">{facts}</span>}
-          </button>
+          </Button>
         ))}
       </div>
       {model.question ? (

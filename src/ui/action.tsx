@@ -1,7 +1,7 @@
 import React from 'react';
 
 import { messageOf } from '../api/request';
-import { singleClick } from './parts';
+import { Button } from './parts';
 import { trans } from './translation';
 
 interface IActionProps {
@@ -28,8 +28,7 @@ export function Action(props: IActionProps): React.ReactElement {
   };
   return (
     <>
-      <button
-        className="jp-CapacityButton"
+      <Button
         aria-disabled={step === 'busy'}
         aria-expanded={warning ? step === 'asking' : undefined}
         onClick={() =>
@@ -37,7 +36,7 @@ export function Action(props: IActionProps): React.ReactElement {
         }
       >
         {step === 'busy' ? props.busyLabel : warning ? `${label}…` : label}
-      </button>
+      </Button>
       {step === 'asking' && (
         <Confirmation
           warning={warning!}
@@ -70,20 +69,12 @@ export function Confirmation(props: IConfirmationProps): React.ReactElement {
       aria-labelledby={warningId}
     >
       <p id={warningId}>{props.warning}</p>
-      <button
-        className="jp-CapacityButton"
-        autoFocus
-        onClick={() => props.onAnswer(false)}
-      >
+      <Button autoFocus onClick={() => props.onAnswer(false)}>
         {trans.__('Keep')}
-      </button>
-      <button
-        className="jp-CapacityButton"
-        data-tone="refused"
-        onClick={singleClick(() => props.onAnswer(true))}
-      >
+      </Button>
+      <Button data-tone="error" onClick={() => props.onAnswer(true)}>
         {props.label}
-      </button>
+      </Button>
     </div>
   );
 }

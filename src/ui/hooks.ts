@@ -27,30 +27,30 @@ export function useResize(
   return ref;
 }
 
-export interface IAnswer<T> {
+export interface IQueryResult<T> {
   value?: T;
   error?: string;
 }
 
 /**
- * What `ask` last gave for this `question`. A new `round` asks again, and the
- * earlier answer stays meanwhile.
+ * The latest result of `load` for this `key`. A new `round` loads again, and
+ * the earlier result stays meanwhile.
  */
-export function useAnswer<T>(
-  ask: () => Promise<T>,
-  question: string,
+export function useQuery<T>(
+  load: () => Promise<T>,
+  key: string,
   round = 0
-): IAnswer<T> {
-  const [answer, setAnswer] = React.useState<[string, IAnswer<T>]>();
-  const latest = React.useRef(question);
-  latest.current = question;
+): IQueryResult<T> {
+  const [result, setResult] = React.useState<[string, IQueryResult<T>]>();
+  const latestKey = React.useRef(key);
+  latestKey.current = key;
   React.useEffect(() => {
-    const keep = (given: IAnswer<T>) =>
-      latest.current === question && setAnswer([question, given]);
-    ask().then(
+    const keep = (loaded: IQueryResult<T>) =>
+      latestKey.current === key && setResult([key, loaded]);
+    load().then(
       value => keep({ value }),
       error => keep({ error: messageOf(error) })
     );
-  }, [question, round]);
-  return answer?.[0] === question ? answer[1] : {};
+  }, [key, round]);
+  return result?.[0] === key ? result[1] : {};
 }

@@ -1,4 +1,8 @@
-import { caretDownIcon, caretRightIcon } from '@jupyterlab/ui-components';
+import {
+  caretDownIcon,
+  caretRightIcon,
+  LabIcon
+} from '@jupyterlab/ui-components';
 import React from 'react';
 
 import { IAdvice, IRow, ISiteNote } from '../api/types';
@@ -111,9 +115,53 @@ export function Toggle({
   );
 }
 
-/** A click may put another button under the pointer, so a double click counts once. */
-export function singleClick(
-  onClick?: React.MouseEventHandler<HTMLButtonElement>
-): React.MouseEventHandler<HTMLButtonElement> {
-  return event => event.detail <= 1 && onClick?.(event);
+/**
+ * A click may put another button under the pointer, so a double click counts once.
+ * Unlike `disabled`, `aria-disabled` lets it keep the focus.
+ */
+export function Button({
+  onClick,
+  ...props
+}: React.ComponentProps<'button'>): React.ReactElement {
+  return (
+    <button
+      className="jp-CapacityButton"
+      onClick={event =>
+        event.detail <= 1 && !props['aria-disabled'] && onClick?.(event)
+      }
+      {...props}
+    />
+  );
+}
+
+export function IconButton({
+  icon,
+  label,
+  ...props
+}: React.ComponentProps<'button'> & {
+  icon: LabIcon;
+  label: string;
+}): React.ReactElement {
+  return (
+    <Button data-icon title={label} aria-label={label} {...props}>
+      <icon.react tag="span" />
+    </Button>
+  );
+}
+
+export function Select({
+  options,
+  ...props
+}: React.ComponentProps<'select'> & {
+  options: [value: string, label: string][];
+}): React.ReactElement {
+  return (
+    <select {...props}>
+      {options.map(([value, label]) => (
+        <option key={value} value={value}>
+          {label}
+        </option>
+      ))}
+    </select>
+  );
 }

@@ -10,14 +10,14 @@ import {
 } from '../api/types';
 import { trans } from './translation';
 
-export type Tone = 'good' | 'warning' | 'refused' | 'unknown';
+export type Tone = 'good' | 'warning' | 'error' | 'info' | 'neutral';
 
 export function toneOf({ allowed, warning, outcome }: IJudgement): Tone {
   if (!allowed) {
-    return 'refused';
+    return 'error';
   }
   if (outcome === 'unknown') {
-    return 'unknown';
+    return 'neutral';
   }
   return warning || outcome !== 'fits' ? 'warning' : 'good';
 }

@@ -62,7 +62,7 @@ export function addToDialog(dialog: Dialog<unknown>, widget: Widget): void {
   const content = (dialog.layout as PanelLayout).widgets[0] as Panel;
   content.insertWidget(content.widgets.length - 1, widget);
   dialog.addClass('jp-CapacityDialog');
-  mendDialogKeys(dialog);
+  fixDialogKeys(dialog);
 }
 
 /**
@@ -70,7 +70,7 @@ export function addToDialog(dialog: Dialog<unknown>, widget: Widget): void {
  * ours by. And it takes Enter in a field for its default button, which is
  * Cancel where accepting loses something; before 4.6, on a button too.
  */
-export function mendDialogKeys(dialog: Dialog<unknown>): void {
+export function fixDialogKeys(dialog: Dialog<unknown>): void {
   const handleEvent = dialog.handleEvent.bind(dialog);
   const find = (selector: string) =>
     dialog.node.querySelector<HTMLElement>(selector);

@@ -3,7 +3,7 @@ import React from 'react';
 
 import { CapacityClient } from '../api/client';
 import { IUsage, Period, Place } from '../api/types';
-import { IAnswer, useAnswer } from '../ui/hooks';
+import { IQueryResult, useQuery } from '../ui/hooks';
 
 const MINUTE_MS = 60_000;
 
@@ -12,8 +12,8 @@ export function useUsage(
   client: CapacityClient,
   place: Place,
   period: Period
-): IAnswer<IUsage> {
-  return useAnswer(
+): IQueryResult<IUsage> {
+  return useQuery(
     () => client.usage(place, period),
     JSON.stringify([place, period]),
     Math.floor(Date.now() / MINUTE_MS)
@@ -34,7 +34,7 @@ export function UsageChart({
   isSmall?: boolean;
 }): React.ReactElement {
   const ref = React.useRef<HTMLDivElement>(null);
-  const { value: library } = useAnswer(() => import('./plot'), '');
+  const { value: library } = useQuery(() => import('./plot'), '');
   React.useLayoutEffect(() => {
     const chart: IDisposable | undefined = library?.plot(
       ref.current!,

@@ -1,24 +1,22 @@
 import { ServerConnection } from '@jupyterlab/services';
 
-import { request, requestJson } from '../request';
+import { ApiClient } from '../request';
 
 function serverThat(answer: (request: Request) => Promise<Response>) {
-  return ServerConnection.makeSettings({
+  const settings = ServerConnection.makeSettings({
     baseUrl: 'http://127.0.0.1/user/analyst/',
     fetch: request => answer(request as Request)
   });
+  return new ApiClient(settings);
 }
 
 it('sends JSON under the base URL', async () => {
-  const settings = serverThat(
+  const client = serverThat(
     async sent =>
       new Response(JSON.stringify({ url: sent.url, body: await sent.json() }))
   );
-  const reply = await requestJson(settings, 'verdicts', {
-    method: 'POST',
-    query: { size: '8 GiB' },
-    body: { queue: 'etl' }
-  });
+  const query = { size: '8 GiB' };
+  const reply = await client.post('verdicts', { queue: 'etl' }, { query });
   expect(reply).toEqual({
     url: expect.stringContaining(
       '/user/analyst/capacity/v1/verdicts?size=8%20GiB'
@@ -29,10 +27,10 @@ it('sends JSON under the base URL', async () => {
 
 it("throws the server's message, code and details", async () => {
   const body = { message: 'Not a size.', code: 'invalid', field: 'memory' };
-  const settings = serverThat(
+  const client = serverThat(
     async () => new Response(JSON.stringify(body), { status: 400 })
   );
-  await expect(request(settings, 'queues')).rejects.toMatchObject({
+  await expect(client.get('queues')).rejects.toMatchObject({
     message: 'Not a size.',
     status: 400,
     code: 'invalid',
@@ -44,13 +42,13 @@ it.each([
   [502, 'http_error'],
   [200, 'invalid_reply']
 ])('reports an HTML page with status %i as %s', async (status, code) => {
-  const settings = serverThat(async () => new Response('<html>', { status }));
-  await expect(requestJson(settings, 'queues')).rejects.toMatchObject({ code });
+  const client = serverThat(async () => new Response('<html>', { status }));
+  await expect(client.get('queues')).rejects.toMatchObject({ code });
 });
 
 it('reports a server that is down', async () => {
-  const settings = serverThat(() => Promise.reject(new TypeError('refused')));
-  await expect(request(settings, 'queues')).rejects.toMatchObject({
+  const client = serverThat(() => Promise.reject(new TypeError('refused')));
+  await expect(client.get('queues')).rejects.toMatchObject({
     status: 0,
     code: 'network_error'
   });

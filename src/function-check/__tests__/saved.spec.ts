@@ -6,12 +6,8 @@ const AUTOMATIC = { environment: '', serializer: '' };
 
 function holding(text: string): SavedChoices {
   const key = 'jupyter-capacity:function-check:/user/a/job.ipynb';
-  const items = new Map([[key, text]]);
-  const storage = {
-    getItem: (name: string) => items.get(name) ?? null,
-    setItem: (name: string, value: string) => void items.set(name, value)
-  };
-  return new SavedChoices(storage, () => '/user/a/job.ipynb');
+  localStorage.setItem(key, text);
+  return new SavedChoices(() => '/user/a/job.ipynb');
 }
 
 it('reads version 1', () => {

@@ -102,7 +102,7 @@ function NoteList(props: {
         <div
           key={key}
           className="jp-CapacityNote"
-          data-tone={problem.code === 'blind_spot' ? 'unknown' : 'warning'}
+          data-tone={problem.code === 'blind_spot' ? 'neutral' : 'warning'}
           role="group"
           aria-label={trans.__('Spark problem')}
         >

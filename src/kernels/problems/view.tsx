@@ -7,7 +7,7 @@ import { IApplication, IProblem } from '../../api/types';
 import { trans } from '../../ui/translation';
 import { RunningKernel } from '../running';
 import { Action } from '../../ui/action';
-import { Link } from '../../ui/parts';
+import { Button, IconButton, Link } from '../../ui/parts';
 import { TaskSizes } from './sizes';
 
 interface IProps {
@@ -24,7 +24,16 @@ export function Problem(props: IProps): React.ReactElement {
     <div className="jp-CapacityProblem">
       <div>
         <p>{message}</p>
-        {fix && <Fix code={fix} />}
+        {fix && (
+          <div className="jp-CapacityProblem-fix">
+            <pre>{fix}</pre>
+            <IconButton
+              icon={copyIcon}
+              label={trans.__('Copy the code')}
+              onClick={() => Clipboard.copyToSystem(fix)}
+            />
+          </div>
+        )}
         <div className="jp-CapacityProblem-actions">
           {url && <Link url={url}>{trans.__('Open the stage')}</Link>}
           {['failed', 'killed_for_memory'].includes(code) &&
@@ -47,30 +56,11 @@ export function Problem(props: IProps): React.ReactElement {
           )}
           {code === 'idle' && <Release {...props} />}
           {onDismiss && (
-            <button className="jp-CapacityButton" onClick={onDismiss}>
-              {trans.__('Dismiss')}
-            </button>
+            <Button onClick={onDismiss}>{trans.__('Dismiss')}</Button>
           )}
         </div>
       </div>
       {tasks && <TaskSizes sizes={tasks} />}
-    </div>
-  );
-}
-
-function Fix({ code }: { code: string }): React.ReactElement {
-  const label = trans.__('Copy the code');
-  return (
-    <div className="jp-CapacityProblem-fix">
-      <pre>{code}</pre>
-      <button
-        className="jp-CapacityButton"
-        title={label}
-        aria-label={label}
-        onClick={() => Clipboard.copyToSystem(code)}
-      >
-        <copyIcon.react tag="span" />
-      </button>
     </div>
   );
 }

@@ -6,9 +6,9 @@ import { ICapacity } from '../../picker/tokens';
 import { trans } from '../../ui/translation';
 import { placeName } from '../../ui/wording';
 import { KernelOptions } from '../../upstream';
-import { waitBanner } from '../banners';
 import { Header } from '../header';
 import { RunningKernel } from '../running';
+import { progressBanner } from './progress';
 import { Wait } from './wait';
 
 /** Show a place in line, and start the kernel at its turn. Disposing of `wait` calls it off. */
@@ -20,7 +20,8 @@ export async function startWhenFree(
   onCancel: () => void
 ): Promise<void> {
   const { session } = running;
-  header.show(waitBanner({ client, wait, session, onCancel }));
+  const progress = { client, place: wait.place, wait, stop: onCancel };
+  header.show(progressBanner(progress, session));
   try {
     const end = await wait.run();
     if (!end) {

@@ -1,4 +1,4 @@
-/** Shows a start that waits for room for as long as the policy gives it. */
+/** Shows a start that is pending: the cluster is slow to answer, or has no room yet. */
 
 import { Dialog, ISessionContext } from '@jupyterlab/apputils';
 import { DisposableDelegate, IDisposable } from '@lumino/disposable';
@@ -6,57 +6,79 @@ import { Widget } from '@lumino/widgets';
 import React from 'react';
 
 import { CapacityClient } from '../../api/client';
-import { Place } from '../../api/types';
+import { IWait, Place } from '../../api/types';
 import { Holders } from '../../holders/view';
 import { useModel } from '../../ui/hooks';
+import { Button } from '../../ui/parts';
 import { trans } from '../../ui/translation';
 import { HeaderView } from '../../ui/widgets';
 import { durationText, placeName } from '../../ui/wording';
-import { mendDialogKeys } from '../../upstream';
-import { WaitHeadline } from '../banners';
+import { fixDialogKeys } from '../../upstream';
+import { Banner } from '../banners';
 import { Wait } from './wait';
 
 /** `options` skips the rest of the wait, to see the other ways forward. */
 export type Interruption = 'cancel' | 'options' | 'replaced';
 
-export interface ICheckProps {
-  place: Place | null;
-  stop(how: Interruption): void;
-}
-
-export interface IStartWaitProps {
+export interface IProgress {
   client: CapacityClient;
-  wait: Wait;
-  limitSeconds: number;
+  place: Place | null;
+  /** Absent while the cluster has not answered. */
+  wait?: Wait;
   stop(how: Interruption): void;
 }
 
 /** For a notebook that does not exist yet. */
-export function showCheckDialog(props: ICheckProps): IDisposable {
+export function showProgressDialog(progress: IProgress): IDisposable {
+  const { client, place, wait, stop } = progress;
+  const options = Dialog.okButton({ label: trans.__('Other Options…') });
   const dialog = new Dialog({
-    title: trans.__('Checking the queue'),
-    body: <Checking {...props} />,
-    buttons: [Dialog.cancelButton()]
+    title: wait
+      ? trans.__('Waiting for room on %1', placeName(wait.place))
+      : trans.__('Checking the queue'),
+    body: wait ? (
+      <div className="jp-CapacityRefusal">
+        <Waiting {...{ client, wait }} />
+      </div>
+    ) : (
+      <Checking place={place} />
+    ),
+    buttons: [Dialog.cancelButton(), ...(wait ? [options] : [])]
   });
-  void dialog.launch().then(() => props.stop('cancel'));
+  fixDialogKeys(dialog);
+  void dialog
+    .launch()
+    .then(({ button }) => stop(button.accept ? 'options' : 'cancel'));
   return new DisposableDelegate(() => dialog.reject());
 }
 
-export function checkBanner(props: ICheckProps): Widget {
+/** For a notebook or console. It leaves the user free to make room elsewhere. */
+export function progressBanner(
+  { client, place, wait, stop }: IProgress,
+  session: ISessionContext
+): Widget {
+  const buttons = (
+    <>
+      {wait && wait.limitSeconds !== null && (
+        <Button onClick={() => stop('options')}>
+          {trans.__('Other Options…')}
+        </Button>
+      )}
+      <Button onClick={() => stop('cancel')}>{trans.__('Cancel')}</Button>
+    </>
+  );
   return new HeaderView(
-    <div className="jp-CapacityBanner">
-      <Checking {...props} />
-      <button
-        className="jp-CapacityButton"
-        onClick={() => props.stop('cancel')}
-      >
-        {trans.__('Cancel')}
-      </button>
-    </div>
+    <Banner tone="info" buttons={buttons}>
+      {wait ? (
+        <Waiting {...{ client, wait, session }} />
+      ) : (
+        <Checking place={place} />
+      )}
+    </Banner>
   );
 }
 
-function Checking({ place }: ICheckProps): React.ReactElement {
+function Checking({ place }: { place: Place | null }): React.ReactElement {
   return (
     <label className="jp-CapacityProgress" aria-live="polite">
       <progress />
@@ -67,68 +89,59 @@ function Checking({ place }: ICheckProps): React.ReactElement {
   );
 }
 
-/** For a notebook that does not exist yet. */
-export function showStartWaitDialog(props: IStartWaitProps): IDisposable {
-  const { wait, stop } = props;
-  const dialog = new Dialog({
-    title: trans.__('Waiting for room on %1', placeName(wait.place)),
-    body: (
-      <div className="jp-CapacityRefusal">
-        <Progress {...props} />
-      </div>
-    ),
-    buttons: [
-      Dialog.cancelButton(),
-      Dialog.okButton({ label: trans.__('Other Options…') })
-    ]
-  });
-  mendDialogKeys(dialog);
-  void dialog
-    .launch()
-    .then(({ button }) => stop(button.accept ? 'options' : 'cancel'));
-  return new DisposableDelegate(() => dialog.reject());
-}
-
-/** For a notebook or console. It leaves the user free to make room elsewhere. */
-export function startWaitBanner(
-  props: IStartWaitProps,
-  session: ISessionContext
-): Widget {
-  const { wait, stop } = props;
-  return new HeaderView(
-    <div className="jp-CapacityBanner">
-      <div>
-        <WaitHeadline {...{ wait, session }} />
-        <Progress {...props} />
-      </div>
-      <div className="jp-CapacityBanner-buttons">
-        <button className="jp-CapacityButton" onClick={() => stop('options')}>
-          {trans.__('Other Options…')}
-        </button>
-        <button className="jp-CapacityButton" onClick={() => stop('cancel')}>
-          {trans.__('Cancel')}
-        </button>
-      </div>
-    </div>
-  );
-}
-
-function Progress(props: IStartWaitProps): React.ReactElement {
-  const { client, wait, limitSeconds } = props;
+/** With a session, it also says what will happen to that. */
+function Waiting(props: {
+  client: CapacityClient;
+  wait: Wait;
+  session?: ISessionContext;
+}): React.ReactElement {
+  const { client, wait, session } = props;
   useModel(wait);
-  const waited = Math.min(wait.waitedSeconds, limitSeconds);
+  const { limitSeconds, place, progress } = wait;
+  const waited = Math.min(wait.waitedSeconds, limitSeconds ?? Infinity);
   return (
     <>
-      <p>{wait.progress?.verdict.message ?? trans.__('Asking the server…')}</p>
-      <label className="jp-CapacityProgress">
-        <progress value={waited} max={limitSeconds} />
-        {trans.__(
-          'Waited %1 of at most %2',
-          durationText(waited),
-          durationText(Math.ceil(limitSeconds))
-        )}
-      </label>
-      <Holders place={wait.place} client={client} />
+      {session && (
+        <p role="status">
+          <b>{trans.__('Waiting for room on %1.', placeName(place))}</b>{' '}
+          {session.session?.kernel
+            ? trans.__(
+                'A new kernel will then replace the running one and its variables. If this one has been at work meanwhile, you are asked first.'
+              )
+            : trans.__(
+                'The kernel will start by itself. Cells that you run meanwhile will run then.'
+              )}
+        </p>
+      )}
+      <p>{progress?.verdict.message ?? trans.__('Asking the server…')}</p>
+      {limitSeconds === null ? (
+        <p className="jp-CapacityHint">{lineFacts(waited, progress)}</p>
+      ) : (
+        <label className="jp-CapacityProgress">
+          <progress value={waited} max={limitSeconds} />
+          {trans.__(
+            'Waited %1 of at most %2',
+            durationText(waited),
+            durationText(Math.ceil(limitSeconds))
+          )}
+        </label>
+      )}
+      <Holders {...{ client, place }} />
     </>
   );
+}
+
+function lineFacts(waitedSeconds: number, progress: IWait | null): string {
+  const facts = [trans.__('Waited %1', durationText(waitedSeconds))];
+  if (progress) {
+    facts.push(
+      trans._n(
+        '%1 application ahead in YARN',
+        '%1 applications ahead in YARN',
+        progress.verdict.applications_ahead
+      ),
+      trans.__('Number %1 in line', progress.position)
+    );
+  }
+  return facts.join(' · ');
 }

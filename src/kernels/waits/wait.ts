@@ -18,6 +18,8 @@ export type WaitingStart = Pick<IHandedWait, 'request' | 'kernel'> &
 export class Wait extends VDomModel {
   /** Null until the server has answered, and while it does not. */
   progress: IWait | null = null;
+  /** The policy's time limit. Null for a place in line, which has none. */
+  limitSeconds: number | null = null;
 
   /** A place in a queue's line, which is taken again if the server loses it. */
   static inLine(client: CapacityClient, start: WaitingStart): Wait {
@@ -26,8 +28,8 @@ export class Wait extends VDomModel {
     return new Wait(client, start, request, join);
   }
 
-  /** The time that the policy gives a start, which the server has begun. */
-  static begun(
+  /** A wait with the policy's time limit, which the server has already begun. */
+  static timed(
     client: CapacityClient,
     { request, kernel }: WaitingStart,
     progress: IWait
@@ -37,6 +39,7 @@ export class Wait extends VDomModel {
     const start = { request, kernel, id: progress.id, startedAt };
     const wait = new Wait(client, start, placeOf(queue, partition), null);
     wait.progress = progress;
+    wait.limitSeconds = progress.limit_seconds ?? 0;
     return wait;
   }
 

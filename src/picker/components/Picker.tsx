@@ -2,7 +2,7 @@ import React from 'react';
 
 import { Holders } from '../../holders/view';
 import { useModel } from '../../ui/hooks';
-import { Dot, SiteNote } from '../../ui/parts';
+import { Button, Dot, SiteNote } from '../../ui/parts';
 import { trans } from '../../ui/translation';
 import { durationText, preemptionSentence, toneOf } from '../../ui/wording';
 import { Listing, PickerModel } from '../model';
@@ -75,10 +75,7 @@ export function Picker({
           <LastDay client={model.client} row={selected.row} />
           <Holders
             client={model.client}
-            place={{
-              queue: selected.row.queue,
-              partition: selected.row.partition
-            }}
+            place={selected.place!}
             onStopped={() => void model.refresh()}
           />
         </>
@@ -140,7 +137,7 @@ function Explanation({ model }: Props): React.ReactElement | null {
     return (
       inputError && (
         <p>
-          <Dot tone="refused" />
+          <Dot tone="error" />
           {inputError.message}
         </p>
       )
@@ -169,12 +166,9 @@ function Explanation({ model }: Props): React.ReactElement | null {
         </span>
       )}
       {verdict.allowed && verdict.outcome === 'partial' && (
-        <button
-          className="jp-CapacityButton"
-          onClick={() => pick.setField('executors', count)}
-        >
+        <Button onClick={() => pick.setField('executors', count)}>
           {trans._n('Use %1 executor', 'Use %1 executors', count)}
-        </button>
+        </Button>
       )}
     </p>
   );

@@ -1,6 +1,6 @@
 import React from 'react';
 
-import { Advice, Toggle } from '../../ui/parts';
+import { Advice, Button, Select, Toggle } from '../../ui/parts';
 import { trans } from '../../ui/translation';
 import { resourcesText, sizeText } from '../../ui/wording';
 import { describeFields, IField } from '../fields';
@@ -85,14 +85,10 @@ function SizeFields({ model }: Props): React.ReactElement {
       <label key={name}>
         <span>{label}</span>
         {choices ? (
-          <select {...control}>
-            <option value="">{trans.__('default')}</option>
-            {Object.entries(choices).map(([value, text]) => (
-              <option key={value} value={value}>
-                {text}
-              </option>
-            ))}
-          </select>
+          <Select
+            {...control}
+            options={[['', trans.__('default')], ...Object.entries(choices)]}
+          />
         ) : (
           <input
             type="text"
@@ -122,12 +118,9 @@ function SizeFields({ model }: Props): React.ReactElement {
               .map(name => fields[name]?.label ?? trans.__('other options'))
               .join(', ')
           )}{' '}
-          <button
-            className="jp-CapacityButton"
-            onClick={() => pick.setField('unread', '')}
-          >
+          <Button onClick={() => pick.setField('unread', '')}>
             {trans.__('Judge as shown')}
-          </button>
+          </Button>
         </p>
       )}
       {isSizeError(model) && (

@@ -1,6 +1,7 @@
 import React from 'react';
 
 import { ISetting } from '../../api/types';
+import { Select } from '../../ui/parts';
 import { trans } from '../../ui/translation';
 import { PickerModel } from '../model';
 
@@ -44,16 +45,11 @@ function KernelSelect({ model }: Props): React.ReactElement | null {
   return specs.length > 1 ? (
     <label>
       {trans.__('Judge for the kernel')}{' '}
-      <select
+      <Select
         value={model.kernel.name}
         onChange={event => (model.kernel = { name: event.target.value })}
-      >
-        {specs.map(([name, spec]) => (
-          <option key={name} value={name}>
-            {spec?.display_name}
-          </option>
-        ))}
-      </select>
+        options={specs.map(([name, spec]) => [name, spec!.display_name])}
+      />
     </label>
   ) : null;
 }

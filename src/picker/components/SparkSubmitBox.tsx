@@ -1,6 +1,7 @@
 import React from 'react';
 
 import { messageOf } from '../../api/request';
+import { Button } from '../../ui/parts';
 import { trans } from '../../ui/translation';
 import { PickerModel } from '../model';
 
@@ -46,16 +47,10 @@ export function SparkSubmitBox({
             'Or paste a spark-submit command. It is read, never run.'
           )}
         />
-        <button
-          className="jp-CapacityButton"
-          disabled={!command.trim()}
-          onClick={() => read(command)}
-        >
+        <Button disabled={!command.trim()} onClick={() => read(command)}>
           {trans.__('Read command')}
-        </button>
-        <button className="jp-CapacityButton" onClick={clear}>
-          {trans.__('Clear size')}
-        </button>
+        </Button>
+        <Button onClick={clear}>{trans.__('Clear size')}</Button>
       </div>
       {error && (
         <p className="jp-CapacityError" role="alert">
