@@ -81,46 +81,39 @@ export function History(props: {
   onRestore: (version: IVersion) => void;
 }): JSX.Element {
   const { versions } = props;
-  const headings = [
-    trans.__('When'),
-    trans.__('Who'),
-    trans.__('What changed'),
-    trans.__('Version')
-  ];
+  const summary = (version: IVersion, index: number) => (
+    <VersionSummary
+      version={version}
+      earlier={versions.slice(index + 1).find(old => old.policy)}
+    />
+  );
+  const restoreButton = (version: IVersion) =>
+    props.mayRestore(version) ? (
+      <Button onClick={() => props.onRestore(version)}>
+        {trans.__('Restore %1', version.id)}
+      </Button>
+    ) : (
+      version.id
+    );
   return (
     <Section
       title={trans.__('History')}
       help={trans.__('Saves from every server that shares this policy.')}
     >
       <Table
-        headings={headings}
         rows={versions}
+        keyOf={({ id }) => id}
         empty={trans.__('The policy has not been saved from this page yet.')}
-      >
-        {(version, index) => (
-          <tr key={version.id}>
-            <td>
-              <When seconds={version.when} />
-            </td>
-            <td>{version.user ?? trans.__('Outside this page')}</td>
-            <td>
-              <VersionSummary
-                version={version}
-                earlier={versions.slice(index + 1).find(old => old.policy)}
-              />
-            </td>
-            <td>
-              {props.mayRestore(version) ? (
-                <Button onClick={() => props.onRestore(version)}>
-                  {trans.__('Restore %1', version.id)}
-                </Button>
-              ) : (
-                version.id
-              )}
-            </td>
-          </tr>
-        )}
-      </Table>
+        columns={[
+          [trans.__('When'), ({ when }) => <When seconds={when} />],
+          [
+            trans.__('Who'),
+            ({ user }) => user ?? trans.__('Outside this page')
+          ],
+          [trans.__('What changed'), summary],
+          [trans.__('Version'), restoreButton]
+        ]}
+      />
     </Section>
   );
 }

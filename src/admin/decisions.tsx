@@ -2,19 +2,20 @@ import React, { useId, useState } from 'react';
 
 import { messageOf } from '../api/request';
 import { useQuery } from '../ui/hooks';
-import { Button } from '../ui/parts';
+import { Button, ErrorText } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { queueName } from '../ui/wording';
 import { AdminClient, IDecision, IDecisions } from './api';
 import { Suggestions, TextField } from './fields';
 import {
+  Column,
   Hint,
-  PlaceName,
-  Problem,
-  ResultBadge,
+  placeCell,
+  resultCell,
   Section,
   Table,
-  When
+  When,
+  withHint
 } from './parts';
 import { resultLabels } from './wording';
 
@@ -74,7 +75,7 @@ export function Decisions(props: {
       help={latest && scopes[latest.scope]}
     >
       <Filters {...{ filter, latest }} onChange={setFilter} />
-      <div className="jp-CapacityAdmin-buttons">
+      <div className="jp-CapacityAdmin-buttons jp-CapacityControls">
         <Button disabled={!found?.length} onClick={download}>
           {trans.__('Export CSV')}
         </Button>
@@ -84,8 +85,9 @@ export function Decisions(props: {
           </Button>
         )}
       </div>
-      <Problem>{exportError ?? matching.error ?? error}</Problem>
-      <DecisionTable
+      <ErrorText>{exportError ?? matching.error ?? error}</ErrorText>
+      <Table
+        columns={columns()}
         rows={found}
         empty={
           isFiltered
@@ -154,47 +156,18 @@ function suggestions(name: 'user' | 'queue' | 'code', latest?: IDecisions) {
   return values.flatMap(value => value || []).sort();
 }
 
-function DecisionTable(props: {
-  rows?: IDecision[];
-  empty: string;
-}): JSX.Element {
-  const headings = [
-    trans.__('When'),
-    trans.__('Who'),
-    trans.__('Queue'),
-    trans.__('Result'),
-    trans.__('Cause')
+function columns(): Column<IDecision>[] {
+  const who = ({ user, account }: IDecision) =>
+    withHint(user, account && account !== user && trans.__('as %1', account));
+  const result = ({ result, moment }: IDecision) =>
+    resultCell(result, moment === 'session' && trans.__('Spark session'));
+  return [
+    [trans.__('When'), ({ when }) => <When seconds={when} />],
+    [trans.__('Who'), who],
+    [trans.__('Queue'), placeCell],
+    [trans.__('Result'), result],
+    [trans.__('Cause'), ({ message, code }) => withHint(message, code)]
   ];
-  return (
-    <Table headings={headings} {...props}>
-      {({ user, account, ...decision }) => (
-        <tr key={decision.id}>
-          <td>
-            <When seconds={decision.when} />
-          </td>
-          <td>
-            {user || '–'}
-            {account && account !== user && (
-              <Hint>{trans.__('as %1', account)}</Hint>
-            )}
-          </td>
-          <td>
-            <PlaceName {...decision} />
-          </td>
-          <td>
-            <ResultBadge result={decision.result} />
-            {decision.moment === 'session' && (
-              <Hint>{trans.__('Spark session')}</Hint>
-            )}
-          </td>
-          <td>
-            {decision.message}
-            <Hint>{decision.code}</Hint>
-          </td>
-        </tr>
-      )}
-    </Table>
-  );
 }
 
 function save(file: Blob): void {

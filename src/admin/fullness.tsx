@@ -2,12 +2,13 @@ import React, { useMemo, useState } from 'react';
 
 import { CapacityClient } from '../api/client';
 import { Period } from '../api/types';
+import { ErrorText } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { placeName } from '../ui/wording';
 import { sampledSteps, UsageChart, useUsage } from '../usage/chart';
 import { IPreviewRow } from './api';
 import { TextField } from './fields';
-import { Problem, Section } from './parts';
+import { Section } from './parts';
 
 const nameOf = ({ queue, partition }: IPreviewRow) =>
   placeName({ queue, partition });
@@ -56,7 +57,7 @@ export function Fullness(props: {
           onChange={value => setPeriod(value as Period)}
         />
       </div>
-      <Problem>{error}</Problem>
+      <ErrorText>{error}</ErrorText>
       {usage && !sampledSteps(usage) && (
         <p>{trans.__('There are no samples of this queue yet.')}</p>
       )}

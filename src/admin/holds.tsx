@@ -1,10 +1,11 @@
 import React from 'react';
 
 import { useQuery } from '../ui/hooks';
+import { ErrorText } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { durationText, memoryText } from '../ui/wording';
 import { AdminClient } from './api';
-import { PlaceName, Problem, Section, Table } from './parts';
+import { placeCell, Section, Table } from './parts';
 
 export function Holds(props: {
   client: AdminClient;
@@ -16,44 +17,35 @@ export function Holds(props: {
     props.round
   );
   const rows = value && [
-    ...value.reservations.map(hold => ({ hold, state: trans.__('Reserved') })),
+    ...value.reservations.map(hold => ({
+      ...hold,
+      state: trans.__('Reserved')
+    })),
     ...value.waits.map(hold => ({
-      hold,
+      ...hold,
       state: hold.position
         ? trans.__('Number %1 in line', hold.position)
         : trans.__('Waiting')
     }))
   ];
-  const headings = [
-    trans.__('Who'),
-    trans.__('Queue'),
-    trans.__('State'),
-    trans.__('Memory'),
-    trans.__('For')
-  ];
+
   return (
     <Section
       title={trans.__('Waits and reservations')}
       help={trans.__('A start keeps its room reserved until YARN shows it.')}
     >
-      <Problem>{error}</Problem>
+      <ErrorText>{error}</ErrorText>
       <Table
-        headings={headings}
         rows={rows}
         empty={trans.__('Nobody waits, and nothing is reserved.')}
-      >
-        {({ hold, state }, index) => (
-          <tr key={index}>
-            <td>{hold.user ?? trans.__('Someone')}</td>
-            <td>
-              <PlaceName {...hold} />
-            </td>
-            <td>{state}</td>
-            <td>{memoryText(hold.memory_mib)}</td>
-            <td>{durationText(hold.age_seconds)}</td>
-          </tr>
-        )}
-      </Table>
+        columns={[
+          [trans.__('Who'), hold => hold.user ?? trans.__('Someone')],
+          [trans.__('Queue'), placeCell],
+          [trans.__('State'), hold => hold.state],
+          [trans.__('Memory'), hold => memoryText(hold.memory_mib)],
+          [trans.__('For'), hold => durationText(hold.age_seconds)]
+        ]}
+      />
     </Section>
   );
 }

@@ -1,10 +1,11 @@
 import React from 'react';
 
 import { useQuery } from '../ui/hooks';
+import { ErrorText } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { durationText, memoryText } from '../ui/wording';
 import { AdminClient } from './api';
-import { Hint, PlaceName, Problem, Section, Table } from './parts';
+import { Hint, placeCell, Section, Table, withHint } from './parts';
 
 /** The answer needs a listing of the whole cluster. */
 const REFRESH_MS = 15_000;
@@ -15,13 +16,7 @@ export function IdleHolders(props: { client: AdminClient }): JSX.Element {
     '',
     Math.floor(Date.now() / REFRESH_MS)
   );
-  const headings = [
-    trans.__('Who'),
-    trans.__('Application'),
-    trans.__('Queue'),
-    trans.__('Memory'),
-    trans.__('Idle for')
-  ];
+
   return (
     <Section
       title={trans.__('Idle holders')}
@@ -29,27 +24,18 @@ export function IdleHolders(props: { client: AdminClient }): JSX.Element {
         'Spark applications that hold room without a job. Nothing is taken from them.'
       )}
     >
-      <Problem>{error}</Problem>
+      <ErrorText>{error}</ErrorText>
       <Table
-        headings={headings}
         rows={value?.holders}
         empty={trans.__('None has been found.')}
-      >
-        {holder => (
-          <tr key={holder.application}>
-            <td>{holder.user ?? trans.__('Someone')}</td>
-            <td>
-              {holder.name}
-              <Hint>{holder.application}</Hint>
-            </td>
-            <td>
-              <PlaceName {...holder} />
-            </td>
-            <td>{memoryText(holder.memory_mib)}</td>
-            <td>{durationText(holder.idle_seconds)}</td>
-          </tr>
-        )}
-      </Table>
+        columns={[
+          [trans.__('Who'), row => row.user ?? trans.__('Someone')],
+          [trans.__('Application'), row => withHint(row.name, row.application)],
+          [trans.__('Queue'), placeCell],
+          [trans.__('Memory'), row => memoryText(row.memory_mib)],
+          [trans.__('Idle for'), row => durationText(row.idle_seconds)]
+        ]}
+      />
       {value && value.unknown > 0 && (
         <Hint>
           {trans._n(

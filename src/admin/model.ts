@@ -304,7 +304,7 @@ function isRefusal(error: unknown): boolean {
   return (
     error instanceof ApiError &&
     ((error.status >= 400 && error.status < 500) ||
-      ['policy_busy', 'disk_full'].includes(error.code))
+      ['policy_busy', 'disk_full'].includes(String(error.body.code)))
   );
 }
 

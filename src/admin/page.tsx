@@ -32,7 +32,7 @@ export function AdminPage(props: {
   const editable = model.isEditable;
   return (
     <>
-      <header className="jp-CapacityAdmin-header">
+      <header className="jp-CapacityAdmin-header jp-CapacityControls">
         <div className="jp-CapacityAdmin-title">
           <h1>{trans.__('Cluster Policy')}</h1>
           <Hint>{status?.file ?? trans.__('Loading…')}</Hint>
@@ -73,7 +73,7 @@ export function AdminPage(props: {
 function SaveButtons({ model }: { model: AdminModel }): JSX.Element {
   const { state, isDirty, isBusy } = model;
   return (
-    <div className="jp-CapacityAdmin-actions">
+    <div className="jp-CapacityAdmin-actions jp-CapacityControls">
       <span role="status">
         {state.save === 'saving'
           ? trans.__('Saving…')

@@ -1,5 +1,4 @@
 import { Time } from '@jupyterlab/coreutils';
-
 import React, { ReactNode, useId, useState } from 'react';
 
 import { Button, Dot } from '../ui/parts';
@@ -18,18 +17,14 @@ export function Section(props: {
   return (
     <section className="jp-CapacityAdmin-section" aria-labelledby={id}>
       <h2 id={id}>{props.title}</h2>
-      {props.help && <Hint>{props.help}</Hint>}
+      <Hint>{props.help}</Hint>
       {props.children}
     </section>
   );
 }
 
-export function Hint({ children }: { children: ReactNode }): JSX.Element {
-  return <p className="jp-CapacityAdmin-hint">{children}</p>;
-}
-
-export function Problem(props: { children?: string }): JSX.Element | null {
-  return props.children ? <p data-tone="error">{props.children}</p> : null;
+export function Hint({ children }: { children: ReactNode }): ReactNode {
+  return children && <p className="jp-CapacityAdmin-hint">{children}</p>;
 }
 
 export function Banner(props: {
@@ -53,27 +48,36 @@ const RESULT_TONES = {
   refused: 'error'
 } as const;
 
-export function ResultBadge({ result }: { result: Result }): JSX.Element {
-  return (
+export function resultCell(result: Result, hint: ReactNode): JSX.Element {
+  const badge = (
     <span className="jp-CapacityAdmin-result">
       <Dot tone={RESULT_TONES[result]} />
       {resultLabels()[result]}
     </span>
   );
+  return withHint(badge, hint);
 }
 
-/** A queue, with its partition below it. */
-export function PlaceName(props: {
+/** A cell's text, with a detail below it. */
+export function withHint(text: ReactNode, hint: ReactNode): JSX.Element {
+  return (
+    <>
+      {text || '–'}
+      <Hint>{hint}</Hint>
+    </>
+  );
+}
+
+export function placeCell({
+  queue,
+  partition
+}: {
   queue: string;
   partition: string | null;
 }): JSX.Element {
-  return (
-    <>
-      {queueName(props.queue) || '–'}
-      {props.partition !== null && (
-        <Hint>{partitionName(props.partition)}</Hint>
-      )}
-    </>
+  return withHint(
+    queueName(queue),
+    partition !== null && partitionName(partition)
   );
 }
 
@@ -103,15 +107,22 @@ export function ChangeList(props: {
   );
 }
 
+export type Column<T> = [
+  heading: string,
+  cell: (row: T, index: number) => ReactNode
+];
+
 const PAGE_ROWS = 10;
 
 /** Shows its first rows, and more on request. Without `rows`, as while they load, it shows nothing. */
 export function Table<T>(props: {
-  headings: string[];
+  columns: Column<T>[];
   rows?: T[];
   /** Said in place of a table that has no rows. */
   empty?: string;
-  children: (row: T, index: number) => ReactNode;
+  /** Needed where a cell has state or a button. Otherwise rows are keyed by position. */
+  keyOf?(row: T): React.Key;
+  isHighlighted?(row: T): boolean;
 }): ReactNode {
   const [shown, setShown] = useState(PAGE_ROWS);
   if (!props.rows?.length) {
@@ -123,14 +134,31 @@ export function Table<T>(props: {
       <table>
         <thead>
           <tr>
-            {props.headings.map(heading => (
+            {props.columns.map(([heading]) => (
               <th key={heading} scope="col">
                 {heading}
               </th>
             ))}
           </tr>
         </thead>
-        <tbody>{props.rows.slice(0, shown).map(props.children)}</tbody>
+        <tbody>
+          {props.rows.slice(0, shown).map((row, index) => (
+            <tr
+              key={props.keyOf?.(row) ?? index}
+              data-highlighted={props.isHighlighted?.(row)}
+            >
+              {props.columns.map(([heading, cell], column) =>
+                column === 0 ? (
+                  <th key={heading} scope="row">
+                    {cell(row, index)}
+                  </th>
+                ) : (
+                  <td key={heading}>{cell(row, index)}</td>
+                )
+              )}
+            </tr>
+          ))}
+        </tbody>
       </table>
       {more > 0 && (
         <Button onClick={() => setShown(shown * 5)}>

@@ -6,9 +6,9 @@ import { IEffect, IPastWeek, IPreview, IPreviewRow, ruleOrigins } from './api';
 import { AdminModel } from './model';
 import {
   ChangeList,
-  Hint,
-  PlaceName,
-  ResultBadge,
+  Column,
+  placeCell,
+  resultCell,
   Section,
   Table
 } from './parts';
@@ -77,7 +77,14 @@ function Effects(props: {
       row => differs(row) || row.today.result !== 'allowed' || row.today.hidden
     )
     .sort((a, b) => rank(a) - rank(b));
-  const headings = [trans.__('Queue'), trans.__('Used'), trans.__('In force')];
+  const columns: Column<IPreviewRow>[] = [
+    [trans.__('Queue'), placeCell],
+    [trans.__('Used'), row => percentText(row.used_percent)],
+    [trans.__('In force'), row => effectCell(row.today)]
+  ];
+  if (comparing) {
+    columns.push([trans.__('Draft'), row => effectCell(row.draft)]);
+  }
   return (
     <>
       <p role="status">
@@ -102,32 +109,13 @@ function Effects(props: {
         </p>
       )}
       <Table
-        headings={comparing ? [...headings, trans.__('Draft')] : headings}
-        rows={rows}
-      >
-        {row => (
-          <tr
-            key={`${row.queue} ${row.partition}`}
-            data-changed={comparing && differs(row)}
-          >
-            <th scope="row">
-              <PlaceName {...row} />
-            </th>
-            <td>{percentText(row.used_percent)}</td>
-            <Effect {...row.today} />
-            {comparing && <Effect {...row.draft} />}
-          </tr>
-        )}
-      </Table>
+        {...{ columns, rows }}
+        isHighlighted={row => comparing && differs(row)}
+      />
     </>
   );
 }
 
-function Effect({ result, status, hidden }: IEffect): JSX.Element {
-  return (
-    <td>
-      <ResultBadge result={result} />
-      <Hint>{hidden ? trans.__('%1; hidden', status) : status}</Hint>
-    </td>
-  );
+function effectCell({ result, status, hidden }: IEffect): JSX.Element {
+  return resultCell(result, hidden ? trans.__('%1; hidden', status) : status);
 }

@@ -6,7 +6,7 @@ import {
 } from '@jupyterlab/ui-components';
 import React from 'react';
 
-import { Button, IconButton, Select } from '../ui/parts';
+import { Button, ErrorText, IconButton, Select } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { IDraft, Rule, QueuePolicy } from './api';
 import { Value } from './changes';
@@ -47,7 +47,7 @@ export function Rules(props: IRulesProps): JSX.Element {
       {origins.map((origin, index) => (
         <RuleCard key={origin} index={index} {...props} />
       ))}
-      {props.faults.rules && <p data-tone="error">{props.faults.rules}</p>}
+      <ErrorText>{props.faults.rules}</ErrorText>
       {props.editable ? (
         <Button
           onClick={() =>
@@ -90,7 +90,7 @@ function RuleCard(props: IRulesProps & { index: number }): JSX.Element {
 
   return (
     <div className="jp-CapacityAdmin-rule" role="group" aria-label={title}>
-      <header>
+      <header className="jp-CapacityControls">
         <h3>{title}</h3>
         {props.unmatched.includes(index) && (
           <span data-tone="warning">

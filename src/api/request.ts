@@ -11,8 +11,8 @@ export class ApiError extends Error {
     message: string,
     /** The HTTP status; 0 when no reply came. */
     readonly status: number,
-    readonly code: string,
-    /** The whole reply, for errors that carry more, such as `field`. */
+
+    /** The whole reply, with its `code` and details such as `field`. */
     readonly body: Record<string, unknown> = {}
   ) {
     super(message);
@@ -66,7 +66,7 @@ export class ApiClient {
         this._settings
       );
     } catch {
-      throw new ApiError(NO_REPLY, 0, 'network_error');
+      throw new ApiError(NO_REPLY, 0);
     }
     if (!response.ok && response.status !== 304) {
       throw await errorFrom(response);
@@ -80,7 +80,7 @@ export async function readJson<T>(response: Response): Promise<T> {
   try {
     return await response.json();
   } catch {
-    throw new ApiError(NOT_DATA, response.status, 'invalid_reply');
+    throw new ApiError(NOT_DATA, response.status);
   }
 }
 
@@ -97,7 +97,7 @@ async function errorFrom(response: Response): Promise<ApiError> {
   return new ApiError(
     body.message || `${response.status} ${response.statusText}`.trim(),
     response.status,
-    body.code ?? 'http_error',
+
     body
   );
 }

@@ -44,7 +44,7 @@ export function Controls({ model }: Props): React.ReactElement {
     />
   );
   return (
-    <div className="jp-CapacityCheck-controls">
+    <div className="jp-CapacityCheck-controls jp-CapacityControls">
       <label>
         <span>{trans.__('Function')}</span>
         <CodeInput
@@ -80,7 +80,7 @@ export function Controls({ model }: Props): React.ReactElement {
 export function OtherFunctions({ model }: Props): React.ReactElement | null {
   const others = model.functions.filter(name => name !== model.expression);
   return others.length ? (
-    <div className="jp-CapacityCheck-others">
+    <div className="jp-CapacityCheck-others jp-CapacityControls jp-CapacityHint">
       {trans.__('Also in this cell:')}
       {others.map(expression => (
         <Button

@@ -21,7 +21,7 @@ export function Findings({ report }: { report: IReport }): React.ReactElement {
     <>
       <List findings={report.problems} tone="error" />
       <List findings={report.warnings} tone="warning" />
-      <p className="jp-CapacityCheck-setting" title={report.python ?? ''}>
+      <p className="jp-CapacityHint" title={report.python ?? ''}>
         {report.call_summary && <Sentence text={`${report.call_summary} `} />}
         {settingOf(report)}
       </p>

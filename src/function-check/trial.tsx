@@ -29,7 +29,7 @@ export function Trial({ model }: Props): React.ReactElement {
           : { kind: 'nothing' };
   return (
     <>
-      <div className="jp-CapacityCheck-controls">
+      <div className="jp-CapacityCheck-controls jp-CapacityControls">
         <label>
           <span>{trans.__('Try it on')}</span>
           <select
@@ -75,7 +75,7 @@ export function Trial({ model }: Props): React.ReactElement {
           {trans.__('Run it there')}
         </Button>
         {(data.kind === 'rows' || (frame && frame.kind !== 'pandas')) && (
-          <p className="jp-CapacityCheck-hint">
+          <p className="jp-CapacityCheck-hint jp-CapacityHint">
             {trans.__('Spark runs a job to give its first 1,000 rows.')}
           </p>
         )}
@@ -126,7 +126,11 @@ function Columns({
   onChange(chosen: string[]): void;
 }): React.ReactElement {
   return (
-    <div className="jp-CapacityCheck-columns" role="group" aria-label={label}>
+    <div
+      className="jp-CapacityCheck-columns jp-CapacityControls jp-CapacityHint"
+      role="group"
+      aria-label={label}
+    >
       <span aria-hidden>{label}</span>
       {[...new Set(offered)].map(name => {
         const place = chosen.indexOf(name) + 1;

@@ -56,7 +56,7 @@ function Scopes(props: IProps): React.ReactElement {
   };
   return (
     <div role="group" aria-label={trans.__('Who holds the room')}>
-      <div className="jp-CapacityHolders-heading">
+      <div className="jp-CapacityHolders-heading jp-CapacityControls">
         <span>
           {value ? heading(value) : (error ?? trans.__('Asking YARN…'))}
         </span>

@@ -17,7 +17,9 @@ export function Banner(props: {
   return (
     <div className="jp-CapacityBanner" data-tone={props.tone}>
       <div>{props.children}</div>
-      <div className="jp-CapacityBanner-buttons">{props.buttons}</div>
+      <div className="jp-CapacityBanner-buttons jp-CapacityControls">
+        {props.buttons}
+      </div>
     </div>
   );
 }

@@ -5,7 +5,7 @@ import { CapacityRequest, IKernelTarget, IVerdict, Place } from '../api/types';
 import { Holders } from '../holders/view';
 import { PickModel, placeOf } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
-import { dialogPicker, dialogView } from '../picker/views';
+import { dialogPicker } from '../picker/views';
 import { Advice, Button, SiteNote } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { alternativeFacts, placeName } from '../ui/wording';
@@ -141,32 +141,28 @@ export async function chooseQueue(
     ],
     ...options
   });
-  addToDialog(
-    dialog,
-    dialogView(capacity, dialogPicker(capacity, pick, kernel))
-  );
+  addToDialog(dialog, dialogPicker(capacity, pick, kernel).view);
   const { button } = await dialog.launch();
   return button.accept ? pick.request : undefined;
 }
 
-export function newKernelWarning(): string {
-  return trans.__(
-    'Changing the queue or the size needs a new kernel, and all variables will be lost. If the change is refused, the running kernel stays.'
+/** A dialog's options for a change that needs a new kernel. */
+export function changeQueueOptions(details?: React.ReactNode) {
+  const body = (
+    <div className="jp-CapacityKernel">
+      {details}
+      <p>
+        {trans.__(
+          'Changing the queue or the size needs a new kernel, and all variables will be lost. If the change is refused, the running kernel stays.'
+        )}
+      </p>
+    </div>
   );
-}
-
-export function changeQueueButtons(): Dialog.IButton[] {
-  return [
-    Dialog.cancelButton(),
-    Dialog.warnButton({ label: trans.__('Change Queue') })
-  ];
+  const change = Dialog.warnButton({ label: trans.__('Change Queue') });
+  return { body, buttons: [Dialog.cancelButton(), change] };
 }
 
 export async function confirmNewKernel(): Promise<boolean> {
-  const { button } = await showDialog({
-    title: trans.__('Change Queue?'),
-    body: newKernelWarning(),
-    buttons: changeQueueButtons()
-  });
-  return button.accept;
+  const title = trans.__('Change Queue?');
+  return (await showDialog({ title, ...changeQueueOptions() })).button.accept;
 }

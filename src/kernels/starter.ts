@@ -5,7 +5,7 @@ import { Kernel } from '@jupyterlab/services';
 import { CapacityRequest, IKernelTarget } from '../api/types';
 import { PickModel } from '../picker/pick';
 import { ICapacity } from '../picker/tokens';
-import { dialogPicker, dialogView } from '../picker/views';
+import { dialogPicker } from '../picker/views';
 import { SessionPanel } from '../ui/cells';
 import { trans } from '../ui/translation';
 import {
@@ -94,11 +94,11 @@ export class KernelStarter implements IStartInterceptor {
     const pick = (this._dialogPick = new PickModel(this._currentPick()));
     const { kernelPreference } = this._session;
     const present = this._target(this._kernel?.name ?? kernelPreference.name);
-    const picker = dialogPicker(this._capacity, pick, present);
+    const { model, view } = dialogPicker(this._capacity, pick, present);
     return {
-      widget: dialogView(this._capacity, picker),
+      widget: view,
       kernelSelected: name => {
-        picker.kernel = name ? this._target(name) : present;
+        model.kernel = name ? this._target(name) : present;
       },
       noKernelAccepted: () => this.shutDown(),
       closed: () => {

@@ -12,7 +12,7 @@ import { trans } from '../ui/translation';
 import { LiveView } from '../ui/widgets';
 import { fullnessText, percentText, placeName, safeUrl } from '../ui/wording';
 import { KernelOptions } from '../upstream';
-import { changeQueueButtons, chooseQueue, newKernelWarning } from './dialogs';
+import { changeQueueOptions, chooseQueue } from './dialogs';
 import { Problem } from './problems/view';
 import { RunningKernel } from './running';
 import { isSameJob } from './same';
@@ -48,13 +48,7 @@ async function changeQueue(
   const target = { name, replaces: kernel?.id };
   const request = await chooseQueue(capacity, current, target, {
     title: trans.__('Queue of %1', session.name),
-    body: (
-      <div className="jp-CapacityKernel">
-        <Applications running={running} />
-        <p>{newKernelWarning()}</p>
-      </div>
-    ),
-    buttons: changeQueueButtons(),
+    ...changeQueueOptions(<Applications running={running} />),
     defaultButton: 0
   });
   if (

@@ -37,15 +37,18 @@ export class PickerModel extends VDomModel implements IRefreshable {
   listing: Listing = { status: 'loading' };
   verdict: IVerdict | null = null;
   inputError: IInputError | null = null;
+  /** It is shown before a kernel is chosen, so the user says which one to judge for. */
+  readonly offersKernels: boolean;
 
   constructor(
     readonly pick: PickModel,
     readonly client: CapacityClient,
 
     readonly kernelspecs: Pick<KernelSpec.IManager, 'specs'>,
-    private _kernel: IKernelTarget = {}
+    private _kernel?: IKernelTarget
   ) {
     super();
+    this.offersKernels = !_kernel;
     this._place = pick.place;
     pick.stateChanged.connect(this._onPickChanged, this);
   }
@@ -55,7 +58,7 @@ export class PickerModel extends VDomModel implements IRefreshable {
   }
 
   get kernel(): IKernelTarget {
-    const name = this._kernel.name || this.kernelspecs.specs?.default;
+    const name = this._kernel?.name || this.kernelspecs.specs?.default;
     return { ...this._kernel, name };
   }
 

@@ -22,18 +22,17 @@ const queuesIcon = new LabIcon({
 /** A picker, and how to keep its rows fresh while it is visible. */
 function livePicker(
   { poller }: ICapacity,
-  model: PickerModel,
-  offersKernels: boolean
+  model: PickerModel
 ): [React.ReactElement, () => IDisposable] {
   const window = new RowWindow();
   return [
-    <Picker {...{ model, window, offersKernels }} />,
+    <Picker {...{ model, window }} />,
     () => DisposableSet.from([model.serve(window), poller.watch(model)])
   ];
 }
 
 export function launcherView(capacity: ICapacity): LiveView {
-  const [picker, watch] = livePicker(capacity, capacity.picker, true);
+  const [picker, watch] = livePicker(capacity, capacity.picker);
   return new HeaderView(
     <div className="jp-CapacityLauncher">{picker}</div>,
     watch
@@ -41,7 +40,7 @@ export function launcherView(capacity: ICapacity): LiveView {
 }
 
 export function sidePanelView(capacity: ICapacity): LiveView {
-  const view = new LiveView(...livePicker(capacity, capacity.picker, true));
+  const view = new LiveView(...livePicker(capacity, capacity.picker));
   view.id = 'jp-capacity-queues';
   view.addClass('jp-CapacitySidePanel');
   view.title.icon = queuesIcon;
@@ -51,18 +50,16 @@ export function sidePanelView(capacity: ICapacity): LiveView {
 
 /** A picker for one dialog, which leaves the tab's own pick alone. */
 export function dialogPicker(
-  { client, picker }: ICapacity,
+  capacity: ICapacity,
   pick: PickModel,
   kernel: IKernelTarget
-): PickerModel {
+): { model: PickerModel; view: LiveView } {
+  const { client, picker } = capacity;
   // The dialog may be accepted before its own figures arrive.
   pick.setDefaultQueue(picker.figures?.default_queue ?? null);
-  return new PickerModel(pick, client, picker.kernelspecs, kernel);
-}
-
-export function dialogView(capacity: ICapacity, model: PickerModel): LiveView {
-  const view = new LiveView(...livePicker(capacity, model, false));
+  const model = new PickerModel(pick, client, picker.kernelspecs, kernel);
+  const view = new LiveView(...livePicker(capacity, model));
   view.addClass('jp-CapacityDialog-picker');
   view.disposed.connect(() => model.dispose());
-  return view;
+  return { model, view };
 }

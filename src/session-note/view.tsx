@@ -5,7 +5,7 @@ import { Holders } from '../holders/view';
 import { placeOf } from '../picker/pick';
 import { Confirmation } from '../ui/action';
 import { useModel } from '../ui/hooks';
-import { Advice, Button, SiteNote } from '../ui/parts';
+import { Advice, Button, ErrorText, SiteNote } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { alternativeFacts, placeName, Tone } from '../ui/wording';
 import { Choice, NoteModel } from './model';
@@ -58,11 +58,7 @@ export function Note(props: IProps): React.ReactElement {
           )}
         </>
       )}
-      {error && (
-        <p className="jp-CapacityError" role="alert">
-          {error}
-        </p>
-      )}
+      <ErrorText>{error}</ErrorText>
       {onDismiss && <Button onClick={onDismiss}>{trans.__('Dismiss')}</Button>}
     </div>
   );
@@ -119,7 +115,7 @@ function Offers({
   }
   return offers.length ? (
     <>
-      <div className="jp-CapacityNote-offers">
+      <div className="jp-CapacityNote-offers jp-CapacityControls">
         {offers.map(([label, choice, facts]) => (
           <Button
             key={label}

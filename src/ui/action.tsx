@@ -45,7 +45,10 @@ export function Action(props: IActionProps): React.ReactElement {
         />
       )}
       {error && (
-        <p className="jp-CapacityConfirm jp-CapacityError" role="alert">
+        <p
+          className="jp-CapacityConfirm jp-CapacityControls jp-CapacityError"
+          role="alert"
+        >
           {error}
         </p>
       )}
@@ -64,7 +67,7 @@ export function Confirmation(props: IConfirmationProps): React.ReactElement {
   const warningId = React.useId();
   return (
     <div
-      className="jp-CapacityConfirm jp-CapacityNotice"
+      className="jp-CapacityConfirm jp-CapacityControls jp-CapacityNotice"
       role="group"
       aria-labelledby={warningId}
     >

@@ -31,6 +31,15 @@ export function Meter({ row }: { row: IRow }): React.ReactElement {
   );
 }
 
+export function ErrorText(props: {
+  id?: string;
+  children?: string;
+}): React.ReactNode {
+  return (
+    props.children && <p className="jp-CapacityError" role="alert" {...props} />
+  );
+}
+
 export function Dot({ tone }: { tone: Tone }): React.ReactElement {
   return <span className="jp-CapacityDot" data-tone={tone} aria-hidden />;
 }
@@ -68,7 +77,7 @@ export function SiteNote({
 }): React.ReactElement | null {
   const contact = safeUrl(contact_url);
   return note || contact ? (
-    <p className="jp-CapacitySiteNote">
+    <p className="jp-CapacityHint">
       {note}{' '}
       {contact && (
         <Link url={contact}>{trans.__('Contact the administrators')}</Link>

@@ -33,23 +33,22 @@ it("throws the server's message, code and details", async () => {
   await expect(client.get('queues')).rejects.toMatchObject({
     message: 'Not a size.',
     status: 400,
-    code: 'invalid',
     body
   });
 });
 
 it.each([
-  [502, 'http_error'],
-  [200, 'invalid_reply']
-])('reports an HTML page with status %i as %s', async (status, code) => {
+  [502, '502'],
+  [200, 'log in again']
+])('reports an HTML page with status %i as %s', async (status, message) => {
   const client = serverThat(async () => new Response('<html>', { status }));
-  await expect(client.get('queues')).rejects.toMatchObject({ code });
+  await expect(client.get('queues')).rejects.toThrow(message);
 });
 
 it('reports a server that is down', async () => {
   const client = serverThat(() => Promise.reject(new TypeError('refused')));
   await expect(client.get('queues')).rejects.toMatchObject({
     status: 0,
-    code: 'network_error'
+    message: expect.stringContaining('cannot be reached')
   });
 });

@@ -34,7 +34,7 @@ export function Problem(props: IProps): React.ReactElement {
             />
           </div>
         )}
-        <div className="jp-CapacityProblem-actions">
+        <div className="jp-CapacityProblem-actions jp-CapacityControls">
           {url && <Link url={url}>{trans.__('Open the stage')}</Link>}
           {['failed', 'killed_for_memory'].includes(code) &&
             application.url && (

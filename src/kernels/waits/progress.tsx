@@ -80,7 +80,10 @@ export function progressBanner(
 
 function Checking({ place }: { place: Place | null }): React.ReactElement {
   return (
-    <label className="jp-CapacityProgress" aria-live="polite">
+    <label
+      className="jp-CapacityProgress jp-CapacityControls jp-CapacityHint"
+      aria-live="polite"
+    >
       <progress />
       {place
         ? trans.__('Asking the cluster about %1…', placeName(place))
@@ -117,7 +120,7 @@ function Waiting(props: {
       {limitSeconds === null ? (
         <p className="jp-CapacityHint">{lineFacts(waited, progress)}</p>
       ) : (
-        <label className="jp-CapacityProgress">
+        <label className="jp-CapacityProgress jp-CapacityControls jp-CapacityHint">
           <progress value={waited} max={limitSeconds} />
           {trans.__(
             'Waited %1 of at most %2',

@@ -14,12 +14,10 @@ import { SizeSection } from './SizeSection';
 
 type Props = { model: PickerModel };
 
-/** `offersKernels` is for a picker that is shown before a kernel is chosen. */
 export function Picker({
   model,
-  window,
-  offersKernels = false
-}: Props & { window: RowWindow; offersKernels?: boolean }): React.ReactElement {
+  window
+}: Props & { window: RowWindow }): React.ReactElement {
   useModel(model);
   useModel(window);
   const { listing, pick, verdict } = model;
@@ -30,7 +28,11 @@ export function Picker({
   const { selected } = options;
 
   if (listing.status === 'not_configured') {
-    return <p className="jp-CapacityUnconfigured">{listing.message}</p>;
+    return (
+      <p className="jp-CapacityUnconfigured jp-CapacityHint">
+        {listing.message}
+      </p>
+    );
   }
   return (
     <section
@@ -38,7 +40,7 @@ export function Picker({
       data-status={listing.status}
       aria-label={trans.__('Queue picker')}
     >
-      <header className="jp-CapacityPicker-header">
+      <header className="jp-CapacityPicker-header jp-CapacityControls">
         <h2>{trans.__('Cluster queue')}</h2>
         {model.figures?.simulated && (
           <span
@@ -80,7 +82,7 @@ export function Picker({
           />
         </>
       )}
-      <SizeSection {...{ model, offersKernels }} />
+      <SizeSection model={model} />
     </section>
   );
 }

@@ -59,21 +59,21 @@ export function QueueRow(props: IQueueRowProps): React.ReactElement {
 }
 
 export function ColumnTitles(): React.ReactElement {
-  const titles = {
-    name: trans.__('Queue'),
-    partition: trans.__('Partition'),
-    use: trans.__('In use'),
-    memory: trans.__('Free'),
-    cores: trans.__('Cores'),
-    gpus: trans.__('GPUs'),
-    waiting: trans.__('Waiting'),
-    preemption: trans.__('Preemption'),
-    status: trans.__('Status')
-  };
+  const titles = [
+    ['name', trans.__('Queue')],
+    ['partition', trans.__('Partition')],
+    ['use', trans.__('In use')],
+    ['number', trans.__('Free')],
+    ['number', trans.__('Cores')],
+    ['number', trans.__('GPUs')],
+    ['number', trans.__('Waiting')],
+    ['preemption', trans.__('Preemption')],
+    ['status', trans.__('Status')]
+  ];
   return (
     <div className="jp-CapacityColumns" aria-hidden>
-      {Object.entries(titles).map(([column, title]) => (
-        <span key={column} className={`jp-CapacityRow-${column}`}>
+      {titles.map(([column, title]) => (
+        <span key={title} className={`jp-CapacityRow-${column}`}>
           {title}
         </span>
       ))}
@@ -109,12 +109,12 @@ function Figures({ row }: { row: IRow }): React.ReactElement {
         </span>
         {row.above && <small>{aboveText(row.above)}</small>}
       </span>
-      <span className="jp-CapacityRow-memory">
+      <span className="jp-CapacityRow-number">
         {free ? memoryText(free.memory_mib) : '–'}
       </span>
-      <span className="jp-CapacityRow-cores">{free?.vcores ?? '–'}</span>
-      <span className="jp-CapacityRow-gpus">{free?.gpus || '–'}</span>
-      <span className="jp-CapacityRow-waiting">
+      <span className="jp-CapacityRow-number">{free?.vcores ?? '–'}</span>
+      <span className="jp-CapacityRow-number">{free?.gpus || '–'}</span>
+      <span className="jp-CapacityRow-number">
         {row.waiting_applications || '–'}
       </span>
       <span

@@ -1,6 +1,6 @@
 import React from 'react';
 
-import { Advice, Button, Select, Toggle } from '../../ui/parts';
+import { Advice, Button, ErrorText, Select, Toggle } from '../../ui/parts';
 import { trans } from '../../ui/translation';
 import { resourcesText, sizeText } from '../../ui/wording';
 import { describeFields, IField } from '../fields';
@@ -10,10 +10,7 @@ import { SparkSubmitBox } from './SparkSubmitBox';
 
 type Props = { model: PickerModel };
 
-export function SizeSection({
-  model,
-  offersKernels
-}: Props & { offersKernels: boolean }): React.ReactElement {
+export function SizeSection({ model }: Props): React.ReactElement {
   const [open, setOpen] = React.useState(false);
   const advice = model.verdict?.advice ?? model.figures?.advice ?? [];
   return (
@@ -31,7 +28,7 @@ export function SizeSection({
       {open && (
         <div className="jp-CapacitySize-body">
           <SizeFields model={model} />
-          <SparkSettings {...{ model, offersKernels }} />
+          <SparkSettings model={model} />
           <SparkSubmitBox model={model} />
         </div>
       )}
@@ -124,9 +121,7 @@ function SizeFields({ model }: Props): React.ReactElement {
         </p>
       )}
       {isSizeError(model) && (
-        <p id={errorId} className="jp-CapacityError" role="alert">
-          {inputError!.message}
-        </p>
+        <ErrorText id={errorId}>{inputError!.message}</ErrorText>
       )}
     </>
   );

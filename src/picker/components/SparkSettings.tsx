@@ -8,10 +8,7 @@ import { PickerModel } from '../model';
 type Props = { model: PickerModel };
 
 /** The Spark settings that the size is made of, and where each came from. */
-export function SparkSettings({
-  model,
-  offersKernels
-}: Props & { offersKernels: boolean }): React.ReactElement {
+export function SparkSettings({ model }: Props): React.ReactElement {
   const settings = model.figures?.settings ?? [];
   const sources: Record<ISetting['source'], string> = {
     code: trans.__('your code'),
@@ -25,7 +22,7 @@ export function SparkSettings({
   );
   return (
     <div className="jp-CapacitySettings">
-      {offersKernels && <KernelSelect model={model} />}
+      {model.offersKernels && <KernelSelect model={model} />}
       {settings.length > 0 && !model.inputError && (
         <ul aria-label={trans.__('Spark settings that count')}>
           {bySource.map(({ key, value, source }) => (

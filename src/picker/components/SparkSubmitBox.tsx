@@ -1,7 +1,7 @@
 import React from 'react';
 
 import { messageOf } from '../../api/request';
-import { Button } from '../../ui/parts';
+import { Button, ErrorText } from '../../ui/parts';
 import { trans } from '../../ui/translation';
 import { PickerModel } from '../model';
 
@@ -35,7 +35,7 @@ export function SparkSubmitBox({
 
   return (
     <>
-      <div className="jp-CapacitySize-command">
+      <div className="jp-CapacitySize-command jp-CapacityControls">
         <textarea
           rows={2}
           value={command}
@@ -52,11 +52,7 @@ export function SparkSubmitBox({
         </Button>
         <Button onClick={clear}>{trans.__('Clear size')}</Button>
       </div>
-      {error && (
-        <p className="jp-CapacityError" role="alert">
-          {error}
-        </p>
-      )}
+      <ErrorText>{error}</ErrorText>
       {notes.map(note => (
         <p key={note} className="jp-CapacityHint">
           {note}
