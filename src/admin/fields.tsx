@@ -101,7 +101,7 @@ export function Field(props: IFieldProps): JSX.Element {
     'aria-describedby': message && `${id}-message`
   };
   return (
-    <div className="jp-CapacityAdmin-field">
+    <div>
       <label htmlFor={id}>{props.label}</label>
       <div className="jp-CapacityAdmin-control">
         {choices ? (

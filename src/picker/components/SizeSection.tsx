@@ -14,7 +14,7 @@ export function SizeSection({ model }: Props): React.ReactElement {
   const [open, setOpen] = React.useState(false);
   const advice = model.verdict?.advice ?? model.figures?.advice ?? [];
   return (
-    <div className="jp-CapacitySize">
+    <div>
       <Toggle title={trans.__('Size')} isOpen={open} setOpen={setOpen}>
         <span>{summary({ model })}</span>
       </Toggle>
