@@ -58,7 +58,7 @@ export function Note(props: IProps): React.ReactElement {
           )}
         </>
       )}
-      <ErrorText>{error}</ErrorText>
+      <ErrorText role="alert">{error}</ErrorText>
       {onDismiss && <Button onClick={onDismiss}>{trans.__('Dismiss')}</Button>}
     </div>
   );

@@ -31,13 +31,8 @@ export function Meter({ row }: { row: IRow }): React.ReactElement {
   );
 }
 
-export function ErrorText(props: {
-  id?: string;
-  children?: string;
-}): React.ReactNode {
-  return (
-    props.children && <p className="jp-CapacityError" role="alert" {...props} />
-  );
+export function ErrorText(props: React.ComponentProps<'p'>): React.ReactNode {
+  return props.children && <p className="jp-CapacityError" {...props} />;
 }
 
 export function Dot({ tone }: { tone: Tone }): React.ReactElement {

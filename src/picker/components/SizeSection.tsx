@@ -121,7 +121,9 @@ function SizeFields({ model }: Props): React.ReactElement {
         </p>
       )}
       {isSizeError(model) && (
-        <ErrorText id={errorId}>{inputError!.message}</ErrorText>
+        <ErrorText role="alert" id={errorId}>
+          {inputError!.message}
+        </ErrorText>
       )}
     </>
   );

@@ -52,7 +52,7 @@ export function SparkSubmitBox({
         </Button>
         <Button onClick={clear}>{trans.__('Clear size')}</Button>
       </div>
-      <ErrorText>{error}</ErrorText>
+      <ErrorText role="alert">{error}</ErrorText>
       {notes.map(note => (
         <p key={note} className="jp-CapacityHint">
           {note}
