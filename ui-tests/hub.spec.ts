@@ -166,7 +166,8 @@ test('the page says that the state file is damaged, or that a good one is lost',
 }) => {
   const page = await openPolicy(await hub.logIn(context, 'operator'));
   const banner = page.root.getByRole('alert');
-  writeFileSync(hub.stateFile, 'not a database'.repeat(100));
+  // In place, since the service would report a truncated file as lost.
+  writeFileSync(hub.stateFile, 'not a database'.repeat(100), { flag: 'r+' });
   await expect(banner).toContainText(
     /state file .* cannot be used.* capacity_state\.sqlite\.fallback/
   );
