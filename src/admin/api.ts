@@ -108,6 +108,10 @@ export class AdminClient extends ApiClient {
     return this.get('activity');
   }
 
+  endActivity(id: string): Promise<void> {
+    return this.delete(`activity/${id}`);
+  }
+
   idleHolders(): Promise<api.IdleHolders> {
     return this.get('idle-holders');
   }

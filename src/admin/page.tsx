@@ -12,11 +12,11 @@ import { Decisions } from './decisions';
 import { restore, save } from './dialogs';
 import { PolicyForm } from './form';
 import { Fullness } from './fullness';
-import { Holds } from './holds';
 import { IdleHolders } from './idle';
 import { AdminModel } from './model';
 import { Banner, Hint } from './parts';
 import { Preview } from './preview';
+import { WaitsAndReservations } from './waits';
 import { inLabels } from './wording';
 
 export function AdminPage(props: {
@@ -49,7 +49,7 @@ export function AdminPage(props: {
               <Connection connection={state.connection} />
             </div>
           </div>
-          <Holds {...{ client, round }} />
+          <WaitsAndReservations {...{ client, round }} />
           <IdleHolders client={client} />
           {preview && preview.rows.length > 0 && (
             <Fullness client={props.capacity} rows={preview.rows} />

@@ -3,6 +3,7 @@
 import { KernelPick, Verdict } from './generated';
 
 export type {
+  ActivityEntry as IActivityEntry,
   Advice as IAdvice,
   Alternative as IAlternative,
   Amount as IResources,

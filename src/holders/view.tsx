@@ -1,7 +1,7 @@
 import React from 'react';
 
 import { CapacityClient } from '../api/client';
-import { IHolder, IHolders, Place } from '../api/types';
+import { IActivityEntry, IHolder, IHolders, Place } from '../api/types';
 import { Action } from '../ui/action';
 import { useQuery } from '../ui/hooks';
 import { Toggle } from '../ui/parts';
@@ -90,7 +90,7 @@ function heading(filling: IHolders): string {
 }
 
 function Filling({
-  filling: { holders, used_mib, cap_mib, queue },
+  filling: { holders, reservations, used_mib, cap_mib, queue },
   stop
 }: {
   filling: IHolders;
@@ -100,7 +100,11 @@ function Filling({
     ...holders.filter(each => each.mine),
     ...holders.filter(each => !each.mine).slice(0, OTHERS_SHOWN)
   ];
-  const restMib = shown.reduce((mib, each) => mib - each.memory_mib, used_mib);
+  const reserved = reservations.slice(0, OTHERS_SHOWN);
+  const restMib = [...shown, ...reserved].reduce(
+    (mib, each) => mib - each.memory_mib,
+    used_mib
+  );
   const width = (mib: number) =>
     `${(100 * mib) / Math.max(cap_mib ?? 0, used_mib)}%`;
   return (
@@ -111,6 +115,13 @@ function Filling({
             key={each.application}
             data-whose={whose(each)}
             title={`${title(each)}: ${memoryText(each.memory_mib)}`}
+            style={{ width: width(each.memory_mib) }}
+          />
+        ))}
+        {reserved.map((each, index) => (
+          <span
+            key={index}
+            data-whose="reserved"
             style={{ width: width(each.memory_mib) }}
           />
         ))}
@@ -137,11 +148,25 @@ function Filling({
             )}
           </li>
         ))}
+        {reserved.map((each, index) => (
+          <li key={index}>
+            <span data-whose="reserved" />
+            <span className="jp-CapacityHolders-name">
+              {trans.__('Reserved for a start')}{' '}
+              <span className="jp-CapacityHint">
+                {reservationFacts(each, queue)}
+              </span>
+            </span>
+            <span>{memoryText(each.memory_mib)}</span>
+          </li>
+        ))}
         {restMib > 0 && (
           <li>
             <span data-whose="rest" />
             <span className="jp-CapacityHolders-name">
-              {trans.__('Other applications')}
+              {reservations.length > reserved.length
+                ? trans.__('Other applications and reservations')
+                : trans.__('Other applications')}
             </span>
             <span>{memoryText(restMib)}</span>
           </li>
@@ -167,6 +192,16 @@ function facts(holder: IHolder, listedQueue: string): string {
     holder.mine ? trans.__('yours') : holder.user,
     holder.queue !== listedQueue && queueName(holder.queue),
     durationText(holder.age_seconds)
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+function reservationFacts(entry: IActivityEntry, listedQueue: string): string {
+  return [
+    entry.user ?? trans.__('someone else'),
+    entry.queue !== listedQueue && queueName(entry.queue),
+    trans.__('%1 more at most', durationText(entry.seconds_left ?? 0))
   ]
     .filter(Boolean)
     .join(' · ');
