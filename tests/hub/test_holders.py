@@ -2,8 +2,8 @@
 
 from jupyter_capacity.hub.settings import CapacitySettings
 from jupyter_capacity.testing import GIB, Resources, wait_until
-from tests.server.spark_driver import Driver
 from tests.support.hub import User
+from tests.support.spark_driver import Driver
 
 
 def seen_by(user, route="holders?queue=etl"):

@@ -3,7 +3,7 @@
 import pytest
 
 from jupyter_capacity.model.snapshot import Partition, User
-from tests.judging.builders import NO_THRESHOLD, cluster, gib, job, judge, queue, rows_of, share
+from tests.support.snapshots import NO_THRESHOLD, cluster, gib, job, judge, queue, rows_of, share
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import NOTHING
 from jupyter_capacity.model.snapshot import Partition
 from jupyter_capacity.policy.rules import Policy
-from tests.judging.builders import cluster, gib, job, judge, judgement, queue, rows_of, share
+from tests.support.snapshots import cluster, gib, job, judge, judgement, queue, rows_of, share
 
 APACHE = "yarn.resourcemanager.node-labels.am.default-node-label-expression"
 EMR = "yarn.node-labels.am.default-node-label-expression"

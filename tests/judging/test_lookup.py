@@ -2,7 +2,7 @@ import pytest
 
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from tests.judging.builders import cluster, judge, judgement, queue
+from tests.support.snapshots import cluster, judge, judgement, queue
 
 QUEUES = (
     queue("root.analytics", is_leaf=False),

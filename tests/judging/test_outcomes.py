@@ -8,7 +8,7 @@ from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import Partition, Share, User
 from jupyter_capacity.model.verdict import Amount
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from tests.judging.builders import NO_THRESHOLD, cluster, gib, job, judge, judgement, queue, share
+from tests.support.snapshots import NO_THRESHOLD, cluster, gib, job, judge, judgement, queue, share
 
 
 def ruling(snapshot, demand):

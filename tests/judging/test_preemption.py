@@ -2,7 +2,7 @@ import pytest
 
 from jupyter_capacity.clusters.use import with_claims
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
-from tests.judging.builders import cluster, gib, job, judge, judgement, queue, share
+from tests.support.snapshots import cluster, gib, job, judge, judgement, queue, share
 
 
 @pytest.mark.parametrize(

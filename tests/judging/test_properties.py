@@ -10,7 +10,7 @@ from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.model.snapshot import Partition
 from jupyter_capacity.model.verdict import Claim
 from jupyter_capacity.policy.rules import Policy, QueuePolicy, Rule
-from tests.judging.builders import cluster, gib, job, judge, queue, share
+from tests.support.snapshots import cluster, gib, job, judge, queue, share
 
 WORST_FIRST = ["never", "wait", "partial", "fits"]
 USERS = ["analyst", "batch"]

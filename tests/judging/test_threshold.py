@@ -3,7 +3,7 @@ import pytest
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.snapshot import Partition
 from jupyter_capacity.policy.rules import Policy, QueuePolicy, Rule
-from tests.judging.builders import cluster, gib, judge, queue, rows_of, share
+from tests.support.snapshots import cluster, gib, judge, queue, rows_of, share
 
 LABELLED = {"": Partition(gib(100, 100)), "gpu": Partition(gib(256, 100))}
 

@@ -5,8 +5,8 @@ import json
 
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import GIB, Resources
-from tests.server.tagged_kernel import Kernel, listen_for_notices
 from tests.support.harness import eventually
+from tests.support.tagged_kernel import Kernel, listen_for_notices
 
 ID = "application_1700000000000_0007"
 

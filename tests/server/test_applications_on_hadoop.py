@@ -8,9 +8,9 @@ import requests
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
 from jupyter_capacity.testing.spark import spark_variables
-from tests.server.tagged_kernel import Kernel, listen_for_notices
 from tests.support.harness import eventually
 from tests.support.spark import require_pyspark
+from tests.support.tagged_kernel import Kernel, listen_for_notices
 
 LAYOUT = replace(
     DEFAULT_LAYOUT,

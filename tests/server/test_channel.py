@@ -15,8 +15,10 @@ from jupyter_server.services.kernels.connection.base import (
 )
 from tornado.websocket import websocket_connect
 
-from tests.server.test_gateways import gateway_url  # noqa: F401
-from tests.support.gateway import enterprise_gateway  # noqa: F401
+from tests.support.gateway import (
+    enterprise_gateway,  # noqa: F401
+    gateway_url,  # noqa: F401
+)
 from tests.support.harness import BASE_URL, TOKEN, eventually
 
 _BINARY = "v1.kernel.websocket.jupyter.org"

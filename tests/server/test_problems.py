@@ -11,9 +11,9 @@ from jupyter_capacity.spark.driver.api import MAX_REQUESTS_A_MINUTE
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import GIB, Resources
 from jupyter_capacity.testing.simulated.transport import Reply
-from tests.server.spark_driver import Driver, ago
-from tests.server.tagged_kernel import Kernel
+from tests.support.spark_driver import Driver, ago
 from tests.support.spark_plans import JOIN_THEN_COUNT
+from tests.support.tagged_kernel import Kernel
 
 TWO_TASKS = {"numTasks": 2, "numActiveTasks": 2}
 

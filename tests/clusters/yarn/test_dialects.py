@@ -18,7 +18,7 @@ from tests.clusters.yarn.replies import (
     resource,
     snapshot_of,
 )
-from tests.judging.builders import judge
+from tests.support.snapshots import judge
 
 FAIR_LEAF = {"type": "fairSchedulerLeafQueueInfo"}
 

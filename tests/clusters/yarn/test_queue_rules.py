@@ -12,7 +12,7 @@ from jupyter_capacity.clusters.yarn.doctor import blind_spots
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.resources import Resources
-from tests.judging.builders import NO_THRESHOLD, judge, judgement, rows_of
+from tests.support.snapshots import NO_THRESHOLD, judge, judgement, rows_of
 
 HOST = "http://127.0.0.1:1"
 RECORDED = Path(__file__).parents[2] / "fixtures" / "recorded"

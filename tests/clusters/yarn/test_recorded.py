@@ -16,7 +16,7 @@ from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.resources import Resources
 from jupyter_capacity.policy.rules import Policy
 from tests.clusters.yarn.replies import fullness, snapshot_of
-from tests.judging.builders import NO_THRESHOLD, judge, judgement, rows_of
+from tests.support.snapshots import NO_THRESHOLD, judge, judgement, rows_of
 
 HOST = "http://127.0.0.1:1"
 RECORDED = Path(__file__).parents[2] / "fixtures" / "recorded"

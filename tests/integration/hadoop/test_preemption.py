@@ -9,7 +9,7 @@ from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, QueueSpec, Resources
 from tests.integration.hadoop.reading import snapshot_of
-from tests.judging.builders import judgement
+from tests.support.snapshots import judgement
 
 CONTAINER = Resources(10 * GIB, 1)
 # The default partition holds twenty containers.
