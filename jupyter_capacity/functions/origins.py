@@ -12,10 +12,8 @@ _INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages", "installed_wheel
 
 
 def is_installed(file: str) -> bool:
-    folders = file.split(os.sep)[:-1]
-    return file.startswith((_STANDARD_LIBRARY, "<frozen ")) or not _INSTALL_FOLDERS.isdisjoint(
-        folders
-    )
+    in_install_folder = not _INSTALL_FOLDERS.isdisjoint(file.split(os.sep)[:-1])
+    return in_install_folder or file.startswith((_STANDARD_LIBRARY, "<frozen "))
 
 
 def is_users_class(kind: type) -> bool:

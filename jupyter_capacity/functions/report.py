@@ -5,13 +5,11 @@ from __future__ import annotations
 import html
 import re
 import textwrap
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Literal
+from typing import Any
 
-Stage = Literal["dump", "load", "call", "ok"]
-CallEnding = Literal["finished", "stopped", "failed", "unfit"]
-
-OWN_ENVIRONMENT = "kernel"
+from .constants import OWN_ENVIRONMENT, CallEnding, Stage
 
 _HEADLINES = {
     "dump": "`{}` cannot be shipped.",
@@ -143,6 +141,14 @@ def size_text(size_bytes: float) -> str:
 def shorten(text: str, limit: int) -> str:
     """Keeps both ends, which say the most in a path, a message or a traceback."""
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-(limit // 2) + 1 :]}"
+
+
+def one_line(text: str, limit: int) -> str:
+    return shorten(" ".join(text.split()), limit)
+
+
+def code_list(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def error_text(error: BaseException) -> str:

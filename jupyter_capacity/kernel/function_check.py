@@ -3,14 +3,16 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from types import FunctionType, MethodType
 from typing import Any
 
-from jupyter_capacity.functions.kernel.check import TIMEOUT_SECONDS, CheckOptions, check
+from jupyter_capacity.functions.constants import OWN_ENVIRONMENT, TIMEOUT_SECONDS
+from jupyter_capacity.functions.kernel.check import CheckOptions, check
 from jupyter_capacity.functions.kernel.dump.references import variable_names
 from jupyter_capacity.functions.kernel.engines import unwrap
 from jupyter_capacity.functions.report import Report
-from jupyter_capacity.kernel.environments import with_named_environment
+from jupyter_capacity.kernel.sent_source import installed_channel
 
 
 def check_function(
@@ -52,6 +54,21 @@ def check_function(
         python, serializer, run, provided, timeout_seconds, args=args, sample=sample, by=by
     )
     return check(fn, _name_of(fn, namespace), namespace, with_named_environment(options))
+
+
+def with_named_environment(options: CheckOptions) -> CheckOptions:
+    """If `python` is a configured name, its path takes its place. `./name` is always a path."""
+    name = options.python
+    if not isinstance(name, str) or os.sep in name:
+        return options
+    if channel := installed_channel():
+        configured = channel.setup["environments"]
+    else:
+        from jupyter_capacity.hub.configuration import load_settings
+
+        configured = load_settings().section.get("target_environments", {})
+    paths = {**configured, OWN_ENVIRONMENT: None}
+    return replace(options, python=paths[name], environment=name) if name in paths else options
 
 
 def _name_of(fn: Any, namespace: Mapping[str, Any]) -> str:

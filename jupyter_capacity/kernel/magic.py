@@ -5,11 +5,10 @@ import re
 import shlex
 from typing import Any, NoReturn
 
-from jupyter_capacity.functions.kernel.check import TIMEOUT_SECONDS, CheckOptions, check_expression
-from jupyter_capacity.functions.kernel.serializers import SERIALIZER_MODULES
+from jupyter_capacity.functions.constants import CHOICES, SERIALIZER_MODULES, TIMEOUT_SECONDS
+from jupyter_capacity.functions.kernel.check import CheckOptions, check_expression
 from jupyter_capacity.functions.report import Report
-from jupyter_capacity.functions.ways import CHOICES
-from jupyter_capacity.kernel.environments import with_named_environment
+from jupyter_capacity.kernel.function_check import with_named_environment
 
 _VALUE = r"""(?:"[^"]*"|'[^']*'|\S+)"""
 _OPTION = re.compile(

@@ -13,7 +13,7 @@ from traitlets import Instance
 from jupyter_capacity.admission.interface import Admissions
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.clusters.base import Cluster
-from jupyter_capacity.functions.report import OWN_ENVIRONMENT
+from jupyter_capacity.functions.constants import OWN_ENVIRONMENT
 from jupyter_capacity.hub.settings import SERVICE_URL_VARIABLE, CapacitySettings
 from jupyter_capacity.policy.store import PolicyStore
 from jupyter_capacity.queues.holders import HolderLists

@@ -17,30 +17,26 @@ def answer(
         if not is_wanted():
             raise CheckError("check_failed", "The check stopped: the server did not confirm it.")
 
+    # Sent source is compiled anew for each request, so import only what this one needs.
     try:
         checkpoint()
-        return {"result": _result(request, namespace, checkpoint)}
+        if "source" in request:
+            from .cell.functions import functions_in
+
+            functions = functions_in(request["source"], request["cursor"], namespace)
+            return {"result": {"functions": functions}}
+        if "data_for" in request:
+            from .data.choices import data_choices
+
+            return {"result": data_choices(request["data_for"], request["sources"], namespace)}
+        from .check import CheckOptions, check_expression
+
+        options = CheckOptions(**request["options"])
+        report = check_expression(request["expression"], namespace, options, checkpoint)
+        return {"result": report.to_dict()}
     except CheckError as error:
         return {"code": error.code, "message": error.message}
     except KeyboardInterrupt:
         return {"code": "interrupted", "message": "The kernel was interrupted during the check."}
     except Exception as error:
         return {"code": "check_failed", "message": f"The check failed: {error_text(error)}"}
-
-
-def _result(
-    request: dict[str, Any], namespace: dict[str, Any], checkpoint: Callable[[], None]
-) -> dict[str, Any]:
-    # Sent source is compiled anew for each request, so import only what this one needs.
-    if "source" in request:
-        from .cell.functions import functions_in
-
-        return {"functions": functions_in(request["source"], request["cursor"], namespace)}
-    if "data_for" in request:
-        from .data.choices import data_choices
-
-        return data_choices(request["data_for"], request["sources"], namespace)
-    from .check import CheckOptions, check_expression
-
-    options = CheckOptions(**request["options"])
-    return check_expression(request["expression"], namespace, options, checkpoint).to_dict()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dis
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
-from itertools import takewhile
+from itertools import chain, takewhile
 from types import CodeType
 from typing import Literal, NamedTuple
 
@@ -37,16 +37,21 @@ class Use(NamedTuple):
     """The names after `from name import`, or the attributes that follow: `name.a.b`."""
 
 
-def global_names(code: CodeType) -> set[str]:
-    names = {each.argval for each in dis.get_instructions(code) if each.opname.endswith("_GLOBAL")}
+def walk_code(code: CodeType) -> Iterator[CodeType]:
+    """`code`, and that of every function, class and comprehension nested in it."""
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            names |= global_names(constant)
-    return names
+            yield from walk_code(constant)
+
+
+def global_names(code: CodeType) -> set[str]:
+    instructions = chain.from_iterable(map(dis.get_instructions, walk_code(code)))
+    return {each.argval for each in instructions if each.opname.endswith("_GLOBAL")}
 
 
 def uses(code: CodeType, defaults: int = 0, outer: _Imported | None = None) -> dict[Use, Reach]:
-    """Of the parameters before the last `defaults`, some call is taken to get real values."""
+    """Assumes that the parameters are not null, except for the last `defaults` of them."""
     listed = list(dis.get_instructions(code))
     imported = {name: path for name, path in (outer or {}).items() if name in code.co_freevars}
     imported |= _imported_variables(listed)

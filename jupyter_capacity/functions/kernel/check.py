@@ -9,11 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from tempfile import TemporaryFile
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
+from ..constants import CHOICES, TIMEOUT_SECONDS
 from ..report import CheckError, Finding, Report, size_text
-from ..ways import CHOICES
+from .cell.edits import unrun_edits
+from .cell.lambdas import instances_of
+from .cell.usage import usage_of
 from .dump.kinds import noun_for
 from .dump.payload import MAX_BYTES, Payload
 from .dump.problems import dump_problems
@@ -24,17 +27,16 @@ from .dump.warnings import dump_warnings, large_payload
 from .engines import is_function, unwrap
 from .expressions import evaluate, evaluate_arguments, shown, stand_in_for_unknowns
 from .load.launch import Checkpoint
-from .notebook import Notebook
-from .placement import default_serializer, place, with_engine
+from .placement import place, with_engine
 from .serializers import Serializer, find_serializer, provided_names, serializer_name
-from .verdict.target_check import Dumped, TargetCheck
+from .verdict.target_check import TargetCheck
 
 if TYPE_CHECKING:
     from .data.planner import Planner
     from .data.trial import Trial
 
-TIMEOUT_SECONDS = 30
 _FILES = ("pickle", "arrays", "data")
+_SERIALIZER_OF_ENGINE = {"spark": "pyspark", "ray": "ray"}
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,6 @@ class CheckOptions:
     source: str = ""
     """The text of the cell that the function was chosen in."""
     other_sources: Sequence[str] = ()
-
-    @property
-    def wants_a_call(self) -> bool:
-        return self.run or self.args is not None or self.sample is not None
 
 
 def check_expression(
@@ -92,10 +90,10 @@ def check(
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore")
-        notebook = Notebook(options.source, options.other_sources, namespace)
-        usage = notebook.usage_of(fn, expression)
+        usage = usage_of(fn, expression, [options.source, *options.other_sources], namespace)
         shipment = with_engine(unwrap(usage.udf or fn), usage.package, chosen)
-        serializer = find_serializer(chosen or default_serializer(shipment.engine))
+        default = _SERIALIZER_OF_ENGINE.get(shipment.engine or "", "cloudpickle")
+        serializer = find_serializer(chosen or default)
         placement = place(shipment.engine, options.python, options.environment)
         # These have no names, so nothing is left behind even if the kernel is killed.
         files = {each: stack.enter_context(TemporaryFile(buffering=0)) for each in _FILES}
@@ -104,10 +102,12 @@ def check(
             recording = record(shipment.function, serializer, provided, payload)
             _require_code_dumped(recording, serializer)
             locator = Locator(recording, name, namespace)
-            noted = [*notebook.unrun_edits(fn, name, recording), *placement.warnings]
-            noted += notebook.without_its_object(fn, name)
+            edits = (
+                unrun_edits(unwrap(fn).function, options.source, locator) if options.source else ()
+            )
+            noted = [*edits, *placement.warnings, *_unbound_method(fn, name, namespace)]
             noted += dump_warnings(recording, locator, serializer.name)
-            problems = dump_problems(recording, locator)
+            problems = dump_problems(locator)
         label = placement.target.label
         report = Report(name, "dump", problems, noted, payload.size_bytes, serializer.name, label)
         if report.problems:
@@ -115,7 +115,8 @@ def check(
         _require_written(recording, locator)
 
         trial, requires = None, []
-        if options.wants_a_call or shipment.engine == "spark":
+        wants_a_call = options.run or options.args is not None or options.sample is not None
+        if wants_a_call or shipment.engine == "spark":
             from .data.planner import Planner
 
             planner = Planner(name, shipment, usage)
@@ -128,10 +129,13 @@ def check(
                 trial.dump(serializer, files["data"])
             elif options.run and not report.problems:
                 noted.append(_needs_arguments(name, planner.parameters.required))
-        descriptors = {each: file.fileno() for each, file in files.items()}
-        dumped = Dumped(shipment, recording, locator, provided, descriptors)
-        in_target = TargetCheck(report, dumped, placement)
-        return in_target.run(trial, requires, options.timeout_seconds, checkpoint)
+        plan = {
+            "files": {each: file.fileno() for each, file in files.items()},
+            "requires": requires,
+            "timeout_seconds": options.timeout_seconds,
+        }
+        in_target = TargetCheck(report, shipment, locator, placement)
+        return in_target.run(trial, plan, provided, checkpoint)
 
 
 def _trial(planner: Planner, options: CheckOptions, checkpoint: Checkpoint) -> Trial | None:
@@ -156,6 +160,16 @@ def _require_valid(fn: object, name: str, options: CheckOptions) -> None:
     if options.by not in (None, *CHOICES):
         message = f"A function is called by one of these: {', '.join(CHOICES)}."
         raise CheckError("invalid_request", message)
+
+
+def _unbound_method(fn: object, name: str, namespace: Mapping[str, Any]) -> list[Finding]:
+    """`Job.score` ships where `job.score` may not."""
+    if type(fn) is not FunctionType or fn.__code__.co_varnames[:1] != ("self",):
+        return []
+    owner, _, method = fn.__qualname__.rpartition(".")
+    holder = next(iter(instances_of(owner, namespace)), f"{owner}(...)")
+    message = f"`{name}` is a method without its object. A job ships the object too."
+    return [Finding(name, message, f"Check `{holder}.{method}`.")] if owner else []
 
 
 def _already_applied(name: str, rows: str) -> Finding:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dis
+from functools import reduce
+from operator import and_
 from types import CodeType
 
 _JUMPS = frozenset(dis.hasjrel + dis.hasjabs)
@@ -89,12 +91,8 @@ def on_every_path(
                 arriving[following] = merged
                 pending.append(following)
     for ends in (_RETURNS, _RAISES):
-        masks = [mask for index, mask in arriving.items() if listed[index].opname in ends]
-        if masks:
-            common = -1
-            for mask in masks:
-                common &= mask
-            return common
+        if masks := [mask for index, mask in arriving.items() if listed[index].opname in ends]:
+            return reduce(and_, masks)
     return 0
 
 

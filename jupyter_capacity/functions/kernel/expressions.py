@@ -7,11 +7,11 @@ from types import FunctionType
 from typing import Any
 
 from .. import markers
-from ..report import CheckError, Finding, error_text, shorten
+from ..report import CheckError, Finding, error_text, one_line
 
 
 def shown(expression: str) -> str:
-    return shorten(" ".join(expression.split()), 80)
+    return one_line(expression, 80)
 
 
 def evaluate(expression: str, namespace: dict[str, Any], as_written: str | None = None) -> Any:

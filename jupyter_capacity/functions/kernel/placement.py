@@ -1,17 +1,17 @@
-"""Chooses the engine, the serializer and the target, where the user has not."""
+"""Chooses the engine and the target, where the user has not."""
 
 from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field, replace
 
-from ..report import OWN_ENVIRONMENT, Finding
+from ..constants import OWN_ENVIRONMENT
+from ..report import Finding
 from .engines import Engine, Shipment
 from .load.targets import Target, find_target
 from .spark.session import Workers, has_connect_session, live_context, workers_of
 
 _ENGINES: dict[str, Engine] = {"ray": "ray", "dask": "dask", "distributed": "dask"}
-_SERIALIZERS = {"spark": "pyspark", "ray": "ray"}
 _IN_THE_KERNEL = ("concurrent", "multiprocessing", "joblib")
 
 
@@ -29,10 +29,6 @@ def with_engine(shipment: Shipment, package: str, serializer: str | None) -> Shi
     if engine is None and (has_session or serializer == "pyspark"):
         engine = "spark"
     return replace(shipment, engine=engine)
-
-
-def default_serializer(engine: Engine | None) -> str:
-    return _SERIALIZERS.get(engine or "", "cloudpickle")
 
 
 def place(

@@ -9,20 +9,15 @@ import importlib
 import pickle
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
 
 from .. import markers
+from ..constants import SERIALIZER_MODULES
 from ..report import CheckError, shorten
 from .bytecode import global_names
-
-SERIALIZER_MODULES = {
-    "cloudpickle": "cloudpickle",
-    "pyspark": "pyspark.cloudpickle",
-    "dill": "dill",
-    "ray": "ray.cloudpickle",
-}
 
 
 @dataclass(frozen=True)
@@ -38,24 +33,19 @@ class Serializer:
 
 
 def serializer_name(name: object) -> str:
-    for short, module in SERIALIZER_MODULES.items():
-        if name in (short, module):
-            return short
+    if isinstance(name, str) and name in SERIALIZER_MODULES:
+        return name
     choices = ", ".join(SERIALIZER_MODULES)
-    raise CheckError(
-        "unknown_serializer",
-        f"There is no serializer {shorten(repr(name), 60)}. Choose from {choices}.",
-    )
+    message = f"There is no serializer {shorten(repr(name), 60)}. Choose from {choices}."
+    raise CheckError("unknown_serializer", message)
 
 
 def find_serializer(name: str) -> Serializer:
     name = serializer_name(name)
     # A Spark kernel may have no cloudpickle but PySpark's.
     for candidate in (name, "pyspark") if name == "cloudpickle" else (name,):
-        try:
+        with suppress(ImportError):
             return Serializer(candidate, _import_quietly(SERIALIZER_MODULES[candidate]))
-        except ImportError:
-            continue
     raise CheckError(
         "serializer_missing",
         f"{name} is not installed in {sys.executable}, where the function is defined. "

@@ -5,21 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..ways import Way
+from ..constants import Way
 
 
 class Batches:
-    def __init__(self, data: dict[str, Any], plan: dict[str, Any]) -> None:
-        self._data = data
-        self._plan = plan
+    def __init__(self, trial: dict[str, Any]) -> None:
+        self._trial = trial
 
     def groups(self, indexes: Sequence[int]) -> list[tuple[Any, Sequence[int]]]:
         """Without known keys, the rows are one group, whose key is None."""
-        if not self._plan["keys"]:
+        if not self._trial["keys"]:
             return [(None, indexes)]
         groups: dict[str, tuple[Any, list[int]]] = {}
         for index in indexes:
-            key = tuple(self._data["rows"][index][each] for each in self._plan["keys"])
+            key = tuple(self._trial["rows"][index][each] for each in self._trial["keys"])
             groups.setdefault(repr(key), (key, []))[1].append(index)  # A key may hold a list.
         return list(groups.values())
 
@@ -27,16 +26,16 @@ class Batches:
         if way in ("frame", "frames"):
             frame = self._frame(indexes, is_whole=way == "frame")
             return [frame if way == "frame" else iter([frame])]
-        columns = [self._column(key, indexes, True) for key in self._plan["picked"] or [None]]
+        columns = [self._column(key, indexes, True) for key in self._trial["picked"] or [None]]
         if way == "series iterator":
             return [iter([columns[0] if len(columns) == 1 else tuple(columns)])]
         return columns
 
     def _frame(self, indexes: Sequence[int], is_whole: bool) -> Any:
-        if self._data["frame"] is not None:
-            return self._data["frame"].iloc[list(indexes)].copy()
-        columns = {name: self._column(key, indexes) for name, key in self._plan["columns"]}
-        if self._plan["arrow"]:
+        if self._trial["frame"] is not None:
+            return self._trial["frame"].iloc[list(indexes)].copy()
+        columns = {name: self._column(key, indexes) for name, key in self._trial["columns"].items()}
+        if self._trial["arrow"]:
             import pyarrow
 
             return (pyarrow.table if is_whole else pyarrow.RecordBatch.from_pydict)(columns)
@@ -45,12 +44,12 @@ class Batches:
         return pandas.DataFrame(columns)
 
     def _column(self, key: Any, indexes: Sequence[int], is_argument: bool = False) -> Any:
-        rows = self._data["rows"]
+        rows = self._trial["rows"]
         values = [rows[index] if key is None else rows[index][key] for index in indexes]
-        schema = self._data["schema"]
+        schema = self._trial["schema"]
         spark_type = schema[key].dataType if schema else None
         # Spark gives pandas the objects of a type such as MLlib's vector.
-        if not self._plan["through_arrow"] or hasattr(spark_type, "serialize"):
+        if not self._trial["through_arrow"] or hasattr(spark_type, "serialize"):
             import pandas
 
             return pandas.Series(values)
@@ -59,4 +58,4 @@ class Batches:
         # The type is that of the whole column, whichever rows the batch has.
         whole = [] if schema else [row if key is None else row[key] for row in rows]
         array = as_arrow(values, spark_type, whole)
-        return array if self._plan["arrow"] else as_pandas(array, struct_as_frame=is_argument)
+        return array if self._trial["arrow"] else as_pandas(array, struct_as_frame=is_argument)

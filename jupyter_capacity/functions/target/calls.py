@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from types import CoroutineType, GeneratorType
 from typing import Any
 
-from ..ways import BATCHED, Way
+from ..constants import BATCHED, Way
 from .errors import BadSample, Unfit, describe
 from .stand_in import StandIn, Uses
 
@@ -25,26 +25,25 @@ class _Stopped(BaseException):
 
 class Calls:
     def __init__(
-        self, function: Any, plan: dict[str, Any], data: dict[str, Any], uses: Uses, progress: int
+        self, function: Any, trial: dict[str, Any], uses: Uses, progress: int, timeout: float
     ) -> None:
         self._function = function
-        self._plan = plan["call"]
-        self._data = data
+        self._trial = trial
         self._uses = uses
         self._progress = progress
-        self._deadline = time.monotonic() + plan["timeout_seconds"] * _SHARE_OF_THE_TIME
+        self._deadline = time.monotonic() + timeout * _SHARE_OF_THE_TIME
         self._row: int | None = None
         self._done = 0
         self._results: Any = None
-        if self._plan["result"]:
+        if self._trial["result"]:
             from .results import Results
 
-            self._results = Results(self._plan["result"], data["return_type"])
+            self._results = Results(self._trial["result"], trial["return_type"])
 
     def outcomes(self) -> Iterator[dict[str, Any]]:
         """The outcome, and then again with the failing row, if that takes further calls."""
-        everything = range(len(self._data["rows"]))
-        way, *others = self._plan["ways"]
+        everything = range(len(self._trial["rows"]))
+        way, *others = self._trial["ways"]
         outcome = self._attempt(way, everything)
         # Without a cell that shows the way, such an error on the first row may be a wrong guess.
         if outcome.get("error", "").startswith(("TypeError", "AttributeError")) and not self._done:
@@ -55,7 +54,7 @@ class Calls:
                     break
         yield outcome
         # A function that gives nothing back for its partition is likely to write somewhere.
-        may_repeat = way in BATCHED or (way == "partition" and self._plan["gives_rows"])
+        may_repeat = way in BATCHED or (way == "partition" and self._trial["gives_rows"])
         if "error" in outcome and outcome["row"] is None and may_repeat:
             yield {**outcome, **self._first_failing_row(way, outcome["error"])}
 
@@ -70,7 +69,7 @@ class Calls:
         except BadSample as error:
             outcome["unloadable"] = str(error)
         except Unfit as unfit:
-            outcome["unfit"] = [unfit.what, unfit.fix]
+            outcome["unfit"] = unfit.args
         except BaseException as error:
             outcome = describe(error)
         return {
@@ -85,30 +84,27 @@ class Calls:
 
     def _first_failing_row(self, way: Way, error: str) -> dict[str, Any]:
         """Halves the batch until one more row makes the same kind of error."""
-        passing, failing, calls = 0, len(self._data["rows"]), 0
+        passing, failing, calls = 0, len(self._trial["rows"]), 0
         while failing - passing > 1:
             middle, calls = (passing + failing) // 2, calls + 1
             found = self._attempt(way, range(middle))
             if found.get("error", "").partition(":")[0] == error.partition(":")[0]:
                 failing = middle
-            elif (
-                found.keys() & {"error", "stopped", "unloadable"}
-                or time.monotonic() > self._deadline
-            ):
+            elif found.keys() & {"error", "stopped", "unloadable"} or self._is_out_of_time():
                 return {"more_calls": calls}
             else:
                 passing = middle
         return {"row": failing - 1, "more_calls": calls}
 
     def _call(self, way: Way, indexes: Sequence[int]) -> None:
-        function, rows = self._function, self._data["rows"]
+        function, rows = self._function, self._trial["rows"]
         if way in BATCHED:
             self._call_on_batches(way, indexes)
         elif way == "partition":
             items = (rows[index] for index in self._in_time(indexes, is_lazy=True))
-            result = function(0, items) if self._plan["takes_two"] else function(items)
+            result = function(0, items) if self._trial["takes_two"] else function(items)
             self._take(result, lazy=Iterator)
-            if time.monotonic() > self._deadline and self._done < len(indexes):
+            if self._is_out_of_time() and self._done < len(indexes):
                 raise _Stopped
             self._done = len(indexes)
         elif way == "table":
@@ -121,9 +117,9 @@ class Calls:
                 self._take(function(*arguments), arguments)
 
     def _arguments(self, way: Way, index: int) -> Sequence[Any]:
-        row, picked = self._data["rows"][index], self._plan["picked"]
-        if way == "row" and self._data["frame"] is not None:
-            return [self._data["frame"].iloc[index]]
+        row, picked = self._trial["rows"][index], self._trial["picked"]
+        if way == "row" and self._trial["frame"] is not None:
+            return [self._trial["frame"].iloc[index]]
         if way == "value":
             return [row[1]]
         return [row] if way == "row" or picked is None else [row[key] for key in picked]
@@ -144,6 +140,9 @@ class Calls:
             slowest = max(slowest, time.monotonic() - started)
         self._at(None)
 
+    def _is_out_of_time(self) -> bool:
+        return time.monotonic() > self._deadline
+
     def _at(self, index: int | None) -> None:
         """Leaves the row where the kernel finds it, even if this process crashes or hangs."""
         self._row = index
@@ -154,7 +153,7 @@ class Calls:
         if type(result) is CoroutineType and not self._results:
             result = importlib.import_module("asyncio").run(result)
         items: Iterable[Any] = [result]
-        if self._plan["iterates"] or (issubclass(type(result), lazy) and not self._results):
+        if self._trial["iterates"] or (issubclass(type(result), lazy) and not self._results):
             items = _items_of(result)
         for count, item in enumerate(items):
             # What a stand-in has touched says nothing about the real result.
@@ -168,10 +167,10 @@ class Calls:
         calls = 0
         try:
             for index in self._in_time(indexes):
-                row = self._data["rows"][index]
+                row = self._trial["rows"][index]
                 key, value = row if way == "pairs by key" else (None, row)
-                if self._data["start"] and key not in totals:
-                    totals[key] = copy.deepcopy(self._data["start"][0])
+                if self._trial["start"] and key not in totals:
+                    totals[key] = copy.deepcopy(self._trial["start"][0])
                 if key in totals:
                     value, calls = self._function(totals[key], value), calls + 1
                 totals[key] = value
@@ -201,15 +200,15 @@ class Calls:
     def _call_on_batches(self, way: Way, indexes: Sequence[int]) -> None:
         from .batches import Batches
 
-        batches = Batches(self._data, self._plan)
+        batches = Batches(self._trial)
         for key, group in batches.groups(indexes):
-            if self._done and time.monotonic() > self._deadline:
+            if self._done and self._is_out_of_time():
                 raise _Stopped
             try:
                 arguments = batches.arguments(way, group)
             except Exception as error:
                 raise BadSample(describe(error)["error"]) from None
-            if way in ("frame", "frames") and self._plan["takes_two"]:
+            if way in ("frame", "frames") and self._trial["takes_two"]:
                 arguments.insert(0, StandIn("key", self._uses) if key is None else key)
             self._take(self._function(*arguments), arguments, lazy=Iterator)
             if way == "series iterator" and self._results and not self._uses.labels:

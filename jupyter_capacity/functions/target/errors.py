@@ -29,12 +29,7 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 
 class Unfit(Exception):
-    """The function returned something that the engine cannot use. The text follows "returned"."""
-
-    def __init__(self, what: str, fix: str) -> None:
-        super().__init__(what)
-        self.what = what
-        self.fix = fix
+    """The engine cannot use a result. The arguments are the text after "returned", and a fix."""
 
 
 class BadSample(Exception):

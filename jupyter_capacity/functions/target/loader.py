@@ -90,7 +90,7 @@ class _Loader:
             return self._unpickler(ReplacingUnpickler, "pickle").load(), []
         except BaseException as error:
             first = {**describe(error), "index": -1}
-        return None, self._unpickler(TolerantUnpickler, "pickle").diagnose(describe) or [first]
+        return None, self._unpickler(TolerantUnpickler, "pickle").diagnose() or [first]
 
     def _load_broadcasts(self) -> dict[int, dict[str, Any]]:
         failures = {}
@@ -131,13 +131,14 @@ class _Loader:
         from .calls import Calls
 
         try:
-            data = self._unpickler(ReplacingUnpickler, "data").load()
+            trial = self._unpickler(ReplacingUnpickler, "data").load()
         except BaseException as error:
             self._emit(call={"unloadable": describe(error)["error"]})
             return
         self._uses.labels, self._uses.made_up = set(), False
         progress = os.open(os.path.join(self._folder, "row"), os.O_WRONLY)
-        for outcome in Calls(function, self._plan, data, self._uses, progress).outcomes():
+        calls = Calls(function, trial, self._uses, progress, self._plan["timeout_seconds"])
+        for outcome in calls.outcomes():
             self._emit(call=outcome)
 
 

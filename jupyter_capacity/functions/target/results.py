@@ -1,4 +1,4 @@
-"""Holds what a function returned against what Spark was told to expect."""
+"""Validates a function's results against the type or schema that was declared to Spark."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ..ways import Form
+from ..constants import Form
 from .errors import Unfit
 from .jvm_values import misfits
 
@@ -67,9 +67,8 @@ class Results:
             _require(fits, row, f"a tuple of {width} for {self._type.simpleString()}")
 
     def _value(self, result: Any) -> None:
-        internal = self._converted(
-            lambda: self._type.toInternal(result), _shown(result), self._type
-        )
+        convert = partial(self._type.toInternal, result)
+        internal = self._converted(convert, _shown(result), self._type)
         for fate, part, declared in misfits(internal, self._type):
             what = f"{_shown(part)} for the type `{declared.simpleString()}`, {_FATES[fate]}"
             fix = _FROM_NUMPY if type(part).__module__ == "numpy" else _CONVERT
@@ -80,10 +79,8 @@ class Results:
     def _arrow_value(self, result: Any) -> None:
         from .spark_types import value_to_arrow
 
-        stored = self._converted(
-            lambda: value_to_arrow(result, self._type, self._rules), _shown(result), self._type
-        )
-        if stored is not None:
+        convert = partial(value_to_arrow, result, self._type, self._rules)
+        if (stored := self._converted(convert, _shown(result), self._type)) is not None:
             self._note_change([result], stored, self._type)
 
     def _column(self, result: Any, arguments: Sequence[Any]) -> None:

@@ -33,11 +33,9 @@ def arrow_type(spark_type: Any) -> Any:
 
 
 def as_arrow(values: list[Any], spark_type: Any, whole_column: list[Any]) -> Any:
-    if spark_type is None:
-        return pyarrow.array(
-            list(map(_plain, values)), pyarrow.array(map(_plain, whole_column)).type
-        )
-    return pyarrow.array(list(map(_plain, values)), arrow_type(spark_type))
+    inferred = spark_type is None
+    kind = pyarrow.array(map(_plain, whole_column)).type if inferred else arrow_type(spark_type)
+    return pyarrow.array(list(map(_plain, values)), kind)
 
 
 def _plain(value: Any) -> Any:

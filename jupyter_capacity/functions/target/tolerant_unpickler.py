@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import gc
 import pickle
-from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any, ClassVar
 
 from ..markers import Replacing
+from .errors import describe
 from .stand_in import StandIn
 
 _MOST_FAILURES = 5000
@@ -27,9 +27,8 @@ class TolerantUnpickler(Replacing, pickle._Unpickler):
     metastack: list[list[Any]]
     memo: dict[int, Any]
 
-    def diagnose(self, describe: Callable[[BaseException], dict[str, Any]]) -> list[dict[str, Any]]:
+    def diagnose(self) -> list[dict[str, Any]]:
         """Each failure, with the memo index by which the kernel knows its object."""
-        self._describe = describe
         self._failures: list[tuple[list[Any], dict[str, Any]]] = []
         self._broken: dict[int, Any] = {}
         try:
@@ -54,7 +53,7 @@ class TolerantUnpickler(Replacing, pickle._Unpickler):
     def _fail(self, subjects: list[Any], error: BaseException, **details: Any) -> None:
         self._broken.update((id(each), each) for each in subjects[:1])
         if len(self._failures) < _MOST_FAILURES:
-            self._failures.append((subjects, {**self._describe(error), **details}))
+            self._failures.append((subjects, {**describe(error), **details}))
 
     def _blame(self, subjects: list[Any], inputs: list[Any], error: BaseException) -> None:
         if self._follows_from_a_failure(inputs):

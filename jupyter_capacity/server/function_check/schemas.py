@@ -4,11 +4,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from jupyter_capacity.functions.kernel.serializers import SERIALIZER_MODULES
-from jupyter_capacity.functions.report import CallEnding, Stage
-from jupyter_capacity.functions.ways import CHOICES
+from jupyter_capacity.functions.constants import CHOICES, SERIALIZER_MODULES, CallEnding, Stage
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.validation import reading
+from jupyter_capacity.model.wording import quoted
 
 MAX_EXPRESSION_CHARACTERS = 10_000
 MAX_SOURCES = 50
@@ -19,6 +18,22 @@ def _refuse_if_long(expression: object) -> object:
         message = f"expression is longer than {MAX_EXPRESSION_CHARACTERS:,} characters."
         raise InvalidInput(message, field="expression", code="too_large")
     return expression
+
+
+def _known_serializer(field: str, name: str | None) -> str | None:
+    if name is not None and name not in SERIALIZER_MODULES:
+        choices = ", ".join(SERIALIZER_MODULES)
+        message = f"There is no serializer {quoted(name)}. Choose from {choices}."
+        raise InvalidInput(message, field=field, code="unknown_serializer")
+    return name
+
+
+def _identifiers(field: str, names: list[str]) -> list[str]:
+    for name in names:
+        if not name.isidentifier():
+            message = f"provided takes the names of globals, and {quoted(name)} is not one."
+            raise InvalidInput(message, field=field)
+    return names
 
 
 _Id = Annotated[
@@ -53,10 +68,10 @@ class FunctionCheck(KernelQuestion):
     expression: _Expression
     environment: str | None = None
     """A configured name, never a path. By default, a live Spark session's workers, or `kernel`."""
-    serializer: _Serializer | None = None
+    serializer: Annotated[_Serializer | None, reading(clean=_known_serializer)] = None
     """By default, the engine's own, or `cloudpickle`."""
     run: bool = False
-    provided: Annotated[list[str], reading(expected="a list of names")] = []
+    provided: Annotated[list[str], reading(clean=_identifiers, expected="a list of names")] = []
     args: _Data = None
     """The arguments of one call: values, or Python that the kernel evaluates."""
     sample: _Data = None

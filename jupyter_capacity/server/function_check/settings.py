@@ -5,7 +5,7 @@ from typing import Any
 from traitlets import Dict, Float, TraitError, Unicode, validate
 from traitlets.config import Configurable
 
-from jupyter_capacity.functions.report import OWN_ENVIRONMENT
+from jupyter_capacity.functions.constants import OWN_ENVIRONMENT, TIMEOUT_SECONDS
 
 
 class FunctionSettings(Configurable):
@@ -21,7 +21,9 @@ class FunctionSettings(Configurable):
     ).tag(config=True)
 
     function_timeout_seconds = Float(
-        30, min=1, help="The time limit for loading a checked function, and again for calling it."
+        TIMEOUT_SECONDS,
+        min=1,
+        help="The time limit for loading a checked function, and again for calling it.",
     ).tag(config=True)
 
     @validate("target_environments")

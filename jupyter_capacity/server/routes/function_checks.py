@@ -8,21 +8,16 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 
 from jupyter_capacity.concurrency import shared_task
-from jupyter_capacity.functions.kernel.serializers import (
-    SERIALIZER_MODULES,
-    provided_names,
-    serializer_name,
-)
-from jupyter_capacity.functions.report import CheckError, shorten
+from jupyter_capacity.functions.constants import SERIALIZER_MODULES
 from jupyter_capacity.model.errors import Conflict, InvalidInput, NotFound, TooMany, Unavailable
 from jupyter_capacity.model.validation import read_fields
+from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.server.function_check import schemas
 from jupyter_capacity.server.function_check.kernel_requests import ask_kernel
 from jupyter_capacity.server.handler import ServerHandler
 from jupyter_capacity.web.route import Route, operation
 
 MAX_PENDING_CHECKS = 32
-_PASSED_ON = ("args", "sample", "by", "source", "other_sources")
 _NO_ANSWER = [NotFound, Conflict, TooMany, Unavailable]
 
 
@@ -81,31 +76,19 @@ class ChecksRoute(_KernelRoute):
         Closing the connection cancels the check.
         """
         check = read_fields(handler.json_object(), schemas.FunctionCheck)
-        request = {"expression": check.expression, "options": self._options(check)}
-        return msgspec.convert(await self.ask(handler, check, request), schemas.FunctionReport)
-
-    def _options(self, check: schemas.FunctionCheck) -> dict[str, Any]:
         if check.environment is not None and check.environment not in self.targets.paths:
             message = (
-                f"There is no target environment {shorten(check.environment, 60)!r}. Choose from "
+                f"There is no target environment {quoted(check.environment)}. Choose from "
                 f"{', '.join(self.targets.paths)}: names from the server's configuration, "
                 "never a path."
             )
             raise InvalidInput(message, field="environment", code="unknown_environment")
-        try:
-            return {
-                "environment": check.environment,
-                "python": self.targets.paths.get(check.environment or ""),
-                "serializer": None
-                if check.serializer is None
-                else serializer_name(check.serializer),
-                "run": check.run,
-                "provided": sorted(provided_names(check.provided)),
-                "timeout_seconds": self.targets.timeout_seconds,
-                **{name: getattr(check, name) for name in _PASSED_ON},
-            }
-        except CheckError as error:
-            raise InvalidInput(error.message, code=error.code) from None
+        options = msgspec.structs.asdict(check)
+        del options["kernel_id"], options["id"], options["expression"]
+        options["python"] = self.targets.paths.get(check.environment or "")
+        options["timeout_seconds"] = self.targets.timeout_seconds
+        reply = await self.ask(handler, check, {"expression": check.expression, "options": options})
+        return msgspec.convert(reply, schemas.FunctionReport)
 
 
 class CheckRoute(_KernelRoute):
@@ -155,10 +138,8 @@ class SampleChoicesRoute(_KernelRoute):
         It runs no Spark job. Is authorized, waits and is cancelled like a function check.
         """
         asked = read_fields(handler.json_object(), schemas.SampleQuestion)
-        reply = await self.ask(
-            handler, asked, {"data_for": asked.expression, "sources": asked.sources}
-        )
-        return msgspec.convert(reply, schemas.SampleChoices)
+        request = {"data_for": asked.expression, "sources": asked.sources}
+        return msgspec.convert(await self.ask(handler, asked, request), schemas.SampleChoices)
 
 
 class OptionsRoute(Route):

@@ -14,7 +14,7 @@ from ...origins import is_users_class, is_users_function
 from ..engines import is_function, unwrap
 from .hand_offs import MERGES, HandOff, hand_offs
 from .lambdas import instances_of, standing_alone
-from .syntax import DEFINITIONS, UNDEFINED, Cell, dotted_name, look_up
+from .syntax import DEFINITIONS, SCOPES, UNDEFINED, Cell, dotted_name, look_up
 
 _MOST = 30
 _ALSO_OF_PANDAS_OR_POOLS = ("map", "apply", "filter", "reduce", "submit")
@@ -49,7 +49,7 @@ def functions_in(source: str, cursor: int | None, namespace: Mapping[str, Any]) 
     names += [each.expression for each in offers]
     if not cell.parses:
         names = re.findall(r"^(?:async +)?def +(\w+)", source, flags=re.M)[::-1]
-    if pointed := _name_at(source, cursor):
+    if pointed := None if cursor is None else _name_at(source, cursor):
         value = look_up(pointed, namespace)
         is_demoted = any(e.expression == pointed and e.rank is _Rank.STAYS_HERE for e in offers)
         is_alone = source.strip() == pointed and is_function(value)
@@ -63,11 +63,9 @@ def functions_in(source: str, cursor: int | None, namespace: Mapping[str, Any]) 
     return list(dict.fromkeys(names))[:_MOST]
 
 
-def _name_at(source: str, cursor: int | None) -> str | None:
-    for match in _DOTTED_NAME.finditer(source) if cursor is not None else ():
-        if cursor is not None and match.start() <= cursor <= match.end():
-            return match[0]
-    return None
+def _name_at(source: str, cursor: int) -> str | None:
+    names = _DOTTED_NAME.finditer(source)
+    return next((each[0] for each in names if each.start() <= cursor <= each.end()), None)
 
 
 def _offers(cell: Cell, namespace: Mapping[str, Any]) -> Iterator[_Offer]:
@@ -77,7 +75,7 @@ def _offers(cell: Cell, namespace: Mapping[str, Any]) -> Iterator[_Offer]:
     sent = {e.function: _Rank.DEFINED if e.method == MERGES else _Rank.HANDED_OFF for e in handed}
     for node in cell.nodes():
         holder = cell.parent(node)
-        scopes = [e for e in cell.ancestors(node) if isinstance(e, (*DEFINITIONS, ast.ClassDef))]
+        scopes = [e for e in cell.ancestors(node) if isinstance(e, SCOPES)]
         rank = _Rank.STAYS_HERE if node in drivers else _Rank.DEFINED
         if not scopes and _is_wrapped(node, namespace):
             yield _Offer(node.name, _Rank.HANDED_OFF, node)
@@ -108,8 +106,7 @@ def _is_for_an_engine(cell: Cell, found: HandOff) -> bool:
 
 def _is_wrapped(node: ast.AST, namespace: Mapping[str, Any]) -> bool:
     """As by `@udf`."""
-    is_definition = isinstance(node, (*DEFINITIONS, ast.ClassDef))
-    return is_definition and unwrap(namespace.get(getattr(node, "name", ""))).engine is not None
+    return isinstance(node, SCOPES) and unwrap(namespace.get(node.name)).engine is not None
 
 
 def _has_a_name(

@@ -10,29 +10,19 @@ from typing import Any
 
 from ...origins import package_of
 from ..engines import is_spark_udf
+from ..spark.conventions import CONVENTION_OF_METHOD
 from .syntax import Cell, dotted_name, first_name, look_up
 
 MAKES_A_UDF = frozenset({"udf", "pandas_udf", "arrow_udf", "udtf", "register"})
 APPLIED = "()"
 """The method of a hand-off that applies a UDF to columns."""
 MERGES = "merge"
-"""That of a function which gets what another has made of the rows, or two sets of rows."""
+"""The method of a hand-off whose function merges partial results, or is cogrouped."""
 
 _WRAPPERS = MAKES_A_UDF | {"remote", "delayed"}
 _METHODS = {
-    *("map", "flatMap", "filter", "foreach", "keyBy", "sortBy", "groupBy", "mapValues"),
-    *("flatMapValues", "mapPartitions", "mapPartitionsWithIndex", "foreachPartition", "reduce"),
-    *(
-        "treeReduce",
-        "treeAggregate",
-        "fold",
-        "reduceByKey",
-        "foldByKey",
-        "aggregate",
-        "aggregateByKey",
-    ),
-    *("combineByKey", "applyInPandas", "applyInArrow", "mapInPandas", "mapInArrow", "submit"),
-    *("map_partitions", "map_blocks", "map_batches", "flat_map", "apply", "apply_batch"),
+    *CONVENTION_OF_METHOD,
+    *("submit", "map_partitions", "map_blocks", "map_batches", "flat_map", "apply", "apply_batch"),
 }
 STARTS_FROM_A_VALUE = ("fold", "foldByKey", "aggregate", "aggregateByKey", "treeAggregate")
 _TAKES_SEVERAL = ("aggregate", "aggregateByKey", "treeAggregate", "combineByKey")
@@ -46,7 +36,7 @@ class HandOff:
     function: ast.expr
     call: ast.Call
     package: str
-    """That of the object with which the call's chain starts, if the kernel has it."""
+    """The package of the first object in the call chain, if the kernel has that object."""
 
 
 def hand_offs(cell: Cell, namespace: Mapping[str, Any]) -> Iterator[HandOff]:

@@ -12,6 +12,7 @@ from typing import Any
 
 UNDEFINED = object()
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+SCOPES = (*DEFINITIONS, ast.ClassDef)
 
 
 class Cell:

@@ -15,6 +15,7 @@ from .hand_offs import APPLIED, MAKES_A_UDF, MERGES, STARTS_FROM_A_VALUE, HandOf
 from .syntax import UNDEFINED, Cell, dotted_name, first_name, look_up
 from .values import columns, names_at, spark_value
 
+_MOST_FROM_HISTORY = 10
 _TAKES_COLUMNS = (
     *("select", "selectExpr", "withColumn", "withColumns"),
     *("filter", "where", "agg", "orderBy"),
@@ -49,8 +50,12 @@ class Usage:
 def usage_of(
     fn: Any, expression: str, sources: Iterable[str], namespace: Mapping[str, Any]
 ) -> Usage:
-    """The first of `sources` that hands the function off decides, by its last hand-off."""
-    usage, cells = Usage(), [Cell(each) for each in sources]
+    """The first cell that hands the function off decides, by its last hand-off.
+
+    Without `sources`, it reads the cells that have run, newest first.
+    """
+    usage = Usage()
+    cells = [Cell(each) for each in sources if each] or _history(expression, namespace)
     written = next((e.value for e in Cell(expression).tree.body if isinstance(e, ast.Expr)), None)
     registered = None
     for cell, found in _hand_offs_of(fn, written, cells, namespace):
@@ -76,6 +81,15 @@ def usage_of(
     if isinstance(registered, str) and not usage.columns:
         _read_sql(usage, registered, cells, namespace)
     return usage
+
+
+def _history(expression: str, namespace: Mapping[str, Any]) -> list[Cell]:
+    history = namespace.get("_ih")  # IPython's input history.
+    if type(history) is not list:
+        return []
+    name = re.compile(rf"\b{re.escape(expression.strip().rpartition('.')[2])}(?!\w)")
+    sources = [each for each in reversed(history) if name.search(str(each))]
+    return [Cell(each) for each in sources[:_MOST_FROM_HISTORY]]
 
 
 def _hand_offs_of(
@@ -134,10 +148,8 @@ def _read_sql(usage: Usage, name: str, cells: list[Cell], namespace: Mapping[str
             if isinstance(node.value, str) and (found := call.search(node.value)):
                 usage.columns = found[1].replace(",", " ").split()
                 _read_data(usage, cell, _rows_around(cell, node), names_at(cell, node, namespace))
-                session = first_name(cell.parent(node))
-                usage.data = (
-                    f"{session}.table({found[2]!r})" if found[2] and session else usage.data
-                )
+                if found[2] and (session := first_name(cell.parent(node))):
+                    usage.data = f"{session}.table({found[2]!r})"
                 return
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...origins import class_names
 from ..cell.syntax import UNDEFINED, look_up
-from ..notebook import Notebook
+from ..cell.usage import usage_of
 from .samples import is_pandas_frame, is_spark_frame
 
 _MOST_FRAMES = 50
@@ -20,8 +20,7 @@ def data_choices(
 ) -> dict[str, Any]:
     """A lambda is found in the cells by its text, so `expression` is never evaluated."""
     fn = look_up(expression.strip(), namespace)
-    notebook = Notebook("", sources, namespace)
-    usage = notebook.usage_of(object() if fn is UNDEFINED else fn, expression)
+    usage = usage_of(object() if fn is UNDEFINED else fn, expression, sources, namespace)
     return {"frames": list(_frames(namespace))[-_MOST_FRAMES:], "suggested": usage.data}
 
 

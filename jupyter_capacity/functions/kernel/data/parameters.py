@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
-from ...ways import Way
+from ...constants import Way
+from ..bytecode import walk_code
 from ..load.needs import entry_point
 
 _NAMES: dict[Way, str] = {
@@ -42,7 +43,8 @@ class Parameters:
 def parameters_of(function: Any, is_table: bool = False) -> Parameters:
     function = getattr(function, "eval", function) if is_table else function
     entry = entry_point(function)
-    words = frozenset(_words(entry.__code__) if entry else ())
+    codes = walk_code(entry.__code__) if entry else ()
+    words = frozenset(e for code in codes for e in code.co_names + code.co_consts if type(e) is str)
     try:
         counted = len(inspect.getfullargspec(function).args)
         listed = list(inspect.signature(function, follow_wrapped=False).parameters.values())
@@ -62,7 +64,7 @@ def parameters_of(function: Any, is_table: bool = False) -> Parameters:
 
 
 def likely_ways(parameters: Parameters, columns: Collection[str], is_rdd: bool) -> list[Way]:
-    """For a function that nothing else tells about. The likeliest comes first."""
+    """Guesses how a function is called when no UDF or cell shows it, likeliest first."""
     names, annotations = parameters.required, parameters.annotations
     is_iterator = re.search(r"Itera(tor|ble)|Generator", annotations)
     if "DataFrame" in annotations:
@@ -99,13 +101,3 @@ def _loops_over(code: CodeType, name: str) -> bool:
 
 def _is_variadic(parameter: inspect.Parameter) -> bool:
     return parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-
-
-def _words(code: CodeType) -> set[str]:
-    words = set(code.co_names)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            words |= _words(constant)
-        elif isinstance(constant, str):
-            words.add(constant)
-    return words

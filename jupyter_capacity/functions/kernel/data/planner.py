@@ -9,13 +9,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
-from ...report import CheckError, Finding
-from ...ways import Way
+from ...constants import Way
+from ...report import CheckError, Finding, code_list
 from ..cell.hand_offs import MERGES
 from ..cell.usage import Usage
 from ..engines import Shipment
 from ..load.launch import Checkpoint
-from ..spark.conventions import Convention, convention_of, packages_required
+from ..spark.conventions import (
+    CONVENTION_OF_EVAL_TYPE,
+    CONVENTION_OF_METHOD,
+    Convention,
+    packages_required,
+)
 from .parameters import likely_ways, parameters_of
 from .samples import Sample, is_spark_frame, local_sample
 from .spark_rows import as_spark_data, take_sample
@@ -32,7 +37,9 @@ class Planner:
         self._usage = usage
         self._for_spark = shipment.engine == "spark"
         # None unless a UDF or a cell shows it.
-        self._known = convention_of(shipment.eval_type, usage.method) if self._for_spark else None
+        self._known = CONVENTION_OF_METHOD.get(usage.method or "") if self._for_spark else None
+        if shipment.eval_type is not None:
+            self._known = CONVENTION_OF_EVAL_TYPE.get(shipment.eval_type)
         self.parameters = parameters_of(shipment.function, shipment.is_table)
 
     def packages_required(self, trial: Trial | None) -> list[str]:
@@ -63,7 +70,7 @@ class Planner:
             is_checked = convention.form in _WITH_ARGUMENTS and not convention.iterates
             convention = Convention("columns", convention.form if is_checked else None)
         sample, picked = Sample([tuple(arguments)], {}), list(range(len(arguments)))
-        return replace(self._trial(sample, [convention]), picked=picked, is_sample=False)
+        return replace(self._trial(sample, [convention], picked), is_sample=False)
 
     def with_sample(
         self, given: Any, chosen: str | None, timeout_seconds: float, checkpoint: Checkpoint
@@ -83,27 +90,24 @@ class Planner:
         sample = local_sample(given, self._for_spark) if data is None else take(data)
         conventions = self._conventions(by, sample.columns, is_rdd=data is not None)
         picked = self._pick(sample.columns, conventions, sample.rows[0])
-        return replace(self._trial(sample, conventions), picked=picked)
+        return self._trial(sample, conventions, picked)
 
     def _with_spark_frame(self, frame: Any, by: Way | None, take: Callable[[Any], Sample]) -> Trial:
         columns = {name: index for index, name in enumerate(frame.columns)}
         conventions = self._conventions(by, columns)
-        if len(conventions) > 1 or conventions[0].way not in _TAKES_COLUMNS:
-            picked = self._pick(columns, conventions)
-            return replace(self._trial(take(frame), conventions), picked=picked)
+        by_column = len(conventions) == 1 and conventions[0].way in _TAKES_COLUMNS
         selected = None
-        if any(type(each) is not str or "." in each for each in self._usage.columns):
+        if by_column and any(type(each) is not str or "." in each for each in self._usage.columns):
             with suppress(Exception):  # The cell's columns are not this DataFrame's.
                 selected = frame.select(*self._usage.columns)
         if selected is None:
             picked = self._pick(columns, conventions)
-            if not picked:
-                return replace(self._trial(take(frame), conventions), picked=picked)
+            if not (by_column and picked):
+                return self._trial(take(frame), conventions, picked)
             selected = frame.select(*(frame[index] for index in picked))
-        trial = self._trial(take(selected), conventions)
-        return replace(trial, picked=list(range(len(selected.columns))))
+        return self._trial(take(selected), conventions, list(range(len(selected.columns))))
 
-    def _trial(self, sample: Sample, conventions: list[Convention]) -> Trial:
+    def _trial(self, sample: Sample, conventions: list[Convention], picked: Any) -> Trial:
         keys = [sample.columns.get(name) for name in self._usage.keys]
         if _has_null(sample.rows[0]):  # Then a `TypeError` says nothing against the first guess.
             conventions = conventions[:1]
@@ -111,6 +115,7 @@ class Planner:
             sample,
             conventions,
             self.parameters,
+            picked,
             keys=[] if None in keys else keys,
             return_type=self._return_type() if conventions[0].form else None,
             start=self._usage.start,
@@ -124,7 +129,6 @@ class Planner:
                 from pyspark.sql.types import _parse_datatype_string
 
                 return _parse_datatype_string(declared)
-            return None
         return declared if hasattr(declared, "typeName") else None
 
     def _conventions(
@@ -151,7 +155,8 @@ class Planner:
         """None if the row itself is the one argument."""
         parameters, way = self.parameters, conventions[0].way
         if not any(each.way in _TAKES_COLUMNS for each in conventions):
-            if not self._is_known(conventions[0]):  # Otherwise the call fails as the job will.
+            # Where the way is known, the call is left to fail as the job will.
+            if not (self._known and self._known.way == way):
                 self._require_parameters_for(conventions[0])
             return None
         folded = {name.lower(): key for name, key in columns.items()}
@@ -172,13 +177,10 @@ class Planner:
             return []
         if parameters.accepts(1) and (not columns or way == "table" or len(conventions) > 1):
             return None
-        listed = ", ".join(f"`{name}`" for name in list(columns)[:20]) or "one value in a row"
+        listed = code_list(list(columns)[:20]) or "one value in a row"
         raise self._mismatch(
             f"the sample has {listed}. Choose its columns, in the order of the parameters"
         )
-
-    def _is_known(self, convention: Convention) -> bool:
-        return self._known is not None and self._known.way == convention.way
 
     def _require_parameters_for(self, convention: Convention) -> None:
         way = convention.way
@@ -189,9 +191,7 @@ class Planner:
 
     def _mismatch(self, rest: str) -> CheckError:
         names = self.parameters.required
-        takes = (
-            f"takes {', '.join(f'`{each}`' for each in names)}" if names else "needs no argument"
-        )
+        takes = f"takes {code_list(names)}" if names else "needs no argument"
         return CheckError("bad_sample", f"`{self._name}` {takes}, but {rest}.")
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from ...origins import class_names
-from ...report import CheckError, shorten
+from ...report import CheckError, one_line
 from ..dump.kinds import noun_for
 
 MAX_LOCAL_ROWS = 10_000
@@ -45,20 +45,14 @@ def is_pandas_frame(value: object) -> bool:
 
 def local_sample(given: Any, for_spark: bool) -> Sample:
     if class_names(given, "pandas") & {"Series", "Index"}:
-        given = given.to_frame()
-        sample = _from_pandas(given, for_spark)
+        sample = _from_pandas(given.to_frame(), for_spark)
         return Sample([row[0] for row in sample.rows], {}, is_cut=sample.is_cut)
     if is_pandas_frame(given):
         return _from_pandas(given, for_spark)
     # Reading would use up an iterator, start another engine's job, or give a table's columns.
-    is_foreign = (
-        class_names(given, "dask") or class_names(given, "ray") or hasattr(given, "columns")
-    )
-    if (
-        is_foreign
-        or isinstance(given, (str, bytes, Mapping, Iterator))
-        or not isinstance(given, Iterable)
-    ):
+    is_lazy = isinstance(given, Iterator) or class_names(given, "dask") or class_names(given, "ray")
+    is_collection = isinstance(given, Iterable) and not isinstance(given, (str, bytes, Mapping))
+    if is_lazy or hasattr(given, "columns") or not is_collection:
         raise CheckError(
             "bad_sample",
             f"The sample is {noun_for(given)}. Give a list of rows, a pandas DataFrame, or a "
@@ -107,6 +101,6 @@ def _as_spark_has_it(value: Any) -> Any:
 
 def _short(value: object) -> str:
     try:
-        return shorten(" ".join(repr(value)[:2000].split()), 80).replace("`", "'")
+        return one_line(repr(value)[:2000], 80).replace("`", "'")
     except Exception:
         return f"<{type(value).__name__}>"

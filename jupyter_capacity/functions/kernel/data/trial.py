@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import IO, Any
 
+from ...constants import BATCHED
 from ...report import CheckError, error_text
-from ...ways import BATCHED
 from ..serializers import Serializer
 from ..spark.conventions import Convention, result_rules
 from .parameters import Parameters
 from .samples import Sample
+
+_CHECKED_WITHOUT_A_TYPE = ("pickle", "frame", "arrow table")
 
 
 @dataclass(frozen=True)
@@ -19,47 +21,37 @@ class Trial:
     conventions: list[Convention]
     """More than one if the first is only a guess."""
     parameters: Parameters
-    picked: list[Any] | None = None
+    picked: list[Any] | None
     """The subscripts of the columns that are the arguments."""
-    keys: list[Any] = field(default_factory=list)
-    return_type: Any = None
-    start: tuple[Any, ...] = ()
+    keys: list[Any]
+    return_type: Any
+    start: tuple[Any, ...]
     """The value that a fold starts from, if it has one."""
-    for_spark: bool = False
+    for_spark: bool
     is_sample: bool = True
     """False if the one row is the arguments of a single call."""
 
-    def plan(self) -> dict[str, Any]:
-        """For `target.calls`."""
-        first = self.conventions[0]
-        is_checkable = self.return_type is not None or first.form in (
-            "pickle",
-            "frame",
-            "arrow table",
-        )
-        return {
-            "ways": [each.way for each in self.conventions],
+    def dump(self, serializer: Serializer, file: IO[bytes]) -> None:
+        """Pickles the data and the calling convention, for `target.calls`."""
+        first, ways = self.conventions[0], [each.way for each in self.conventions]
+        is_checkable = self.return_type is not None or first.form in _CHECKED_WITHOUT_A_TYPE
+        has_two_parameters = len(self.parameters.required) == 2
+        data = {
+            "rows": self.sample.rows,
+            "schema": self.sample.schema,
+            "frame": self.sample.frame if {"row", "frame", "frames"} & {*ways} else None,
+            "return_type": self.return_type,
+            "start": self.start,
+            "ways": ways,
             "picked": self.picked,
             "keys": self.keys,
-            "columns": list(self.sample.columns.items()) or [("value", None)],
-            "takes_two": (
-                len(self.parameters.required) == 2 if first.takes_two is None else first.takes_two
-            ),
+            "columns": self.sample.columns or {"value": None},
+            "takes_two": has_two_parameters if first.takes_two is None else first.takes_two,
             "iterates": first.iterates,
             "gives_rows": first.iterates or self.parameters.is_generator,
             "arrow": first.arrow,
             "through_arrow": self.for_spark,
             "result": result_rules(first) if first.form and is_checkable else None,
-        }
-
-    def dump(self, serializer: Serializer, file: IO[bytes]) -> None:
-        ways = {each.way for each in self.conventions}
-        data = {
-            "rows": self.sample.rows,
-            "schema": self.sample.schema,
-            "frame": self.sample.frame if ways & {"row", "frame", "frames"} else None,
-            "return_type": self.return_type,
-            "start": self.start,
         }
         try:
             with open(file.fileno(), "wb", closefd=False) as buffered:
@@ -69,8 +61,8 @@ class Trial:
             raise CheckError("bad_sample", f"{message} Give plain values.") from None
 
     def modules(self) -> list[str]:
-        """Those that the target needs to carry it out."""
-        modules = ["ways", "target.calls"]
+        """The modules that the target needs to make these calls."""
+        modules = ["constants", "target.calls"]
         if self.conventions[0].form or any(each.way in BATCHED for each in self.conventions):
             names = ("results", "jvm_values", "batches", "spark_types")
             modules += [f"target.{name}" for name in names]

@@ -11,9 +11,8 @@ from types import FunctionType
 from typing import Any
 
 from ...origins import is_users_class
-from ...report import Finding
+from ...report import Finding, code_list
 from .kinds import known_kind, noun_for
-from .recording import Recording
 from .references import Locator, Reference
 
 _LISTED_IN_FULL = 40
@@ -22,7 +21,8 @@ _SAMPLES_OF_A_SHAPE = 3
 _TRACED_PER_TYPE = 20_000
 
 
-def dump_problems(recording: Recording, locator: Locator) -> list[Finding]:
+def dump_problems(locator: Locator) -> list[Finding]:
+    recording = locator.recording
     counts: Counter[type] = Counter()
     traced = []
     for obj, _ in recording.failures.values():
@@ -36,17 +36,15 @@ def dump_problems(recording: Recording, locator: Locator) -> list[Finding]:
         nearest, *others = located[id(obj)]
         error = recording.failures[id(obj)][1]
         # If a variable's lock is also inside a queue, the queue is a problem too.
-        for reference in (
-            nearest,
-            *(each for each in others if each.enclosing and known_kind(each.enclosing.obj)),
-        ):
+        enclosed = [each for each in others if each.enclosing and known_kind(each.enclosing.obj)]
+        for reference in (nearest, *enclosed):
             key = id(reference.shown.obj), reference.shown.path
             if key not in problems:
                 aliases = _aliases(reference, others if reference is nearest else [], locator)
                 problems[key] = _problem(obj, error, reference, aliases)
 
     findings = abridge(problems.values(), untraced=len(recording.failures) - len(traced))
-    return [_too_deep(recording, locator), *findings] if recording.too_deep else findings
+    return [_too_deep(locator), *findings] if recording.too_deep else findings
 
 
 def _problem(obj: Any, error: str, reference: Reference, aliases: str) -> Finding:
@@ -105,11 +103,11 @@ def _aliases(reference: Reference, others: list[Reference], locator: Locator) ->
     if not names:
         return ""
     more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return f" It is also known as {', '.join(f'`{name}`' for name in names[:5])}{more}."
+    return f" It is also known as {code_list(names[:5])}{more}."
 
 
-def _too_deep(recording: Recording, locator: Locator) -> Finding:
-    references = locator.along(recording.too_deep)
+def _too_deep(locator: Locator) -> Finding:
+    references = locator.along(locator.recording.too_deep)
     repeats = Counter(reference.step for reference in references)
     start = next(
         (index for index, reference in enumerate(references) if repeats[reference.step] > 5), 2

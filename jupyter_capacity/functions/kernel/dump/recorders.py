@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import logging
+import os
 import pickle
 import sys
 import threading
@@ -60,19 +61,14 @@ def _recursion_limit(limit: int) -> Iterator[None]:
 
 
 def _dumps(pickler_class: Any, obj: object) -> bool:
-    class Nowhere:
-        def write(self, data: object) -> None:
-            pass
-
-    try:
-        pickler_class(Nowhere()).dump(obj)
-    except Exception:
-        return False
-    return True
+    with suppress(Exception), open(os.devnull, "wb") as nowhere:
+        pickler_class(nowhere).dump(obj)
+        return True
+    return False
 
 
 def _delivered(obj: Any, recording: Recording) -> tuple[Any, ...] | None:
-    """Stands for a value that the engine delivers itself. Pickling one would tell the engine."""
+    """A marker for a value that the engine delivers. Pickling it would register it there."""
     kind = type(obj)
     if kind.__name__ == "Broadcast" and package_of(kind) == "pyspark":
         recording.broadcasts.append(obj)

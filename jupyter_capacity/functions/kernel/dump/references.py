@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 import collections
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial, partialmethod
+from functools import partial, partialmethod
 from types import (
     BuiltinMethodType,
     FunctionType,
@@ -58,13 +58,9 @@ class Reference:
 class Locator:
     def __init__(self, recording: Recording, name: str, namespace: Mapping[str, Any]) -> None:
         self.name = name
-        self._recording = recording
-        self._root = Reference(recording.root, name, Step(name, is_name=True))
-        self._namespace = namespace
-
-    @cached_property
-    def _variables(self) -> dict[int, str]:
-        return variable_names(self._namespace)
+        self.recording = recording
+        self.root = Reference(recording.root, name, Step(name, is_name=True))
+        self._variables = variable_names(namespace)
 
     def variable_for(self, obj: object) -> str | None:
         return self._variables.get(id(obj))
@@ -75,24 +71,29 @@ class Locator:
         Where a user could write no path to the object, they lead to its nearest holder.
         """
         goals = {id(each): each for each in objects}
-        search = HolderSearch(self._recording, goals.values())
-        on_the_way = {id(self._root.obj): self._root.obj}
+        search = HolderSearch(self.recording, goals.values())
+        on_the_way = {id(self.root.obj): self.root.obj}
         for holders in search.holders.values():
             for obj in holders:
                 while id(obj) not in on_the_way:
                     on_the_way[id(obj)] = obj
                     obj = search.parent(obj)
-        walk = _Walk(self, self._root, search, {*on_the_way, *goals})
+        walk = _Walk(self, search, {*on_the_way, *goals})
         return {
             key: [walk.advance(walk.reference(each), obj) for each in search.holders.get(key, ())]
-            or [self._root]
+            or [self.root]
             for key, obj in goals.items()
         }
 
+    def nearest(self, objects: Sequence[object]) -> list[Reference]:
+        """The shortest reference to each object."""
+        located = self.locate(objects) if objects else {}
+        return [located[id(each)][0] for each in objects]
+
     def along(self, chain: list[Any]) -> list[Reference]:
         """The references along a chain of objects that starts at the function."""
-        walk = _Walk(self, self._root, HolderSearch(self._recording, ()), set(map(id, chain)))
-        references = [self._root]
+        walk = _Walk(self, HolderSearch(self.recording, ()), set(map(id, chain)))
+        references = [self.root]
         for obj in chain[1:]:
             if (reference := walk.advance(references[-1], obj)) is not references[-1]:
                 references.append(reference)
@@ -102,13 +103,11 @@ class Locator:
 class _Walk:
     """Follows chains of holders from the function, writing the path as it goes."""
 
-    def __init__(
-        self, locator: Locator, root: Reference, search: HolderSearch, wanted: set[int]
-    ) -> None:
+    def __init__(self, locator: Locator, search: HolderSearch, wanted: set[int]) -> None:
         self._locator = locator
         self._search = search
         self._wanted = wanted
-        self._references = {id(root.obj): root}
+        self._references = {id(locator.root.obj): locator.root}
         self._steps: dict[int, dict[int, Step]] = {}
 
     def reference(self, obj: object) -> Reference:

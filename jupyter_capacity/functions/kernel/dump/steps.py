@@ -150,13 +150,13 @@ def is_object_array(obj: Any) -> bool:
     return type(obj) is getattr(sys.modules.get("numpy"), "ndarray", None) and obj.dtype == object
 
 
-def _key_text(key: object) -> str:
+def _key_text(key: Any) -> str:
     if _is_literal(key):
         return shorten(repr(key), 120)
     if issubclass(type(key), enum.Enum):
-        return f"{type(key).__name__}.{key._name_}"  # type: ignore[attr-defined]
+        return f"{type(key).__name__}.{key._name_}"
     if issubclass(type(key), type):
-        return key.__name__  # type: ignore[attr-defined, no-any-return]
+        return str(key.__name__)
     return f"<{type(key).__name__}>"
 
 

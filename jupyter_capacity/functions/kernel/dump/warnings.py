@@ -7,7 +7,6 @@ import logging
 import pickle
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from ... import markers
@@ -30,10 +29,8 @@ def dump_warnings(recording: Recording, locator: Locator, serializer: str) -> li
         for each in recording.instances((io.TextIOWrapper, io.BufferedIOBase, io.FileIO))
     ]
     noted = [(obj, words) for obj, words in suspects if words and id(obj) not in recording.failures]
-    located = locator.locate(obj for obj, _ in noted)
     findings = []
-    for obj, (message, fix) in noted:
-        reference = located[id(obj)][0]
+    for reference, (_, (message, fix)) in zip(locator.nearest([obj for obj, _ in noted]), noted):
         if not reference.enclosing:  # A library looks after its own logger.
             findings.append(Finding(reference.path, f"`{reference.path}` {message}", fix))
     findings = abridge(findings)
@@ -83,10 +80,9 @@ def _about_file(file: Any, serializer: str) -> tuple[str, str] | None:
 def large_payload(recording: Recording, locator: Locator) -> Finding:
     total = recording.payload.size_bytes
     heavy = _heavy_parts(recording, max(total // 50, 1))
-    located = locator.locate(holder for holder, _, _ in heavy)
+    references = locator.nearest([holder for holder, _, _ in heavy])
     sizes: Counter[str] = Counter()
-    for holder, part, size in heavy:
-        reference = located[id(holder)][0]
+    for reference, (holder, part, size) in zip(references, heavy):
         step = None if reference.enclosing else steps_from(reference.obj, {id(part)}).get(id(part))
         if step and part is not holder:
             sizes[step.text if step.is_name else reference.path + step.text] += size
@@ -109,9 +105,7 @@ def _heavy_parts(recording: Recording, heavy_bytes: int) -> list[tuple[Any, Any,
     """
     heavy = []
     seen = {id(recording.root)}
-    chain: list[tuple[Any, Iterator[Any]]] = [
-        (recording.root, iter(recording.children(recording.root)))
-    ]
+    chain = [(recording.root, iter(recording.children(recording.root)))]
     sizes = [0]
     # After a failed dump the sizes matter little, so give up on a long walk.
     items_left = _ITEMS_AFTER_A_FAILURE if recording.failures else sys.maxsize

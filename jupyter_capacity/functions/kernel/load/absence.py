@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
+from ...constants import SERIALIZER_MODULES
 from ...origins import is_installed, module_location
 from ..dump.kinds import SIX_MOVES
 from ..engines import Engine
-from ..serializers import SERIALIZER_MODULES
 from .versions import distribution_of
 
 ADDED_TO_A_MODULE = (
@@ -48,11 +48,8 @@ class Absences:
             what = f"the module `{module}`, which exists only on this machine, at {location}"
             return what, self._for_own_module(package, location, may_ship_by_value)
         if module != package:
-            name = name_to_install(package)
-            return (
-                f"`{module}`, which the target's `{package}` does not have",
-                f"Install the same version of `{name}` in the target environment.",
-            )
+            what = f"`{module}`, which the target's `{package}` does not have"
+            return what, install(package, same_version=True)
         fix = install(package) + (f" {SIX_MOVES}" if package == "six" else "")
         return f"the package `{package}`, which is not installed in the target", fix
 
@@ -68,11 +65,9 @@ class Absences:
         return f"{', '.join(ways[:-1])}, or {ways[-1]}."
 
 
-def install(package: str) -> str:
-    return f"Install `{name_to_install(package)}` in the target environment."
-
-
-def name_to_install(package: str) -> str:
+def install(package: str, *, same_version: bool = False) -> str:
     location = module_location(package)
     found = distribution_of(package, location) if location else None
-    return str(found.metadata["Name"]) if found else _DISTRIBUTIONS.get(package, package)
+    name = found.metadata["Name"] if found else _DISTRIBUTIONS.get(package, package)
+    what = f"the same version of `{name}`" if same_version else f"`{name}`"
+    return f"Install {what} in the target environment."

@@ -8,17 +8,16 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
 from ...origins import module_attribute
-from ...report import Finding, shorten, size_text
+from ...report import Finding, one_line, shorten, size_text
+from ..bytecode import walk_code
 from ..dump.kinds import known_kind, noun_for
 from ..dump.problems import abridge, origin_note
-from ..dump.recording import Recording
 from ..dump.references import Locator, Reference
-from .absence import ADDED_TO_A_MODULE, Absences, name_to_install
+from .absence import ADDED_TO_A_MODULE, Absences, install
 from .launch import TargetRun
 
 _FRAME = re.compile(r'^  File "(?P<file>[^"\n]*)", line (?P<line>\d+),? in (?P<name>\S+)$', re.M)
@@ -40,25 +39,21 @@ def other_python(name: str, run: TargetRun) -> Finding:
 
 
 class Explainer:
-    def __init__(
-        self, name: str, recording: Recording, locator: Locator, absences: Absences
-    ) -> None:
-        self._absences = absences
-        self._name = name
-        self._recording = recording
+    def __init__(self, locator: Locator, absences: Absences) -> None:
+        self.name = locator.name
+        self._recording = locator.recording
         self._locator = locator
+        self._absences = absences
 
     def load_problems(self, failures: list[dict[str, Any]]) -> list[Finding]:
         if not failures:
             return []
         known = self._recording.by_memo_index()
         objects = [known.get(each["index"], self._recording.root) for each in failures]
-        located = self._locator.locate(objects)
         by_module: dict[str, list[Reference]] = {}
         problems: dict[str, Finding] = {}
-        for obj, failure in zip(objects, failures):
-            reference = located[id(obj)][0]
-            reference = (reference.instance or reference).shown
+        for nearest, failure in zip(self._locator.nearest(objects), failures):
+            reference = (nearest.instance or nearest).shown
             if failure["module"]:
                 by_module.setdefault(failure["module"], []).append(reference)
             elif reference.path not in problems:
@@ -71,11 +66,11 @@ class Explainer:
         what, fix = self._absences.explain(module)
         if ".__annotations__" in reference.path:
             fix += " If only an annotation needs it, put the annotation in quotes."
-        subject = self._name if reference.path == module else reference.path
+        subject = self.name if reference.path == module else reference.path
         return Finding(reference.path, f"`{subject}` needs {what}.{origin_note(reference)}", fix)
 
     def _unloadable(self, reference: Reference, failure: dict[str, Any]) -> Finding:
-        error = shorten(" ".join(failure["error"].split()), 400)
+        error = one_line(failure["error"], 400)
         if "name" in failure and error.startswith("AttributeError"):
             module, name = failure["name"]
             cause = f"ships as the name `{module}.{name}`, which the target does not have"
@@ -89,22 +84,22 @@ class Explainer:
         return Finding(reference.path, message, fix, text)
 
     def raised(self, call: dict[str, Any]) -> Finding:
-        error = shorten(" ".join(call["error"].split()), 400)
+        error = one_line(call["error"], 400)
         own = [each["name"] for each in _FRAME.finditer(call["traceback"]) if self._code_at(each)]
-        where = f" in `{own[-1]}`" if own and own[-1] != self._name else ""
-        path, fix = _cause_of_call(error) or (self._name, "Correct the error in the traceback.")
+        where = f" in `{own[-1]}`" if own and own[-1] != self.name else ""
+        path, fix = _cause_of_call(error) or (self.name, "Correct the error in the traceback.")
         if not call["has_frames"] and re.match(r"TypeError: .* positional argument", error):
             fix = "Give it one parameter for each argument. A row or a pair is one argument."
         if call["module"]:
             path, fix = call["module"], self._absences.explain(call["module"], False)[1]
-        message = f"`{self._name}` raised an error{where}: {error}"
+        message = f"`{self.name}` raised an error{where}: {error}"
         return Finding(path, message, fix, self._with_source(call["traceback"]))
 
-    def ended(self, run: TargetRun, verb: str, timeout_seconds: float) -> Finding:
+    def ended(self, run: TargetRun, verb: str) -> Finding:
         """The process did not finish the step that `verb` names."""
         fix = "Look for native code that crashes, a call to `os._exit`, or a lack of memory."
         if run.ending == "timeout":
-            what = f"timed out: it was stopped at the time limit of {timeout_seconds:g} seconds"
+            what = f"timed out: it was stopped at the time limit of {run.timeout_seconds:g} seconds"
             fix = "Try it on less data, or raise the time limit."
             if any(type(each).__name__ == "RLock" for each in self._recording.notable):
                 fix += " It ships an `RLock`, which dill may load so that it is never free."
@@ -115,7 +110,7 @@ class Explainer:
             what = f"crashed the process with the signal {_signal_name(-run.status)}"
         else:
             what = f"made the process exit with status {run.status}"
-        path = self._restoring(run.output) or self._name
+        path = self._restoring(run.output) or self.name
         lines = [line for line in run.output.splitlines() if "function-check-" not in line]
         output = self._with_source("\n".join(lines[-40:]))
         return Finding(path, f"{verb} `{path}` {what}.", fix, output or None)
@@ -126,7 +121,7 @@ class Explainer:
             code = self._code_at(frame) if frame["name"] == "__setstate__" else None
             for obj in self._recording.by_memo_index().values() if code else ():
                 if getattr(getattr(type(obj), "__setstate__", None), "__code__", None) is code:
-                    return self._locator.locate([obj])[id(obj)][0].shown.path
+                    return self._locator.nearest([obj])[0].shown.path
         return None
 
     def _with_source(self, text: str) -> str:
@@ -145,19 +140,12 @@ class Explainer:
         matches = {
             id(code): code
             for function in self._recording.instances(FunctionType)
-            for code in _codes(function.__code__)
+            for code in walk_code(function.__code__)
             if code.co_name == frame["name"]
             and frame["file"] in (code.co_filename, "<dynamic-code>")
             and any(line == int(frame["line"]) for _, line in dis.findlinestarts(code))
         }
         return matches.popitem()[1] if len(matches) == 1 else None
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
 
 
 def _signal_name(number: int) -> str:
@@ -170,8 +158,7 @@ def _signal_name(number: int) -> str:
 def _fix_for_name(module: str) -> str:
     if module == "__main__":
         return "Define it inside the function, or in a module that the workers have."
-    package = name_to_install(module.partition(".")[0])
-    return f"Install the same version of `{package}` in the target environment."
+    return install(module.partition(".")[0], same_version=True)
 
 
 def _fix_for_load(obj: object, error: str) -> str:

@@ -16,11 +16,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from ...report import CheckError, shorten
-from ..serializers import SERIALIZER_MODULES
+from ...constants import SERIALIZER_MODULES
+from ...report import CheckError, one_line, shorten
 from .targets import Target, find_target, start_command
 
-_START_SECONDS = 120  # A PEX file unpacks itself on its first start.
 _POLL_SECONDS = 0.2
 _LARGEST_COPY_BYTES = 32 * 2**20
 _FUNCTIONS_PACKAGE = __name__.rsplit(".", 3)[0]
@@ -38,6 +37,7 @@ class TargetRun:
     events: dict[str, Any]
     row: int | None
     """The index of the sample's row that the function had when the process ended."""
+    timeout_seconds: float
     ending: str
     status: int
     output: str
@@ -59,7 +59,7 @@ def probe(python: str) -> Probe:
 
 
 def launch(target: Target, plan: dict[str, Any], checkpoint: Checkpoint) -> TargetRun:
-    """Of `plan`, this reads the `modules` to send, the open `files` and the time limit."""
+    """`plan` is the loader's. Its `modules` are sent, and its open `files` are inherited."""
     command = start_command(target.path)  # It may take long, so it comes before the folder.
     checkpoint()
     with tempfile.TemporaryDirectory(prefix="function-check-") as name:
@@ -70,7 +70,6 @@ def launch(target: Target, plan: dict[str, Any], checkpoint: Checkpoint) -> Targ
             "directory": target.directory or str(folder / "work"),
             "descriptors": list(plan["files"].values()),
             "events": str(folder / "events"),
-            "start_seconds": _START_SECONDS,
             "timeout_seconds": plan["timeout_seconds"],
         }
         with _supervisor(folder, orders, target) as replies:
@@ -81,12 +80,12 @@ def launch(target: Target, plan: dict[str, Any], checkpoint: Checkpoint) -> Targ
         with suppress(ValueError):  # The target was stopped in the middle of a line.
             events.update(json.loads(line))
     if "version" not in events:
-        reason = shorten(" ".join(outcome["output"].split()), 600) or "it reported nothing"
+        reason = one_line(outcome["output"], 600) or "it reported nothing"
         raise CheckError(
             "bad_environment",
             f"The target environment {target.path} does not start as Python: {reason}",
         )
-    return TargetRun(events, int(row) if row.strip() else None, **outcome)
+    return TargetRun(events, int(row) if row.strip() else None, plan["timeout_seconds"], **outcome)
 
 
 def _source_of(module: str) -> str:

@@ -51,9 +51,7 @@ class ShippedCode:
         self._uses = {each: uses(each.__code__, len(each.__defaults__ or ())) for each in functions}
         methods = [getattr(root, name, None) for name in _TABLE_METHODS if is_table]
         self._reached = self._reach_of_functions([root, *methods])
-
-    def imports(self) -> list[Need]:
-        return _strongest(self.needs("import"))
+        self.imports = _strongest(self.needs("import"))
 
     def names(self, kind: str) -> set[str]:
         return {use.name for found in self._uses.values() for use in found if use.kind == kind}

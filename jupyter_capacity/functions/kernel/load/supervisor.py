@@ -20,6 +20,7 @@ from typing import Any
 
 MAX_OUTPUT_BYTES = 64 * 2**20
 _KEPT_OUTPUT_BYTES = 8192
+_START_SECONDS = 120  # A PEX file unpacks itself on its first start.
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -40,7 +41,7 @@ class _Output:
 def _watch(target: subprocess.Popen[bytes], output: _Output, plan: dict[str, Any]) -> str:
     """Says how the target ended. The time limit starts again with each step that it reports."""
     steps_left, reported = 8, 0
-    deadline = time.monotonic() + plan["start_seconds"]
+    deadline = time.monotonic() + _START_SECONDS
     while target.poll() is None:
         watched = [0, output.descriptor] if output.is_open else [0]
         ready = select.select(watched, [], [], 0.05 if output.is_open else 0.005)[0]

@@ -63,13 +63,11 @@ def distribution_of(package: str, location: str) -> Any:
 
     folder = Path(location).parent
     records = [*folder.glob("*.dist-info"), *folder.glob("*.egg-info")]
-    records.sort(key=lambda each: not each.name.lower().startswith(f"{package.lower()}-"))
-    for record in records:
+    prefix = f"{package.lower()}-"
+    for record in sorted(records, key=lambda each: not each.name.lower().startswith(prefix)):
         with suppress(OSError, ValueError, KeyError):
             distribution = PathDistribution(record)
-            if record.name.lower().startswith(f"{package.lower()}-") or _owns(
-                distribution, package
-            ):
+            if record.name.lower().startswith(prefix) or _owns(distribution, package):
                 return distribution
     return None
 

@@ -6,18 +6,16 @@ import os
 import re
 from typing import Any
 
-from ...report import Finding, shorten
-from ..dump.recording import Recording
+from ...report import Finding, one_line
 from ..dump.references import Locator
 from ..load.absence import Absences
 from .session import is_running
 
 
 class Broadcasts:
-    def __init__(self, recording: Recording, locator: Locator) -> None:
-        self._all = recording.broadcasts
-        located = locator.locate(self._all) if self._all else {}
-        self._names = [located[id(each)][0].path for each in self._all]
+    def __init__(self, locator: Locator) -> None:
+        self._all = locator.recording.broadcasts
+        self._names = [each.path for each in locator.nearest(self._all)]
 
     def plan(self) -> list[dict[str, Any]]:
         """One without a file gets a stand-in."""
@@ -65,6 +63,6 @@ def _unloadable(name: str, failure: dict[str, Any], absences: Absences) -> Findi
             f"Broadcast plain data, or move `{names[0]}` to a module and ship that with "
             "`sc.addPyFile`. A small value can be a plain global instead.",
         )
-    error = shorten(" ".join(failure["error"].split()), 400).rstrip(".")
+    error = one_line(failure["error"], 400).rstrip(".")
     fix = "Broadcast plain data, and build the object inside the function."
     return Finding(name, f"{subject} fails to load with {error}.", fix, failure["traceback"])

@@ -6,8 +6,8 @@ import sys
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ...constants import Form, Way
 from ...origins import module_attribute
-from ...ways import Form, Way
 
 
 class Convention(NamedTuple):
@@ -22,7 +22,7 @@ class Convention(NamedTuple):
 
 
 # By `pyspark.util.PythonEvalType`.
-_OF_EVAL_TYPE = {
+CONVENTION_OF_EVAL_TYPE = {
     100: Convention("columns", "value"),
     101: Convention("columns", "arrow value"),
     200: Convention("series", "series"),
@@ -35,7 +35,7 @@ _OF_EVAL_TYPE = {
     300: Convention("table", "value", iterates=True),
     301: Convention("table", "arrow value", iterates=True),
 }
-_OF_METHOD = {
+CONVENTION_OF_METHOD = {
     "map": Convention("row", "pickle"),
     **dict.fromkeys(("filter", "foreach", "keyBy", "sortBy", "groupBy"), Convention("row")),
     "flatMap": Convention("row", "pickle", iterates=True),
@@ -54,10 +54,6 @@ _OF_METHOD = {
     "applyInArrow": Convention("frame", "arrow table", arrow=True),
     "mapInArrow": Convention("frames", "arrow table", iterates=True, arrow=True, takes_two=False),
 }
-
-
-def convention_of(eval_type: int | None, method: str | None) -> Convention | None:
-    return _OF_METHOD.get(method or "") if eval_type is None else _OF_EVAL_TYPE.get(eval_type)
 
 
 def packages_required(convention: Convention) -> list[str]:
@@ -86,9 +82,8 @@ def result_rules(convention: Convention) -> dict[str, Any]:
 
 def _goes_through_pandas(convention: Convention) -> bool:
     kind = "pythonUDTF" if convention.way == "table" else "pythonUDF"
-    return _version() < (4, 1) or _is_on(
-        f"legacy.execution.{kind}.pandas.conversion.enabled", False
-    )
+    setting = f"legacy.execution.{kind}.pandas.conversion.enabled"
+    return _version() < (4, 1) or _is_on(setting, False)
 
 
 def _version() -> tuple[int, ...]:

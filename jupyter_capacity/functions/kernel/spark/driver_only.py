@@ -52,7 +52,7 @@ def _first_driver_only(
         if verdict := _verdict(value, rest):
             is_sure, what, fix = verdict
             reach = need.reach if is_sure or puts_a_session_to_work else Reach.POSSIBLE
-            if _hides_a_builtin(need, value):
+            if use.kind == "global" and hasattr(builtins, use.name) and not is_spark_udf(value):
                 # The user meant Python's own, on whichever branch it stands.
                 reach, fix = Reach.CERTAIN, _for_a_hidden_builtin(path)
                 what = f"which a star import has replaced with Spark's column function. {_NO_JVM}"
@@ -83,11 +83,8 @@ def _verdict(value: Any, attributes: list[str]) -> tuple[bool, str, str] | None:
     if bases & _ENTRY_POINTS:
         # These answer None on a worker, so only what is done with the answer fails.
         is_sure = attributes not in (["getActiveSession"], ["_active_spark_context"])
-        return (
-            is_sure,
-            "but a worker has no session or context, and cannot make one.",
-            _IN_THE_DRIVER,
-        )
+        what = "but a worker has no session or context, and cannot make one."
+        return is_sure, what, _IN_THE_DRIVER
     if bases & _NEEDS_THE_JVM:
         return True, "which needs the driver's JVM.", _IN_THE_DRIVER
     return None
@@ -99,11 +96,6 @@ def _spark_module(name: str) -> ModuleType | None:
         with suppress(Exception):
             return importlib.import_module(name)
     return None
-
-
-def _hides_a_builtin(need: Need, value: object) -> bool:
-    use = need.use
-    return use.kind == "global" and hasattr(builtins, use.name) and not is_spark_udf(value)
 
 
 def _for_a_hidden_builtin(name: str) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from ...report import CallEnding, CheckError, Finding, size_text
+from ...constants import CallEnding
+from ...report import CheckError, Finding, code_list, size_text
 from ..data.trial import Trial
 from ..load.findings import Explainer
 from ..load.launch import TargetRun
@@ -27,113 +28,82 @@ _WAYS = {
 }
 
 
-@dataclass(frozen=True)
-class Surroundings:
-    """What the target lacked of a real worker's."""
-
-    has_stand_ins: bool
-    files: list[str]
-    engine: str | None
-
-
-@dataclass
 class CallOutcome:
-    ending: CallEnding
-    how: str | None = None
-    rows: int = 0
-    problems: list[Finding] = field(default_factory=list)
-    warnings: list[Finding] = field(default_factory=list)
-
-
-class CallReader:
-    def __init__(self, name: str, trial: Trial, explainer: Explainer, lacks: Surroundings) -> None:
-        self._name = name
+    def __init__(self, trial: Trial, explainer: Explainer) -> None:
         self._trial = trial
         self._explainer = explainer
-        self._lacks = lacks
+        self._name = explainer.name
+        self.ending: CallEnding = "finished"
+        self.summary: str | None = None
+        self.rows = 0
+        self.problems: list[Finding] = []
+        self.warnings: list[Finding] = []
+
+    def read_unfinished(self, run: TargetRun, has_stand_ins: bool) -> None:
+        """The process ended before the call did."""
+        way = self._trial.conventions[0].way
+        self.summary = self._how(way)
+        problem = self._on_row(self._explainer.ended(run, "Calling"), {"row": run.row, "way": way})
+        if has_stand_ins and run.ending != "exit":
+            message = f"{problem.message} A stand-in may have kept it from ending."
+            self.ending, self.warnings = "stopped", [replace(problem, message=message)]
+        else:
+            self.ending, self.problems = "failed", [problem]
 
     def read(
-        self, run: TargetRun, timeout_seconds: float, driver_only: list[Finding]
-    ) -> CallOutcome:
-        call = run.events.get("call")
-        if call is None:
-            way = self._trial.conventions[0].way
-            problem = self._explainer.ended(run, "Calling", timeout_seconds)
-            problem, how = self._on_row(problem, {"row": run.row, "way": way}), self._how(way)
-            if self._lacks.has_stand_ins and run.ending != "exit":
-                message = f"{problem.message} A stand-in may have kept it from ending."
-                return CallOutcome("stopped", how, warnings=[replace(problem, message=message)])
-            return CallOutcome("failed", how, problems=[problem])
+        self, run: TargetRun, driver_only: list[Finding], remote_files: list[str], for_ray: bool
+    ) -> None:
+        """`remote_files` are those that a worker has and the target does not."""
+        call, name = run.events["call"], self._name
         if "unloadable" in call:
             raise CheckError(
                 "bad_sample",
                 f"The data does not load in the target ({call['unloadable']}). Give plain values.",
             )
-        outcome = CallOutcome("finished", self._how(call["way"], call.get("more_calls", 0)))
-        outcome.rows = call["rows"] if self._trial.is_sample else 0
+        self.summary = self._how(call["way"], call.get("more_calls", 0))
+        self.rows = call["rows"] if self._trial.is_sample else 0
         if "error" in call:
-            self._read_error(outcome, call, driver_only)
+            self._read_error(call, driver_only, _unavailable(call, remote_files, for_ray))
         elif "unfit" in call:
             what, fix = call["unfit"]
-            problem = Finding(self._name, f"`{self._name}` returned {what}.", fix)
-            outcome.ending, outcome.problems = "unfit", [self._on_row(problem, call)]
+            problem = Finding(name, f"`{name}` returned {what}.", fix)
+            self.ending, self.problems = "unfit", [self._on_row(problem, call)]
         elif "stopped" in call:
-            outcome.ending = "stopped"
-            message = (
-                f"The call of `{self._name}` was stopped at the check's limit of time or items."
-            )
-            self._warn(outcome, message, "Try it on fewer rows, or raise the time limit.")
-        self._note(outcome, call, run)
-        return outcome
+            self.ending = "stopped"
+            message = f"The call of `{name}` was stopped at the check's limit of time or items."
+            self._warn(message, "Try it on fewer rows, or raise the time limit.")
+        if run.output_bytes > _MUCH_OUTPUT_BYTES:
+            message = f"`{name}` printed {size_text(run.output_bytes)} of output."
+            self._warn(message, "Print less: it goes to a worker's log.")
+        if call["changed"]:
+            self._warn(f"`{name}` returned {call['changed'][0]}.", call["changed"][1])
+        if "first_error" in call:
+            first = self._way(self._trial.conventions[0].way)
+            message = f"Called {first}, `{name}` raised {call['first_error'].rstrip('.')}."
+            self._warn(message, "If that is how the job calls it, correct the error.")
+        if call["stand_ins"] and not (self.ending == "stopped" and "error" in call):
+            listed = code_list(call["stand_ins"])
+            message = f"The call used a stand-in for {listed}, so it may go otherwise on a worker."
+            self.warnings.append(Finding(call["stand_ins"][0], message, _WITH_REAL_VALUES))
 
     def _read_error(
-        self, outcome: CallOutcome, call: dict[str, Any], driver_only: list[Finding]
+        self, call: dict[str, Any], driver_only: list[Finding], unavailable: str | None
     ) -> None:
         problem = self._explainer.raised(call)
-        if lacked := self._lacked(call):
-            outcome.ending = "stopped"
-            message = f"The call of `{self._name}` stopped where it needed {lacked}."
-            outcome.warnings.append(
-                Finding(self._name, message, _WITH_REAL_VALUES, problem.traceback)
-            )
+        if unavailable:
+            self.ending = "stopped"
+            message = f"The call of `{self._name}` stopped where it needed {unavailable}."
+            self._warn(message, _WITH_REAL_VALUES, problem.traceback)
             return
         if driver_only and "pyspark" in call["packages"]:
             # PySpark's own error is a bare `AssertionError`, or about a session.
             at_fault = max(driver_only, key=lambda e: (problem.traceback or "").rfind(e.path))
             message = at_fault.message.replace(" may use ", " uses ", 1)
             problem = replace(at_fault, message=message, traceback=problem.traceback)
-        outcome.ending, outcome.problems = "failed", [self._on_row(problem, call)]
+        self.ending, self.problems = "failed", [self._on_row(problem, call)]
 
-    def _lacked(self, call: dict[str, Any]) -> str | None:
-        if call["made_up"] or "StandIn" in call["error"]:
-            return f"the real value of {_listed(call['stand_ins']) or 'a provided name'}"
-        if (
-            self._lacks.engine == "ray"
-            and "ray" in call["packages"]
-            and "ray.init" in call["error"]
-        ):
-            return "a Ray cluster"
-        name = next((each for each in self._lacks.files if each in call["error"]), None)
-        return name and f"`{name}`, which only the cluster can fetch"
-
-    def _note(self, outcome: CallOutcome, call: dict[str, Any], run: TargetRun) -> None:
-        name = self._name
-        if run.output_bytes > _MUCH_OUTPUT_BYTES:
-            message = f"`{name}` printed {size_text(run.output_bytes)} of output."
-            self._warn(outcome, message, "Print less: it goes to a worker's log.")
-        if call["changed"]:
-            self._warn(outcome, f"`{name}` returned {call['changed'][0]}.", call["changed"][1])
-        if "first_error" in call:
-            first = self._way(self._trial.conventions[0].way)
-            message = f"Called {first}, `{name}` raised {call['first_error'].rstrip('.')}."
-            self._warn(outcome, message, "If that is how the job calls it, correct the error.")
-        if call["stand_ins"] and not (outcome.ending == "stopped" and "error" in call):
-            listed = _listed(call["stand_ins"])
-            message = f"The call used a stand-in for {listed}, so it may go otherwise on a worker."
-            outcome.warnings.append(Finding(call["stand_ins"][0], message, _WITH_REAL_VALUES))
-
-    def _warn(self, outcome: CallOutcome, message: str, fix: str) -> None:
-        outcome.warnings.append(Finding(self._name, message, fix))
+    def _warn(self, message: str, fix: str, traceback: str | None = None) -> None:
+        self.warnings.append(Finding(self._name, message, fix, traceback))
 
     def _on_row(self, problem: Finding, call: dict[str, Any]) -> Finding:
         trial, index = self._trial, call["row"]
@@ -162,12 +132,18 @@ class CallReader:
         trial = self._trial
         names = {key: name for name, key in trial.sample.columns.items()}
         picked = [names[key] for key in trial.picked or ()]
-        columns = _listed(picked) if not all(map(str.isdigit, picked)) else "its values"
+        columns = code_list(picked) if not all(map(str.isdigit, picked)) else "its values"
         groups = "each group" if trial.keys else "the rows"
         return _WAYS[way].format(
             columns="no argument" if trial.picked == [] else columns, groups=groups
         )
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)
+def _unavailable(call: dict[str, Any], remote_files: list[str], for_ray: bool) -> str | None:
+    """What only a real worker has, if its absence may have caused the error."""
+    if call["made_up"] or "StandIn" in call["error"]:
+        return f"the real value of {code_list(call['stand_ins']) or 'a provided name'}"
+    if for_ray and "ray" in call["packages"] and "ray.init" in call["error"]:
+        return "a Ray cluster"
+    name = next((each for each in remote_files if each in call["error"]), None)
+    return name and f"`{name}`, which only the cluster can fetch"

@@ -18,7 +18,6 @@ class Forecast:
     def __init__(self, code: ShippedCode, absences: Absences, for_spark: bool) -> None:
         self._code = code
         self._absences = absences
-        self.imports = code.imports()
         self._attributes = code.module_attributes()
         self.driver_only: list[tuple[Reach, Finding]] = []
         if for_spark:
@@ -28,34 +27,26 @@ class Forecast:
 
     def plan(self) -> dict[str, Any]:
         """What the target is to look for."""
-        imported = {need.use.name.partition(".")[0] for need in self.imports}
+        imported = {need.use.name.partition(".")[0] for need in self._code.imports}
         return {
-            "imports": [[need.use.name, need.use.members] for need in self.imports],
+            "imports": [[need.use.name, need.use.members] for need in self._code.imports],
             "attributes": [
-                [
-                    use.name,
-                    use.members,
-                    use.name.partition(".")[0] in imported and _may_be_added(need),
-                ]
+                [need.use.name, need.use.members, _may_import(need, imported)]
                 for need in self._attributes
-                for use in [need.use]
             ],
         }
 
     def findings(
         self, events: dict[str, Any], provided: frozenset[str], serializer: str
     ) -> tuple[list[Finding], list[Finding]]:
-        """What every call will fail on, and what one may."""
+        """The certain failures of a call, and the possible ones."""
         if "missing_imports" not in events:
             return [], []
         defined = {*events["builtins"], *provided}
         if serializer == "dill":  # It ships the built-in names too.
             defined.update(vars(builtins))
         found = [
-            *(
-                (each.reach, _undefined_global(each))
-                for each in self._code.undefined_globals(defined)
-            ),
+            *((e.reach, _undefined_global(e)) for e in self._code.undefined_globals(defined)),
             *self._missing_imports(events["missing_imports"]),
             *self._missing_attributes(events.get("missing_attributes", [])),
             *self.driver_only,
@@ -81,7 +72,7 @@ class Forecast:
         ]
 
     def _missing_imports(self, missing: list[str | None]) -> Iterator[tuple[Reach, Finding]]:
-        for need, module in zip(self.imports, missing):
+        for need, module in zip(self._code.imports, missing):
             if module:
                 what, fix = self._absences.explain(module, may_ship_by_value=False)
                 verb = "imports" if need.certain else "may import"
@@ -104,11 +95,11 @@ def _value_here(need: Need) -> object:
     return module_attribute(need.use.name, need.use.members[0])
 
 
-def _may_be_added(need: Need) -> bool:
-    """Importing a package to look is slow, so that is kept for what the notebook could have set."""
+def _may_import(need: Need, imported: set[str]) -> bool:
+    """Importing is slow, so the target does it only for an attribute that the notebook may set."""
     value = _value_here(need)
     is_its_own = type(value) is ModuleType or (callable(value) and package_of(value) != "__main__")
-    return value is not None and not is_its_own
+    return need.use.name.partition(".")[0] in imported and value is not None and not is_its_own
 
 
 def _undefined_global(need: Need) -> Finding:

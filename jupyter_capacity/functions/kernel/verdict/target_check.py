@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ... import markers
+from ...constants import Stage
 from ...origins import is_installed, module_location
-from ...report import Finding, Report, Stage
+from ...report import Finding, Report
 from ..dump.problems import abridge
-from ..dump.recording import Recording
 from ..dump.references import Locator
 from ..engines import Shipment
 from ..load.absence import Absences, install
@@ -37,47 +37,37 @@ _LOADER_MODULES = [
 ]
 
 
-@dataclass(frozen=True)
-class Dumped:
-    shipment: Shipment
-    recording: Recording
-    locator: Locator
-    provided: frozenset[str]
-    files: dict[str, int]
-    """The descriptors of the payload's files."""
-
-
 class TargetCheck:
-    def __init__(self, report: Report, dumped: Dumped, placement: Placement) -> None:
+    def __init__(
+        self, report: Report, shipment: Shipment, locator: Locator, placement: Placement
+    ) -> None:
         self._report = report
-        self._dumped = dumped
+        self._shipment = shipment
         self._placement = placement
-        shipment, recording = dumped.shipment, dumped.recording
+        self._recording = recording = locator.recording
         self._code = ShippedCode(recording.root, recording.functions_by_value(), shipment.is_table)
         self._absences = Absences(shipment.engine, report.serializer)
         self._forecast = Forecast(self._code, self._absences, shipment.engine == "spark")
-        self._explainer = Explainer(report.function, recording, dumped.locator, self._absences)
-        self._broadcasts = Broadcasts(recording, dumped.locator)
+        self._explainer = Explainer(locator, self._absences)
+        self._broadcasts = Broadcasts(locator)
 
     def run(
         self,
         trial: Trial | None,
-        requires: list[str],
-        timeout_seconds: float,
+        plan: dict[str, Any],
+        provided: frozenset[str],
         checkpoint: Checkpoint,
     ) -> Report:
-        """`requires` names the packages that the engine's worker needs for this function."""
-        report, provided = self._report, self._dumped.provided
+        """`plan` has the payload's `files`, the timeout, and the packages Spark `requires`."""
+        report = self._report
         if gone := self._broadcasts.gone():
             return replace(report, problems=gone)
-        plan = {**self._plan(trial), "requires": requires, "timeout_seconds": timeout_seconds}
-        run = launch(self._placement.target, plan, checkpoint)
+        run = launch(self._placement.target, plan | self._plan(trial), checkpoint)
         events = run.events
-        problems = self._load_problems(run, timeout_seconds)
-        call = self._read_call(run, trial, plan) if trial and not problems else None
-        unloadable = self._broadcasts.unloadable(
-            events.get("broadcast_failures", {}), self._absences
-        )
+        problems = self._load_problems(run)
+        call = self._read_call(run, trial) if trial and not problems else None
+        failures = events.get("broadcast_failures", {})
+        unloadable = self._broadcasts.unloadable(failures, self._absences)
         certain, possible = self._forecast.findings(events, provided, report.serializer)
         if call and call.ending in ("finished", "unfit"):  # The call overrules the rest.
             unloadable, certain, possible = [], [], [*unloadable, *certain, *possible]
@@ -91,7 +81,7 @@ class TargetCheck:
             problems=abridge(problems),
             warnings=[
                 *report.warnings,
-                *self._unused_provided(),
+                *self._unused_provided(provided),
                 *version_warnings(events),
                 *self._found_only_here(events),
                 *self._forecast.replaced_functions(events),
@@ -102,7 +92,7 @@ class TargetCheck:
             python_version=events["version"],
             called=call is not None,
             call_ending=call.ending if call else None,
-            call_summary=call.how if call else None,
+            call_summary=call.summary if call else None,
             rows=call.rows if call else 0,
         )
 
@@ -110,12 +100,11 @@ class TargetCheck:
         """What the launcher and the loader are to do."""
         serializer, worker = self._report.serializer, self._worker()
         delivered = _SPARKS_OWN if worker or serializer == "pyspark" else ()
-        packages = packages_used(self._dumped.recording, self._forecast.imports)
+        packages = packages_used(self._recording, self._code.imports)
         modules = [*_LOADER_MODULES, *(trial.modules() if trial else ())]
         return {
             **self._forecast.plan(),
             "modules": [*modules, "target.worker"] if worker else modules,
-            "files": self._dumped.files,
             "bytecode": _BYTECODE,
             "markers": markers.__name__,
             "delivered": _folders(delivered),
@@ -124,13 +113,13 @@ class TargetCheck:
             "packages": [each for each in packages if each not in delivered],
             "worker": worker,
             "broadcasts": self._broadcasts.plan(),
-            "call": trial and trial.plan(),
+            "call": trial is not None,
         }
 
     def _worker(self) -> dict[str, Any] | None:
         """For `target.worker`."""
         workers = self._placement.workers
-        if self._dumped.shipment.engine != "spark":
+        if self._shipment.engine != "spark":
             return None
         is_local = workers and self._placement.target.directory
         return {
@@ -138,11 +127,11 @@ class TargetCheck:
             "python_files": workers.python_files if workers else [],
         }
 
-    def _load_problems(self, run: TargetRun, timeout_seconds: float) -> list[Finding]:
+    def _load_problems(self, run: TargetRun) -> list[Finding]:
         if run.events["bytecode"] != _BYTECODE:
             return [other_python(self._report.function, run)]
         if "load_failures" not in run.events:
-            return [self._explainer.ended(run, "Loading", timeout_seconds)]
+            return [self._explainer.ended(run, "Loading")]
         unloadable = self._explainer.load_problems(run.events["load_failures"])
         missed = {each["module"] for each in run.events["load_failures"]}
         return [
@@ -153,32 +142,31 @@ class TargetCheck:
 
     def _lacking(self, package: str) -> Finding:
         problem = _lacks(package, "to run this kind of function for Spark")
-        if self._dumped.shipment.is_optimized_with_arrow:
+        if self._shipment.is_optimized_with_arrow:
             return replace(problem, fix=f"{problem.fix} Or make the UDF with `useArrow=False`.")
         return problem
 
-    def _read_call(self, run: TargetRun, trial: Trial, plan: dict[str, Any]) -> CallOutcome:
-        from .call_outcome import CallReader, Surroundings
+    def _read_call(self, run: TargetRun, trial: Trial) -> CallOutcome:
+        from .call_outcome import CallOutcome
 
-        workers = self._placement.workers
-        lacks = Surroundings(
-            self._dumped.recording.has_stand_ins
-            or any(each["file"] is None for each in plan["broadcasts"]),
-            workers.out_of_reach if workers else [],
-            self._dumped.shipment.engine,
-        )
-        reader = CallReader(self._report.function, trial, self._explainer, lacks)
-        driver_only = [finding for _, finding in self._forecast.driver_only]
-        return reader.read(run, plan["timeout_seconds"], driver_only)
+        outcome, workers = CallOutcome(trial, self._explainer), self._placement.workers
+        if "call" in run.events:
+            driver_only = [finding for _, finding in self._forecast.driver_only]
+            remote_files = workers.out_of_reach if workers else []
+            outcome.read(run, driver_only, remote_files, self._shipment.engine == "ray")
+        else:
+            lacks_a_broadcast = any(each["file"] is None for each in self._broadcasts.plan())
+            outcome.read_unfinished(run, self._recording.has_stand_ins or lacks_a_broadcast)
+        return outcome
 
-    def _unused_provided(self) -> list[Finding]:
+    def _unused_provided(self, provided: frozenset[str]) -> list[Finding]:
         return [
             Finding(
                 name,
                 f"`{name}` is named as provided remotely, but no shipped function has that global.",
                 "Check its spelling. Attributes and closure variables cannot be provided.",
             )
-            for name in sorted(self._dumped.provided - self._code.names("global"))
+            for name in sorted(provided - self._code.names("global"))
         ]
 
     def _found_only_here(self, events: dict[str, Any]) -> list[Finding]:
@@ -201,6 +189,5 @@ def _folders(packages: tuple[str, ...]) -> dict[str, str]:
 
 
 def _lacks(package: str, purpose: str) -> Finding:
-    return Finding(
-        package, f"The target has no `{package}`, which it needs {purpose}.", install(package)
-    )
+    message = f"The target has no `{package}`, which it needs {purpose}."
+    return Finding(package, message, install(package))

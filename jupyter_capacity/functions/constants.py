@@ -1,9 +1,21 @@
-"""The ways in which an engine calls a function, as the kernel names them to the target."""
+"""The names that the server, the kernel and the target share.
 
-from __future__ import annotations
+The server imports this at start-up, so it must not import the rest of the check.
+"""
 
 from typing import Literal
 
+TIMEOUT_SECONDS = 30
+OWN_ENVIRONMENT = "kernel"
+SERIALIZER_MODULES = {
+    "cloudpickle": "cloudpickle",
+    "pyspark": "pyspark.cloudpickle",
+    "dill": "dill",
+    "ray": "ray.cloudpickle",
+}
+
+Stage = Literal["dump", "load", "call", "ok"]
+CallEnding = Literal["finished", "stopped", "failed", "unfit"]
 Way = Literal[
     "row",
     "value",
@@ -17,6 +29,7 @@ Way = Literal[
     "frame",
     "frames",
 ]
+"""How an engine calls a function."""
 Form = Literal[
     "pickle", "value", "arrow value", "series", "scalar", "frame", "arrow array", "arrow table"
 ]
