@@ -5,6 +5,7 @@ Prints a Markdown table, and exits with 1 if a target is missed.
 
 import argparse
 import asyncio
+import gc
 import sys
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -23,6 +24,7 @@ async def measure(site: Site, minutes: float) -> AsyncIterator[Row]:
     servers = [SimulatedServer(name, token, url) for name, token in site.tokens.items()]
     for server in servers:  # As each does when it starts.
         await server.admissions.link.probe()
+    gc.freeze()  # A real server's collector does not walk a thousand servers' objects.
     async for row in burst("on a quiet Hub", servers[PICKERS:]):
         yield row
     polls: Counter[str] = Counter()

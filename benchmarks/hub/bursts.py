@@ -15,12 +15,12 @@ from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.records.state import State
 
 AT_ONCE = 200
+BURSTS = 5
 LONE_STARTS = 11
 _PAST_A_REFRESH_SECONDS = 3.5
 
 
 async def burst(condition: str, servers: Sequence[SimulatedServer]) -> AsyncIterator[Row]:
-    """No server has asked about these queues before, so each start also reads access lists."""
     lone = []
     for server in servers[AT_ONCE : AT_ONCE + LONE_STARTS]:
         await asyncio.sleep(_PAST_A_REFRESH_SECONDS)
@@ -28,20 +28,24 @@ async def burst(condition: str, servers: Sequence[SimulatedServer]) -> AsyncIter
         assert tag
         lone.append(seconds)
         await server.end(tag)
-    await asyncio.sleep(_PAST_A_REFRESH_SECONDS)
-    crowd = servers[:AT_ONCE]
-    times, tags = zip(*await asyncio.gather(*(e.start(BURST_PICK) for e in crowd)), strict=True)
-    assert not any(each.admissions.link.outage for each in crowd)
-    await asyncio.gather(*(server.end(tag) for server, tag in zip(crowd, tags, strict=True)))
+    crowd, admitted, slow = servers[:AT_ONCE], set(), []
+    for _ in range(BURSTS):
+        await asyncio.sleep(_PAST_A_REFRESH_SECONDS)
+        times, tags = zip(*await asyncio.gather(*(e.start(BURST_PICK) for e in crowd)), strict=True)
+        assert not any(each.admissions.link.outage for each in crowd)
+        await asyncio.gather(*(server.end(tag) for server, tag in zip(crowd, tags, strict=True)))
+        admitted.add(len([*filter(None, tags)]))
+        slow.append(sorted(times)[197])
 
-    admitted, slow, usual = len([*filter(None, tags)]), sorted(times)[197], median(lone)
-    exactly = f"exactly {ROOM_FOR}", admitted == ROOM_FOR
-    yield Row(f"Admitted of {AT_ONCE} at once, {condition}", str(admitted), "", "", *exactly)
-    yield Row(
-        f"99% answered within, {condition}",
-        *(f"{slow * 1000:,.0f} ms", f"{usual * 1000:.0f} ms for a lone start"),
-        *(f"{slow / usual:.0f}x", "40x", slow <= 40 * usual),
-    )
+    exactly, usual = (f"exactly {ROOM_FOR}", admitted == {ROOM_FOR}), median(lone)
+    counts = ", ".join(map(str, sorted(admitted)))
+    yield Row(f"Admitted of {AT_ONCE} at once, {condition}", counts, "", "", *exactly)
+    for which, seconds in (("median burst", median(slow)), ("slowest burst", max(slow))):
+        yield Row(
+            f"99% answered within, {condition}, {which}",
+            *(f"{seconds * 1000:,.0f} ms", f"{usual * 1000:.0f} ms for a lone start"),
+            *(f"{seconds / usual:.0f}x", "40x", seconds <= 40 * usual),
+        )
 
 
 async def burst_without_service(site: Site) -> Row:

@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import gc
 import logging
 import os
 import platform
@@ -35,6 +36,7 @@ def run(args: argparse.Namespace) -> int:
 
     logging.basicConfig(format="[%(levelname).1s %(asctime)s capacity] %(message)s", level="INFO")
     _give_back_large_buffers()
+    gc.freeze()  # Each full collection would walk all that is imported, and stall every request.
     serve(partial(_load_settings, args, set()), _LOG)
     return 0
 
