@@ -14,9 +14,9 @@ from jupyter_capacity.clusters.yarn.replies.applications import (
     AppWithRequests,
 )
 from jupyter_capacity.clusters.yarn.replies.decoding import (
-    ResourceReader,
     as_list,
     decode,
+    read_resource,
     too_large,
 )
 from jupyter_capacity.model.application import Application, PartitionUse, PendingContainers
@@ -62,11 +62,10 @@ def pending_containers(
 ) -> PendingContainers | None:
     """Its largest request. YARN shows these only to those who may view the application."""
     requests = as_list(_entry(client, application_id).resource_requests)
-    read = ResourceReader(has_gpus=True)
     # A request for one host or rack is also counted in the one for any.
     unmet = (
         PendingContainers(
-            each.num_containers, read(each.capability), each.node_label_expression or ""
+            each.num_containers, read_resource(each.capability), each.node_label_expression or ""
         )
         for each in requests
         if each.resource_name == "*" and each.num_containers > 0
@@ -113,7 +112,7 @@ def _application(entry: AppJson, resource_manager: str | None) -> Application:
 
 def _usage(entry: AppJson, allocated: Resources) -> dict[str, PartitionUse]:
     """Only the Capacity Scheduler gives it by partition."""
-    info, read = entry.resource_info, ResourceReader(has_gpus=True)
+    info, read = entry.resource_info, read_resource
     listed = {
         each.partition_name: PartitionUse(read(each.used), read(each.pending), read(each.am_used))
         for each in as_list(info.resource_usages_by_partition if info else None)

@@ -170,5 +170,19 @@ def test_a_reply_that_cannot_be_used_says_why(body, code):
     assert raised.value.code == code
 
 
+@pytest.mark.parametrize("padding_mib", [0, 64])
+def test_too_many_objects_are_refused_before_decoding_wherever_they_are(padding_mib):
+    start = b'{"scheduler":{"schedulerInfo":{"type":"capacityScheduler","queueName":"root",'
+    padding = b'"padding":"' + b" " * padding_mib * 2**20 + b'",'
+    objects = b'"capacities":{"queueCapacitiesByPartition":[' + b"{}," * 6_000_000
+    with pytest.raises(ClusterError, match="6,000,000 JSON objects"):
+        snapshot_of(start + padding + objects)
+
+
+def test_a_large_reply_within_the_limits_is_read():
+    leaves = (old_leaf(f"q{n}", padding=" " * 300) for n in range(MAX_QUEUES - 1))
+    assert len(snapshot_of(capacity(*leaves)).queues) == MAX_QUEUES
+
+
 def test_the_deepest_tree_allowed_is_read():
     assert len(snapshot_of(nested(MAX_DEPTH - 1)).queues) == MAX_DEPTH

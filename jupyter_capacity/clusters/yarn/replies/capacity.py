@@ -1,23 +1,23 @@
 """The Capacity Scheduler's reply as a snapshot."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from jupyter_capacity.clusters.yarn.forecast.rounding import DEFAULT_ROUNDING, round_up
 from jupyter_capacity.clusters.yarn.replies.capacity_json import QueueJson, children_of
-from jupyter_capacity.clusters.yarn.replies.capacity_queues import read_queue
-from jupyter_capacity.clusters.yarn.replies.capacity_shares import capacities_of
+from jupyter_capacity.clusters.yarn.replies.capacity_queues import capacities_of, read_queue
 from jupyter_capacity.clusters.yarn.replies.capacity_templates import add_templates
 from jupyter_capacity.clusters.yarn.replies.decoding import (
     ResourceReader,
-    check_tree_size,
-    lists_gpus,
+    queues_by_path,
+    resource_reader,
 )
 from jupyter_capacity.clusters.yarn.replies.details import (
     ClusterDetails,
     build_partition,
     largest_container,
+    sum_of,
 )
 from jupyter_capacity.clusters.yarn.settings.capacity import PREFIX, below
 from jupyter_capacity.clusters.yarn.settings.mappings import queue_mappings
@@ -30,18 +30,18 @@ _PREEMPTED_FROM = 1.1
 
 
 def capacity_snapshot(root: QueueJson, details: ClusterDetails) -> YarnSnapshot:
-    root_capacities = capacities_of(root, is_root=True)
-    tree = list(_walk(root))
-    # Which of these a reply has depends on the version.
-    samples = root_capacities[0].effective_max_resource, root.maximum_allocation
-    read = ResourceReader(any(map(lists_gpus, (*samples, tree[-1][0].resources_used))))
+    tree = queues_by_path(root, children_of)
+    # The last queue is a leaf, and shows which fields this version reports.
+    leaf, root_capacities = next(reversed(tree.values())), capacities_of(root, is_root=True)[0]
+    read = resource_reader(
+        root_capacities.effective_max_resource, root.maximum_allocation, leaf.resources_used
+    )
     own = details.capacity_settings
-    if own and own.is_copy and not own.describes({path: json.capacity for json, path, _ in tree}):
+    if own and own.is_copy and not own.describes({at: json.capacity for at, json in tree.items()}):
         details = replace(details, capacity_settings=None)
     partitions = _partitions(tree, details, read)
     queues = {
-        path: read_queue(json, path, parent, partitions, details, read)
-        for json, path, parent in tree
+        path: read_queue(json, path, partitions, details, read) for path, json in tree.items()
     }
     _total_the_root(queues, partitions)
     _total_the_held_back(queues)
@@ -50,10 +50,14 @@ def capacity_snapshot(root: QueueJson, details: ClusterDetails) -> YarnSnapshot:
     _mark_reclaimable(queues)
     minimum = details.minimum_container or _guess_minimum(queues.values())
     step = Resources(max(minimum.memory_mib, 1), max(minimum.vcores, 1) if enforces_cores else 1)
-    if root_capacities[0].effective_min_resource is None:
+    if root_capacities.effective_min_resource is None:
         _round_guarantees(queues.values(), Rounding(step, step))
-    add_templates([(json, queues[path]) for json, path, _ in tree], queues, details)
-    snapshot = YarnSnapshot(
+    add_templates(tree, queues, details)
+    cluster, own, release = details.settings, details.capacity_settings, details.settings.release
+    # A site may keep its mappings in yarn-site.xml.
+    mappings = queue_mappings(own.values if own else below(PREFIX, cluster.values), cluster)
+    has_running_limits = release.limits_parallel_applications
+    return YarnSnapshot(
         "capacity",
         queues,
         partitions,
@@ -63,32 +67,6 @@ def capacity_snapshot(root: QueueJson, details: ClusterDetails) -> YarnSnapshot:
         lists_partitions=root.capacities is not None
         or (details.nodes is not None and not any(n.partition for n in details.nodes)),
         largest_container=largest_container(partitions.values(), details),
-    )
-    return _with_settings(snapshot, tree[-1][0], details)
-
-
-def _with_settings(
-    snapshot: YarnSnapshot, leaf: QueueJson, details: ClusterDetails
-) -> YarnSnapshot:
-    """Any `leaf` shows which fields this version reports."""
-    cluster, own = details.settings, details.capacity_settings
-    release = cluster.release
-    has_running_limits = release.limits_parallel_applications
-    # A site may keep its mappings in yarn-site.xml.
-    mappings = queue_mappings(own.values if own else below(PREFIX, cluster.values), cluster)
-    unread: dict[Hidden, bool] = {
-        "settings": not cluster.values,
-        "labels": len(snapshot.partitions) > 1 and not details.exclusive_by_label,
-    }
-    if not own:
-        unread |= {
-            "scheduler_settings": True,
-            "running_limits": has_running_limits and leaf.max_parallel_apps is None,
-            "ordering": leaf.ordering_policy_info is None,
-            "new_queues": release.creates_queues and leaf.auto_create_child_queue_enabled is None,
-        }
-    return replace(
-        snapshot,
         takes_full_paths=release.takes_full_paths,
         driver_partition=cluster.driver_label,
         keeps_empty_driver_label=not release.is_3_4_or_later,
@@ -99,36 +77,40 @@ def _with_settings(
         max_running_by_user=own.max_running_by_user if own and has_running_limits else {},
         queue_rules=mappings if own or mappings.rules else None,
         maps_short_names=release.creates_queues and not release.is_3_4_or_later,
-        hidden=frozenset(name for name, is_unread in unread.items() if is_unread),
+        hidden=_hidden(leaf, partitions, details),
     )
 
 
-def _walk(root: QueueJson) -> Iterator[tuple[QueueJson, str, str | None]]:
-    """Each queue with its path and its parent's; older versions give short names only."""
-    stack: list[tuple[QueueJson, str, str | None, int]] = [(root, ROOT, None, 1)]
-    seen = {ROOT}
-    while stack:
-        queue, path, parent, depth = stack.pop()
-        check_tree_size(depth, len(seen))
-        yield queue, path, parent
-        for child in reversed(children_of(queue)):
-            child_path = f"{path}.{child.queue_name.rpartition('.')[2]}"
-            if child_path not in seen:
-                seen.add(child_path)
-                stack.append((child, child_path, path, depth + 1))
+def _hidden(
+    leaf: QueueJson, partitions: Mapping[str, Partition], details: ClusterDetails
+) -> frozenset[Hidden]:
+    release = details.settings.release
+    has_running_limits = release.limits_parallel_applications
+    unread: dict[Hidden, bool] = {
+        "settings": not details.settings.values,
+        "labels": len(partitions) > 1 and not details.exclusive_by_label,
+    }
+    if not details.capacity_settings:
+        unread |= {
+            "scheduler_settings": True,
+            "running_limits": has_running_limits and leaf.max_parallel_apps is None,
+            "ordering": leaf.ordering_policy_info is None,
+            "new_queues": release.creates_queues and leaf.auto_create_child_queue_enabled is None,
+        }
+    return frozenset(name for name, is_unread in unread.items() if is_unread)
 
 
 def _partitions(
-    tree: list[tuple[QueueJson, str, str | None]], details: ClusterDetails, read: ResourceReader
+    tree: Mapping[str, QueueJson], details: ClusterDetails, read: ResourceReader
 ) -> dict[str, Partition]:
-    named = (each.partition_name or "" for queue, _, _ in tree for each in capacities_of(queue))
+    named = (each.partition_name or "" for json in tree.values() for each in capacities_of(json))
     totals = dict.fromkeys([DEFAULT_PARTITION, *details.exclusive_by_label, *named])
-    for each in capacities_of(tree[0][0], is_root=True):
-        if (each.absolute_max_capacity or 0) > 0:
-            totals[each.partition_name or ""] = read.optional(each.effective_max_resource)
+    for each in capacities_of(tree[ROOT], is_root=True):
+        if (each.absolute_max_capacity or 0) > 0 and each.effective_max_resource:
+            totals[each.partition_name or ""] = read(each.effective_max_resource)
     nodes = details.nodes
     # A fork that counts GPUs for its queues but not for its nodes gives no usable total.
-    if any(queue.am_limit and queue.am_limit.vendor_gpus for queue, _, _ in tree):
+    if any(queue.am_limit and queue.am_limit.vendor_gpus for queue in tree.values()):
         nodes = nodes if any(node.size.gpus for node in nodes or ()) else None
     return {
         name: build_partition(
@@ -148,14 +130,11 @@ def _total_the_root(queues: Mapping[str, Queue], partitions: Mapping[str, Partit
     root.shares = shares = dict(root.shares)
     for name, partition in partitions.items():
         share = shares.setdefault(name, Share(cap=partition.total))
-        share.used = NOTHING
-        for child in children:
-            if name in child.shares:
-                share.used = share.used.plus(child.shares[name].used)
+        share.used = sum_of(child.shares[name].used for child in children if name in child.shares)
 
 
-def _total_the_held_back(queues: Mapping[str, Queue]) -> None:
-    for queue in reversed(list(queues.values())):
+def _total_the_held_back(queues: dict[str, Queue]) -> None:
+    for queue in reversed(queues.values()):
         if queue.held_back_applications and queue.parent is not None:
             queues[queue.parent].held_back_applications += queue.held_back_applications
 
@@ -202,8 +181,8 @@ def _settle_percentages(queues: Iterable[Queue], enforces_cores: bool) -> None:
             share.used_percent = None if percent is None else round(max(percent, 0.0), 2)
 
 
-def _mark_reclaimable(queues: Mapping[str, Queue]) -> None:
-    for queue in reversed(list(queues.values())):
+def _mark_reclaimable(queues: dict[str, Queue]) -> None:
+    for queue in reversed(queues.values()):
         if queue.parent is None or (queue.is_leaf and not queue.preemptable):
             continue
         for name, share in queue.shares.items():

@@ -1,37 +1,48 @@
-"""One Capacity Scheduler queue: its state, limits and users."""
+"""One Capacity Scheduler queue: its state, limits, users and share of each partition."""
 
 from collections.abc import Mapping
 
-from jupyter_capacity.clusters.yarn.replies.capacity_json import QueueJson, UserJson, UserListJson
-from jupyter_capacity.clusters.yarn.replies.capacity_shares import read_shares, usages_of
-from jupyter_capacity.clusters.yarn.replies.decoding import ResourceReader, as_list, finite
+from jupyter_capacity.clusters.yarn.replies.capacity_json import (
+    CapacitiesJson,
+    QueueJson,
+    UsageJson,
+    UsageListJson,
+    UserJson,
+    UserListJson,
+)
+from jupyter_capacity.clusters.yarn.replies.decoding import (
+    ResourceReader,
+    as_list,
+    finite,
+    parent_of,
+)
 from jupyter_capacity.clusters.yarn.replies.details import ClusterDetails
-from jupyter_capacity.model.resources import UNLIMITED
-from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Partition, Queue, User
+from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources
+from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, ROOT, Partition, Queue, Share, User
+
+_NO_USAGE = UsageJson()
 
 
 def read_queue(
     json: QueueJson,
     path: str,
-    parent: str | None,
     partitions: Mapping[str, Partition],
     details: ClusterDetails,
     read: ResourceReader,
 ) -> Queue:
     labels = as_list(json.node_labels)
-    shares = read_shares(json, partitions, read, is_root=parent is None)
+    shares = _shares(json, partitions, read, is_root=path == ROOT)
     default_label = (json.default_node_label_expression or "").strip()
-    maximum = read.optional(json.maximum_allocation)
     queue = Queue(
         path,
-        parent,
-        parent is not None and _is_leaf(json),
+        parent_of(path),
+        path != ROOT and _is_leaf(json),
         shares,
         state=(json.state or "RUNNING").upper(),
         # A queue with no labels lists none, but has no figures for any either.
         labels=None if "*" in labels else frozenset(labels or shares),
         default_partition="" if default_label == "<DEFAULT_PARTITION>" else default_label,
-        max_container=maximum if maximum and maximum[0] else details.configured_maximum,
+        max_container=details.max_container(read(json.maximum_allocation)),
         applications=json.num_applications,
         max_running_applications=min(
             UNLIMITED if json.max_parallel_apps is None else json.max_parallel_apps,
@@ -98,7 +109,7 @@ def _waiting_applications(json: QueueJson) -> int:
 
 
 def _user(json: UserJson, read: ResourceReader) -> User:
-    usages = usages_of(json.resources)
+    usages = _usages(json.resources)
     used = {name: read(usage.used) for name, usage in usages.items()}
     drivers = {name: read(usage.am_used) for name, usage in usages.items()}
     return User(
@@ -109,3 +120,66 @@ def _user(json: UserJson, read: ResourceReader) -> User:
         wants_more=json.is_active,
         weight=max(finite(json.user_weight) or 1, 0),
     )
+
+
+def capacities_of(queue: QueueJson, *, is_root: bool = False) -> list[CapacitiesJson]:
+    if queue.capacities and (listed := as_list(queue.capacities.queue_capacities_by_partition)):
+        return listed
+    return [
+        CapacitiesJson(
+            absolute_capacity=100 if is_root else queue.absolute_capacity,
+            absolute_used_capacity=queue.used_capacity if is_root else queue.absolute_used_capacity,
+            absolute_max_capacity=100 if is_root else queue.absolute_max_capacity,
+        )
+    ]
+
+
+def _usages(resources: UsageListJson | None) -> dict[str, UsageJson]:
+    listed = as_list(resources.resource_usages_by_partition) if resources else []
+    return {usage.partition_name or DEFAULT_PARTITION: usage for usage in listed}
+
+
+def _shares(
+    queue: QueueJson, partitions: Mapping[str, Partition], read: ResourceReader, *, is_root: bool
+) -> dict[str, Share]:
+    """`used_percent` is left as the scheduler's percentages give it."""
+    usages = _usages(queue.resources) or {
+        DEFAULT_PARTITION: UsageJson(
+            used=queue.resources_used, am_used=queue.am_used, am_limit=queue.am_limit
+        )
+    }
+    shares = {}
+    for capacities in capacities_of(queue, is_root=is_root):
+        name = capacities.partition_name or DEFAULT_PARTITION
+        shares[name] = _share(capacities, usages.get(name, _NO_USAGE), partitions[name].total, read)
+    return shares
+
+
+def _share(
+    capacities: CapacitiesJson, usage: UsageJson, total: Resources | None, read: ResourceReader
+) -> Share:
+    used_percent = finite(capacities.absolute_used_capacity)
+    cap_percent = finite(capacities.absolute_max_capacity)
+    drivers_percent = finite(capacities.max_am_percent)
+    has_percentages = used_percent is not None and cap_percent is not None and cap_percent > 1e-9
+    cap, guarantee = capacities.effective_max_resource, capacities.effective_min_resource
+    return Share(
+        read(usage.used),
+        100 * used_percent / cap_percent if has_percentages else None,  # type: ignore[operator]
+        read(cap) if cap else _part_of(total, cap_percent),
+        read(guarantee)
+        if guarantee
+        else _part_of(total, finite(capacities.absolute_capacity), round_up=True),
+        read(usage.pending),
+        read(usage.am_used),
+        usage.am_limit and read(usage.am_limit),
+        drivers_percent / 100 if drivers_percent and drivers_percent > 0 else None,
+    )
+
+
+def _part_of(
+    total: Resources | None, percent: float | None, *, round_up: bool = False
+) -> Resources | None:
+    if percent is None:
+        return None
+    return NOTHING if percent <= 0 else total and total.times(percent / 100, round_up=round_up)

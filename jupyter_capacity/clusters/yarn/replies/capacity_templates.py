@@ -1,10 +1,10 @@
 """The leaf that a Capacity Scheduler parent would make for a job, from its template."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from jupyter_capacity.clusters.yarn.replies.capacity_json import QueueJson, children_of
-from jupyter_capacity.clusters.yarn.replies.capacity_shares import capacities_of
+from jupyter_capacity.clusters.yarn.replies.capacity_queues import capacities_of
 from jupyter_capacity.clusters.yarn.replies.decoding import finite
 from jupyter_capacity.clusters.yarn.replies.details import ClusterDetails, properties_of, sum_of
 from jupyter_capacity.clusters.yarn.settings.capacity import below
@@ -18,10 +18,10 @@ _MIB_BY_UNIT = {"Gi": 2**10, "Ti": 2**20}
 
 
 def add_templates(
-    tree: Iterable[tuple[QueueJson, Queue]], queues: Mapping[str, Queue], details: ClusterDetails
+    tree: Mapping[str, QueueJson], queues: Mapping[str, Queue], details: ClusterDetails
 ) -> None:
     own = details.capacity_settings
-    for json, parent in tree:
+    for json, parent in zip(tree.values(), queues.values(), strict=True):
         if parent.is_leaf:
             continue
         if json.auto_creation_eligibility == "flexible":

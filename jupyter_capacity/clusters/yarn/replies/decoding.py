@@ -3,33 +3,45 @@
 Skipping the rest is what keeps a large reply from holding the interpreter lock for long.
 """
 
+import random
 import re
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Annotated, TypeVar
+from typing import Annotated, Protocol, TypeVar, final
 
 import msgspec
 from msgspec import Meta, Raw, Struct, field
 
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.snapshot import ROOT
 
 MAX_QUEUES = 50_000
 MAX_DEPTH = 64
 _MAX_OBJECTS = 6_000_000
 # A smaller reply cannot decode to a harmful size, so it is spared the count.
 _COUNTED_FROM_BYTES = 12 * 2**20
+_SAMPLES = 1000
+_SAMPLE_BYTES = 1024
 
 GPU = "yarn.io/gpu"
 _BARE_NON_NUMBER = re.compile(rb"(?<=:)\s*[-+]?(?:NaN|INF|Infinity)(?=\s*[,}])")
 
 Whole = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 T = TypeVar("T")
+Q = TypeVar("Q", bound="_Named")
+
+
+class _Named(Protocol):
+    @property
+    def queue_name(self) -> str | None: ...
 
 
 class Reply(Struct, rename="camel", gc=False, kw_only=True):
     """Part of a reply."""
 
 
+@final
 class ResourceJson(Reply):
     memory: Whole = 0
     v_cores: Whole = 0
@@ -48,7 +60,7 @@ class _Informations(Reply):
 
 def decode(body: bytes, shape: type[T]) -> T:
     if len(body) > _COUNTED_FROM_BYTES and (
-        body.count(b'"queueName"') > MAX_QUEUES or body.count(b"{") > _MAX_OBJECTS
+        _has_more_than(MAX_QUEUES, b'"queueName"', body) or _has_more_than(_MAX_OBJECTS, b"{", body)
     ):
         raise too_large(f"more than {MAX_QUEUES:,} queues or {_MAX_OBJECTS:,} JSON objects")
     try:
@@ -62,15 +74,22 @@ def decode(body: bytes, shape: type[T]) -> T:
     except RecursionError:
         raise too_large(f"more than {MAX_DEPTH} levels of queues") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise unreadable(str(error)[:200]) from None
+        raise ClusterError(
+            "bad_reply",
+            f"The ResourceManager's reply could not be read ({str(error)[:200]}). Check that the "
+            "address is a ResourceManager's, and that no proxy alters its replies.",
+        ) from None
 
 
-def unreadable(reason: str) -> ClusterError:
-    return ClusterError(
-        "bad_reply",
-        f"The ResourceManager's reply could not be read ({reason}). Check that the address is a "
-        "ResourceManager's, and that no proxy alters its replies.",
-    )
+def _has_more_than(limit: int, token: bytes, body: bytes) -> bool:
+    """A full count costs nearly as much as decoding, so a sample first shows if one is needed.
+
+    The sample is random, so that no layout of the reply can keep its objects out of it.
+    """
+    starts = random.choices(range(len(body)), k=_SAMPLES)
+    sampled = sum(body.count(token, start, start + _SAMPLE_BYTES) for start in starts)
+    estimate = sampled * len(body) / (_SAMPLES * _SAMPLE_BYTES)
+    return estimate > limit / 2 and body.count(token) > limit
 
 
 def too_large(what: str) -> ClusterError:
@@ -79,11 +98,26 @@ def too_large(what: str) -> ClusterError:
     )
 
 
-def check_tree_size(depth: int, queues: int) -> None:
-    if depth > MAX_DEPTH:
-        raise too_large(f"more than {MAX_DEPTH} levels of queues")
-    if queues > MAX_QUEUES:
-        raise too_large(f"more than {MAX_QUEUES:,} queues")
+def queues_by_path(root: Q, children_of: Callable[[Q], list[Q]]) -> dict[str, Q]:
+    """A scheduler's tree, parents first. Older versions give short names only."""
+    queues: dict[str, Q] = {}
+    stack = [(ROOT, root)]
+    while stack:
+        path, queue = stack.pop()
+        if path in queues:
+            continue
+        queues[path] = queue
+        if path.count(".") >= MAX_DEPTH:
+            raise too_large(f"more than {MAX_DEPTH} levels of queues")
+        if len(queues) > MAX_QUEUES:
+            raise too_large(f"more than {MAX_QUEUES:,} queues")
+        for child in reversed(children_of(queue)):
+            stack.append((f"{path}.{(child.queue_name or '').rpartition('.')[2]}", child))
+    return queues
+
+
+def parent_of(path: str) -> str | None:
+    return path.rpartition(".")[0] or None
 
 
 def as_list(value: list[T] | T | None) -> list[T]:
@@ -97,50 +131,40 @@ def finite(value: float | None) -> float | None:
     return value if value is not None and -1e12 < value < 1e12 else None
 
 
-class ResourceReader:
-    """Turns the resources of one reply into `Resources`, sharing those that are equal."""
+ResourceReader = Callable[[ResourceJson | None], Resources]
 
-    def __init__(self, has_gpus: bool) -> None:
-        self._has_gpus = has_gpus
 
-    def __call__(self, resource: ResourceJson | None) -> Resources:
-        if resource is None:
-            return NOTHING
-        gpus = resource.vendor_gpus
-        if not (resource.memory or resource.v_cores or gpus or self._has_gpus):
-            return NOTHING  # Most of a reply.
-        if self._has_gpus and resource.resource_informations:
-            gpus = _gpus(bytes(resource.resource_informations))
-        return _shared(resource.memory, resource.v_cores, gpus)
+def resource_reader(*samples: ResourceJson | None) -> ResourceReader:
+    """Every resource of a reply lists the same types, so samples show if any lists GPUs."""
+    lists_gpus = any(
+        _listed_gpus(bytes(each.resource_informations)) is not None for each in samples if each
+    )
+    return read_resource if lists_gpus else _read_plain_fields
 
-    def optional(self, resource: ResourceJson | None) -> Resources | None:
-        return None if resource is None else self(resource)
+
+def read_resource(resource: ResourceJson | None) -> Resources:
+    if resource is None or not resource.resource_informations:
+        return _read_plain_fields(resource)
+    gpus = _listed_gpus(bytes(resource.resource_informations))
+    return _interned(resource.memory, resource.v_cores, gpus or 0)
+
+
+def _read_plain_fields(resource: ResourceJson | None) -> Resources:
+    if resource is None or not (resource.memory or resource.v_cores or resource.vendor_gpus):
+        return NOTHING  # Most of a reply.
+    return _interned(resource.memory, resource.v_cores, resource.vendor_gpus)
 
 
 @lru_cache(maxsize=1024)
-def _shared(memory_mib: int, vcores: int, gpus: int) -> Resources:
+def _interned(memory_mib: int, vcores: int, gpus: int) -> Resources:
     return Resources(memory_mib, vcores, gpus).minus(NOTHING)
 
 
-def lists_gpus(resource: ResourceJson | None) -> bool:
-    """Every resource of a reply lists the same types, so any one of them tells."""
-    return any(entry.name == GPU for entry in _informations(resource))
-
-
-def _informations(resource: ResourceJson | None) -> list[_Information]:
-    if resource is None or not resource.resource_informations:
-        return []
-    return _entries(bytes(resource.resource_informations))
-
-
-def _entries(informations: bytes) -> list[_Information]:
-    if informations.startswith(b"["):
-        return decode(informations, list[_Information])
-    if informations.startswith(b"{"):
-        return as_list(decode(informations, _Informations).resource_information)
-    return []
-
-
 @lru_cache(maxsize=256)
-def _gpus(informations: bytes) -> int:
-    return next((entry.value for entry in _entries(informations) if entry.name == GPU), 0)
+def _listed_gpus(informations: bytes) -> int | None:
+    entries = []
+    if informations.startswith(b"["):
+        entries = decode(informations, list[_Information])
+    elif informations.startswith(b"{"):
+        entries = as_list(decode(informations, _Informations).resource_information)
+    return next((entry.value for entry in entries if entry.name == GPU), None)

@@ -11,7 +11,7 @@ from jupyter_capacity.clusters.yarn.replies.decoding import (
     Whole,
     as_list,
     decode,
-    lists_gpus,
+    resource_reader,
 )
 from jupyter_capacity.clusters.yarn.settings.capacity import CapacitySettings
 from jupyter_capacity.clusters.yarn.settings.cluster import ClusterSettings
@@ -37,8 +37,10 @@ class ClusterDetails:
     capacity_settings: CapacitySettings | None = None
     allocations: Allocations | None = None
 
-    @property
-    def configured_maximum(self) -> Resources | None:
+    def max_container(self, reported: Resources = NOTHING) -> Resources | None:
+        """A queue's largest container: what it reports, or else the cluster's."""
+        if reported.memory_mib:
+            return reported
         return self.settings.maximum_container or self.maximum_container
 
 
@@ -108,7 +110,7 @@ def parse_scheduler_conf(body: bytes) -> dict[str, str]:
 def parse_nodes(body: bytes) -> list[Node]:
     listed = decode(body, _NodesReply).nodes
     running = [node for node in as_list(listed.node if listed else None) if node.state == "RUNNING"]
-    read = ResourceReader(bool(running) and lists_gpus(running[0].availableResource))
+    read = resource_reader(running[0].availableResource if running else None)
     return [_node(node, read) for node in running]
 
 
@@ -135,8 +137,9 @@ def parse_container_bounds(body: bytes) -> tuple[Resources | None, Resources | N
     """The smallest and the largest container, from the scheduler overview."""
     reply = decode(body, _OverviewReply)
     overview = reply.scheduler or reply
-    read = ResourceReader(lists_gpus(overview.maximum_allocation))
-    return read.optional(overview.minimum_allocation), read.optional(overview.maximum_allocation)
+    minimum, maximum = overview.minimum_allocation, overview.maximum_allocation
+    read = resource_reader(maximum)
+    return minimum and read(minimum), maximum and read(maximum)
 
 
 def sum_of(amounts: Iterable[Resources]) -> Resources:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import replace
 
 from jupyter_capacity.clusters.yarn.forecast.rounding import DEFAULT_ROUNDING
 from jupyter_capacity.clusters.yarn.replies.decoding import (
@@ -12,14 +12,16 @@ from jupyter_capacity.clusters.yarn.replies.decoding import (
     ResourceReader,
     Whole,
     as_list,
-    check_tree_size,
-    lists_gpus,
+    parent_of,
+    queues_by_path,
+    resource_reader,
 )
 from jupyter_capacity.clusters.yarn.replies.details import (
     ClusterDetails,
     build_partition,
     largest_container,
 )
+from jupyter_capacity.clusters.yarn.settings.cluster import ClusterSettings
 from jupyter_capacity.clusters.yarn.settings.fair import DEFAULT_DRIVER_SHARE, Allocations
 from jupyter_capacity.clusters.yarn.snapshot import Hidden, Rounding, YarnSnapshot
 from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources
@@ -49,148 +51,126 @@ class FairQueueJson(Reply):
     preemptable: bool | None = None
 
 
-class FairInfoJson(Reply):
+class FairJson(Reply):
     root_queue: FairQueueJson
 
 
-class FairSchedulerJson(Reply):
-    scheduler_info: FairInfoJson
-
-
-class FairReply(Reply):
-    scheduler: FairSchedulerJson
-
-
 def fair_snapshot(root: FairQueueJson, details: ClusterDetails) -> YarnSnapshot:
-    read = ResourceReader(lists_gpus(root.cluster_resources))
-    if details.allocations and not details.allocations.describes(set(_paths(root, 1))):
+    read, tree = resource_reader(root.cluster_resources), queues_by_path(root, _children)
+    if details.allocations and not details.allocations.describes(tree):
         details = replace(details, allocations=None)
-    tree = _Tree(details, read, read(root.cluster_resources).minus(read(root.used_resources)))
-    tree.add(root, ROOT, None, 1)
-    step = details.settings.fair_increment
-    partition = build_partition(read.optional(root.cluster_resources), details.nodes)
+    settings, allocations = details.settings, details.allocations
+    total = root.cluster_resources and read(root.cluster_resources)
+    free = (total or NOTHING).minus(read(root.used_resources))
+    queues = {path: _queue(json, path, details, read, free) for path, json in tree.items()}
+    for queue in reversed(queues.values()):
+        if allocations:
+            _fill_from_file(
+                queue, allocations, settings, queues[ROOT].shares[DEFAULT_PARTITION].cap
+            )
+        if queue.parent:
+            # Applications held back below do not count against the parent's limit.
+            running = min(queue.applications, queue.max_running_applications)
+            queues[queue.parent].applications += running
+    partition = build_partition(total, details.nodes)
     unread: dict[Hidden, bool] = {
-        "settings": not details.settings.values,
-        "scheduler_settings": not details.allocations,
+        "settings": not settings.values,
+        "scheduler_settings": not allocations,
     }
+    minimum = details.minimum_container or DEFAULT_ROUNDING.minimum
     return YarnSnapshot(
         "fair",
-        tree.queues,
+        queues,
         {DEFAULT_PARTITION: partition},
-        rounding=Rounding(details.minimum_container or DEFAULT_ROUNDING.minimum, step),
+        rounding=Rounding(minimum, settings.fair_increment),
         enforces_cores=True,
         names_start_below_root=True,
         largest_container=largest_container([partition], details),
-        queue_rules=details.allocations.placement(details.settings)
-        if details.allocations
-        else None,
+        queue_rules=allocations.placement(settings) if allocations else None,
         hidden=frozenset(name for name, is_unread in unread.items() if is_unread),
     )
 
 
-@dataclass
-class _Tree:
-    details: ClusterDetails
-    read: ResourceReader
-    free: Resources
-    queues: dict[str, Queue] = field(default_factory=dict)
+def _queue(
+    json: FairQueueJson, path: str, details: ClusterDetails, read: ResourceReader, free: Resources
+) -> Queue:
+    is_leaf = json.num_active_apps is not None or "fairSchedulerLeafQueueInfo" in (json.type or "")
+    share = _share(json, read)
+    fraction = details.allocations.driver_share(path) if details.allocations else None
+    share.drivers_limit, share.drivers_limit_is = _driver_limit(json, read, free, fraction)
+    share.drivers_fraction = fraction
+    return Queue(
+        path,
+        parent_of(path),
+        is_leaf and path != ROOT and not _children(json),
+        {DEFAULT_PARTITION: share},
+        max_container=details.max_container(read(json.max_container_allocation)),
+        applications=(json.num_active_apps or 0) + json.num_pending_apps,
+        waiting_applications=max(json.num_pending_apps, 0),
+        max_running_applications=json.max_apps,
+        minimum_mib=read(json.min_resources).memory_mib,
+        # Queues call themselves preemptable even where preemption is switched off.
+        preemptable=False if details.settings.fair_preempts is False else json.preemptable,
+    )
 
-    def add(self, json: FairQueueJson, path: str, parent: str | None, depth: int) -> Queue:
-        check_tree_size(depth, len(self.queues))
-        children = _children(json)
-        is_leaf = json.num_active_apps is not None or "fairSchedulerLeafQueueInfo" in (
-            json.type or ""
-        )
-        maximum = self.read.optional(json.max_container_allocation)
-        queue = self.queues[path] = Queue(
-            path,
-            parent,
-            is_leaf and parent is not None and not children,
-            {DEFAULT_PARTITION: self._share(json, path)},
-            max_container=maximum if maximum and maximum[0] else self.details.configured_maximum,
-            applications=(json.num_active_apps or 0) + json.num_pending_apps,
-            waiting_applications=max(json.num_pending_apps, 0),
-            max_running_applications=json.max_apps,
-            minimum_mib=self.read(json.min_resources).memory_mib,
-            # Queues call themselves preemptable even where preemption is switched off.
-            preemptable=False if self.details.settings.fair_preempts is False else json.preemptable,
-        )
-        if self.details.allocations:
-            self._fill_from_file(queue, self.details.allocations)
-        for child in children:
-            child_path = f"{path}.{(child.queue_name or '').rpartition('.')[2]}"
-            if child_path not in self.queues:
-                added = self.add(child, child_path, path, depth + 1)
-                # Applications held back below do not count against this queue's limit.
-                queue.applications += min(added.applications, added.max_running_applications)
-        return queue
 
-    def _fill_from_file(self, queue: Queue, allocations: Allocations) -> None:
-        queue.is_undeclared = (
-            queue.path not in allocations.queues and queue.path not in _ALWAYS_THERE
-        )
-        queue.weight = allocations.weight(queue.path)
-        queue.shares[DEFAULT_PARTITION].drivers_fraction = allocations.driver_share(queue.path)
-        if not self.details.settings.release.answers_access_checks:
-            queue.submitters = allocations.submitters(queue.path)
-        total = self.queues[ROOT].shares[DEFAULT_PARTITION].cap
-        if not queue.is_leaf and total:
-            cap = allocations.cap_of_new_child(queue.path, total)
-            queue.template = Queue(
-                queue.path,
-                queue.path,
-                True,
-                {
-                    DEFAULT_PARTITION: Share(
-                        NOTHING, 0, cap, drivers_fraction=allocations.driver_share("")
-                    )
-                },
-                max_container=queue.max_container,
-                max_running_applications=allocations.max_running_in_new_queue,
-                weight=1,
-                submitters=queue.submitters,
-            )
-
-    def _share(self, json: FairQueueJson, path: str) -> Share:
-        used, cap = self.read(json.used_resources), self.read.optional(json.max_resources)
-        guarantee = self.read.optional(json.steady_fair_resources)
-        if guarantee is not None and not guarantee.vcores:
-            # The default policy shares out memory alone.
-            guarantee = Resources(guarantee.memory_mib, UNLIMITED, UNLIMITED)
-        limit, certainty = self._driver_limit(json, path)
-        return Share(
-            used=used,
-            used_percent=round(100 * used.share_of(cap), 2) if cap and cap.memory_mib else None,
-            cap=cap,
-            guarantee=guarantee,
-            drivers_used=self.read(json.am_used_resources),
-            drivers_limit=limit,
-            drivers_limit_is=certainty,
+def _fill_from_file(
+    queue: Queue, allocations: Allocations, settings: ClusterSettings, total: Resources | None
+) -> None:
+    queue.is_undeclared = queue.path not in allocations.queues and queue.path not in _ALWAYS_THERE
+    queue.weight = allocations.weight(queue.path)
+    if not settings.release.answers_access_checks:
+        queue.submitters = allocations.submitters(queue.path)
+    if not queue.is_leaf and total:
+        cap = allocations.cap_of_new_child(queue.path, total)
+        share = Share(NOTHING, 0, cap, drivers_fraction=allocations.driver_share(""))
+        queue.template = Queue(
+            queue.path,
+            queue.path,
+            True,
+            {DEFAULT_PARTITION: share},
+            max_container=queue.max_container,
+            max_running_applications=allocations.max_running_in_new_queue,
+            weight=1,
+            submitters=queue.submitters,
         )
 
-    def _driver_limit(self, json: FairQueueJson, path: str) -> tuple[Resources | None, Certainty]:
-        """The reply gives the limit as it was when a driver last asked for room."""
-        reported, fair_share = self.read(json.am_max_resources), self.read(json.fair_resources)
-        if not reported.memory_mib or not (json.num_active_apps or json.num_pending_apps):
-            return None, "known"
-        if json.num_pending_apps > 0:
-            return reported, "known"
-        cap, steady = self.read(json.max_resources), self.read(json.steady_fair_resources)
-        if allocations := self.details.allocations:
-            fraction: float | None = allocations.driver_share(path)
-        else:
-            fraction = _driver_fraction(reported.memory_mib, (fair_share, cap, steady))
-        if fraction is not None and not 0 <= fraction <= 1:
-            return None, "known"
-        if fraction is None or not fair_share.memory_mib:
-            return reported, "stale"
-        # What the scheduling policy does not share out is taken from what is free now.
-        free = self.free.least(cap)
-        whole = Resources(
-            *(shared or spare for shared, spare in zip(fair_share, free, strict=True))
-        )
-        is_sure = allocations or fraction == DEFAULT_DRIVER_SHARE
-        return whole.part(fraction), "known" if is_sure else "inferred"
+
+def _share(json: FairQueueJson, read: ResourceReader) -> Share:
+    used, cap = read(json.used_resources), json.max_resources and read(json.max_resources)
+    guarantee = json.steady_fair_resources and read(json.steady_fair_resources)
+    if guarantee is not None and not guarantee.vcores:
+        # The default policy shares out memory alone.
+        guarantee = Resources(guarantee.memory_mib, UNLIMITED, UNLIMITED)
+    percent = round(100 * used.share_of(cap), 2) if cap and cap.memory_mib else None
+    return Share(used, percent, cap, guarantee, drivers_used=read(json.am_used_resources))
+
+
+def _driver_limit(
+    json: FairQueueJson, read: ResourceReader, free: Resources, configured: float | None
+) -> tuple[Resources | None, Certainty]:
+    """The reply gives the limit as it was when a driver last asked for room.
+
+    `free` is the cluster's room, and `configured` the allocation file's maxAMShare.
+    """
+    reported, fair_share = read(json.am_max_resources), read(json.fair_resources)
+    if not reported.memory_mib or not (json.num_active_apps or json.num_pending_apps):
+        return None, "known"
+    if json.num_pending_apps > 0:
+        return reported, "known"
+    cap, steady = read(json.max_resources), read(json.steady_fair_resources)
+    fraction = configured
+    if fraction is None:
+        fraction = _driver_fraction(reported.memory_mib, (fair_share, cap, steady))
+    if fraction is not None and not 0 <= fraction <= 1:
+        return None, "known"
+    if fraction is None or not fair_share.memory_mib:
+        return reported, "stale"
+    # What the scheduling policy does not share out is taken from what is free now.
+    pairs = zip(fair_share, free.least(cap), strict=True)
+    whole = Resources(*(shared or spare for shared, spare in pairs))
+    is_sure = fraction in (configured, DEFAULT_DRIVER_SHARE)
+    return whole.part(fraction), "known" if is_sure else "inferred"
 
 
 def _driver_fraction(limit_mib: int, wholes: Iterable[Resources]) -> float | None:
@@ -205,13 +185,6 @@ def _driver_fraction(limit_mib: int, wholes: Iterable[Resources]) -> float | Non
     if DEFAULT_DRIVER_SHARE in candidates:
         return DEFAULT_DRIVER_SHARE
     return candidates[0] if candidates else None
-
-
-def _paths(json: FairQueueJson, depth: int) -> Iterator[str]:
-    check_tree_size(depth, 0)
-    yield json.queue_name or ROOT
-    for child in _children(json):
-        yield from _paths(child, depth + 1)
 
 
 def _children(json: FairQueueJson) -> list[FairQueueJson]:

@@ -22,14 +22,6 @@ class FifoJson(Reply):
     max_queue_memory_capacity: Whole = UNLIMITED
 
 
-class FifoSchedulerJson(Reply):
-    scheduler_info: FifoJson
-
-
-class FifoReply(Reply):
-    scheduler: FifoSchedulerJson
-
-
 def fifo_snapshot(json: FifoJson, details: ClusterDetails) -> YarnSnapshot:
     nodes = details.nodes or ()
     cores = sum_of(node.size for node in nodes).vcores
@@ -38,7 +30,7 @@ def fifo_snapshot(json: FifoJson, details: ClusterDetails) -> YarnSnapshot:
     used = total.minus(Resources(json.avail_node_capacity, free_cores))
     percent = round(100 * used.memory_mib / total.memory_mib, 2) if total.memory_mib else None
     shares = {DEFAULT_PARTITION: Share(used, percent, total, total)}
-    maximum = details.configured_maximum or Resources(0, UNLIMITED)
+    maximum = details.max_container() or Resources(0, UNLIMITED)
     step = Resources(max(json.min_queue_memory_capacity, 1), 1)
     queue = Queue(
         _QUEUE,

@@ -3,30 +3,32 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from jupyter_capacity.clusters.yarn.replies.capacity import capacity_snapshot
 from jupyter_capacity.clusters.yarn.replies.capacity_json import CapacityReply
 from jupyter_capacity.clusters.yarn.replies.decoding import Reply, decode
 from jupyter_capacity.clusters.yarn.replies.details import ClusterDetails
-from jupyter_capacity.clusters.yarn.replies.fair import FairReply, fair_snapshot
-from jupyter_capacity.clusters.yarn.replies.fifo import FifoReply, fifo_snapshot
+from jupyter_capacity.clusters.yarn.replies.fair import FairJson, fair_snapshot
+from jupyter_capacity.clusters.yarn.replies.fifo import FifoJson, fifo_snapshot
 from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.errors import ClusterError
 
 _KIND = re.compile(rb'"(?:@xsi\.)?type"\s*:\s*\[?\s*"(capacity|fair|fifo)Scheduler')
+
+T = TypeVar("T")
 
 
 class _Info(Reply):
     type: str = "no type"
 
 
-class _Scheduler(Reply):
-    scheduler_info: _Info
+class _Scheduler(Reply, Generic[T]):
+    scheduler_info: T
 
 
-class _AnyReply(Reply):
-    scheduler: _Scheduler
+class _Envelope(Reply, Generic[T]):
+    scheduler: _Scheduler[T]
 
 
 class SchedulerReply(NamedTuple):
@@ -38,7 +40,7 @@ def parse_scheduler(body: bytes) -> SchedulerReply:
     # Searching for the type spares decoding a large reply twice.
     match = _KIND.search(body)
     if match is None:
-        kind = decode(body, _AnyReply).scheduler.scheduler_info.type
+        kind = decode(body, _Envelope[_Info]).scheduler.scheduler_info.type
         raise ClusterError(
             "unsupported_scheduler",
             f"The cluster's scheduler ({kind[:80]}) is not Capacity, Fair or FIFO, "
@@ -48,7 +50,7 @@ def parse_scheduler(body: bytes) -> SchedulerReply:
         root = decode(body, CapacityReply).scheduler.scheduler_info
         return SchedulerReply("capacity", partial(capacity_snapshot, root))
     if match[1] == b"fair":
-        info = decode(body, FairReply).scheduler.scheduler_info
+        info = decode(body, _Envelope[FairJson]).scheduler.scheduler_info
         return SchedulerReply("fair", partial(fair_snapshot, info.root_queue))
-    fifo = decode(body, FifoReply).scheduler.scheduler_info
+    fifo = decode(body, _Envelope[FifoJson]).scheduler.scheduler_info
     return SchedulerReply("fifo", partial(fifo_snapshot, fifo))

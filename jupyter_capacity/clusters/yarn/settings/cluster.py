@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from jupyter_capacity.clusters.yarn.versions import Release
 from jupyter_capacity.model.resources import UNLIMITED, Resources
@@ -45,7 +46,7 @@ class ClusterSettings:
     def minimum_container(self) -> Resources | None:
         return self._container("minimum", Resources(0, 1))
 
-    @property
+    @cached_property
     def maximum_container(self) -> Resources | None:
         return self._container("maximum", Resources(0, UNLIMITED, UNLIMITED))
 
