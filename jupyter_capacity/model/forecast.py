@@ -72,8 +72,10 @@ class QueueNotFound(NoForecast):
 class Forecaster(Protocol):
     """One scheduler's rules, applied to one demand on one snapshot."""
 
-    snapshot: Snapshot
     demand: Demand
+
+    @property
+    def snapshot(self) -> Snapshot: ...
 
     def find_queue(self, name: str) -> Queue:
         """Raises `QueueNotFound`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from ctypes import c_float
 from typing import NamedTuple
 
@@ -55,3 +56,7 @@ class Resources(NamedTuple):
 
 
 NOTHING = Resources()
+
+
+def sum_of(amounts: Iterable[Resources]) -> Resources:
+    return Resources(*map(sum, zip(*amounts, strict=True)))

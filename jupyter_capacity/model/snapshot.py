@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 ROOT = "root"
 DEFAULT_PARTITION = ""
+DEFAULT_QUEUE = "default"
+"""What a job that names no queue asks for."""
 
 Certainty = Literal["known", "inferred", "stale"]
 Place = tuple[str, str]

@@ -8,13 +8,12 @@ from typing import Literal
 
 import msgspec
 
-from jupyter_capacity.policy.file import read_bytes
-from jupyter_capacity.policy.text import MAX_FILE_BYTES, decode
+from jupyter_capacity.policy.text import MAX_FILE_BYTES, decode, read_bytes
 from jupyter_capacity.policy.writing import exclusive_access, staged
 
 MAX_VERSIONS = 50
 MAX_HISTORY_BYTES = 4 * 1024 * 1024
-# Whoever holds the lock for longer is saving, which enters the same version.
+# A server that holds the lock for longer is saving, and records this version itself.
 _LOCK_PATIENCE_SECONDS = 1
 
 
@@ -73,7 +72,7 @@ def is_latest(policy_file: Path, data: bytes) -> bool:
 
 
 def remember(policy_file: Path, data: bytes) -> None:
-    """Enter a version from a text editor. Raises a `CapacityError` if that cannot be written."""
+    """Record an edit made outside a server. Raises a `CapacityError` if it cannot be written."""
     if is_latest(policy_file, data):
         return
     with exclusive_access(policy_file, _LOCK_PATIENCE_SECONDS) as target:

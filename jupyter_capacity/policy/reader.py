@@ -10,8 +10,8 @@ import sys
 import time
 from pathlib import Path
 
-from jupyter_capacity.policy.file import read_bytes
 from jupyter_capacity.policy.history import history_path, is_latest
+from jupyter_capacity.policy.text import read_bytes
 
 if sys.platform == "linux":
     import fcntl

@@ -14,17 +14,6 @@ LOCKED = "The configuration locks the policy."
 ONLY_ADMINISTRATORS = "Only an administrator may change the policy."
 
 
-def _default_policy_file() -> str:
-    """The site's file comes before the user's, unlike the rest of Jupyter's configuration."""
-    shared = [Path(folder, POLICY_FILE_NAME) for folder in (*SYSTEM_CONFIG_PATH, *ENV_CONFIG_PATH)]
-    for path in shared:
-        if os.path.exists(path):
-            return str(path)
-    if "JUPYTERHUB_SERVICE_PREFIX" in os.environ:
-        return str(Path(SYSTEM_CONFIG_PATH[-1], POLICY_FILE_NAME))
-    return str(Path(jupyter_config_dir(), POLICY_FILE_NAME))
-
-
 class PolicySettings(Configurable):
     policy_file = Unicode(
         help="""The TOML policy file. It need not exist: every key has a default.
@@ -50,7 +39,16 @@ class PolicySettings(Configurable):
 
     @default("policy_file")
     def _policy_file(self) -> str:
-        return _default_policy_file()
+        """The site's file comes before the user's, unlike the rest of Jupyter's configuration."""
+        shared = [
+            Path(folder, POLICY_FILE_NAME) for folder in (*SYSTEM_CONFIG_PATH, *ENV_CONFIG_PATH)
+        ]
+        for path in shared:
+            if os.path.exists(path):
+                return str(path)
+        if "JUPYTERHUB_SERVICE_PREFIX" in os.environ:
+            return str(Path(SYSTEM_CONFIG_PATH[-1], POLICY_FILE_NAME))
+        return str(Path(jupyter_config_dir(), POLICY_FILE_NAME))
 
     def is_administrator(self, hub_user: Mapping[str, Any]) -> bool:
         return bool(

@@ -14,11 +14,10 @@ from jupyter_capacity.policy.document import (
     default_document,
     policy_of,
 )
-from jupyter_capacity.policy.file import unreadable
 from jupyter_capacity.policy.history import read_history
 from jupyter_capacity.policy.reader import PolicyReader
 from jupyter_capacity.policy.rules import Policy
-from jupyter_capacity.policy.text import decode, parse_text
+from jupyter_capacity.policy.text import decode, parse_text, unreadable
 
 DEFAULTS_TEXT = f"version = {VERSION}\n"
 
@@ -53,10 +52,6 @@ class PolicyState:
         return cls(text, document, policy_of(document), source, etag)
 
     @property
-    def has_limits_of_its_own(self) -> bool:
-        return self.policy != Policy()
-
-    @property
     def problem_message(self) -> str | None:
         return f"{self.problem} {_IN_FORCE[self.source]}" if self.problem else None
 
@@ -71,7 +66,7 @@ def last_in_history(path: Path) -> PolicyState:
 
 def state_of_file(data: bytes, last_good: Callable[[], PolicyState], etag: str = "") -> PolicyState:
     """Raises `InvalidPolicy`, also for an empty file in place of one that had limits."""
-    if not (text := decode(data)).strip() and last_good().has_limits_of_its_own:
+    if not (text := decode(data)).strip() and last_good().policy != Policy():
         raise NoPolicy
     return PolicyState.of(text, "file", etag)
 

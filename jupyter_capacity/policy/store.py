@@ -14,7 +14,6 @@ from typing import Literal
 from jupyter_capacity.model.errors import CapacityError, Conflict, Outdated
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.policy.document import Document, InvalidPolicy, Origins
-from jupyter_capacity.policy.file import read_bytes, unreadable
 from jupyter_capacity.policy.history import (
     Version,
     encode_history,
@@ -31,7 +30,7 @@ from jupyter_capacity.policy.state import (
     last_in_history,
     state_of_file,
 )
-from jupyter_capacity.policy.text import decode, encode
+from jupyter_capacity.policy.text import decode, encode, read_bytes, unreadable
 from jupyter_capacity.policy.writing import exclusive_access, staged
 
 # A hung network file system must not hold up kernel starts.

@@ -3,12 +3,15 @@
 tomllib reads it, because tomlkit, which edits it, takes seconds over some hostile files.
 """
 
+import os
 import re
+import stat
 import sys
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 from typing import Any
 
 from jupyter_capacity.model.text import decode_text, encoding_of
@@ -29,6 +32,21 @@ MAX_FILE_BYTES = 256 * 1024
 
 # tomllib needs memory that grows with the square of a dotted key's length.
 _LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')[ \t]*){10}""")
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """At most one byte past `limit`. A missing file reads as an empty one."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise OSError(0, "Not a regular file", str(path))
+        with open(path, "rb") as file:
+            return file.read(limit + 1)
+    except FileNotFoundError:
+        return b""
+
+
+def unreadable(error: OSError) -> InvalidPolicy:
+    return InvalidPolicy(Fault((), f"The file cannot be read: {error.strerror}."))
 
 
 def decode(data: bytes) -> str:

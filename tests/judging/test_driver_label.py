@@ -30,7 +30,7 @@ def emr(used=0, task_gib=0, drivers=0, **more):
     [(APACHE, "3.4.2", "CORE"), (APACHE, "3.3.6", ""), (EMR, "2.10.1-amzn-4", "CORE")],
 )
 def test_the_label_is_read_under_either_name(name, version, label):
-    assert ClusterSettings({name: " CORE "}, Release.of(version)).driver_label == label
+    assert ClusterSettings({name: " CORE "}, Release(version)).driver_label == label
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ def _scheduler_settings(reader: ClusterReader, snapshot: YarnSnapshot) -> str:
 
 
 def _access_lists(reader: ClusterReader, snapshot: YarnSnapshot, user: str) -> Iterator[str]:
-    if not Release.of(snapshot.version).answers_access_checks:
+    if not Release(snapshot.version).answers_access_checks:
         if "scheduler_settings" in snapshot.hidden:
             yield "This version does not say who may submit. The scheduler's settings would."
         else:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from jupyter_capacity.clusters.yarn.connection.client import Deadline, ResourceManagerClient
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.clusters.yarn.connection.deadline import Deadline
 from jupyter_capacity.model.errors import ClusterError
 
 _CONTAINER = re.compile(r"container_\w{1,80}")

@@ -1,19 +1,17 @@
 """Reads a snapshot. Only the scheduler's reply is essential; the rest sharpens the answer."""
 
 import re
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from urllib.parse import quote
 
-from jupyter_capacity.clusters.yarn.connection.client import (
-    Deadline,
-    NotOffered,
-    ResourceManagerClient,
-)
+from cachetools import TLRUCache, TTLCache
+
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
+from jupyter_capacity.clusters.yarn.connection.deadline import Deadline
 from jupyter_capacity.clusters.yarn.connection.discovery import conf_directories
 from jupyter_capacity.clusters.yarn.connection.hadoop_conf import UnusableFile, parse_xml
 from jupyter_capacity.clusters.yarn.replies.decoding import Reply, decode
@@ -36,10 +34,10 @@ from jupyter_capacity.clusters.yarn.settings.files import (
 )
 from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.clusters.yarn.versions import Release
-from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.errors import ClusterError, NotOffered
 
 # Settings change rarely, and an endpoint that has failed should not slow every read.
-_SETTINGS_KEPT_SECONDS = 60
+_SETTINGS_TTL_SECONDS = 60
 _RETRY_AFTER_SECONDS = 15
 
 # With another store than a file, the scheduler's settings are changed and read over HTTP.
@@ -52,11 +50,10 @@ T = TypeVar("T")
 
 
 class _Access(Reply):
-    allowed: bool
-
-
-class _AccessReply(Reply):
     allowed: bool | None = None
+
+
+class _AccessReply(_Access):
     rm_queue_acl_info: _Access | None = None
 
 
@@ -65,12 +62,6 @@ def _parse_access(body: bytes) -> bool | None:
         return match[1] == b"true"
     reply = decode(body, _AccessReply)
     return (reply.rm_queue_acl_info or reply).allowed
-
-
-class _KeptDetails(NamedTuple):
-    source: tuple[object, ...]
-    expires: float
-    details: ClusterDetails
 
 
 class ClusterReader:
@@ -84,23 +75,24 @@ class ClusterReader:
         """What to do if the last snapshot lacks the scheduler's own settings."""
         self._client = client
         self._conf_directories = conf_directories() if directories is None else directories
-        self._settings: _KeptDetails | None = None
-        self._resting_until: dict[str, float] = {}
+        self._details: TTLCache[object, ClusterDetails] = TTLCache(1, _SETTINGS_TTL_SECONDS)
+        self._backoff: TLRUCache[str, float] = TLRUCache(16, lambda _, wait, now: now + wait)
+        """The optional paths that have failed, each with the seconds for which it is skipped."""
+        self._settings, self._source = ClusterSettings(), object()
+        """The last that were read, and the ResourceManager process that gave them."""
         self._last: YarnSnapshot | None = None
 
     def read(self) -> YarnSnapshot:
         """The cluster now; the same object as last time if nothing has changed."""
         deadline = self._client.new_deadline()
         reply = self._client.get("/scheduler", deadline=deadline, parse=parse_scheduler)
-        nodes = self._optional(
-            "/nodes",
-            lambda: self._client.get(
-                "/nodes", {"states": "RUNNING"}, deadline=deadline, parse=parse_nodes, optional=True
-            ),
-        )
+        nodes = self._optional_reply("/nodes", parse_nodes, deadline, states="RUNNING")
         version = self._client.info.get("hadoopVersion")
         version = version if isinstance(version, str) else None
-        details = self._read_settings(reply.kind, Release.of(version), deadline)
+        source = (reply.kind, self._client.active_url, self._client.info.get("startedOn"))
+        if (details := self._details.get(source)) is None:
+            self._read_settings(source, Release(version), deadline)
+            details = self._details[source] = self._read_details(reply.kind, deadline)
         snapshot = replace(
             reply.snapshot(replace(details, nodes=nodes)),
             version=version,
@@ -119,8 +111,7 @@ class ClusterReader:
 
     def lists_others_to(self, queue_path: str, user: str) -> bool:
         """Whether YARN is known to show `user` the applications of others in this queue."""
-        settings = self._settings.details.settings if self._settings else None
-        if settings and settings.values and not settings.lists_only_viewable:
+        if self._settings.values and not self._settings.lists_only_viewable:
             return True
         return bool(self._has_right(queue_path, user, ("ADMINISTER_QUEUE",)))
 
@@ -145,51 +136,50 @@ class ClusterReader:
         """YARN's own lists only ever add users, so only `*` admits one who does not exist."""
         if self._last and not self._last.enforces_access_lists:
             return True
-        settings = self._settings.details.settings if self._settings else None
         # Another authorizer, such as Ranger's, can also shut single users out.
-        if not (settings and settings.values) or settings.text(_AUTHORIZER):
+        if not self._settings.values or self._settings.text(_AUTHORIZER):
             return False
         return self.may_submit(queue_path, _NOBODY)
 
-    def _optional(self, name: str, fetch: Callable[[], T]) -> T | None:
-        if time.monotonic() < self._resting_until.get(name, 0):
+    def _optional(self, path: str, fetch: Callable[[], T]) -> T | None:
+        """None if the request fails, and while backing off after that."""
+        if path in self._backoff:
             return None
         try:
             return fetch()
-        except ClusterError as error:
-            rest = _SETTINGS_KEPT_SECONDS if isinstance(error, NotOffered) else _RETRY_AFTER_SECONDS
-            self._resting_until[name] = time.monotonic() + rest
-            return None
+        except NotOffered:
+            self._backoff[path] = _SETTINGS_TTL_SECONDS
+        except ClusterError:
+            self._backoff[path] = _RETRY_AFTER_SECONDS
+        return None
 
     def _optional_reply(
-        self, path: str, parse: Callable[[bytes], T], deadline: Deadline
+        self, path: str, parse: Callable[[bytes], T], deadline: Deadline, **query: str
     ) -> T | None:
         return self._optional(
-            path, lambda: self._client.get(path, deadline=deadline, parse=parse, optional=True)
+            path,
+            lambda: self._client.get(path, query, deadline=deadline, parse=parse, optional=True),
         )
 
-    def _read_settings(self, kind: str, release: Release, deadline: Deadline) -> ClusterDetails:
-        source = (kind, self._client.active_url, self._client.info.get("startedOn"))
-        kept = self._settings
-        if kept and kept.source == source and time.monotonic() < kept.expires:
-            return kept.details
+    def _read_settings(self, source: object, release: Release, deadline: Deadline) -> None:
         values = self._optional("/conf", lambda: self._client.conf(deadline=deadline))
-        if values is None and kept and kept.source == source:
-            values = dict(kept.details.settings.values)  # One failed request changes no setting.
-        settings = ClusterSettings(values or {}, release)
+        # After a failed request, the same ResourceManager's earlier settings still hold.
+        if values is not None or source != self._source:
+            self._settings, self._source = ClusterSettings(values or {}, release), source
+
+    def _read_details(self, kind: str, deadline: Deadline) -> ClusterDetails:
         bounds = self._optional_reply("/scheduler-overview", parse_container_bounds, deadline)
         minimum, maximum = bounds or (None, None)
-        found = ClusterDetails(
-            minimum_container=minimum or settings.minimum_container,
-            maximum_container=maximum,
-            settings=settings,
-        )
+        labels = None
         if kind == "capacity":
             labels = self._optional_reply("/get-node-labels", parse_exclusivity, deadline)
-            found = replace(found, exclusive_by_label=labels or {})
-        found = self._with_scheduler_settings(found, kind, deadline)
-        self._settings = _KeptDetails(source, time.monotonic() + _SETTINGS_KEPT_SECONDS, found)
-        return found
+        found = ClusterDetails(
+            exclusive_by_label=labels or {},
+            minimum_container=minimum or self._settings.minimum_container,
+            maximum_container=maximum,
+            settings=self._settings,
+        )
+        return self._with_scheduler_settings(found, kind, deadline)
 
     def _with_scheduler_settings(
         self, found: ClusterDetails, kind: str, deadline: Deadline

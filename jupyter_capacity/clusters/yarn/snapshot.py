@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from jupyter_capacity.clusters.yarn.settings.queue_rules import QueueRules
-from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources, sum_of
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Queue, Snapshot
 
 if TYPE_CHECKING:
@@ -84,10 +84,7 @@ class YarnSnapshot(Snapshot):
 
     @cached_property
     def total(self) -> Resources:
-        total = NOTHING
-        for partition in self.partitions.values():
-            total = total.plus(partition.total or NOTHING)
-        return total
+        return sum_of(partition.total or NOTHING for partition in self.partitions.values())
 
     @cached_property
     def asking_queues(self) -> list[Queue]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from jupyter_capacity.model.errors import InvalidInput
-from jupyter_capacity.model.queue_rules import DEFAULT_QUEUE
+from jupyter_capacity.model.snapshot import DEFAULT_QUEUE
 from jupyter_capacity.model.verdict import Advice, Setting
 from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.spark import containers

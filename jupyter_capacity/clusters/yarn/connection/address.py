@@ -1,7 +1,5 @@
 """Where a ResourceManager's REST API is, from a URL as people write it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit

@@ -1,7 +1,5 @@
 """Requests to whichever of a cluster's ResourceManagers is active."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +12,6 @@ from jupyter_capacity.clusters.yarn.connection.deadline import Deadline, Extensi
 from jupyter_capacity.clusters.yarn.connection.endpoint import Endpoint, Params
 from jupyter_capacity.clusters.yarn.connection.failures import Standby, combine
 from jupyter_capacity.model.errors import ClusterError, NotOffered
-
-__all__ = ["Deadline", "MisconfiguredClient", "NotOffered", "ResourceManagerClient"]
 
 T = TypeVar("T")
 
@@ -86,11 +82,11 @@ class ResourceManagerClient:
             return read(self._find_active(limit), limit)
         return self._fail_over(path, read, deadline)
 
-    def put(self, path: str, body: object, params: Params | None = None) -> bytes:
+    def put(self, path: str, body: object) -> bytes:
         """PUT a JSON value. It may be sent to more than one host, so it must be idempotent."""
         return self._fail_over(
             path,
-            lambda endpoint, limit: endpoint.fetch(path, params, limit, put=body),
+            lambda endpoint, limit: endpoint.fetch(path, None, limit, put=body),
             self.new_deadline(),
         )
 
@@ -233,7 +229,7 @@ def _allowance(deadline: Deadline, others: list[Endpoint]) -> Deadline:
             return False
         return True
 
-    return ExtensibleDeadline(deadline, 2, no_other_is_active)
+    return ExtensibleDeadline(deadline, no_other_is_active)
 
 
 class MisconfiguredClient(ResourceManagerClient):

@@ -25,10 +25,10 @@ class Deadline:
 
 
 class ExtensibleDeadline(Deadline):
-    """A share of `whole` that grows to all of it if, once spent, `keep_waiting` agrees."""
+    """Half of `whole`, which grows to all of it if, once spent, `keep_waiting` agrees."""
 
-    def __init__(self, whole: Deadline, parts: int, keep_waiting: Callable[[], bool]) -> None:
-        super().__init__(whole.remaining() / parts)
+    def __init__(self, whole: Deadline, keep_waiting: Callable[[], bool]) -> None:
+        super().__init__(whole.remaining() / 2)
         self._whole = whole
         self._keep_waiting: Callable[[], bool] | None = keep_waiting
 

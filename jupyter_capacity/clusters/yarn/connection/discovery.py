@@ -1,7 +1,5 @@
 """Finding the ResourceManagers from the environment, without using the network."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """One ResourceManager, spoken to through yarn-api-client."""
 
-from __future__ import annotations
-
 import ipaddress
 import json
 from collections.abc import Mapping

@@ -3,8 +3,6 @@
 No message quotes a reply or a library's exception: either may hold credentials.
 """
 
-from __future__ import annotations
-
 import http.client
 import re
 import socket

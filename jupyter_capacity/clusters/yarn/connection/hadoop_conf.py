@@ -3,8 +3,6 @@
 yarn-api-client's reader fixes its directory at import and knows neither references nor includes.
 """
 
-from __future__ import annotations
-
 import codecs
 import os
 import re

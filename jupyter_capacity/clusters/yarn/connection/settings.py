@@ -1,7 +1,5 @@
 """The settings that say where the cluster is and how to authenticate to it."""
 
-from __future__ import annotations
-
 import getpass
 import os
 import ssl

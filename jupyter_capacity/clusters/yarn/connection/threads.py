@@ -1,7 +1,5 @@
 """Blocking calls in threads that their callers can give up on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar

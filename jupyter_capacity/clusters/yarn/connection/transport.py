@@ -4,8 +4,6 @@ A timeout in `requests` restarts with every byte received and leaves out the nam
 request runs in a thread, which its caller ends at the deadline by hanging up on the host.
 """
 
-from __future__ import annotations
-
 import http.client
 import io
 import socket

@@ -19,9 +19,8 @@ from jupyter_capacity.clusters.yarn.forecast.rounding import rounded_containers
 from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.forecast import Forecast, Prediction, QueueNotFound
-from jupyter_capacity.model.queue_rules import DEFAULT_QUEUE
 from jupyter_capacity.model.resources import Resources
-from jupyter_capacity.model.snapshot import Queue, Snapshot
+from jupyter_capacity.model.snapshot import DEFAULT_QUEUE, Queue
 from jupyter_capacity.model.verdict import Advice
 
 _PLACED_ELSEWHERE = "placed_elsewhere"
@@ -31,28 +30,22 @@ _OTHERS_TRIED = 100
 
 class YarnForecaster:
     def __init__(self, snapshot: YarnSnapshot, demand: Demand) -> None:
-        self.snapshot: Snapshot = snapshot
-        self._snapshot = snapshot
+        self.snapshot = snapshot
         self.demand = demand
         self._sized = SizedDemand(snapshot, demand)
 
     def find_queue(self, name: str) -> Queue:
-        return lookup.find_queue(self._snapshot, name)
+        return lookup.find_queue(self.snapshot, name)
 
     def footprint(self) -> Resources:
-        return rounded_containers(self.demand, self._snapshot.rounding).total
+        return rounded_containers(self.demand, self.snapshot.rounding).total
 
     def rules_out(self, queue: Queue) -> bool:
         return bool(queue.max_container and not self.demand.executor.fits_in(queue.max_container))
 
-    def landing(self) -> Landing:
-        """Raises `QueueNotFound`."""
-        find = land_pick if self.demand.is_pick else land
-        return find(self._snapshot, self.demand.queue, self.demand.user)
-
     def forecast(self, queue: Queue, partition: str | None) -> Forecast:
         try:
-            landing = land_on(self._snapshot, queue, self.demand.user)
+            landing = land_on(self.snapshot, queue, self.demand.user)
         except QueueNotFound as error:
             stray = predict("never", REJECTED, error.message)
             if not error.is_rejected:
@@ -65,7 +58,8 @@ class YarnForecaster:
         return Forecast(placement, placement.billed, stray)
 
     def forecast_as_asked(self) -> Forecast:
-        landing = self.landing()
+        find = land_pick if self.demand.is_pick else land
+        landing = find(self.snapshot, self.demand.queue, self.demand.user)
         forecast = self._forecast_in(landing, self.demand.partition)
         prediction = forecast.prediction
         is_overruled = self.demand.queue != DEFAULT_QUEUE and self._is_moved(landing)
@@ -79,7 +73,7 @@ class YarnForecaster:
         )
 
     def _notes(self, landing: Landing) -> Iterator[Advice]:
-        queue, snapshot, asked = landing.queue, self._snapshot, self.demand.queue
+        queue, snapshot, asked = landing.queue, self.snapshot, self.demand.queue
         if self._is_moved(landing):
             yield Advice(_PLACED_ELSEWHERE, _moved_to(queue))
         elif landing.name != asked and self._reads_otherwise(queue):
@@ -92,14 +86,14 @@ class YarnForecaster:
 
     def _reads_otherwise(self, queue: Queue) -> bool:
         """Whether the scheduler might not take the name that was asked for to mean this queue."""
-        asked, rules = self.demand.queue, self._snapshot.queue_rules
+        asked, rules = self.demand.queue, self.snapshot.queue_rules
         if asked == DEFAULT_QUEUE and (rules is None or rules.rules):
             return any(self._other_queues(queue))
-        return lookup.existing_queue(self._snapshot, asked) is not queue
+        return lookup.existing_queue(self.snapshot, asked) is not queue
 
     def _is_moved(self, landing: Landing) -> bool:
         is_as_named = f".{landing.queue.path}".endswith(f".{self.demand.queue}")
-        return not (is_as_named or self._snapshot.ignores_queue_names)
+        return not (is_as_named or self.snapshot.ignores_queue_names)
 
     def _forecast_in(self, landing: Landing, partition: str | None) -> Forecast:
         placement = Placement(self._sized, landing.queue, partition)
@@ -126,8 +120,8 @@ class YarnForecaster:
 
     def _other_queues(self, queue: Queue) -> Iterator[Queue]:
         """Those that would be made, then the roomiest."""
-        queues = self._snapshot.queues
-        leaves = (queues[path] for path, _ in self._snapshot.promising_places if path != queue.path)
+        queues = self.snapshot.queues
+        leaves = (queues[path] for path, _ in self.snapshot.promising_places if path != queue.path)
         templates = (each.template for each in queues.values() if each.template)
         return islice(chain(templates, leaves), _OTHERS_TRIED)
 

@@ -19,8 +19,7 @@ from jupyter_capacity.clusters.yarn.settings.queue_rules import (
 )
 from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.forecast import QueueNotFound
-from jupyter_capacity.model.queue_rules import DEFAULT_QUEUE
-from jupyter_capacity.model.snapshot import ROOT, Queue
+from jupyter_capacity.model.snapshot import DEFAULT_QUEUE, ROOT, Queue
 
 UNDECIDED = "placement_unknown"
 REJECTED = "placement_rejected"

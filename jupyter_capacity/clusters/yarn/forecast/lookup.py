@@ -6,8 +6,7 @@ from difflib import get_close_matches
 
 from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.forecast import QueueNotFound
-from jupyter_capacity.model.queue_rules import DEFAULT_QUEUE
-from jupyter_capacity.model.snapshot import ROOT, Queue
+from jupyter_capacity.model.snapshot import DEFAULT_QUEUE, ROOT, Queue
 from jupyter_capacity.model.wording import listing
 
 # Comparing spellings is slow, so only the names nearest in length and letters are compared.

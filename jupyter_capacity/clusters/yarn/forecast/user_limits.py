@@ -9,7 +9,7 @@ from functools import partial
 
 from jupyter_capacity.clusters.yarn.forecast.placement import NEW_USER, Limit, Placement
 from jupyter_capacity.clusters.yarn.forecast.rounding import round_down, round_up
-from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources, sum_of
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, User
 from jupyter_capacity.model.wording import amount, scarcest
 
@@ -111,9 +111,8 @@ def _current_limit(
     rivals = [user for key, user in competing.items() if key != name]
     user = queue.users.get(name or "", NEW_USER)
     minimum = placement.snapshot.rounding.minimum
-    among_competing = added.plus(minimum)
-    for competitor in (user, *rivals):
-        among_competing = among_competing.plus(_held(placement, competitor))
+    held = (_held(placement, competitor) for competitor in (user, *rivals))
+    among_competing = sum_of([added, minimum, *held])
     weights = user.weight + sum(rival.weight for rival in rivals)
     even_split = among_competing.times(1 / (weights or 1), round_up=True)
     consumed, guarantee = share.used.plus(added), share.guarantee or NOTHING

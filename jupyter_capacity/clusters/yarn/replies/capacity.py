@@ -17,12 +17,11 @@ from jupyter_capacity.clusters.yarn.replies.details import (
     ClusterDetails,
     build_partition,
     largest_container,
-    sum_of,
 )
 from jupyter_capacity.clusters.yarn.settings.capacity import PREFIX, below
 from jupyter_capacity.clusters.yarn.settings.mappings import queue_mappings
 from jupyter_capacity.clusters.yarn.snapshot import Hidden, Rounding, YarnSnapshot
-from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources, sum_of
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, ROOT, Partition, Queue, Share
 
 # The preemption monitor leaves a queue alone until it is this far over its guarantee.

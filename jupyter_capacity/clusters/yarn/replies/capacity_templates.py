@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from jupyter_capacity.clusters.yarn.replies.capacity_json import QueueJson, children_of
 from jupyter_capacity.clusters.yarn.replies.capacity_queues import capacities_of
 from jupyter_capacity.clusters.yarn.replies.decoding import finite
-from jupyter_capacity.clusters.yarn.replies.details import ClusterDetails, properties_of, sum_of
+from jupyter_capacity.clusters.yarn.replies.details import ClusterDetails, properties_of
 from jupyter_capacity.clusters.yarn.settings.capacity import below
 from jupyter_capacity.clusters.yarn.settings.cluster import decimal_number, whole_number
-from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources
+from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources, sum_of
 from jupyter_capacity.model.snapshot import Queue, Share
 
 _AMOUNT = re.compile(r"([\w./-]+)\s*=\s*(\d{1,15})\s*(Mi|Gi|Ti)?\s*(?:[,\]]|$)")

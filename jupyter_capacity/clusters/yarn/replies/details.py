@@ -16,7 +16,7 @@ from jupyter_capacity.clusters.yarn.replies.decoding import (
 from jupyter_capacity.clusters.yarn.settings.capacity import CapacitySettings
 from jupyter_capacity.clusters.yarn.settings.cluster import ClusterSettings
 from jupyter_capacity.clusters.yarn.settings.fair import Allocations
-from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources, sum_of
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, Partition
 
 
@@ -140,10 +140,6 @@ def parse_container_bounds(body: bytes) -> tuple[Resources | None, Resources | N
     minimum, maximum = overview.minimum_allocation, overview.maximum_allocation
     read = resource_reader(maximum)
     return minimum and read(minimum), maximum and read(maximum)
-
-
-def sum_of(amounts: Iterable[Resources]) -> Resources:
-    return Resources(*map(sum, zip(*amounts, strict=True)))
 
 
 def largest_container(partitions: Iterable[Partition], details: ClusterDetails) -> Resources | None:

@@ -5,10 +5,9 @@ from jupyter_capacity.clusters.yarn.replies.details import (
     ClusterDetails,
     build_partition,
     largest_container,
-    sum_of,
 )
 from jupyter_capacity.clusters.yarn.snapshot import Rounding, YarnSnapshot
-from jupyter_capacity.model.resources import UNLIMITED, Resources
+from jupyter_capacity.model.resources import UNLIMITED, Resources, sum_of
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, ROOT, Queue, Share
 
 _QUEUE = f"{ROOT}.default"
