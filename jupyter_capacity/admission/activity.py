@@ -26,6 +26,10 @@ class ActivityEntry(Struct):
     """Until it ends by itself; null for a wait without a time limit."""
     position: int = 0
     """A wait's place in line, from 1."""
+    reason: str | None = None
+    """Why it waits. Null unless the caller may end it."""
+    is_turn: bool = False
+    """The reservation is for a waiter whose kernel has not started yet."""
 
 
 class Activity(Struct):
@@ -40,6 +44,7 @@ def activity_of(
 ) -> Activity:
     ledger.lines.expire()
     activity, now = Activity([], []), time.monotonic()
+    turns = {(waiter.caller, waiter.tag) for waiter in ledger.lines.present()}
     for each in ledger.reservations.current():
         claim, age = ledger.counted(each), now - each.made_at
         entry = ActivityEntry(
@@ -50,6 +55,7 @@ def activity_of(
             claim.total.memory_mib,
             round(age, 1),
             round(each.seconds - age, 1),
+            is_turn=(each.owner, each.tag) in turns,
         )
         activity.reservations.append(entry)
     for waiter in ledger.lines.present():
@@ -63,6 +69,7 @@ def activity_of(
                 round(age, 1),
                 None if limit is None else round(max(limit - age, 0), 1),
                 ledger.lines.position(waiter),
+                waiter.judgement.verdict.message if may_end else None,
             )
             activity.waits.append(entry)
     return activity

@@ -3,6 +3,7 @@
 Nothing here awaits, so each method is one atomic step on the event loop.
 """
 
+import math
 import time
 from dataclasses import replace
 
@@ -91,10 +92,12 @@ class Ledger:
         policy: Policy,
         judgement: Judgement,
         wait_id: str | None,
+        waited_seconds: float,
     ) -> Admission | Wait:
         """`judgement` must be from this same step."""
         known = self._waiter_for(caller, inquiry, wait_id)
         waiter = known or self._new_waiter(caller, inquiry, policy, judgement)
+        waiter.joined_at -= waited_seconds
         state = self._state_after(inquiry, judgement, waiter)
         if state == "ready":
             return self._admit(waiter, replace(inquiry, id=waiter.id), policy, judgement)
@@ -322,7 +325,8 @@ def _behind(judgement: Judgement, line: Line) -> Judgement:
     starts = "1 start is" if line.length == 1 else f"{line.length} starts are"
     message = f"{starts} already waiting for queue {judgement.verdict.queue}. Wait your turn."
     if line.closed_seconds:
-        message += f" Smaller starts may pass again in {duration(line.closed_seconds)}."
+        whole_minutes = 60 * math.ceil(line.closed_seconds / 60)
+        message += f" Smaller starts may pass again within {duration(whole_minutes)}."
     return _held_back(judgement, IN_LINE, message)
 
 

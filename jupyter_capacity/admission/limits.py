@@ -5,6 +5,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from cachetools import TTLCache
+
 from jupyter_capacity.model.snapshot import Place, Snapshot
 from jupyter_capacity.model.verdict import Claim
 from jupyter_capacity.model.wording import count, memory, partition_name
@@ -14,6 +16,8 @@ OVER_LIMIT = "too_many_claims"
 # behind it must not shut everyone else out, so it counts in full only for a part of each period.
 _IN_FULL_SECONDS = 120
 _PERIOD_SECONDS = 600
+# Less than one whole turn, and more than it takes to cancel one.
+_UNUSED_SECONDS = 15
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +27,17 @@ class UserLimits:
     """Of the memory of a queue, and of a partition."""
     waits: int
     _period_began: dict[str, float] = field(default_factory=dict)
+    _unused_seconds: "TTLCache[tuple[str, str], float]" = field(
+        default_factory=lambda: TTLCache(math.inf, _PERIOD_SECONDS, lambda: time.monotonic())
+    )
+    """How long room was held for turns that were not used, by owner and queue."""
 
     def objection(
         self, held: Sequence[Claim], place: Place, memory_mib: int, snapshot: Snapshot
     ) -> str | None:
         """To one more claim, beside those that the same user holds."""
-        limit = f"room for {count(self.claims, 'start')}" if len(held) >= self.claims else None
+        if len(held) >= self.claims:
+            return _over_limit(held, f"one user may reserve for {count(self.claims, 'start')}")
         on_partition = [each for each in held if each.partition == place[1]]
         in_queue = [each for each in on_partition if each.queue == place[0]]
         names = partition_name(place[1]), f"queue {place[0]}"
@@ -36,11 +45,10 @@ class UserLimits:
             names, (on_partition, in_queue), self._most_mib(place, snapshot), strict=True
         ):
             if beside and _memory_mib(beside) + memory_mib > most_mib:
-                limit = limit or f"{self.reserved_percent:g}% of {name}"
-        return limit and (
-            f"You hold {memory(_memory_mib(held))} for {count(len(held), 'start')} that YARN does "
-            f"not show yet, and one user may reserve at most {limit}. Try again in a moment."
-        )
+                part = f"{self.reserved_percent:g}% of {name}"
+                limit = f"this one needs {memory(memory_mib)}. One user may reserve at most {part}"
+                return _over_limit(beside, limit)
+        return None
 
     def counted(self, owner: str, claim: Claim, snapshot: Snapshot) -> Claim:
         """As much of a claim as counts against others now."""
@@ -50,15 +58,18 @@ class UserLimits:
         now = time.monotonic()
         if now - self._period_began.get(owner, -math.inf) >= _PERIOD_SECONDS:
             self._period_began[owner] = now
-        if now - self._period_began[owner] < _IN_FULL_SECONDS:
+        has_forfeited = self._unused_seconds.get((owner, claim.queue), 0) >= _UNUSED_SECONDS
+        if now - self._period_began[owner] < _IN_FULL_SECONDS and not has_forfeited:
             return claim
         driver = claim.driver._replace(memory_mib=int(min(claim.driver.memory_mib, most_mib)))
-        executors = (most_mib - driver.memory_mib) // max(claim.executor.memory_mib, 1)
-        return replace(claim, driver=driver, executors=int(executors))
+        left_mib = int(most_mib) - driver.memory_mib
+        executor = claim.executor._replace(memory_mib=min(claim.executor.memory_mib, left_mib))
+        executors = left_mib // max(executor.memory_mib, 1)
+        return replace(claim, driver=driver, executor=executor, executors=executors)
 
-    def forfeit(self, owner: str) -> None:
-        """After a turn that was not used, the user's claims count only up to the limit."""
-        self._period_began[owner] = time.monotonic() - _IN_FULL_SECONDS
+    def note_unused_turn(self, owner: str, queue: str, seconds: float) -> None:
+        """Past a few seconds in all, the user's claims there count only up to the limit."""
+        self._unused_seconds[owner, queue] = self._unused_seconds.get((owner, queue), 0) + seconds
 
     def _most_mib(self, place: Place, snapshot: Snapshot) -> list[float]:
         """On the partition, and in the queue."""
@@ -73,3 +84,10 @@ class UserLimits:
 
 def _memory_mib(claims: Sequence[Claim]) -> int:
     return sum(each.total.memory_mib for each in claims)
+
+
+def _over_limit(held: Sequence[Claim], limit: str) -> str:
+    return (
+        f"You hold {memory(_memory_mib(held))} for {count(len(held), 'start')} that YARN does not "
+        f"show yet, and {limit}. Try again in a moment."
+    )

@@ -120,9 +120,7 @@ class WaitingLines:
                 raise TooMany("too_many_waiting", message)
             self.leave(spare)
         self._waiters[waiter.id] = waiter
-        asked = CallerSchema(caller.name, caller.account), InquirySchema.of(waiter.inquiry)
-        verdict, limit = waiter.judgement.verdict, waiter.limit_seconds
-        self._rows.put(waiter.id, WaitRow(waiter.id, *asked, verdict, limit, time.time()))
+        self._store(waiter)
 
     def renew(self, caller: Caller, wait_id: str | None) -> Waiter | None:
         """The caller's own waiter, if it is still there."""
@@ -184,6 +182,7 @@ class WaitingLines:
                 if waiter.state == "ready":
                     self._forfeit_turn(waiter)
                 waiter.is_away, waiter.state = True, "waiting"
+                self._store(waiter)
                 self.revision += 1
 
     def present(self) -> list[Waiter]:
@@ -192,8 +191,9 @@ class WaitingLines:
 
     def lines(self, before: Waiter | None = None) -> dict[Place, Line]:
         by_place = defaultdict(list)
-        for waiter in self._competing(before):
-            by_place[waiter.place].append(waiter)
+        for waiter in self._waiting(before):
+            if waiter.competes:
+                by_place[waiter.place].append(waiter)
         now = time.monotonic()
         return {
             place: Line(len(waiters), closed_seconds(now - waiters[0].joined_at))
@@ -203,7 +203,8 @@ class WaitingLines:
     def position(self, waiter: Waiter) -> int:
         if waiter.state != "waiting":
             return 0
-        return 1 + sum(each.place == waiter.place for each in self._competing(waiter))
+        ahead = [each for each in self._waiting(waiter) if each.competes or not waiter.competes]
+        return 1 + sum(each.place == waiter.place for each in ahead)
 
     def describe(self, waiter: Waiter) -> Wait:
         """For its owner."""
@@ -212,9 +213,9 @@ class WaitingLines:
         position = self.position(waiter)
         return Wait(waiter.id, waiter.state, position, waited, waiter.limit_seconds, verdict)
 
-    def _competing(self, before: Waiter | None) -> Iterator[Waiter]:
+    def _waiting(self, before: Waiter | None) -> Iterator[Waiter]:
         earlier = takewhile(lambda each: each is not before, self._waiters.values())
-        return (e for e in earlier if e.competes and e.state == "waiting" and not e.is_away)
+        return (each for each in earlier if each.state == "waiting" and not each.is_away)
 
     def _forfeit_turn(self, waiter: Waiter) -> None:
         """Others were kept out for it, so it leaves a record."""
@@ -225,7 +226,15 @@ class WaitingLines:
             inquiry = replace(inquiry, id=None)  # Its start may still come, as another decision.
             record(self._decisions, waiter.caller, inquiry, unused, waiter.waited_seconds)
             if self._limits:
-                self._limits.forfeit(waiter.caller.name)
+                seconds = time.monotonic() - waiter.seen_at
+                self._limits.note_unused_turn(waiter.caller.name, waiter.place[0], seconds)
+
+    def _store(self, waiter: Waiter) -> None:
+        caller, epoch = waiter.caller, time.time() - time.monotonic()
+        asked = CallerSchema(caller.name, caller.account), InquirySchema.of(waiter.inquiry)
+        times = epoch + waiter.joined_at, epoch + waiter.seen_at if waiter.is_away else None
+        verdict, limit = waiter.judgement.verdict, waiter.limit_seconds
+        self._rows.put(waiter.id, WaitRow(waiter.id, *asked, verdict, limit, *times))
 
     def _restore(self, rows: list[WaitRow]) -> None:
         """Stored waiters came before any that have joined since the start."""
@@ -238,6 +247,7 @@ class WaitingLines:
         for waiter in self._waiters.values():
             if waiter.is_away and abs(waiter.seen_at - seen_at) <= LEASE_SECONDS:
                 waiter.is_away, waiter.seen_at = False, time.monotonic()
+                self._store(waiter)
         self.revision += 1
 
 
@@ -253,4 +263,6 @@ def _restored(row: WaitRow) -> Waiter:
     inquiry = replace(row.inquiry.load(has_time_limit=limit is not None), id=row.id)
     waiter = Waiter(row.id, row.caller.load(), inquiry, Judgement(row.verdict), limit)
     waiter.joined_at, waiter.could_run_at = now - max(time.time() - row.joined_at, 0), now
+    if row.away_since is not None:
+        waiter.is_away, waiter.seen_at = True, now - max(time.time() - row.away_since, 0)
     return waiter

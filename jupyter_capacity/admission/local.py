@@ -55,10 +55,11 @@ class LocalAdmissions(Admissions):
         self.ledger = Ledger(cluster, state, reservation_seconds, limits)
 
     async def start(
-        self, caller: Caller, inquiry: Inquiry, wait_id: str | None
+        self, caller: Caller, inquiry: Inquiry, wait_id: str | None, waited_seconds: float = 0
     ) -> Admission | Wait:
+        """`waited_seconds` were spent in no line here."""
         policy, judgement = await self._judge(caller, inquiry, wait_id, is_start=True)
-        answer = self.ledger.start(caller, inquiry, policy, judgement, wait_id)
+        answer = self.ledger.start(caller, inquiry, policy, judgement, wait_id, waited_seconds)
         await self.state.database.flush()
         return answer
 
@@ -152,7 +153,9 @@ class LocalAdmissions(Admissions):
     def _waiter(self, caller: Caller, wait_id: str) -> Waiter:
         if waiter := self.ledger.lines.renew(caller, wait_id):
             return waiter
-        message = "This wait is over: it was used, cancelled or left unwatched. Wait again."
+        message = (
+            "This wait is over: it was used or cancelled, or it or its turn ran out. Wait again."
+        )
         raise NotFound("no_such_wait", message)
 
     async def _judge(

@@ -66,12 +66,11 @@ class Reservations:
         cluster.snapshots.observer = self
 
     def add(self, owner: Caller, tag: str, claim: Claim, seconds: float | None = None) -> None:
-        seconds = self._seconds if seconds is None else seconds
         self._held[_key(owner.name, tag)] = Reservation(
-            owner, tag, claim, time.monotonic(), seconds
+            owner, tag, claim, time.monotonic(), seconds or self._seconds
         )
         caller = CallerSchema(owner.name, owner.account)
-        row = ReservationRow(caller, tag, ClaimSchema.of(claim), time.time())
+        row = ReservationRow(caller, tag, ClaimSchema.of(claim), time.time(), seconds)
         self._rows.put(_key(owner.name, tag), row)
 
     def release(self, owner: str, tag: str | None) -> None:
@@ -112,7 +111,7 @@ class Reservations:
         for row in rows:
             made_at = time.monotonic() - max(time.time() - row.made_at, 0)
             restored = Reservation(
-                row.owner.load(), row.tag, row.claim.load(), made_at, self._seconds
+                row.owner.load(), row.tag, row.claim.load(), made_at, row.seconds or self._seconds
             )
             self._held.setdefault(restored.key, restored)
 

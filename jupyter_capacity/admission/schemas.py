@@ -102,6 +102,8 @@ class WaitRow(Struct):
     limit_seconds: float | None
     joined_at: float
     """Seconds since the epoch."""
+    away_since: float | None = None
+    """When it was last polled, if its lease has run out."""
 
 
 class ClaimSchema(Struct):
@@ -130,3 +132,5 @@ class ReservationRow(Struct):
     claim: ClaimSchema
     made_at: float
     """Seconds since the epoch."""
+    seconds: float | None = None
+    """The longest that it lasts, where that is not the setting."""

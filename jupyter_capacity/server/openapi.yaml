@@ -1617,7 +1617,15 @@ components:
           - {type: 'null'}
           description: Until it ends by itself; null for a wait without a time limit.
         position: {type: integer, description: 'A wait''s place in line, from 1.'}
-      required: [id, user, queue, partition, memory_mib, age_seconds, seconds_left, position]
+        reason:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: Why it waits. Null unless the caller may end it.
+        is_turn: {type: boolean, description: The reservation is for a waiter whose kernel has not started
+            yet.}
+      required: [id, user, queue, partition, memory_mib, age_seconds, seconds_left, position, reason,
+        is_turn]
     Advice:
       type: object
       properties:

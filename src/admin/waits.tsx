@@ -27,7 +27,11 @@ export function WaitsAndReservations(props: {
     [trans.__('Memory'), entry => memoryText(entry.memory_mib)],
     [
       trans.__('For'),
-      entry => withHint(durationText(entry.age_seconds), timeLeft(entry))
+      entry =>
+        withHint(
+          <time>{durationText(entry.age_seconds)}</time>,
+          timeLeft(entry)
+        )
     ]
   ];
   if (rows?.some(entry => entry.id)) {
@@ -51,7 +55,9 @@ export function WaitsAndReservations(props: {
   return (
     <Section
       title={trans.__('Waits and reservations')}
-      help={trans.__('A start keeps its room reserved until YARN shows it.')}
+      help={trans.__(
+        'A start keeps its room reserved until YARN shows it, or its time is up.'
+      )}
     >
       <ErrorText>{error}</ErrorText>
       <Table
@@ -68,15 +74,20 @@ function who({ user }: IActivityEntry): string {
   return user ?? trans.__('Someone');
 }
 
-function state({ position }: IActivityEntry): string {
+function state({ position, reason, is_turn }: IActivityEntry): JSX.Element {
   return position
-    ? trans.__('Number %1 in line', position)
-    : trans.__('Reserved');
+    ? withHint(trans.__('Number %1 in line', position), reason)
+    : withHint(
+        trans.__('Reserved'),
+        is_turn && trans.__('Its turn has come. No kernel has started yet.')
+      );
 }
 
-function timeLeft({ seconds_left }: IActivityEntry): string | false {
+function timeLeft({ seconds_left }: IActivityEntry): JSX.Element | false {
   return (
-    seconds_left !== null && trans.__('%1 left', durationText(seconds_left))
+    seconds_left !== null && (
+      <time>{trans.__('%1 left', durationText(seconds_left))}</time>
+    )
   );
 }
 

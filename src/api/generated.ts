@@ -3227,6 +3227,10 @@ export interface components {
             seconds_left: number | null;
             /** @description A wait's place in line, from 1. */
             position: number;
+            /** @description Why it waits. Null unless the caller may end it. */
+            reason: string | null;
+            /** @description The reservation is for a waiter whose kernel has not started yet. */
+            is_turn: boolean;
         };
         Advice: {
             code: string;

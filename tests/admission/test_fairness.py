@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from jupyter_capacity.admission import interface
-from jupyter_capacity.admission.activity import end_entry
+from jupyter_capacity.admission.activity import activity_of, end_entry
 from jupyter_capacity.admission.interface import NotAdmitted
 from jupyter_capacity.admission.lines import closed_seconds
 from jupyter_capacity.model.errors import CapacityError, NotFound
@@ -73,7 +73,7 @@ def test_a_large_waiter_closes_its_queue_only_for_a_while(hub_admissions, simula
                 seen.append(await admissions.verdict(TWO, SMALL))
                 await wait_for(admissions, clock, ONE, wait, 60)
             assert "".join("+" if each.allowed else "-" for each in seen) == "+--++----+"
-            assert "Smaller starts may pass again in 1 min" in seen[1].message
+            assert "Smaller starts may pass again within 2 min" in seen[1].message
 
     asyncio.run(scenario())
 
@@ -116,6 +116,40 @@ def test_turns_that_are_never_used_keep_nobody_out_and_leave_a_record(hub_admiss
                 clock.ahead += 10
             assert (allowed[0], all(allowed[2:])) == (False, True)
             assert (await codes(admissions)).count("turn_not_used") >= 10
+
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize(
+    ("unused_in", "seconds", "gib"), [("sandbox", 2, 45), ("etl", 19, 45), ("sandbox", 19, 30)]
+)
+def test_only_a_turn_that_kept_others_out_there_cuts_a_users_next_reservation(
+    hub_admissions, clock, unused_in, seconds, gib
+):
+    async def scenario():
+        async with hub_admissions() as admissions:
+            wait = await admissions.join(ONE, when_free(unused_in))
+            clock.ahead += seconds
+            await admissions.leave(ONE, wait.id)
+            await admissions.join(ONE, ALMOST_ALL)
+            assert held(admissions) == [gib]
+
+    asyncio.run(scenario())
+
+
+def test_the_list_says_why_each_waits_and_whose_turn_has_come(hub_admissions, simulated_cluster):
+    async def scenario():
+        async with hub_admissions() as admissions:
+            await admissions.admit(ONE, asking())
+            await admissions.join(TWO, when_free())
+            for _ in range(2):
+                await admissions.join(ONE, when_free())
+            activity = activity_in(admissions)
+            assert [each.is_turn for each in activity.reservations] == [False, True]
+            assert [each.position for each in activity.waits] == [1, 2]
+            assert "You hold 19 GiB for 1 start" in activity.waits[0].reason
+            assert "this one needs 19 GiB" in activity.waits[0].reason
+            assert activity_of(admissions.ledger, str).waits[0].reason is None
 
     asyncio.run(scenario())
 

@@ -49,6 +49,33 @@ def test_a_place_is_given_up_after_an_hour(hub_admissions, simulated_cluster, cl
     asyncio.run(scenario())
 
 
+def test_a_restart_gives_no_turn_to_a_waiter_who_had_gone(hub_admissions, simulated_cluster, clock):
+    async def scenario():
+        async with hub_admissions() as admissions:
+            simulated_cluster.fill("sandbox")
+            gone = await admissions.join(ONE, when_free())
+            clock.ahead += 300
+            there = await admissions.join(TWO, when_free())
+        async with hub_admissions() as admissions:
+            assert [each.user for each in activity_in(admissions).waits] == ["two"]
+            assert (await admissions.poll(TWO, there.id)).position == 1
+            assert (await admissions.poll(ONE, gone.id)).position == 1
+
+    asyncio.run(scenario())
+
+
+def test_a_restart_makes_no_turn_longer(hub_admissions, clock):
+    async def scenario():
+        async with hub_admissions() as admissions:
+            await admissions.join(ONE, when_free())
+        async with hub_admissions() as admissions:
+            assert held(admissions) == [19]
+            clock.ahead += lines.LEASE_SECONDS
+            assert held(admissions) == []
+
+    asyncio.run(scenario())
+
+
 def test_a_claim_outlasts_a_restart_but_not_its_time(hub_admissions, clock):
     async def scenario():
         async with hub_admissions() as admissions:

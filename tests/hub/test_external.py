@@ -258,6 +258,33 @@ def test_a_start_that_waits_for_room_waits_out_an_outage(service, simulated_clus
     assert (decision["result"], decision["waited_seconds"] > 1) == ("allowed", True)
 
 
+def test_a_start_whose_time_runs_out_in_an_outage_does_not_pass_the_line(
+    service, simulated_cluster
+):
+    service.start("wait_seconds = 3")
+    simulated_cluster.fill("sandbox")
+
+    async def scenario():
+        async with service.server("user1") as server:
+            cancelled = await server.join(CALLER, replace(THIRD, wait_seconds=math.inf))
+            starting = asyncio.create_task(server.admit(CALLER, THIRD))
+            await eventually(lambda: len(service.get("admin", "activity")["waits"]) == 2)
+            await asyncio.sleep(0.5)
+            service.kill()
+            await server.leave(CALLER, cancelled.id)
+            with pytest.raises(NotAdmitted, match="There was no sign of room"):
+                await starting
+            await asyncio.to_thread(service.start)
+            await server.link.probe()
+            await eventually(lambda: service.get("admin", "decisions")["decisions"])
+            waits = service.get("admin", "activity")["waits"]
+            assert cancelled.id not in [each["id"] for each in waits]
+
+    asyncio.run(scenario())
+    [decision] = service.get("admin", "decisions")["decisions"]
+    assert (decision["queue"], decision["waited_seconds"] >= 3) == ("root.sandbox", True)
+
+
 def test_a_locked_policy_binds_admins_who_still_see_everyone(service):
     service.start(policy_locked=True, resource_manager="typo")
     assert "locks the policy" in service.get("admin", "policy/status")["read_only_reason"]
@@ -506,4 +533,5 @@ def test_a_start_that_begins_in_an_outage_waits_on_its_servers_own_reading(
             await server.link.probe()
             return await eventually(lambda: service.get("admin", "decisions")["decisions"])
 
-    assert [each["result"] for each in asyncio.run(scenario())] == ["warned"]
+    [decision] = asyncio.run(scenario())
+    assert (decision["result"], decision["waited_seconds"] >= 1) == ("warned", True)

@@ -67,7 +67,7 @@ class RemoteAdmissions(Admissions):
                 decision_id = inquiry.id if answer.limit_seconds is None else answer.id
                 at_once = replace(inquiry, wait_seconds=0, id=decision_id)
                 answer = await self._fallback.local.start(
-                    self._fallback.caller(caller), at_once, None
+                    self._fallback.caller(caller), at_once, None, answer.waited_seconds
                 )
                 if isinstance(answer, Wait):
                     return answer
@@ -86,8 +86,10 @@ class RemoteAdmissions(Admissions):
 
     async def leave(self, caller: Caller, wait_id: str) -> None:
         self._tickets.pop(wait_id, None)
-        with suppress(ServiceDown, TooMany):  # Its lease runs out.
+        try:
             await self.link.call("leave", messages.WaitId(wait_id), Nothing)
+        except (ServiceDown, TooMany):
+            self._fallback.ended_waits.add(wait_id)
 
     async def release(self, caller: Caller, tag: str) -> None:
         await self._fallback.local.release(caller, tag)

@@ -13,7 +13,7 @@ from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.clusters.base import Cluster
 from jupyter_capacity.concurrency import SingleFlight
 from jupyter_capacity.hub.client.link import ServiceDown, ServiceLink
-from jupyter_capacity.hub.messages import DECISIONS_AT_ONCE, DecisionList, Nothing
+from jupyter_capacity.hub.messages import DECISIONS_AT_ONCE, DecisionList, Nothing, WaitId
 from jupyter_capacity.model.errors import CapacityError, TooMany
 from jupyter_capacity.model.verdict import Judgement
 from jupyter_capacity.policy.rules import Policy
@@ -42,6 +42,8 @@ class Fallback:
         self, link: ServiceLink, cluster: Cluster, state: State, reservation_seconds: float
     ) -> None:
         self.local = LocalAdmissions(cluster, self._policy, state, reservation_seconds)
+        self.ended_waits: set[str] = set()
+        """Those whose end the service has not heard of."""
         self._link = link
         self._handing_over = SingleFlight()
         link.on_contact.append(self._hand_over_soon)
@@ -68,17 +70,19 @@ class Fallback:
         limit = last.limit_seconds if last else inquiry.limit_seconds(self._link.policy, verdict)
         has_time, is_outage = limit is None or waited < limit, bool(local.ledger.reading.error)
         down_seconds = time.monotonic() - self._link.down_since if self._link.outage else 0
-        if (
-            last
-            and ticket.is_joined
-            and has_time
-            and (is_outage or down_seconds < OUTAGE_WAITED_SECONDS)
-        ):
-            message = f"{outage.message} Your place is kept."
+        is_brief = down_seconds < OUTAGE_WAITED_SECONDS
+        if last and ticket.is_joined and (is_brief or (is_outage and has_time)):
+            # An outage is no news of room, so the service's last verdict stands.
+            news = "Your place is kept." if has_time else "There was no sign of room before that."
+            message = f"{outage.message} {news}"
             verdict = structs.replace(
                 last.verdict, outcome="unknown", code=outage.code, message=message
             )
-            return structs.replace(last, waited_seconds=round(waited, 1), verdict=verdict)
+            if has_time:
+                return structs.replace(last, waited_seconds=round(waited, 1), verdict=verdict)
+        elif last and is_outage:
+            queue, partition = last.verdict.place
+            verdict = structs.replace(verdict, queue=queue, partition=partition)
         state = inquiry.state_after(verdict, has_time=has_time, is_outage=is_outage)
         if state == "refused":
             record(local.state.decisions, caller, inquiry, Judgement(verdict), waited)
@@ -100,6 +104,9 @@ class Fallback:
         """Whatever a failure leaves here goes at the next contact."""
         log = self.local.state.decisions
         with suppress(CapacityError):
+            for wait_id in list(self.ended_waits):
+                await self._link.call("leave", WaitId(wait_id), Nothing)
+                self.ended_waits.discard(wait_id)
             while decisions := await log.find(DecisionFilter(), DECISIONS_AT_ONCE):
                 try:
                     await self._link.call("decisions", DecisionList(decisions), Nothing)

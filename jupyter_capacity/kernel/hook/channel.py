@@ -39,13 +39,22 @@ def ask(kind: str, body: dict[str, Any], timeout: float, *, may_last: bool = Fal
     question = {"id": os.urandom(8).hex(), "kind": kind, "body": body}
     while time.monotonic() < give_up_at and not _awaits_input():
         with _stdin_lock:
-            kernel.session.send(kernel.iopub_socket, QUESTION, question, ident=QUESTION.encode())
-            reply = _reply(kernel, question["id"])
+            try:
+                _send(kernel, question)
+                reply = _reply(kernel, question["id"])
+            except KeyboardInterrupt:
+                if may_last:  # Or a wait would stay in line until the server misses the repeats.
+                    _send(kernel, {"id": question["id"], "is_withdrawn": True})
+                raise
         if reply and "answer" in reply:
             return reply["answer"]
         if reply and may_last:
             give_up_at = time.monotonic() + timeout
     raise NoAnswer
+
+
+def _send(kernel: Any, question: dict[str, Any]) -> None:
+    kernel.session.send(kernel.iopub_socket, QUESTION, question, ident=QUESTION.encode())
 
 
 def _reply(kernel: Any, question_id: object) -> Any:

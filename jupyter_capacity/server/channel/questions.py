@@ -23,6 +23,9 @@ class Questions:
         """Ignores a kind without a handler: every channel to a kernel sees all its questions."""
         question_id, kind = str(question.get("id")), str(question.get("kind"))
         if question_id in self._open:
+            if question.get("is_withdrawn"):
+                self._drop(question_id)
+                return
             work, timer = self._open[question_id]
             timer.cancel()
         elif kind in self.handlers and len(self._open) < _MAX_OPEN_QUESTIONS:

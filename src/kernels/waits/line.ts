@@ -51,7 +51,9 @@ export async function startWhenFree(
     }
   } catch (error) {
     onCancel();
-    header.warn(trans.__('The wait has ended. %1', messageOf(error)));
+    header.warn(
+      trans.__('The wait has ended, and no cell will run. %1', messageOf(error))
+    );
     Notification.warning(
       trans.__('The kernel for %1 did not start.', session.name)
     );

@@ -89,7 +89,8 @@ def test_wait_for_room_returns_when_there_is_some(server, open_notebook, simulat
     until(is_anyone_in_line)
     notebook.interrupt()
     assert interrupted.finish().error.startswith("KeyboardInterrupt")
-    until(lambda: not is_anyone_in_line())
+    notebook.run("check_job(queue='sandbox')")  # The server hears of the interrupt before this.
+    assert not is_anyone_in_line()
 
     cell = notebook.start("print(wait_for_room(queue='sandbox').outcome)")
     until(is_anyone_in_line)
