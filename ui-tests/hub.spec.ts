@@ -162,7 +162,9 @@ test('a user waits behind another, and an admin sees both by name', async ({
   await expect(holds).toContainText(/analyst.*sandbox.*Reserved/);
 
   const end = async (name: string, question: string) => {
-    const row = holds.getByRole('row', { name: new RegExp(`^${name}`) });
+    const row = holds.getByRole('row', {
+      name: new RegExp(`^${name} sandbox`)
+    });
     await row.getByRole('button', { name: 'End…' }).click();
     await expect(row).toContainText(question);
     await expectAccessible(page.page);

@@ -154,7 +154,7 @@ class WaitingLines:
         self.move(waiter, _refusal(waiter, code, message), "refused")
 
     def leave(self, waiter: Waiter) -> None:
-        """A start that gives up counts as refused. One without a time limit already was."""
+        """Giving up is recorded as a refusal. A wait without a time limit began with one."""
         if waiter.state == "ready":
             self._forfeit_turn(waiter)
         elif waiter.state == "waiting" and waiter.limit_seconds is not None:

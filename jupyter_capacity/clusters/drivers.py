@@ -16,7 +16,7 @@ from jupyter_capacity.spark.driver.watch import Observation, SparkWatch
 
 T = TypeVar("T")
 
-_LOOK_EVERY_SECONDS = 2
+_POLL_EVERY_SECONDS = 2
 # A finding costs more requests, and its user already knows.
 _FOLLOW_EVERY_SECONDS = 4
 _RETRY_EVERY_SECONDS = 20
@@ -42,14 +42,14 @@ class Driver:
         self._in_thread = in_thread
         self._watch = SparkWatch(new_api())
         self._watch_lock = asyncio.Lock()
-        self._looking, self._measuring = SingleFlight(), SingleFlight()
-        self._look_due_at = self._idle_due_at = -math.inf
+        self._polling, self._measuring = SingleFlight(), SingleFlight()
+        self._poll_due_at = self._idle_due_at = -math.inf
         self._failing_since = self._pending_since = math.inf
 
-    async def look(self, application: Application, idle_after_seconds: float) -> None:
-        if time.monotonic() >= self._look_due_at:
-            self._looking.start(partial(self._look, application, idle_after_seconds))
-        await self._looking.join()
+    async def poll(self, application: Application, idle_after_seconds: float) -> None:
+        if time.monotonic() >= self._poll_due_at:
+            self._polling.start(partial(self._poll, application, idle_after_seconds))
+        await self._polling.join()
 
     async def measure_idle(
         self, application: Application, at_least: float, limit: asyncio.Semaphore
@@ -73,16 +73,16 @@ class Driver:
         await self._in_thread(partial(self._new_api().cancel, job_id))
 
     def invalidate(self) -> None:
-        self._look_due_at = -math.inf
+        self._poll_due_at = -math.inf
 
     async def _ask(self, call: Callable[[], T]) -> T:
         async with self._watch_lock:
             return await self._in_thread(call)
 
-    async def _look(self, application: Application, idle_after_seconds: float) -> None:
-        began, latest, blind_spot, pause = time.monotonic(), None, None, _LOOK_EVERY_SECONDS
+    async def _poll(self, application: Application, idle_after_seconds: float) -> None:
+        began, latest, blind_spot, pause = time.monotonic(), None, None, _POLL_EVERY_SECONDS
         try:
-            latest = await self._ask(partial(self._watch.look, application, idle_after_seconds))
+            latest = await self._ask(partial(self._watch.poll, application, idle_after_seconds))
             self._failing_since = math.inf
             self.losses = [each for each in latest.problems if each.code == "killed_for_memory"]
             if latest.problems:
@@ -94,7 +94,7 @@ class Driver:
             if time.monotonic() - self._failing_since >= _GRACE_SECONDS:
                 blind_spot, pause = _blind_spot(error), _RETRY_EVERY_SECONDS
         self.latest, self.blind_spot = latest, blind_spot
-        self._look_due_at = time.monotonic() + pause
+        self._poll_due_at = time.monotonic() + pause
 
     async def _measure_idle(
         self, application: Application, at_least: float, limit: asyncio.Semaphore

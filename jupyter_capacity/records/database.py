@@ -41,7 +41,7 @@ class Database:
         self._storage = Storage(path, log, is_shared)
         self.kept = self._storage.kept
         self._unwritten: list[Change] = []
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._writing: asyncio.Task[None] | None = None
         self._is_gathering = False
         """The latest write has yet to take its changes."""
@@ -111,7 +111,7 @@ class Database:
             self._may_check_at = 0  # The last chance to save what is there.
             self._start_writing()
         await self.flush()
-        if self._call.done() and not self._turn.locked():
+        if self._call.done() and not self._lock.locked():
             self._storage.close()
 
     @property
@@ -124,7 +124,7 @@ class Database:
 
     @asynccontextmanager
     async def _exclusive(self) -> AsyncIterator[None]:
-        async with self._turn:
+        async with self._lock:
             if not self._call.done():  # Its caller has given up on it.
                 with suppress(sqlite3.Error):
                     await asyncio.wrap_future(self._call)

@@ -37,12 +37,12 @@ class _Starts(NamedTuple):
 class Replay:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._starts: list[_Starts] = []
         self._kept_until = 0.0
 
     async def past_week(self, draft: Policy) -> PastWeek:
-        async with self._turn:
+        async with self._lock:
             if (began := time.monotonic()) >= self._kept_until:
                 rows = await self._database.read(
                     "SELECT queue, partition, fullest_percent, count(*), sum(result = 'refused') "

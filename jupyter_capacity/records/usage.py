@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from jupyter_capacity.concurrency import shared_task
+from jupyter_capacity.concurrency import SingleFlight
 from jupyter_capacity.model.snapshot import Place, Snapshot
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.records.database import Database
@@ -41,18 +41,16 @@ class UsageLog:
         self._kept_seconds = min(retention_days * DAY_SECONDS, WEEK_SECONDS)
         self._retention = Retention(database, "samples", "minute", self._kept_seconds, 60)
         self._sampled_minute = 0
-        self._sampling: asyncio.Task[None] | None = None
+        self._sampling = SingleFlight()
 
     def sample(self, snapshot: Snapshot, policy: Policy, read_at: float) -> None:
         minute = int(read_at // 60)
-        is_idle = self._sampling is None or self._sampling.done()
-        if self._kept_seconds and is_idle and minute != self._sampled_minute:
+        if self._kept_seconds and not self._sampling.is_running and minute != self._sampled_minute:
             self._sampled_minute = minute
-            self._sampling = shared_task(self._store(snapshot, policy, minute))
+            self._sampling.start(lambda: self._store(snapshot, policy, minute))
 
     async def finish(self) -> None:
-        if self._sampling:
-            await asyncio.wait([self._sampling])
+        await self._sampling.join()
 
     async def of(self, place: Place, period: Period) -> Usage:
         await self.finish()

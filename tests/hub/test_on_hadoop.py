@@ -54,10 +54,8 @@ def test_one_question_serves_an_open_queue_and_each_user_is_asked_about_a_closed
 
 def test_the_three_of_six_that_are_admitted_get_every_executor(hub, hadoop_cluster):
     tokens = {name: hub.token_of(name) for name in SIX}
-    replies = at_once(lambda name: hub.verb(tokens[name], "admit", asking(THIRD)), SIX)
-    tags = {
-        n: e.body["admission"]["tag"] for n, e in zip(SIX, replies, strict=True) if e.status == 200
-    }
+    replies = at_once(lambda name: hub.verb(tokens[name], "start", asking(THIRD)).body, SIX)
+    tags = {n: e["admitted"]["tag"] for n, e in zip(SIX, replies, strict=True) if e["admitted"]}
     assert len(tags) == 3
     containers = {"executor": Resources(9 * GIB, 1), "executors": 2}
     jobs = [

@@ -101,9 +101,9 @@ def test_others_names_reach_only_an_admin(site):
     assert other.get(f"decisions?user={one.name}")["decisions"] == []
     assert one.name.encode() not in other.fetch("GET", "capacity/v1/decisions/csv").content
     assert other.fetch("POST", "capacity/v1/policy/preview", {}).body["past_week"] is None
-    looking = {"check_access": False, "own": {}, "known": []}
-    sight = site.hub.verb(other.environment()["JUPYTERHUB_API_TOKEN"], "view", looking).body
-    snapshot = zlib.decompress(base64.b64decode(sight["packed_snapshot"]))
+    request = {"check_access": False, "own": {}, "known": []}
+    reply = site.hub.verb(other.environment()["JUPYTERHUB_API_TOKEN"], "view", request).body
+    snapshot = zlib.decompress(base64.b64decode(reply["packed_snapshot"]))
     assert b"root.sandbox" in snapshot
     assert b"secret-name" not in snapshot
 

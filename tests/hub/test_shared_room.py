@@ -130,7 +130,7 @@ def test_one_user_cannot_reserve_the_cluster(site):
     assert [greedy.start(SMALL).status for _ in range(5)] == [201] * 4 + [409]
     refusal = greedy.verdict(SMALL)
     assert refusal["code"] == "too_many_claims"
-    assert "room for 4 starts" in refusal["message"]
+    assert "may reserve for 4 starts" in refusal["message"]
     # Held up by their own limit alone, they hold up nobody else.
     waits = [greedy.join(SMALL) for _ in range(4)]
     assert [each.get("state") or each["code"] for each in waits] == [

@@ -21,7 +21,7 @@ TWO_TASKS = {"numTasks": 2, "numActiveTasks": 2}
 @pytest.fixture
 def without_pauses(monkeypatch):
     for name in (
-        "_LOOK_EVERY_SECONDS",
+        "_POLL_EVERY_SECONDS",
         "_FOLLOW_EVERY_SECONDS",
         "_RETRY_EVERY_SECONDS",
         "_GRACE_SECONDS",

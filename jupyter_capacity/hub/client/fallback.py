@@ -72,7 +72,7 @@ class Fallback:
         down_seconds = time.monotonic() - self._link.down_since if self._link.outage else 0
         is_brief = down_seconds < OUTAGE_WAITED_SECONDS
         if last and ticket.is_joined and (is_brief or (is_outage and has_time)):
-            # An outage is no news of room, so the service's last verdict stands.
+            # Keep the line's order during an outage: the service's last verdict stands.
             news = "Your place is kept." if has_time else "There was no sign of room before that."
             message = f"{outage.message} {news}"
             verdict = structs.replace(

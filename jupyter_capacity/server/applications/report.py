@@ -100,7 +100,7 @@ class Reports:
             view = await self._admissions.view(record.caller, own=Own(record.claim))
             path, driver = view.path_of(application.queue), self._cluster.driver(application.id)
             if application.is_running_spark:
-                await driver.look(application, idle_after_seconds(application, view, path))
+                await driver.poll(application, idle_after_seconds(application, view, path))
             seen, into.blind_spot = driver.latest or Observation(), driver.blind_spot
             into.problems += seen.problems
             pending = await self._pending(application, driver.latest)

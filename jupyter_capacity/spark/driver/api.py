@@ -54,7 +54,7 @@ class SparkApi:
         self.begin()
 
     def begin(self) -> None:
-        """Starts a look: its requests share one deadline, and none is made twice."""
+        """Starts a poll: its requests share one deadline, and none is made twice."""
         self.connection.renew_deadline()
         self._running_tasks = {}
 

@@ -48,7 +48,7 @@ class SparkWatch:
         self._past_jobs: list[Job] | None = None
         self._no_streams_at = -math.inf
 
-    def look(self, application: Application, idle_after_seconds: float) -> Observation:
+    def poll(self, application: Application, idle_after_seconds: float) -> Observation:
         api = self._api
         api.begin()
         executors, jobs = api.executors(), api.running_jobs()
@@ -67,7 +67,7 @@ class SparkWatch:
         return Observation(problems, oldest.job_id, waited, settings=api.settings())
 
     def idle_seconds(self, application: Application, at_least: float) -> float:
-        """Only that figure of `look`, in fewer requests."""
+        """Only that figure of `poll`, in fewer requests."""
         if time.monotonic() - self._worked_since < at_least:
             return 0
         self._api.begin()

@@ -28,7 +28,7 @@ _PICKLES_RESULTS = (
 
 
 @dataclass
-class Usage:
+class FunctionUsage:
     method: str | None = None
     package: str = ""
     udf: Any = None
@@ -49,12 +49,12 @@ class Usage:
 
 def usage_of(
     fn: Any, expression: str, sources: Iterable[str], namespace: Mapping[str, Any]
-) -> Usage:
+) -> FunctionUsage:
     """The first cell that hands the function off decides, by its last hand-off.
 
     Without `sources`, it reads the cells that have run, newest first.
     """
-    usage = Usage()
+    usage = FunctionUsage()
     cells = [Cell(each) for each in sources if each] or _history(expression, namespace)
     written = next((e.value for e in Cell(expression).tree.body if isinstance(e, ast.Expr)), None)
     registered = None
@@ -110,7 +110,9 @@ def _hand_offs_of(
                 yield cell, found
 
 
-def _read_method(usage: Usage, cell: Cell, found: HandOff, namespace: Mapping[str, Any]) -> None:
+def _read_method(
+    usage: FunctionUsage, cell: Cell, found: HandOff, namespace: Mapping[str, Any]
+) -> None:
     call = found.call
     usage.method, usage.package = found.method, found.package
     usage.results_are_pickled = getattr(cell.parent(call), "attr", None) in _PICKLES_RESULTS
@@ -138,7 +140,9 @@ def _read_method(usage: Usage, cell: Cell, found: HandOff, namespace: Mapping[st
         _read_data(usage, cell, rows, namespace)
 
 
-def _read_sql(usage: Usage, name: str, cells: list[Cell], namespace: Mapping[str, Any]) -> None:
+def _read_sql(
+    usage: FunctionUsage, name: str, cells: list[Cell], namespace: Mapping[str, Any]
+) -> None:
     """Knows only a call on plain columns, and the rows of a query that has no clause."""
     call = re.compile(
         rf"\b{re.escape(name)}\(([\w\s,]+)\)(?:.*\bfrom\s+(\w+)[\s;]*$)?", re.I | re.S
@@ -153,7 +157,9 @@ def _read_sql(usage: Usage, name: str, cells: list[Cell], namespace: Mapping[str
                 return
 
 
-def _read_data(usage: Usage, cell: Cell, rows: ast.expr | None, names: Mapping[str, Any]) -> None:
+def _read_data(
+    usage: FunctionUsage, cell: Cell, rows: ast.expr | None, names: Mapping[str, Any]
+) -> None:
     if rows is None or first_name(rows) is None:
         return
     if any(isinstance(e, ast.Name) and names.get(e.id) is UNDEFINED for e in ast.walk(rows)):

@@ -12,7 +12,7 @@ from typing import Any, cast
 from ...constants import Way
 from ...report import CheckError, Finding, code_list
 from ..cell.hand_offs import MERGES
-from ..cell.usage import Usage
+from ..cell.usage import FunctionUsage
 from ..engines import Shipment
 from ..load.launch import Checkpoint
 from ..spark.conventions import (
@@ -31,7 +31,7 @@ _WITH_ARGUMENTS = ("value", "arrow value", "series", "scalar", "frame", "arrow a
 
 
 class Planner:
-    def __init__(self, name: str, shipment: Shipment, usage: Usage) -> None:
+    def __init__(self, name: str, shipment: Shipment, usage: FunctionUsage) -> None:
         self._name = name
         self._shipment = shipment
         self._usage = usage
