@@ -159,25 +159,25 @@ test('a user waits behind another, and an admin sees both by name', async ({
 
   await operator.call('DELETE', `api/kernels/${(await held.json()).id}`);
   await expect(lab.queueButton).toContainText('sandbox');
-  await expect(holds).toContainText(/analyst.*sandbox.*Reserved/);
 
-  const end = async (name: string, question: string) => {
-    const row = holds.getByRole('row', {
-      name: new RegExp(`^${name} sandbox`)
-    });
+  const end = async (name: RegExp, question: string) => {
+    const row = holds.getByRole('row', { name });
     await row.getByRole('button', { name: 'End…' }).click();
     await expect(row).toContainText(question);
     await expectAccessible(page.page);
     await row.getByRole('button', { name: 'End', exact: true }).click();
     await expect(row).toBeHidden();
   };
-  await end('analyst', 'End the reservation of analyst?');
+  await end(
+    /^analyst sandbox.*Reserved 1 GiB/,
+    'End the reservation of analyst?'
+  );
   await operator.call('POST', 'api/kernels', { capacity: large });
   await lab.page.goto(`${analyst.url}/lab?reset`);
   await lab.launcher.pick('sandbox');
   await lab.card().click();
   await lab.dialogButton(/Start when free/i).click();
-  await end('analyst', 'End the wait of analyst?');
+  await end(/^analyst sandbox.*in line/, 'End the wait of analyst?');
   await expect(lab.page.locator('body')).toContainText(
     'An administrator ended this wait'
   );
