@@ -76,7 +76,10 @@ function who({ user }: IActivityEntry): string {
 
 function state({ position, reason, is_turn }: IActivityEntry): JSX.Element {
   return position
-    ? withHint(trans.__('Number %1 in line', position), reason)
+    ? withHint(
+        trans.__('Number %1 in line', position),
+        reason && <span className="jp-CapacityAdmin-reason">{reason}</span>
+      )
     : withHint(
         trans.__('Reserved'),
         is_turn && trans.__('Its turn has come. No kernel has started yet.')
