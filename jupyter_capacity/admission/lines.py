@@ -253,7 +253,12 @@ class WaitingLines:
 
 def _refusal(waiter: Waiter, code: str, message: str) -> Judgement:
     verdict = structs.replace(
-        waiter.judgement.verdict, allowed=False, warning=False, code=code, message=message
+        waiter.judgement.verdict,
+        allowed=False,
+        warning=False,
+        waiting_may_help=False,
+        code=code,
+        message=message,
     )
     return waiter.judgement._replace(verdict=verdict, claim=None)
 

@@ -83,9 +83,11 @@ class LocalAdmissions(Admissions):
         await self.state.database.flush()
         return wait
 
-    async def leave(self, caller: Caller, wait_id: str) -> None:
-        if waiter := self.ledger.lines.renew(caller, wait_id):
-            self.ledger.lines.leave(waiter)
+    async def leave(self, caller: Caller, wait_id: str, *, was_used: bool = False) -> None:
+        """`was_used` by a start that its server judged and recorded alone."""
+        lines = self.ledger.lines
+        if waiter := lines.renew(caller, wait_id):
+            (lines.remove if was_used else lines.leave)(waiter)
             await self.state.database.flush()
 
     async def admit_without_pick(

@@ -107,6 +107,11 @@ class WaitId(Struct):
     id: str
 
 
+class WaitEnd(Struct):
+    id: str
+    was_used: bool = False
+
+
 class KernelTag(Struct):
     tag: Tag
 

@@ -5,6 +5,7 @@ import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,9 @@ def wait_for_room(
     It takes what `check_job` takes. It raises `Refused` when waiting cannot help, or when the
     policy still refuses the job after `timeout_seconds`.
     """
-    if timeout_seconds is not None and not timeout_seconds >= 0:
+    if timeout_seconds is not None and not (
+        isinstance(timeout_seconds, Real) and timeout_seconds >= 0
+    ):
         raise ValueError(f"timeout_seconds must be 0 or more, not {timeout_seconds!r}.")
     limit = None if timeout_seconds in (None, math.inf) else float(timeout_seconds or 0)
     verdict = _ask(job, fields, waits=True, timeout_seconds=limit)

@@ -272,7 +272,7 @@ def test_a_start_whose_time_runs_out_in_an_outage_does_not_pass_the_line(
             await asyncio.sleep(0.5)
             service.kill()
             await server.leave(CALLER, cancelled.id)
-            with pytest.raises(NotAdmitted, match="There was no sign of room"):
+            with pytest.raises(NotAdmitted, match=r"is 100% full.*service cannot be reached"):
                 await starting
             await asyncio.to_thread(service.start)
             await server.link.probe()
@@ -283,6 +283,22 @@ def test_a_start_whose_time_runs_out_in_an_outage_does_not_pass_the_line(
     asyncio.run(scenario())
     [decision] = service.get("admin", "decisions")["decisions"]
     assert (decision["queue"], decision["waited_seconds"] >= 3) == ("root.sandbox", True)
+
+
+def test_a_turn_that_is_used_in_an_outage_is_one_decision(service):
+    service.start()
+
+    async def scenario():
+        async with service.server("user1") as server:
+            wait = await server.join(CALLER, replace(THIRD, wait_seconds=math.inf))
+            service.kill()
+            await server.admit(CALLER, THIRD, wait_id=wait.id)
+            await asyncio.to_thread(service.start)
+            await server.link.probe()
+            return await eventually(lambda: service.get("admin", "decisions")["decisions"])
+
+    assert [each["result"] for each in asyncio.run(scenario())] == ["warned"]
+    assert service.get("admin", "activity") == {"waits": [], "reservations": []}
 
 
 def test_a_locked_policy_binds_admins_who_still_see_everyone(service):

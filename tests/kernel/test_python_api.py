@@ -53,3 +53,9 @@ def test_a_refusal_carries_its_verdict(policy_file, simulated_cluster):  # noqa:
 def test_bad_input_names_its_cause(job, fields, said):
     with pytest.raises(ValueError, match=said):
         check_job(job, **fields)
+
+
+@pytest.mark.parametrize("seconds", ["5", -1, float("nan")])
+def test_a_bad_timeout_is_named(seconds):
+    with pytest.raises(ValueError, match="timeout_seconds must be"):
+        wait_for_room(queue="etl", timeout_seconds=seconds)

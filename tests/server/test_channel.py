@@ -32,6 +32,14 @@ module.SparkContext = type("SparkContext", (), {"_initialize_context": stock})
 importlib.util.find_spec("py4j_stand_in")
 is_checked = module.SparkContext._initialize_context is not stock
 """
+_KEEP_ASKING = """
+import sys, threading
+def keep_asking():
+    while sys.modules["_jupyter_capacity_hook.channel"].ask("job", {{}}, 60):
+        with open({file!r}, "a") as file: file.write(".")
+threads = [threading.Thread(target=keep_asking, daemon=True) for _ in range(2)]
+for each in threads: each.start()
+"""
 # Says that it runs Python, as sparkmagic's kernel does.
 _WRAPPER = """
 from ipykernel.kernelapp import IPKernelApp
@@ -195,6 +203,24 @@ async def test_a_busy_kernel_takes_input_and_keeps_the_cells_of_a_client_that_le
             return await first.value(first.start("", "order")) == "['typed', 1, 2]"
 
         await eventually(has_run_all)
+
+
+@pytest.mark.parametrize("site", ["local", "gateway"], indirect=True)
+async def test_input_and_the_questions_of_other_threads_leave_each_other_alone(site, tmp_path):
+    kernel_id, answered = await start(site, "remote"), tmp_path / "answered"
+    async with connected(site, kernel_id) as client:
+        client.start(_KEEP_ASKING.format(file=str(answered)))
+        for number in range(3):
+            asking = client.start("typed = input()", "typed")
+            await client.reply(asking)
+            answered.write_text("")
+            await eventually(lambda: len(answered.read_text()) > 6)
+            client.send("input_reply", {"value": f"text {number}"}, "stdin")
+            assert await client.value(asking) == f"'text {number}'"
+        assert (
+            await client.value(client.start("", "[e.is_alive() for e in threads]"))
+            == "[True, True]"
+        )
 
 
 @pytest.mark.parametrize("site", ["local"], indirect=True)

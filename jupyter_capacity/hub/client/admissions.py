@@ -71,6 +71,8 @@ class RemoteAdmissions(Admissions):
                 )
                 if isinstance(answer, Wait):
                     return answer
+                if wait_id and ticket.is_joined:
+                    self._fallback.ended_waits.append(messages.WaitEnd(wait_id, was_used=True))
         assert answer is not None
         self._tickets.pop(wait_id or "", None)
         return answer if isinstance(answer, Admission) else self._remember(ticket, answer)
@@ -87,9 +89,9 @@ class RemoteAdmissions(Admissions):
     async def leave(self, caller: Caller, wait_id: str) -> None:
         self._tickets.pop(wait_id, None)
         try:
-            await self.link.call("leave", messages.WaitId(wait_id), Nothing)
+            await self.link.call("leave", messages.WaitEnd(wait_id), Nothing)
         except (ServiceDown, TooMany):
-            self._fallback.ended_waits.add(wait_id)
+            self._fallback.ended_waits.append(messages.WaitEnd(wait_id))
 
     async def release(self, caller: Caller, tag: str) -> None:
         await self._fallback.local.release(caller, tag)

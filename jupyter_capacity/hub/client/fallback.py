@@ -13,9 +13,9 @@ from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.clusters.base import Cluster
 from jupyter_capacity.concurrency import SingleFlight
 from jupyter_capacity.hub.client.link import ServiceDown, ServiceLink
-from jupyter_capacity.hub.messages import DECISIONS_AT_ONCE, DecisionList, Nothing, WaitId
+from jupyter_capacity.hub.messages import DECISIONS_AT_ONCE, DecisionList, Nothing, WaitEnd
 from jupyter_capacity.model.errors import CapacityError, TooMany
-from jupyter_capacity.model.verdict import Judgement
+from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.rules import Policy
 from jupyter_capacity.records.decisions import DecisionFilter
 from jupyter_capacity.records.state import State
@@ -35,6 +35,8 @@ class Ticket:
     last: Wait | None = None
     is_joined: bool = False
     """It has a place in the service's line."""
+    judged: Verdict | None = None
+    """The service's last verdict, once an outage has replaced it in `last`."""
 
 
 class Fallback:
@@ -42,8 +44,8 @@ class Fallback:
         self, link: ServiceLink, cluster: Cluster, state: State, reservation_seconds: float
     ) -> None:
         self.local = LocalAdmissions(cluster, self._policy, state, reservation_seconds)
-        self.ended_waits: set[str] = set()
-        """Those whose end the service has not heard of."""
+        self.ended_waits: list[WaitEnd] = []
+        """Those that the service has not heard of."""
         self._link = link
         self._handing_over = SingleFlight()
         link.on_contact.append(self._hand_over_soon)
@@ -73,13 +75,17 @@ class Fallback:
         is_brief = down_seconds < OUTAGE_WAITED_SECONDS
         if last and ticket.is_joined and (is_brief or (is_outage and has_time)):
             # Keep the line's order during an outage: the service's last verdict stands.
-            news = "Your place is kept." if has_time else "There was no sign of room before that."
-            message = f"{outage.message} {news}"
-            verdict = structs.replace(
-                last.verdict, outcome="unknown", code=outage.code, message=message
-            )
+            if ticket.judged is None or last.verdict.code != outage.code:
+                ticket.judged = last.verdict
             if has_time:
+                message = f"{outage.message} Your place is kept."
+                verdict = structs.replace(
+                    last.verdict, outcome="unknown", code=outage.code, message=message
+                )
                 return structs.replace(last, waited_seconds=round(waited, 1), verdict=verdict)
+            verdict = structs.replace(
+                ticket.judged, message=f"{ticket.judged.message} {outage.message}"
+            )
         elif last and is_outage:
             queue, partition = last.verdict.place
             verdict = structs.replace(verdict, queue=queue, partition=partition)
@@ -104,9 +110,9 @@ class Fallback:
         """Whatever a failure leaves here goes at the next contact."""
         log = self.local.state.decisions
         with suppress(CapacityError):
-            for wait_id in list(self.ended_waits):
-                await self._link.call("leave", WaitId(wait_id), Nothing)
-                self.ended_waits.discard(wait_id)
+            while self.ended_waits:
+                await self._link.call("leave", self.ended_waits[0], Nothing)
+                del self.ended_waits[0]
             while decisions := await log.find(DecisionFilter(), DECISIONS_AT_ONCE):
                 try:
                     await self._link.call("decisions", DecisionList(decisions), Nothing)

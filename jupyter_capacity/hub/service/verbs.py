@@ -89,7 +89,8 @@ class VerbHandler(ServiceHandler):
         return await self.admissions.poll(self.caller(), self._read(WaitId).id)
 
     async def answer_leave(self) -> None:
-        await self.admissions.leave(self.caller(), self._read(WaitId).id)
+        end = self._read(messages.WaitEnd)
+        await self.admissions.leave(self.caller(), end.id, was_used=end.was_used)
 
     async def answer_verdict(self) -> Verdict:
         return await self.admissions.verdict(self.caller(), self._start_request()[0])

@@ -11,16 +11,23 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
+from functools import lru_cache
+from queue import Empty, SimpleQueue
 from typing import Any
 
 QUESTION = "jupyter_capacity_question"
-# The server replies within half a second, so no reply arrives late and is read by `input()`.
+ANSWER = "jupyter_capacity_answer"
+# The server replies within half a second, if only to say that it is still working.
 _REPEAT_SECONDS = 1
 
 setup: dict[str, Any] = {}
 """The kernel's id and tags, the settings that may be sent, and the target environments. Empty
 unless the server has installed the session check."""
 _stdin_lock = threading.Lock()
+"""Held by the one thread that reads the stdin channel."""
+_replies: dict[object, SimpleQueue[Any]] = {}
+"""By the id of each open question."""
 
 
 class NoAnswer(Exception):
@@ -35,39 +42,65 @@ def shell() -> Any:
 
 def ask(kind: str, body: dict[str, Any], timeout: float, *, may_last: bool = False) -> Any:
     """The server's answer. With `may_last`, each "still working" reply restarts the timeout."""
+    share_stdin()
     kernel, give_up_at = shell().kernel, time.monotonic() + timeout
     question = {"id": os.urandom(8).hex(), "kind": kind, "body": body}
-    while time.monotonic() < give_up_at and not _awaits_input():
-        with _stdin_lock:
-            try:
-                _send(kernel, question)
-                reply = _reply(kernel, question["id"])
-            except KeyboardInterrupt:
-                if may_last:  # Or a wait would stay in line until the server misses the repeats.
-                    _send(kernel, {"id": question["id"], "is_withdrawn": True})
-                raise
-        if reply and "answer" in reply:
-            return reply["answer"]
-        if reply and may_last:
-            give_up_at = time.monotonic() + timeout
+    replies = _replies[question["id"]] = SimpleQueue()
+    try:
+        while time.monotonic() < give_up_at:
+            _send(kernel, question)
+            reply = _next_reply(kernel, replies)
+            if reply and "answer" in reply:
+                return reply["answer"]
+            if reply and may_last:
+                give_up_at = time.monotonic() + timeout
+    except KeyboardInterrupt:
+        if may_last:  # Or a wait would stay in line until the server misses the repeats.
+            _send(kernel, {"id": question["id"], "is_withdrawn": True})
+        raise
+    finally:
+        del _replies[question["id"]]
     raise NoAnswer
+
+
+@lru_cache(maxsize=1)
+def share_stdin() -> None:
+    """ipykernel's `input()` takes any message on the stdin channel for what the user has typed.
+
+    So it now waits for the lock, and whichever thread reads an answer hands it to the one that
+    asked. tests/server/test_channel.py fails if ipykernel stops using these two methods.
+    """
+    kernel = shell().kernel
+    stock_request, stock_receive = kernel._input_request, kernel.session.recv
+
+    def input_request(*args: Any, **kwargs: Any) -> Any:
+        with _stdin_lock:
+            return stock_request(*args, **kwargs)
+
+    def receive(*args: Any, **kwargs: Any) -> Any:
+        identities, message = stock_receive(*args, **kwargs)
+        if not message or message["msg_type"] != ANSWER:
+            return identities, message
+        if replies := _replies.get(message["content"].get("id")):
+            replies.put(message["content"])
+        return None, None
+
+    kernel._input_request, kernel.session.recv = input_request, receive
 
 
 def _send(kernel: Any, question: dict[str, Any]) -> None:
     kernel.session.send(kernel.iopub_socket, QUESTION, question, ident=QUESTION.encode())
 
 
-def _reply(kernel: Any, question_id: object) -> Any:
+def _next_reply(kernel: Any, replies: SimpleQueue[Any]) -> Any:
     until = time.monotonic() + _REPEAT_SECONDS
-    while kernel.stdin_socket.poll(max(until - time.monotonic(), 0) * 1000):
-        _, message = kernel.session.recv(kernel.stdin_socket)
-        if message and message["content"].get("id") == question_id:
-            return message["content"]
+    while time.monotonic() < until:
+        if _stdin_lock.acquire(blocking=False):
+            try:
+                if replies.empty() and kernel.stdin_socket.poll(100):
+                    kernel.session.recv(kernel.stdin_socket)
+            finally:
+                _stdin_lock.release()
+        with suppress(Empty):  # This pause also lets `input()` have the lock.
+            return replies.get(timeout=0.02)
     return None
-
-
-def _awaits_input() -> bool:
-    """Whether a thread is in `input()`, whose reply must not be taken off the stdin channel."""
-    frames = sys._current_frames().values()
-    names = {each.f_code.co_name for top in frames for each in (top, top.f_back) if each}
-    return "_input_request" in names

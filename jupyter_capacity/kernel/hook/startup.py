@@ -7,7 +7,7 @@ import re
 import sys
 from typing import Any
 
-from .channel import setup, shell
+from .channel import setup, share_stdin, shell
 
 _OPTIONS = ("KERNEL_EXTRA_SPARK_OPTS", "PYSPARK_SUBMIT_ARGS")
 _DASK_TAGS = "DASK_YARN__TAGS"
@@ -32,6 +32,9 @@ def install(given: dict[str, Any]) -> None:
     watcher = _PySparkWatcher()
     sys.meta_path[:0] = [watcher, importer]
     watcher.find_spec()
+    if sys.platform != "win32":  # A forked worker cannot use the kernel's sockets.
+        os.register_at_fork(after_in_child=setup.clear)
+    share_stdin()
 
 
 class _PySparkWatcher:

@@ -8,14 +8,13 @@ from typing import Any
 
 from jupyter_client.session import Session
 
-from jupyter_capacity.kernel.hook.channel import QUESTION
+from jupyter_capacity.kernel.hook.channel import ANSWER, QUESTION
 from jupyter_capacity.kernel.sent_source import call_expression
 from jupyter_capacity.model.errors import Conflict
 from jupyter_capacity.server.channel.questions import Questions
 
 Message = dict[str, Any]
 
-_ANSWER = "jupyter_capacity_answer"
 _RETRY_SECONDS = 0.1
 
 
@@ -100,4 +99,4 @@ class KernelChannel:
 
     def _answer(self, content: Message) -> None:
         if not self.is_closed:
-            self._send("stdin", self._session.msg(_ANSWER, content))
+            self._send("stdin", self._session.msg(ANSWER, content))

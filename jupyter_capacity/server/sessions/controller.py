@@ -153,7 +153,7 @@ class SessionController:
             await session.is_judged.wait()
         elif stage == "interrupted":
             self._chosen = None
-            await session.close("ended", wording.INTERRUPTED)
+            await session.close("ended", wording.INTERRUPTED if session.is_submitted else None)
         elif stage == "failed":
             await session.fail()
         if stage in ("asking", "submitting", "built"):

@@ -98,6 +98,14 @@ def test_wait_for_room_returns_when_there_is_some(server, open_notebook, simulat
     assert cell.finish().printed.strip() == "fits"
 
 
+def test_a_forked_worker_asks_the_cluster_itself(server, open_notebook, simulated_cluster):
+    notebook = open_notebook(server, "python3")
+    notebook.run(f"{IMPORT}\ndef outcome(queue): return check_job(queue=queue).outcome")
+    notebook.run(f"import os; os.environ['GP_YARN_ENDPOINT'] = {simulated_cluster.url!r}")
+    forked = "with __import__('multiprocessing').get_context('fork').Pool(1) as pool:"
+    assert notebook.run(f"{forked} print(pool.apply(outcome, ['etl']))") == "fits"
+
+
 def test_a_closed_terminal_cleans_up_and_the_log_has_the_tag(
     start_server, stack, simulated_cluster
 ):
