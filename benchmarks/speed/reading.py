@@ -84,8 +84,8 @@ def _refresh(cluster: SimulatedCluster) -> Figures:
     runs = []
     with jupyter(cluster, refresh_seconds=0) as server:
         server.call("GET", "capacity/v1/queues")
-        for _ in range(_ROUNDS):
-            cluster.submit("team2")
+        for number in range(_ROUNDS):
+            cluster.submit(f"team{2 + number}")  # One of 5,000 queues takes only a few.
             prepare_reply(cluster)
             server.call("POST", "benchmark/stall")
             started = cpu_ms(server)
