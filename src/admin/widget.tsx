@@ -15,7 +15,6 @@ import { AdminPage } from './page';
 export class AdminWidget extends ReactWidget {
   constructor(
     private _services: JupyterFrontEnd['serviceManager'],
-
     private _labStatus: ILabStatus | null
   ) {
     super();
@@ -48,14 +47,7 @@ export class AdminWidget extends ReactWidget {
     if (this._model.maySave) {
       const focused = document.activeElement as HTMLElement;
       await save(this._model);
-      // The form is disabled meanwhile, which takes the focus from its field.
-      requestAnimationFrame(() => {
-        if (document.activeElement === document.body) {
-          (focused.isConnected ? focused : this.node).focus({
-            preventScroll: true
-          });
-        }
-      });
+      this._restoreFocus(focused);
     }
   }
 
@@ -88,6 +80,19 @@ export class AdminWidget extends ReactWidget {
     if (!this._model.isDirty || (await confirmDiscard())) {
       this.dispose();
     }
+  }
+
+  /** A save disables the form, which takes the focus from its field until React renders again. */
+  private _restoreFocus(field: HTMLElement): void {
+    requestAnimationFrame(() => {
+      const isDisabled =
+        field.isConnected && field.closest('fieldset:disabled');
+      if (isDisabled && this._model.isEditable) {
+        this._restoreFocus(field);
+      } else if (document.activeElement === document.body) {
+        (field.isConnected ? field : this.node).focus({ preventScroll: true });
+      }
+    });
   }
 
   private _markDirty(): void {
