@@ -160,6 +160,7 @@ test('a place in line and a timed wait outlast a reload, and their cells run', a
   await lab.reload();
   await expect(lab.prompts.first()).toHaveText('[*]:');
   await cluster.call('drain');
+  await page.activity.activateTab('Console 1');
   await expect(page.getByText('console 42')).toBeVisible();
   await page.activity.activateTab('a.ipynb');
   await expect(page.getByText('timed 42')).toBeVisible();
