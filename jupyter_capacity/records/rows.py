@@ -10,6 +10,11 @@ from jupyter_capacity.records.database import Database
 
 T = TypeVar("T", bound=msgspec.Struct)
 
+# REPLACE would give a changed row a new rowid, which is its place in the order of arrival.
+_UPSERT = (
+    "INSERT INTO kept VALUES (?, ?, ?) ON CONFLICT (kind, key) DO UPDATE SET body = excluded.body"
+)
+
 
 class StoredRows(Generic[T]):
     def __init__(
@@ -33,7 +38,7 @@ class StoredRows(Generic[T]):
         if self._database:
             body = json.dumps(msgspec.to_builtins(row))
             self._database.kept[self._kind, key] = body
-            self._database.write("REPLACE INTO kept VALUES (?, ?, ?)", self._kind, key, body)
+            self._database.write(_UPSERT, self._kind, key, body)
 
     def drop(self, key: str) -> None:
         if self._database:

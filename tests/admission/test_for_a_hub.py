@@ -64,6 +64,22 @@ def test_a_restart_gives_no_turn_to_a_waiter_who_had_gone(hub_admissions, simula
     asyncio.run(scenario())
 
 
+def test_a_waiter_who_was_away_keeps_its_place_through_a_restart(
+    hub_admissions, simulated_cluster, clock
+):
+    async def scenario():
+        async with hub_admissions() as admissions:
+            simulated_cluster.fill("sandbox")
+            first = await admissions.join(ONE, when_free())
+            clock.ahead += 300
+            await admissions.join(TWO, when_free())
+            await admissions.poll(ONE, first.id)
+        async with hub_admissions() as admissions:
+            assert [each.user for each in activity_in(admissions).waits] == ["one", "two"]
+
+    asyncio.run(scenario())
+
+
 def test_a_restart_makes_no_turn_longer(hub_admissions, clock):
     async def scenario():
         async with hub_admissions() as admissions:
