@@ -36,7 +36,7 @@ def main() -> int:
     assert pyspark, "This needs PySpark: pip install --group cluster"
     with (
         tempfile.TemporaryDirectory() as folder,
-        HadoopCluster() as cluster,
+        HadoopCluster(kerberos=False) as cluster,  # Livy would want a keytab of its own.
         running_server(cluster.url) as server,
         running_livy(spark_variables(cluster, pyspark, Path(folder), {}), Path(folder)) as livy,
     ):
@@ -68,7 +68,7 @@ def submit(cluster: HadoopCluster, livy: str, body: object, tag: str) -> Any:
     assert reply.ok, reply.text
 
     def running() -> list[Any]:
-        query = {"applicationTags": tag, "states": "RUNNING"}
+        query = {"applicationTags": tag, "states": "RUNNING", "user.name": "analyst"}
         listed = requests.get(f"{cluster.url}/ws/v1/cluster/apps", query, timeout=120).json()
         return list((listed["apps"] or {}).get("app", []))
 

@@ -14,6 +14,7 @@ from msgspec import Struct
 from jupyter_capacity.admission.view import View
 from jupyter_capacity.clusters.base import Cluster
 from jupyter_capacity.model.errors import Conflict
+from jupyter_capacity.model.experience import Experience
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.document import Document
 from jupyter_capacity.policy.rules import Policy
@@ -226,6 +227,10 @@ class Admissions(ABC):
         self, caller: Caller, *, check_access: bool = False, own: Own = NOTHING_OWN
     ) -> View:
         """`check_access` asks about every queue's access list, instead of using what is known."""
+
+    @abstractmethod
+    async def learn(self, caller: Caller, told: Experience) -> None:
+        """Lets the caller's later verdicts go by what one of their kernels has found out."""
 
     @abstractmethod
     async def past_week(self, draft: Document) -> PastWeek | None:

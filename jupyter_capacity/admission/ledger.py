@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from msgspec import structs
 
 from jupyter_capacity.admission.decisions import record
+from jupyter_capacity.admission.experiences import Experiences
 from jupyter_capacity.admission.interface import (
     Admission,
     Caller,
@@ -30,6 +31,7 @@ from jupyter_capacity.clusters.index import SnapshotIndex, assess_unknown
 from jupyter_capacity.clusters.snapshots import Reading
 from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.errors import ClusterError, TooMany
+from jupyter_capacity.model.experience import Experience
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.model.verdict import Claim, Judgement, Verdict
 from jupyter_capacity.model.wording import duration
@@ -60,6 +62,7 @@ class Ledger:
             1024
         )
         """Those that count as free, with the time of the reading after which they were listed."""
+        self.experiences = Experiences()
         self.service_outage: ClusterError | None = None
         """Set on a server that judges only because the service is down."""
         self._cluster = cluster
@@ -140,10 +143,8 @@ class Ledger:
         if reading.snapshot:
             held = [] if reading.error else self.reservations.current(caller.name, [own.claim])
             index = self._with_use(reading.snapshot, policy, own, held)
-        denied = self._cluster.access.denied_queues(caller.account)
-        return View(
-            reading, index, policy, caller.account, denied, self.lines.lines(), self._caveat
-        )
+        experience, lines = self._experience_of(caller), self.lines.lines()
+        return View(reading, index, policy, caller.account, experience, lines, self._caveat)
 
     def counted(self, reservation: Reservation) -> Claim:
         """The part of it that counts as use now."""
@@ -156,6 +157,18 @@ class Ledger:
     def _caveat(self) -> str:
         outage = self.service_outage
         return f"{outage.message} {_OWN_READING}" if outage and self._cluster.is_configured else ""
+
+    def _experience_of(self, caller: Caller) -> Experience:
+        """What the cluster has just said about the account beats what a kernel once found."""
+        told, (denied, admitting) = (
+            self.experiences.of(caller),
+            self._cluster.access.of(caller.account),
+        )
+        return Experience(
+            (told.denied_queues - admitting) | denied,
+            told.admitting_queues | admitting,
+            told.landings,
+        )
 
     def _waiter_for(self, caller: Caller, inquiry: Inquiry, wait_id: str | None) -> Waiter | None:
         """The wait must be for this same request."""
@@ -222,7 +235,7 @@ class Ledger:
             inquiry.job,
             terms,
             user=caller.account,
-            denied_queues=self._cluster.access.denied_queues(caller.account),
+            experience=self._experience_of(caller),
             is_brief=is_brief,
         )
         verdict, lines = judgement.verdict, self.lines.lines(before=waiter)

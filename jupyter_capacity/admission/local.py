@@ -23,6 +23,7 @@ from jupyter_capacity.admission.view import View
 from jupyter_capacity.clusters.base import Cluster
 from jupyter_capacity.clusters.index import SnapshotIndex
 from jupyter_capacity.model.errors import ClusterError, NotFound, Unavailable
+from jupyter_capacity.model.experience import Experience
 from jupyter_capacity.model.validation import must_be
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.model.wording import quoted
@@ -120,6 +121,10 @@ class LocalAdmissions(Admissions):
             leaves = [path for path, queue in index.snapshot.queues.items() if queue.is_leaf]
             await self.cluster.access.learn(leaves, caller.account)
         return self.ledger.view(caller, policy, own)
+
+    async def learn(self, caller: Caller, told: Experience) -> None:
+        if index := await self.refresh(await self.current_policy()):
+            self.ledger.experiences.add(caller, told, index)
 
     async def past_week(self, draft: Document) -> PastWeek | None:
         with suppress(Unavailable):

@@ -99,10 +99,9 @@ class Reservations:
     def after_read(self, before: Snapshot | None, now: Snapshot) -> None:
         """Take off the reservations whatever `now` shows of them."""
         held = [each for each in self._asked_about if self._held.get(each.key) is each]
-        if self._listed is not None:
-            _credit_own_applications(held, self._listed)
-        elif before:
-            _credit_growth(held, before, now)
+        unsized = held if self._listed is None else _credit_own_applications(held, self._listed)
+        if before:
+            _credit_growth(unsized, before, now)
         for each in held:
             if not each.unshown_mib:
                 self.release(each.owner.name, each.tag)
@@ -120,8 +119,14 @@ def _key(owner: str, tag: str) -> str:
     return f"{owner}/{tag}"  # A Hub's user name has no slash.
 
 
-def _credit_own_applications(held: list[Reservation], listed: list[Application]) -> None:
-    """`listed` is newest first."""
+def _credit_own_applications(
+    held: list[Reservation], listed: list[Application]
+) -> list[Reservation]:
+    """Gives those whose applications have started, and whose sizes are hidden.
+
+    `listed` is newest first.
+    """
+    unsized = []
     by_tag = defaultdict(list)
     for application in listed:
         for tag in application.tags:
@@ -130,13 +135,17 @@ def _credit_own_applications(held: list[Reservation], listed: list[Application])
         if tagged := by_tag[reservation.tag]:
             # Anyone can copy a tag, but only once its first application has made it known.
             own = [each for each in tagged if each.user == tagged[-1].user]
-            reservation.shown_mib = sum(each.allocated.memory_mib for each in own)
             if all(each.finished for each in own):
                 reservation.shown_mib = reservation.claim.total.memory_mib
+            elif all(each.has_size for each in own):
+                reservation.shown_mib = sum(each.allocated.memory_mib for each in own)
+            elif any(each.holds_room for each in own):
+                unsized.append(reservation)
+    return unsized
 
 
 def _credit_growth(held: list[Reservation], before: Snapshot, now: Snapshot) -> None:
-    """Where tags cannot tell, a queue's growth goes to its oldest reservations."""
+    """Where applications cannot tell, a queue's growth goes to its oldest reservations."""
     places = {(each.claim.queue, each.claim.partition) for each in held}
     growth_mib = {place: _used_mib(now, *place) - _used_mib(before, *place) for place in places}
     for reservation in held:

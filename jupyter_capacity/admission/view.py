@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from jupyter_capacity.clusters.index import SnapshotIndex
 from jupyter_capacity.clusters.snapshots import Reading
+from jupyter_capacity.model.experience import Experience
 from jupyter_capacity.model.snapshot import Place
 from jupyter_capacity.model.verdict import Outcome
 from jupyter_capacity.policy.rules import Policy
@@ -34,7 +35,7 @@ class View:
     """Of the reading's snapshot, with the reservations counted as use."""
     policy: Policy
     user: str | None
-    denied_queues: frozenset[str]
+    experience: Experience
     lines: Mapping[Place, Line]
     caveat: str = ""
     """What the figures leave out."""

@@ -1,6 +1,7 @@
 """`jupyter capacity demo`: JupyterLab on a test cluster."""
 
 import argparse
+import getpass
 import os
 import random
 import signal
@@ -72,12 +73,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _site_variables(cluster: HadoopCluster, scratch: Path) -> dict[str, str]:
+    user = getpass.getuser()
     if not (pyspark := installed_pyspark()):
-        return {"HADOOP_CONF_DIR": str(cluster.conf_dir)}
+        return {"HADOOP_CONF_DIR": str(cluster.conf_dir), **cluster.log_in(user)}
     (folder := scratch / "spark").mkdir()
     defaults = {"ui.enabled": "true", "ui.showConsoleProgress": "false"}
-    variables = spark_variables(cluster, pyspark, folder, defaults)
-    return {name: text for name, text in variables.items() if name != "HADOOP_USER_NAME"}
+    return spark_variables(cluster, pyspark, folder, defaults, user)
 
 
 def _on_stop_signals(handler: "signal._HANDLER") -> None:

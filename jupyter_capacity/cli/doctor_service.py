@@ -1,9 +1,12 @@
 """For `doctor`: whether the service answers, accepts this server and can do its work."""
 
+import asyncio
+import os
 from collections.abc import Iterator
 
 from jupyter_capacity.admission.interface import NOTHING_OWN
-from jupyter_capacity.clusters.snapshots import Reading
+from jupyter_capacity.admission.view import View
+from jupyter_capacity.clusters.kinds import submitting_account
 from jupyter_capacity.hub.client.link import ServiceLink
 from jupyter_capacity.hub.client.views import RemoteViews
 from jupyter_capacity.hub.configuration import Configuration
@@ -19,27 +22,39 @@ async def service_findings(settings: Configuration) -> list[Finding]:
     link = ServiceLink(settings.service_url, database, UNHEARD)
     try:
         profile = await link.call("profile", Nothing(), Profile)
-        view = await RemoteViews(link, cluster.scheduler).get(check_access=False, own=NOTHING_OWN)
+        account = await asyncio.to_thread(submitting_account, os.environ)
+        view = await RemoteViews(link, cluster.scheduler).get(account, False, NOTHING_OWN)
         health = await link.call("health", Nothing(), Health)
+        cluster.use_addresses(lambda: profile.resource_managers)
+        own = await asyncio.to_thread(lambda: list(cluster.application_findings()))
     except CapacityError as error:
         return [Finding("service", "failed", error.message)]
     finally:
         await link.close()
         await database.close()
         cluster.close()
-    return list(_findings(profile, view.reading, health))
+    if account not in (None, view.user):
+        message = (
+            f"Hadoop takes a kernel here for {account}, but the service judges it as {view.user}. "
+            "Correct its CapacityApp.yarn_users."
+        )
+        own.append(Finding("account", "warning", message))
+    return [*_findings(profile, view, health), *own]
 
 
-def _findings(profile: Profile, reading: Reading, health: Health) -> Iterator[Finding]:
+def _findings(profile: Profile, view: View, health: Health) -> Iterator[Finding]:
     rights = "an administrator."
     if profile.why_not_admin:
         rights = f"not an administrator. {profile.why_not_admin}"
-    message = f"It knows you as {profile.name}, who is {profile.account} in YARN and {rights}"
+    message = f"It knows you as {profile.name}, who is {view.user} in YARN and {rights}"
     yield Finding("service", "ok", message)
-    if reading.error:
-        yield Finding("service", "failed", f"It cannot read the cluster. {reading.error.message}")
+    if error := view.reading.error:
+        yield Finding("service", "failed", f"It cannot read the cluster. {error.message}")
     else:
         yield Finding("service", "ok", f"It reads {', '.join(profile.resource_managers)}.")
+        for each in health.cluster_findings:
+            if each.status != "ok" or each.check in ("applications", "drivers"):
+                yield each._replace(message=f"In the service: {each.message}")
     for warning in health.configuration_warnings:
         yield Finding("configuration", "warning", f"In the service: {warning}")
     yield _policy(profile, health.policy_file)

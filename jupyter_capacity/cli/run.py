@@ -30,6 +30,7 @@ from jupyter_capacity.cli.notebooks import StoredChoice, read_notebook
 from jupyter_capacity.cli.output import print_json, say
 from jupyter_capacity.clusters.base import Scheduler
 from jupyter_capacity.hub.standalone import open_admissions
+from jupyter_capacity.kernel.sent_source import write_startup_module
 from jupyter_capacity.kernel.starts import Changes, Start
 from jupyter_capacity.model.errors import CapacityError, InvalidInput
 from jupyter_capacity.model.wording import printable, quoted
@@ -41,6 +42,7 @@ from jupyter_capacity.spark.layers.job import job_of, with_queue
 from jupyter_capacity.spark.layers.reading import Files, command_layers
 from jupyter_capacity.spark.layers.stack import Layers
 from jupyter_capacity.spark.settings import SITE_VARIABLES
+from jupyter_capacity.spark.tags import MAX_TAGS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -109,6 +111,7 @@ def run(args: argparse.Namespace) -> int:
         changes = Start("", os.environ).routed(route)
         changes |= copies.write(start, route)
         changes |= _routed_kernelspecs(kernelspecs, route_over, Path(scratch))
+        changes |= _routed_python(route, os.environ, Path(scratch, "python"))
         status = _call(words, _changed(os.environ, changes))
     asyncio.run(_release(args.url, caller, admission.tag))
     return status
@@ -143,8 +146,9 @@ def _routed_kernelspecs(
     for name, found in kernelspecs.items():
         own = found["spec"].get("env") or {}
         start = Start.of(name, os.environ, found["spec"])
-        changes = start.routed(route_over(start.layers(Path.cwd())))
-        if own.keys() & {*changes, *SITE_VARIABLES}:
+        changes = start.routed(route := route_over(start.layers(Path.cwd())))
+        if own.keys() & {*changes, *SITE_VARIABLES, "PYTHONPATH"}:
+            changes |= _routed_python(route, os.environ | own, directory / "python" / name)
             copy = shutil.copytree(
                 found["resource_dir"], directory / "kernels" / name, copy_function=shutil.copyfile
             )
@@ -154,6 +158,14 @@ def _routed_kernelspecs(
     return {
         "JUPYTER_PATH": os.pathsep.join(filter(None, [str(directory), os.getenv("JUPYTER_PATH")]))
     }
+
+
+def _routed_python(route: Route, variables: Mapping[str, str], directory: Path) -> Changes:
+    """A program may assign PYSPARK_SUBMIT_ARGS itself, so the pick also goes into Python."""
+    directory.mkdir(parents=True, exist_ok=True)
+    write_startup_module(directory, "install_for_run", route.picked, route.tag, MAX_TAGS)
+    paths = (str(directory), variables.get("PYTHONPATH"))
+    return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
 def _changed(environment: Mapping[str, str], changes: Changes) -> dict[str, str]:

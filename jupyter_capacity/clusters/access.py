@@ -35,18 +35,21 @@ class QueueAccess:
         self._has_many_users = has_many_users
         self._limit = asyncio.Semaphore(_MAX_AT_ONCE)
         self._ask_once = alru_cache(_MAX_CACHED, ttl=0)(self._ask)
-        self._allowed: dict[str | None, TTLCache[str, bool]] = defaultdict(
+        self._allowed: dict[str | None, TTLCache[str, bool | None]] = defaultdict(
             lambda: TTLCache(_MAX_CACHED, _CACHED_SECONDS)
         )
 
-    def denied_queues(self, user: str | None) -> frozenset[str]:
-        if user is _EVERYONE or user not in self._allowed:
-            return frozenset()
-        answers = self._allowed[user]
-        return frozenset(queue for queue in answers if answers.get(queue) is False)
+    def of(self, user: str | None) -> tuple[frozenset[str], frozenset[str]]:
+        """The queues that are known to deny them, and those that are known to admit them."""
+        if user is _EVERYONE or (answers := self._allowed.get(user)) is None:
+            return frozenset(), frozenset()
+        denied = frozenset(queue for queue in answers if answers.get(queue) is False)
+        return denied, frozenset(queue for queue in answers if answers.get(queue))
 
     def is_known(self, queue: str, user: str | None) -> bool:
-        return not user or self._allowed[_EVERYONE].get(queue) or queue in self._allowed[user]
+        # A cluster that will not say whether everyone may does not tell of one user either.
+        is_settled = self._allowed[_EVERYONE].get(queue, False) is not False
+        return not user or is_settled or queue in self._allowed[user]
 
     async def learn(self, queues: Iterable[str], user: str | None) -> None:
         give_up_at = time.monotonic() + _LONGEST_SURVEY_SECONDS
@@ -65,4 +68,4 @@ class QueueAccess:
         async with self._limit:
             with suppress(ClusterError, asyncio.TimeoutError):
                 answer = await asyncio.wait_for(self._may_submit(queue, user), _TIMEOUT_SECONDS)
-        self._allowed[user][queue] = answer is not False
+        self._allowed[user][queue] = answer

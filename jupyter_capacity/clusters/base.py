@@ -33,6 +33,9 @@ _MAX_HUNG_READS = 3
 _MAX_CALLS_AT_ONCE = 64
 _MAX_DRIVERS = 5000
 _RIGHTS_CACHED_SECONDS = 60
+_FINDINGS_CACHED_SECONDS = 10
+# A server takes a service that is silent for five seconds to be down.
+_FINDINGS_AWAITED_SECONDS = 4
 # The client's own timeout should come first, because its message names the host.
 _GRACE_SECONDS = 0.5
 
@@ -82,11 +85,13 @@ class Cluster(ABC):
     ) -> None:
         self.is_configured = is_configured
         self.refresh_seconds = refresh_seconds
+        self.has_many_users = has_many_users
         self.snapshots = SnapshotCache(self._read if is_configured else None, refresh_seconds, log)
         self.access = QueueAccess(self._may_submit, has_many_users=has_many_users)
         self.running_applications = alru_cache(ttl=refresh_seconds)(self._list_running)
         self.waiting_applications = alru_cache(ttl=refresh_seconds)(self._list_waiting)
         self.shows_others_to = alru_cache(10_000, ttl=_RIGHTS_CACHED_SECONDS)(self._shows_others_to)
+        self.recent_findings = alru_cache(ttl=_FINDINGS_CACHED_SECONDS)(self._gather_findings)
         self._deadline_seconds = deadline_seconds
         # Apart, so that hung drivers cannot keep the snapshot from being read.
         self._read_threads, self._threads = Threads(_MAX_HUNG_READS), Threads(_MAX_CALLS_AT_ONCE)
@@ -130,6 +135,10 @@ class Cluster(ABC):
         """For `doctor`. This blocks."""
 
     @abstractmethod
+    def application_findings(self) -> Iterator[Finding]:
+        """Only those about this user's own applications, which a service leaves to its servers."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     async def tagged_applications(self, *tags: str) -> list[Application]:
@@ -163,6 +172,16 @@ class Cluster(ABC):
                 "Check that it is running and can be reached from this server."
             )
             raise ClusterError("timed_out", message) from None
+
+    async def _gather_findings(self) -> list[Finding]:
+        found: list[Finding] = []
+        try:
+            await self._threads.run(
+                lambda: found.extend(self.findings()), _FINDINGS_AWAITED_SECONDS
+            )
+        except asyncio.TimeoutError:
+            return [*found, Finding("cluster", "warning", "The other checks took too long.")]
+        return found
 
     async def _read(self) -> Snapshot:
         return await self._in_thread(self._read_snapshot, self._read_threads)

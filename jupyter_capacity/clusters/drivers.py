@@ -92,7 +92,7 @@ class Driver:
         except ClusterError as error:
             self._failing_since = min(self._failing_since, began)
             if time.monotonic() - self._failing_since >= _GRACE_SECONDS:
-                blind_spot, pause = _blind_spot(error), _RETRY_EVERY_SECONDS
+                blind_spot, pause = why_unseen(error), _RETRY_EVERY_SECONDS
         self.latest, self.blind_spot = latest, blind_spot
         self._poll_due_at = time.monotonic() + pause
 
@@ -108,7 +108,7 @@ class Driver:
         self._idle_due_at = time.monotonic() + _IDLE_EVERY_SECONDS
 
 
-def _blind_spot(error: ClusterError) -> str:
+def why_unseen(error: ClusterError) -> str:
     if error.code == "authentication_failed" or (
         isinstance(error, NotOffered) and error.status == 403
     ):

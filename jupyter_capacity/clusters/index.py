@@ -17,6 +17,7 @@ from jupyter_capacity.judging.rows import listed_places
 from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.errors import ClusterError
+from jupyter_capacity.model.experience import NO_EXPERIENCE, Experience
 from jupyter_capacity.model.forecast import Forecaster, NoForecast
 from jupyter_capacity.model.snapshot import Queue, Snapshot
 from jupyter_capacity.model.verdict import Claim, Judgement
@@ -73,7 +74,7 @@ class SnapshotIndex:
         policy: Policy | None = None,
         *,
         user: str | None = None,
-        denied_queues: frozenset[str] = frozenset(),
+        experience: Experience = NO_EXPERIENCE,
         is_brief: bool = False,
     ) -> Judgement:
         """`policy` is the index's own, as one start has tightened it."""
@@ -81,7 +82,7 @@ class SnapshotIndex:
         if job.contradiction:
             error = NoForecast("settings_conflict", job.contradiction, is_rejected=True)
             return _with_advice(Judgement(unforecast_verdict(demand, policy, error)), job)
-        demand = replace(demand, is_pick=job.has_picked_queue, denied_queues=denied_queues)
+        demand = replace(demand, is_pick=job.has_picked_queue, experience=experience)
         return _with_advice(judge(self.forecaster(demand), policy, is_brief=is_brief), job)
 
     @cached_property

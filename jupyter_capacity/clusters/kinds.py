@@ -1,10 +1,18 @@
 """The one place that chooses a kind of cluster, and so the only one that imports a kind."""
 
+from collections.abc import Mapping
+
 from traitlets import Float
 
 from jupyter_capacity.clusters.base import Cluster
+from jupyter_capacity.clusters.yarn.account import hadoop_account
 from jupyter_capacity.clusters.yarn.cluster import YarnCluster
 from jupyter_capacity.clusters.yarn.connection.settings import ConnectionSettings
+
+
+def submitting_account(variables: Mapping[str, str]) -> str | None:
+    """Whom the cluster would take a process with these variables for. This blocks."""
+    return hadoop_account(variables)
 
 
 class ClusterSettings(ConnectionSettings):

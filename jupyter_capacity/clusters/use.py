@@ -132,7 +132,7 @@ def _relieved(snapshot: Snapshot, queue: Queue, application: Application) -> Que
         name: _share_without(snapshot, share, usage[name]) if name in usage else share
         for name, share in queue.shares.items()
     }
-    is_waiting = not application.containers
+    is_waiting = not application.holds_room
     if user := users.get(application.user):
         users[application.user] = structs.replace(
             user,

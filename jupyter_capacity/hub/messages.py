@@ -12,6 +12,8 @@ from jupyter_capacity.admission.interface import Admission, Inquiry, NotAdmitted
 from jupyter_capacity.admission.schemas import InquirySchema, OwnSchema, Tag
 from jupyter_capacity.model import errors
 from jupyter_capacity.model.application import Application
+from jupyter_capacity.model.experience import Experience
+from jupyter_capacity.model.finding import Finding
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.document import Document
 from jupyter_capacity.queues.owners import KernelMark
@@ -62,12 +64,13 @@ class Health(Struct):
     state_loss: str | None
     policy_file: str
     configuration_warnings: list[str]
+    cluster_findings: list[Finding]
 
 
 class StartRequest(Struct):
     inquiry: InquirySchema
     submits_as: str | None
-    """The server's belief, which changes no judgement. A mismatch is pointed out."""
+    """Whom Hadoop takes the kernel for, if its server can tell."""
     wait_id: str | None = None
     has_time_limit: bool = True
 
@@ -130,6 +133,12 @@ class ViewRequest(Struct):
     own: OwnSchema
     known: list[str]
     """The ids of the snapshots that the server already has."""
+    submits_as: str | None = None
+
+
+class Learned(Struct):
+    experience: Experience
+    submits_as: str | None
 
 
 class ViewReply(Struct):
@@ -143,7 +152,7 @@ class ViewReply(Struct):
     age_seconds: float | None
     error: tuple[str, str] | None
     account: str | None
-    denied_queues: frozenset[str]
+    experience: Experience
     lines: list[tuple[str, str, int, float]]
     """A queue, a partition, the line's length and the seconds for which it stays closed."""
 

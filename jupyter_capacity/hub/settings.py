@@ -43,7 +43,7 @@ class CapacitySettings(ClusterSettings, PolicySettings):
     yarn_users = Union(
         [Dict(Unicode()), Callable()],
         default_value={},
-        help="""For the service: YARN's name for each Hub user whose name there is another.
+        help="""For the service: YARN's name for a Hub user, whatever their server finds.
 
         A mapping, in which "*" stands for everyone else, or a function of the Hub's name.""",
     ).tag(config=True)
@@ -108,6 +108,11 @@ class CapacitySettings(ClusterSettings, PolicySettings):
         return self.yarn_user(hub_name) not in others
 
     def yarn_user(self, hub_name: str) -> str:
+        return self.mapped_user(hub_name) or hub_name
+
+    def mapped_user(self, hub_name: str) -> str:
+        """Empty unless the operator has said who they are."""
         names = self.yarn_users
-        found = names(hub_name) if callable(names) else names.get(hub_name, names.get("*"))
-        return str(found or hub_name)
+        return str(
+            (names(hub_name) if callable(names) else names.get(hub_name, names.get("*"))) or ""
+        )

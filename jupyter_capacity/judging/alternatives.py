@@ -16,7 +16,7 @@ _OFFERED = 5
 # The search stops early, so that a refusal costs much the same on a cluster of any size.
 _COMPARED = 6
 
-_Ranked = tuple[tuple[bool, int, int], Alternative]
+_Ranked = tuple[tuple[bool, bool, int, int], Alternative]
 
 
 def find_alternatives(
@@ -74,6 +74,7 @@ def _open_places(
         free = (forecast.lender or forecast.destination).free
         free_mib = free.memory_mib if free else None
         rank = (
+            ruling.prediction.needs_group,
             ruling.prediction.code != "fits",
             _SAFEST_FIRST.index(forecast.preemption),
             -(free_mib or 0),

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from jupyter_capacity.admission.interface import Inquiry, NotAdmitted, for_program
+from jupyter_capacity.kernel.hook.pick import under
 from jupyter_capacity.kernel.sent_source import installed_channel
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.kernel.verdicts import JobVerdict, Refused
@@ -24,7 +25,7 @@ from jupyter_capacity.spark.layers.pasted import pasted_layers
 from jupyter_capacity.spark.layers.reading import Files, own_layer
 from jupyter_capacity.spark.layers.stack import Layers
 from jupyter_capacity.spark.request import parse_size
-from jupyter_capacity.spark.settings import EXTRA_OPTIONS
+from jupyter_capacity.spark.settings import EXTRA_OPTIONS, PYSPARK_OPTIONS, PYSPARK_SHELL
 
 _PATIENCE_SECONDS = 30
 
@@ -79,7 +80,10 @@ def _ask(
 def _layers(job: Any) -> Layers:
     if isinstance(job, str):
         return _over_the_pick(pasted_layers(job, os.environ, Files(directory=Path.cwd())))
-    layers = Start("", os.environ).layers(Path.cwd())
+    variables = dict(os.environ)
+    if (channel := installed_channel()) and (pick := channel.setup["pick"]):
+        variables[PYSPARK_OPTIONS] = under(variables.get(PYSPARK_OPTIONS, PYSPARK_SHELL), pick)
+    layers = Start("", variables).layers(Path.cwd())
     if job is None:
         return layers
     # A builder has no public way to read its settings back.

@@ -1,6 +1,5 @@
 """What a kernel start's environment says, and how the pick is put into it."""
 
-import getpass
 import math
 import os
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from string import Template
 from typing import Any
 
 from jupyter_capacity.admission.interface import Caller
+from jupyter_capacity.clusters.kinds import submitting_account
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.spark import sparkmagic
@@ -63,6 +63,11 @@ class Start:
         )
 
     @property
+    def names_hadoop_files(self) -> bool:
+        """Whether `caller` may touch the disk."""
+        return bool(self._variables.keys() & {"HADOOP_CONF_DIR", "YARN_CONF_DIR"})
+
+    @property
     def names_files(self) -> bool:
         """Whether `layers` may touch the disk."""
         texts = self._variables.values()
@@ -77,8 +82,8 @@ class Start:
         if self.kernelspec.runs_sparkmagic and not self.behind_gateway:
             return sparkmagic.sparkmagic_layers(sparkmagic.configuration_path(self._variables))
         environment = self._variables | self._site_variables
-        files = Files(directory=directory)
-        return kernel_layers(environment, self.kernelspec, files, is_remote=self.behind_gateway)
+        files = Files(directory=directory, is_remote=self.behind_gateway)
+        return kernel_layers(environment, self.kernelspec, files)
 
     def may_use_sparkmagic(self) -> bool:
         """This blocks."""
@@ -105,23 +110,19 @@ class Start:
         return Request(queue_name(_QUEUE, queue), label and plain_name(_LABEL, label))
 
     def caller(self) -> Caller:
+        """This blocks."""
         # Whoever may use this server may end any of its kernels, so they all count as one caller.
         return Caller("", self._account())
 
     def _account(self) -> str | None:
-        """Who will submit. Jupyter's own user may be a random name, so is no guide."""
-        names = ["HADOOP_USER_NAME", "KERNEL_USERNAME"]
-        if self.behind_gateway or self._has_yarn_provisioner:
-            names.reverse()
-        for name in names:
-            if user := self._setting(name):
-                return user
-        if self.behind_gateway:
-            return None
-        try:
-            return os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
-        except (KeyError, OSError):  # A container's user may have no name.
-            return None
+        """Who will submit. Hadoop knows nothing of the name that Jupyter or a Hub has for them."""
+        impersonated, named = self._setting("KERNEL_USERNAME"), self._setting("HADOOP_USER_NAME")
+        is_launched_elsewhere = self.behind_gateway or self._has_yarn_provisioner
+        if impersonated and (is_launched_elsewhere or not named):
+            return impersonated
+        if self.behind_gateway or self.kernelspec.runs_sparkmagic:
+            return named or None
+        return submitting_account(self._variables | {"HADOOP_USER_NAME": named or ""})
 
     def threshold_percent(self) -> float | None:
         return self._number(THRESHOLD)

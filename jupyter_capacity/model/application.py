@@ -30,11 +30,26 @@ class Application(Struct, frozen=True):
     problems: tuple[Problem, ...]
     """Those that the cluster reports."""
     url: str | None
-    elapsed_seconds: float
+    elapsed_seconds: float | None
+    """None, like `executors`, where the cluster does not let us view the application."""
     allocated: Resources
-    containers: int
+    executors: int | None
     usage: Mapping[str, PartitionUse]
     """By partition."""
+    has_size: bool = True
+    """False where `allocated` and `usage` are hidden too."""
+    was_denied: bool = False
+    """It failed because its queue does not admit its user."""
+
+    @property
+    def is_viewable(self) -> bool:
+        return self.elapsed_seconds is not None
+
+    @property
+    def holds_room(self) -> bool:
+        if self.has_size:
+            return self.allocated.memory_mib > 0
+        return self.status in ("Starting", "Running")
 
     @property
     def finished(self) -> bool:

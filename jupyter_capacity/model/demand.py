@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from jupyter_capacity.model.experience import NO_EXPERIENCE, Experience
 from jupyter_capacity.model.resources import NOTHING, Resources
 
 
@@ -14,11 +15,11 @@ class Demand:
     user: str | None = None
     """Who will submit; None when that cannot be known."""
     driver: Resources | None = None
-    """The first container, overhead included, before rounding; None is the smallest allowed."""
+    """The first container, overhead included, before rounding; None is the smallest allowed.
+    It is `NOTHING` for a job that is run from outside the cluster."""
     executor: Resources = NOTHING
     executors: int = 0
-    denied_queues: frozenset[str] = frozenset()
-    """Full paths of queues whose access list is known to exclude the user."""
+    experience: Experience = NO_EXPERIENCE
     driver_partition: str | None = None
     """Set where the driver has a label of its own; "" is the queue's default label."""
     unread: str = ""

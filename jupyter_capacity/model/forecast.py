@@ -20,6 +20,8 @@ class Prediction(NamedTuple):
     executors_now: int = 0
     is_estimate: bool = False
     """It rests on a figure that had to be guessed, so it is no ground for a refusal."""
+    needs_group: bool = False
+    """It holds only for members of a group, and the user is not known to be one."""
 
 
 class Forecast(NamedTuple):

@@ -59,6 +59,12 @@ class User(Struct, gc=False):
     weight: float = 1
 
 
+class Submitters(Struct, frozen=True, gc=False):
+    users: frozenset[str] = frozenset()
+    groups: frozenset[str] = frozenset()
+    """Their members cannot be looked up."""
+
+
 class Queue(Struct, gc=False):
     path: str
     parent: str | None
@@ -86,8 +92,8 @@ class Queue(Struct, gc=False):
     weight: float | None = None
     """Busy siblings share their parent's part by weight, each from its minimum to its cap."""
     minimum_mib: int = 0
-    submitters: frozenset[str] | None = None
-    """All who may submit, where the cluster cannot be asked and its settings name them."""
+    submitters: Submitters | None = None
+    """All who may submit; None if anyone may, or the lists are not shown."""
     has_own_access_list: bool = False
     """Of a queue that is yet to be made: it may admit users whom its parent does not."""
     needs_mapping: bool = False
@@ -106,7 +112,8 @@ class Queue(Struct, gc=False):
         return structs.replace(
             self,
             users={rename(name): user for name, user in self.users.items()},
-            submitters=self.submitters and frozenset(map(rename, self.submitters)),
+            submitters=self.submitters
+            and Submitters(frozenset(map(rename, self.submitters.users)), self.submitters.groups),
             template=self.template and self.template.with_users_renamed(rename),
         )
 

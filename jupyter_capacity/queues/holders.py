@@ -27,9 +27,9 @@ class Holder(Struct):
     user: str | None
     """Null, like `name`, where it is not the caller's to know."""
     name: str | None
-    memory_mib: int
-    """On this partition."""
-    age_seconds: float
+    memory_mib: int | None
+    """On this partition. Null, like `age_seconds`, where the cluster hides it."""
+    age_seconds: float | None
     mine: bool
     queue: str
     kernel_id: str | None = None
@@ -56,7 +56,8 @@ class IdleHolder(Struct):
     name: str | None
     queue: str
     partition: str
-    memory_mib: int
+    memory_mib: int | None
+    """Null where the cluster hides it."""
     idle_seconds: float
 
 
@@ -98,8 +99,8 @@ class HolderLists:
             Holder(
                 each.id,
                 *_names(each, sees_names or owner.owns(each)),
-                memory_mib=usage.used.memory_mib,
-                age_seconds=round(each.elapsed_seconds, 1),
+                memory_mib=usage.used.memory_mib if each.has_size else None,
+                age_seconds=each.elapsed_seconds and round(each.elapsed_seconds, 1),
                 mine=owner.owns(each),
                 queue=its.path,
                 kernel_id=owner.kernel_of(each) or None,
@@ -107,14 +108,15 @@ class HolderLists:
             for each, its in index.with_queues(await self._cluster.running_applications())
             if is_within(its.path)
             and (usage := each.usage.get(partition))
-            and usage.used.memory_mib
+            and (usage.used.memory_mib or not each.has_size)
         ]
         reserved = activity_of(self._admissions.ledger, name_of).reservations
         reserved = [
             each for each in reserved if is_within(each.queue) and each.partition == partition
         ]
         reserved.sort(key=lambda each: -each.memory_mib)
-        share, listed_mib = queue.shares.get(partition), sum(each.memory_mib for each in holders)
+        share = queue.shares.get(partition)
+        listed_mib = sum(each.memory_mib or 0 for each in holders)
         shown_mib = share.used.memory_mib if share else 0
         used_mib = max(shown_mib + sum(each.memory_mib for each in reserved), listed_mib)
         cap_mib = share.cap.memory_mib if share and share.cap else None
@@ -127,7 +129,7 @@ class HolderLists:
         for each, queue in index.with_queues(await self._cluster.running_applications()):
             seconds = 60 * index.policy.for_queue(queue.path, each.main_partition).idle_minutes
             is_wanted = each.is_running_spark and (owner.owns(each) or not only_own)
-            if is_wanted and each.elapsed_seconds >= seconds:
+            if is_wanted and (each.elapsed_seconds is None or each.elapsed_seconds >= seconds):
                 candidates.append((each, queue.path, seconds, self._cluster.driver(each.id)))
         candidates.sort(key=lambda each: -each[0].allocated.memory_mib)
         if asking := [
@@ -141,7 +143,7 @@ class HolderLists:
                 *_names(each, owner.owns(each) or await self._sees_names(owner, path)),
                 queue=path,
                 partition=each.main_partition,
-                memory_mib=each.allocated.memory_mib,
+                memory_mib=each.allocated.memory_mib if each.has_size else None,
                 idle_seconds=round(idle_seconds),
             )
             for each, path, seconds, driver in candidates
@@ -170,7 +172,7 @@ def _names(application: Application, is_shown: bool) -> tuple[str | None, str | 
 
 
 def _largest(holders: list[Holder]) -> list[Holder]:
-    holders = sorted(holders, key=lambda each: -each.memory_mib)
+    holders = sorted(holders, key=lambda each: -(each.memory_mib or 0))
     own = [each for each in holders if each.mine][:MOST_LISTED]
     others = [each for each in holders if not each.mine][:MOST_LISTED]
-    return sorted(own + others, key=lambda each: -each.memory_mib)
+    return sorted(own + others, key=lambda each: -(each.memory_mib or 0))

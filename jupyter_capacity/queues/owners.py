@@ -1,18 +1,18 @@
 """Which applications are a caller's own, and so theirs to stop."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from msgspec import Struct
 
+from jupyter_capacity.model.accounts import short_name
 from jupyter_capacity.model.application import Application
 
 
 def known_to_yarn_as(accounts: Iterable[str | None]) -> frozenset[str]:
     """A Kerberos principal also goes by its first part."""
     named = [account for account in accounts if account]
-    return frozenset([*named, *(re.split("[/@]", account)[0] for account in named)])
+    return frozenset([*named, *map(short_name, named)])
 
 
 class KernelMark(Struct):

@@ -109,7 +109,7 @@ def _is_of_the_row(setting: Setting) -> bool:
 
 def _forecaster(view: View, demand: Demand) -> Forecaster:
     assert view.index
-    return view.index.forecaster(replace(demand, user=view.user, denied_queues=view.denied_queues))
+    return view.index.forecaster(replace(demand, user=view.user, experience=view.experience))
 
 
 def _as_the_gate_sees(row: Row, view: View) -> Row:

@@ -37,12 +37,12 @@ class Gate:
         """Begin what `admit` would do, before the client has made a notebook for the start."""
         if not (request := _request(start, pick)):
             await self._admissions.admit_without_pick(
-                start.caller(), start.kernel_name, is_ahead=True
+                await self._inquiries.caller(start), start.kernel_name, is_ahead=True
             )
             return None
         layers = await self._inquiries.layers(start)
         inquiry = await self._inquiries.of(start, layers, request, replaces_kernel)
-        return await self._admissions.join(start.caller(), inquiry)
+        return await self._admissions.join(await self._inquiries.caller(start), inquiry)
 
     async def admit(
         self,
@@ -56,7 +56,7 @@ class Gate:
         A launch holds room until it is reported as `launch_failed` or its kernel as `ended`.
         """
         pick, wait_id = _without_wait_id(pick)
-        caller = start.caller()
+        caller = await self._inquiries.caller(start)
         if not (request := _request(start, pick)):
             objection = await self._admissions.admit_without_pick(caller, start.kernel_name)
             warning = objection.message if objection else None

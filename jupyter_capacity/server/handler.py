@@ -73,12 +73,14 @@ class ServerHandler(JsonHandler, APIHandler):
         self.finish(body, set_content_type=media_type)
 
     def caller(self) -> Caller:
-        return start_without_kernelspec(self.kernel_manager).caller()
+        """Without the account, which takes a look at the disk."""
+        return Caller("", None)
 
-    def owner(self) -> Owner:
+    async def owner(self) -> Owner:
         hub_user = getattr(self.current_user, "hub_user", None) or {}
         is_guest = hub_user.get("name") != os.environ.get("JUPYTERHUB_USER")
-        return self._context.owners.of(self.caller().account, is_guest=is_guest)
+        caller = await self._context.inquiries.caller(start_without_kernelspec(self.kernel_manager))
+        return self._context.owners.of(caller.account, is_guest=is_guest)
 
     async def inquiry(
         self, request: Request, kernel_name: str, replaces_kernel: str
@@ -87,7 +89,9 @@ class ServerHandler(JsonHandler, APIHandler):
         start = kernel_name and await describe_start(kernels, kernel_name, None, is_poll=True)
         start = start or start_without_kernelspec(kernels)
         layers = await inquiries.layers(start)
-        return start.caller(), await inquiries.of(start, layers, request, replaces_kernel)
+        return await inquiries.caller(start), await inquiries.of(
+            start, layers, request, replaces_kernel
+        )
 
     def running_kernel(self, kernel_id: str) -> Any:
         if kernel_id not in self.kernel_manager:

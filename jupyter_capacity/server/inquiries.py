@@ -2,7 +2,7 @@
 
 import asyncio
 
-from jupyter_capacity.admission.interface import NOTHING_OWN, Inquiry, Own
+from jupyter_capacity.admission.interface import NOTHING_OWN, Caller, Inquiry, Own
 from jupyter_capacity.concurrency import Threads
 from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.server.applications.listing import Listings, driven_by
@@ -21,6 +21,14 @@ class Inquiries:
         self._kernels = kernels
         self._listings = listings
         self._threads = Threads(_MAX_READS_AT_ONCE)
+
+    async def caller(self, start: Start) -> Caller:
+        if not start.names_hadoop_files:
+            return start.caller()
+        try:
+            return await self._threads.run(start.caller, _PATIENCE_SECONDS)
+        except asyncio.TimeoutError:
+            return Caller("", None)
 
     async def layers(self, start: Start) -> Layers:
         if not start.names_files:

@@ -1778,6 +1778,12 @@ components:
           - {type: integer, minimum: 1, maximum: 1000000}
           - {type: 'null'}
           default: null
+        unmanaged_am:
+          description: true if the ApplicationMaster takes no container, in client mode
+          anyOf:
+          - {type: boolean}
+          - {type: 'null'}
+          default: null
         dynamic_allocation:
           description: true if Spark varies the executors
           anyOf:
@@ -2173,8 +2179,15 @@ components:
           anyOf:
           - {type: string}
           - {type: 'null'}
-        memory_mib: {type: integer, description: On this partition.}
-        age_seconds: {type: number}
+        memory_mib:
+          anyOf:
+          - {type: integer}
+          - {type: 'null'}
+          description: On this partition. Null, like `age_seconds`, where the cluster hides it.
+        age_seconds:
+          anyOf:
+          - {type: number}
+          - {type: 'null'}
         mine: {type: boolean}
         queue: {type: string}
         kernel_id:
@@ -2231,7 +2244,11 @@ components:
           - {type: 'null'}
         queue: {type: string}
         partition: {type: string}
-        memory_mib: {type: integer}
+        memory_mib:
+          anyOf:
+          - {type: integer}
+          - {type: 'null'}
+          description: Null where the cluster hides it.
         idle_seconds: {type: number}
       required: [application, user, name, queue, partition, memory_mib, idle_seconds]
     IdleHolders:
@@ -2781,6 +2798,8 @@ components:
         am_memory_overhead: {type: string, description: memory beside the heap}
         am_cores: {type: integer, minimum: 1, maximum: 1000000, description: 'cores of the ApplicationMaster,
             in client mode'}
+        unmanaged_am: {type: boolean, description: 'true if the ApplicationMaster takes no container,
+            in client mode'}
         dynamic_allocation: {type: boolean, description: true if Spark varies the executors}
         min_executors: {type: integer, minimum: 0, maximum: 1000000, description: fewest executors under
             dynamic allocation}
@@ -2910,6 +2929,12 @@ components:
           description: cores of the ApplicationMaster, in client mode
           anyOf:
           - {type: integer, minimum: 1, maximum: 1000000}
+          - {type: 'null'}
+          default: null
+        unmanaged_am:
+          description: true if the ApplicationMaster takes no container, in client mode
+          anyOf:
+          - {type: boolean}
           - {type: 'null'}
           default: null
         dynamic_allocation:

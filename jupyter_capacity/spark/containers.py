@@ -52,6 +52,8 @@ def master_container(request: Request) -> Resources:
             heap_mib, request.driver_memory_overhead, request.driver_memory_overhead_factor
         )
         return Resources(heap_mib + extra_mib, request.driver_cores or 1, request.driver_gpus or 0)
+    if request.unmanaged_am:
+        return NOTHING
     heap_mib = parse_mib(request.am_memory or DEFAULT_AM_HEAP)
     extra_mib = overhead_mib(heap_mib, request.am_memory_overhead, None)
     # Spark asks for the driver's GPUs here too, although the driver runs elsewhere.
@@ -64,17 +66,20 @@ def initial_executors(request: Request) -> int:
     return DEFAULT_EXECUTORS if request.executors is None else request.executors
 
 
+def needed_executors(request: Request) -> int:
+    """Dynamic allocation may start with none, but then the first job needs one."""
+    return max(initial_executors(request), int(bool(request.dynamic_allocation)))
+
+
 def demand_of(request: Request, user: str | None = None) -> Demand:
     place = Demand(request.queue, request.partition, user, driver_partition=request.am_partition)
     if not request.has_size:
         return place
-    executors = initial_executors(request)
-    # Dynamic allocation may start with none, yet Spark still refuses an executor that is too big.
-    executor = executor_container(request) if executors or request.dynamic_allocation else NOTHING
+    executors = needed_executors(request)
     return replace(
         place,
         driver=master_container(request),
-        executor=executor,
+        executor=executor_container(request) if executors else NOTHING,
         executors=executors,
         unread=_unread_sentence(request.unread) if request.unread else "",
     )

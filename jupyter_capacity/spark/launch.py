@@ -70,6 +70,10 @@ class Route:
         return cls(queue, label, is_default, settings, plain_name("tag", tag), below)
 
     @property
+    def picked(self) -> dict[str, str]:
+        return {key: text for key, text in self.settings.items() if text is not None}
+
+    @property
     def queue_for_eval(self) -> str:
         """Launchers paste this into a command, in quotes or not, and have bash evaluate it. As
         $'r\\x26d' a name is itself outside quotes, and harmless inside either kind."""

@@ -160,6 +160,9 @@ class Request(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     am_cores: Annotated[_Cores | None, about("cores of the ApplicationMaster, in client mode")] = (
         None
     )
+    unmanaged_am: Annotated[
+        _Switch | None, about("true if the ApplicationMaster takes no container, in client mode")
+    ] = None
     dynamic_allocation: Annotated[_Switch | None, about("true if Spark varies the executors")] = (
         None
     )

@@ -19,6 +19,7 @@ FIELD_SETTINGS = {
     "am_memory": "spark.yarn.am.memory",
     "am_memory_overhead": "spark.yarn.am.memoryOverhead",
     "am_cores": "spark.yarn.am.cores",
+    "unmanaged_am": "spark.yarn.unmanagedAM.enabled",
     "dynamic_allocation": "spark.dynamicAllocation.enabled",
     "min_executors": "spark.dynamicAllocation.minExecutors",
     "max_executors": "spark.dynamicAllocation.maxExecutors",
@@ -35,13 +36,17 @@ IS_PYTHON = "spark.yarn.isPython"
 SHUFFLE = "spark.sql.shuffle.partitions"
 ADAPTIVE_SHUFFLE = "spark.sql.adaptive.coalescePartitions.initialPartitionNum"
 MERGES_PARTITIONS = "spark.sql.adaptive.coalescePartitions.enabled"
+FORCES_SKEW_JOIN = "spark.sql.adaptive.forceOptimizeSkewedJoin"
 PARALLELISM = "spark.default.parallelism"
 AM_GPUS = "spark.yarn.am.resource.yarn.io/gpu.amount"
+# Only Amazon EMR's Spark reads it.
+EMR_OVERHEAD_FACTOR = "spark.yarn.executor.memoryOverheadFactor"
 LEAST_OVERHEADS = {role: f"spark.{role}.minMemoryOverhead" for role in ("executor", "driver")}
 
 # Each counts where its field's own setting is absent.
 OLDER_SETTINGS = {
     "executor_memory_overhead": "spark.yarn.executor.memoryOverhead",
+    "executor_memory_overhead_factor": EMR_OVERHEAD_FACTOR,
     "driver_memory_overhead": "spark.yarn.driver.memoryOverhead",
     "executor_gpus": "spark.yarn.executor.resource.yarn.io/gpu.amount",
     "driver_gpus": "spark.yarn.driver.resource.yarn.io/gpu.amount",
@@ -54,7 +59,7 @@ READ_SETTINGS = frozenset(
         *OLDER_SETTINGS.values(),
         *LEAST_OVERHEADS.values(),
         *(AM_LABEL, AM_GPUS, INITIAL_EXECUTORS, OFFHEAP_ENABLED, TAGS, MASTER, DEPLOY_MODE),
-        *(IS_PYTHON, SHUFFLE, ADAPTIVE_SHUFFLE, PARALLELISM),
+        *(IS_PYTHON, SHUFFLE, ADAPTIVE_SHUFFLE, PARALLELISM, EMR_OVERHEAD_FACTOR),
     }
 )
 

@@ -22,6 +22,7 @@ from jupyter_capacity.spark.settings import FIELD_SETTINGS, TAGS
 from jupyter_capacity.spark.tags import detached_tag, has_room
 
 _DIRECTORY, _FILE = "SPARKMAGIC_CONF_DIR", "SPARKMAGIC_CONF_FILE"
+_QUEUE = FIELD_SETTINGS["queue"]
 _FILE_NAME = "config.json"
 
 
@@ -53,21 +54,20 @@ def sparkmagic_layers(path: Path) -> Layers:
 def write_configuration(original: Path, route: Route, directory: Path) -> dict[str, str]:
     """Copies `original` with the pick in it, and gives the variables that lead to the copy."""
     configuration = read_configuration(original)
-    ours = {key: value for key, value in route.settings.items() if value is not None}
+    ours = route.picked
     theirs = str(sparkmagic_body(configuration)["conf"].get(TAGS, ""))
     # Livy drives the session, and sparkmagic ends it with the kernel.
     tags = [route.tag, detached_tag(route.tag)]
     if has_room(theirs, tags):
         ours[TAGS] = ",".join(filter(None, (theirs, *tags)))
+    queue = ours.pop(_QUEUE)
+    replaced = {*ours, _QUEUE}
+    # The defaults survive a %%configure, whose own values still win. Before 0.21 there are none.
     for key in SPARKMAGIC_KEYS:
         body = sparkmagic_body({key: configuration.get(key)})
-        conf = {name: value for name, value in body.pop("conf").items() if name not in ours}
-        body = {name: value for name, value in body.items() if LIVY_SETTINGS.get(name) not in ours}
-        configuration[key] = body | {"conf": conf}
-    # The defaults survive a %%configure, whose own values still win.
-    defaults = configuration[SPARKMAGIC_KEYS[0]]
-    defaults["queue"] = ours.pop(FIELD_SETTINGS["queue"])
-    defaults["conf"] |= ours
+        conf = {name: value for name, value in body.pop("conf").items() if name not in replaced}
+        body = {name: each for name, each in body.items() if LIVY_SETTINGS.get(name) not in ours}
+        configuration[key] = body | {"queue": queue, "conf": conf | ours}
     # It may hold Livy's password.
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
     (directory / _FILE_NAME).touch(mode=0o600)

@@ -85,7 +85,8 @@ class Layout:
     preemption: bool = False
     intra_queue_preemption: bool = False
     submit_acl: str = "*"
-    admin_acl: str = "*"
+    admin_acl: str = " "
+    """Nobody, as on a real site. With "*", everyone may view and kill every application."""
     properties: Mapping[str, str] = field(default_factory=dict)
     """Raw Hadoop properties, which override the generated ones in every daemon."""
     fair_placement: str = '<rule name="specified" create="false"/><rule name="reject"/>'

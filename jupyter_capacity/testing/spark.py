@@ -16,11 +16,20 @@ def installed_pyspark() -> Path | None:
 
 
 def spark_variables(
-    cluster: HadoopCluster, pyspark: Path, directory: Path, defaults: Mapping[str, object]
+    cluster: HadoopCluster,
+    pyspark: Path,
+    directory: Path,
+    defaults: Mapping[str, object],
+    user: str = "analyst",
 ) -> dict[str, str]:
     """What a kernelspec sets. `defaults` joins the spark-defaults.conf that goes in `directory`."""
     variables = {"SPARK_LOCAL_IP": "127.0.0.1", "JAVA_HOME": str(java_home())}
+    options = " ".join([QUICK_START, *cluster.client_java_options])
     settings: dict[str, object] = {
+        # Otherwise the driver and its executors run code for whoever reaches their ports.
+        "authenticate": "true",
+        "dynamicAllocation.enabled": "true",
+        "dynamicAllocation.shuffleTracking.enabled": "true",
         "yarn.jars": f"local:{pyspark}/jars/*",
         "yarn.stagingDir": directory.as_uri(),
         "yarn.maxAppAttempts": 1,
@@ -30,7 +39,7 @@ def spark_variables(
         "ui.port": 0,
         "task.maxFailures": 1,
         "driver.host": "127.0.0.1",
-        **{f"{jvm}.extraJavaOptions": QUICK_START for jvm in ("driver", "executor", "yarn.am")},
+        **{f"{jvm}.extraJavaOptions": options for jvm in ("driver", "executor", "yarn.am")},
     }
     for name, value in variables.items():
         settings[f"executorEnv.{name}"] = settings[f"yarn.appMasterEnv.{name}"] = value
@@ -40,7 +49,7 @@ def spark_variables(
     return {
         **variables,
         "HADOOP_CONF_DIR": str(cluster.conf_dir),
-        "HADOOP_USER_NAME": "analyst",
+        **cluster.log_in(user),
         "SPARK_HOME": str(pyspark),
         "SPARK_CONF_DIR": str(directory),
         "PYSPARK_PYTHON": sys.executable,

@@ -73,7 +73,7 @@ class JsonHandler(web.RequestHandler):
     def audience(self) -> Audience:
         return Audience()
 
-    def owner(self) -> Owner:
+    async def owner(self) -> Owner:
         """Which applications are the caller's, and whose names they may see."""
         raise NotImplementedError
 

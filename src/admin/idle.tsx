@@ -3,7 +3,7 @@ import React from 'react';
 import { useQuery } from '../ui/hooks';
 import { ErrorText } from '../ui/parts';
 import { trans } from '../ui/translation';
-import { durationText, memoryText } from '../ui/wording';
+import { durationText, heldText } from '../ui/wording';
 import { AdminClient } from './api';
 import { Hint, placeCell, Section, Table, withHint } from './parts';
 
@@ -32,7 +32,7 @@ export function IdleHolders(props: { client: AdminClient }): JSX.Element {
           [trans.__('Who'), row => row.user ?? trans.__('Someone')],
           [trans.__('Application'), row => withHint(row.name, row.application)],
           [trans.__('Queue'), placeCell],
-          [trans.__('Memory'), row => memoryText(row.memory_mib)],
+          [trans.__('Memory'), row => heldText(row.memory_mib)],
           [trans.__('Idle for'), row => durationText(row.idle_seconds)]
         ]}
       />

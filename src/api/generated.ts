@@ -3353,6 +3353,11 @@ export interface components {
              */
             am_cores?: number | null;
             /**
+             * @description true if the ApplicationMaster takes no container, in client mode
+             * @default null
+             */
+            unmanaged_am?: boolean | null;
+            /**
              * @description true if Spark varies the executors
              * @default null
              */
@@ -3605,9 +3610,9 @@ export interface components {
             /** @description Null, like `name`, where it is not the caller's to know. */
             user: string | null;
             name: string | null;
-            /** @description On this partition. */
-            memory_mib: number;
-            age_seconds: number;
+            /** @description On this partition. Null, like `age_seconds`, where the cluster hides it. */
+            memory_mib: number | null;
+            age_seconds: number | null;
             mine: boolean;
             queue: string;
             /** @description The running kernel on this server that submitted it. */
@@ -3641,7 +3646,8 @@ export interface components {
             name: string | null;
             queue: string;
             partition: string;
-            memory_mib: number;
+            /** @description Null where the cluster hides it. */
+            memory_mib: number | null;
             idle_seconds: number;
         };
         IdleHolders: {
@@ -4111,6 +4117,8 @@ export interface components {
             am_memory_overhead?: string;
             /** @description cores of the ApplicationMaster, in client mode */
             am_cores?: number;
+            /** @description true if the ApplicationMaster takes no container, in client mode */
+            unmanaged_am?: boolean;
             /** @description true if Spark varies the executors */
             dynamic_allocation?: boolean;
             /** @description fewest executors under dynamic allocation */
@@ -4229,6 +4237,11 @@ export interface components {
              * @default null
              */
             am_cores?: number | null;
+            /**
+             * @description true if the ApplicationMaster takes no container, in client mode
+             * @default null
+             */
+            unmanaged_am?: boolean | null;
             /**
              * @description true if Spark varies the executors
              * @default null

@@ -6,7 +6,7 @@ import { Action } from '../ui/action';
 import { useQuery } from '../ui/hooks';
 import { Toggle } from '../ui/parts';
 import { trans } from '../ui/translation';
-import { durationText, memoryText, queueName } from '../ui/wording';
+import { durationText, heldText, memoryText, queueName } from '../ui/wording';
 
 const REFRESH_MS = 5000;
 const OTHERS_SHOWN = 5;
@@ -102,7 +102,7 @@ function Filling({
   ];
   const reserved = reservations.slice(0, OTHERS_SHOWN);
   const restMib = [...shown, ...reserved].reduce(
-    (mib, each) => mib - each.memory_mib,
+    (mib, each) => mib - (each.memory_mib ?? 0),
     used_mib
   );
   const width = (mib: number) =>
@@ -114,8 +114,8 @@ function Filling({
           <span
             key={each.application}
             data-whose={whose(each)}
-            title={`${title(each)}: ${memoryText(each.memory_mib)}`}
-            style={{ width: width(each.memory_mib) }}
+            title={`${title(each)}: ${heldText(each.memory_mib)}`}
+            style={{ width: width(each.memory_mib ?? 0) }}
           />
         ))}
         {reserved.map((each, index) => (
@@ -137,7 +137,7 @@ function Filling({
               {title(each)}{' '}
               <span className="jp-CapacityHint">{facts(each, queue)}</span>
             </span>
-            <span>{memoryText(each.memory_mib)}</span>
+            <span>{heldText(each.memory_mib)}</span>
             {each.mine && (
               <Action
                 label={trans.__('Stop')}
@@ -164,9 +164,11 @@ function Filling({
           <li>
             <span data-whose="rest" />
             <span className="jp-CapacityHolders-name">
-              {reservations.length > reserved.length
-                ? trans.__('Other applications and reservations')
-                : trans.__('Other applications')}
+              {shown.some(each => each.memory_mib === null)
+                ? trans.__('All that shows no size')
+                : reservations.length > reserved.length
+                  ? trans.__('Other applications and reservations')
+                  : trans.__('Other applications')}
             </span>
             <span>{memoryText(restMib)}</span>
           </li>
@@ -191,7 +193,7 @@ function facts(holder: IHolder, listedQueue: string): string {
   return [
     holder.mine ? trans.__('yours') : holder.user,
     holder.queue !== listedQueue && queueName(holder.queue),
-    durationText(holder.age_seconds)
+    holder.age_seconds !== null && durationText(holder.age_seconds)
   ]
     .filter(Boolean)
     .join(' · ');

@@ -30,6 +30,11 @@ export function placeName({ queue, partition }: Place): string {
   return queueName(queue) + (partition ? ` (${partition})` : '');
 }
 
+/** The cluster may hide what another user's application holds. */
+export function heldText(mib: number | null): string {
+  return mib === null ? trans.__('size not shown') : memoryText(mib);
+}
+
 export function memoryText(mib: number): string {
   if (mib > 0 && mib < 1024) {
     return `${mib} MiB`;

@@ -4,6 +4,7 @@ import pytest
 
 from jupyter_capacity.clusters.use import with_claims
 from jupyter_capacity.model.demand import Demand
+from jupyter_capacity.model.experience import Experience
 from jupyter_capacity.model.resources import NOTHING, Resources
 from jupyter_capacity.model.snapshot import Partition, Share, User
 from jupyter_capacity.model.verdict import Amount
@@ -46,7 +47,7 @@ STOPPED_PARENT = queue("root.p", is_leaf=False, state="DRAINING"), queue("root.p
         ([queue("root.a")], job("a", 1, gib(1, 1, 1)), "no_gpus", "no GPUs"),
         (
             [queue("root.a")],
-            job("a", user="analyst", denied_queues=frozenset({"root.a"})),
+            job("a", user="analyst", experience=Experience(frozenset({"root.a"}))),
             "access_denied",
             "User analyst may not",
         ),

@@ -1,6 +1,7 @@
 """A kernel's applications on real Hadoop, with its memory checks and preemption on."""
 
-import sys
+import asyncio
+import os
 from dataclasses import replace
 
 import pytest
@@ -17,7 +18,6 @@ LAYOUT = replace(
     # Fine rounding, so that an error in the arithmetic cannot hide.
     minimum_allocation=Resources(64, 1),
     preemption=True,
-    admin_acl=" ",
     properties={
         "yarn.nodemanager.pmem-check-enabled": "true",
         # Otherwise the check is left to cgroups, even where there are none.
@@ -41,11 +41,11 @@ def analysts_server(start_server, jp_asyncio_loop):
     return jp_asyncio_loop.run_until_complete(start())
 
 
-def ask(cluster, path, method="GET", **options):
+def ask(cluster, path):
     url = f"{cluster.url}/ws/v1/cluster{path}?user.name=analyst"
-    reply = requests.request(method, url, timeout=120, **options)
+    reply = requests.get(url, timeout=120)
     reply.raise_for_status()
-    return reply.json() if reply.content else None
+    return reply.json()
 
 
 async def test_waiting_is_explained_and_ends_with_the_kernel(analysts_server, cluster):
@@ -106,21 +106,6 @@ async def test_preemption_is_reported_and_a_running_application_ends(analysts_se
     assert (await kernel.problem("preempted")).startswith("YARN preempted 1 executor ")
     await kernel.shut_down()
     borrower.wait_for(lambda status: status.state == "KILLED")
-
-
-async def test_a_driver_killed_for_memory_is_reported(analysts_server, cluster):
-    kernel = await Kernel.start(analysts_server)
-    greedy = f"{sys.executable} -c 'import time; held = bytes(1) * 2**28; time.sleep(600)'"
-    submission = {
-        "application-id": ask(cluster, "/apps/new-application", "POST")["application-id"],
-        "queue": "etl",
-        "application-tags": {"tag": [kernel.tag]},
-        "am-container-spec": {"commands": {"command": greedy}},
-        "resource": {"memory": 64, "vCores": 1},
-        "max-app-attempts": 1,
-    }
-    ask(cluster, "/apps", "POST", json=submission)
-    assert "Raise spark.driver.memoryOverhead" in await kernel.problem("killed_for_memory")
 
 
 @pytest.fixture
@@ -205,3 +190,18 @@ async def test_a_pyspark_session_lands_where_picked_at_the_size_predicted(
 
     await kernel.shut_down()
     await eventually(lambda: ask(cluster, f"/apps/{shown['id']}")["app"]["finishedTime"])
+
+
+@pytest.mark.timeout(900)
+async def test_a_driver_killed_for_memory_is_reported(
+    analysts_server, cluster, spark_environment, tmp_path
+):
+    kernel = await Kernel.start(analysts_server)
+    (job := tmp_path / "greedy.py").write_text("import time; held = b'x' * 2**31; time.sleep(600)")
+    options = f"--master yarn --deploy-mode cluster --queue etl -c spark.yarn.tags={kernel.tag}"
+    submit = f"{spark_environment['SPARK_HOME']}/bin/spark-submit"
+    process = await asyncio.create_subprocess_exec(
+        submit, *options.split(), job, env=os.environ | spark_environment
+    )
+    await process.wait()
+    assert "Raise spark.driver.memoryOverhead" in await kernel.problem("killed_for_memory")

@@ -51,7 +51,12 @@ c.JupyterHub.spawner_class = "simple"
 c.SimpleLocalProcessSpawner.home_dir_template = str(home / "{username}")
 c.Spawner.cmd = [sys.executable, "-m", "jupyterhub.singleuser"]
 c.Spawner.ip = "127.0.0.1"
-c.Spawner.environment = {"JUPYTER_CONFIG_PATH": str(home), "JUPYTER_PATH": str(home)}
+environment = {
+    "JUPYTER_CONFIG_PATH": str(home),
+    "JUPYTER_PATH": str(home),
+    # In place of a Unix account for each.
+    "HADOOP_USER_NAME": lambda spawner: spawner.user.name,
+}
 c.Spawner.start_timeout = c.Spawner.http_timeout = 180
 server_config = {
     "ServerApp": {"allow_root": True, "jpserver_extensions": {"jupyter_lsp": False}},
@@ -65,6 +70,9 @@ server_config = {
 (home / "jupyter_server_config.json").write_text(json.dumps(server_config))
 
 has_service = choices.get("has_service", True)
+(c.SimpleLocalProcessSpawner if has_service else c.Spawner).environment = environment
+own_scopes = ["users:activity!user", "access:servers!server", "read:users:name!user"]
+c.JupyterHub.load_roles = [{"name": "server", "scopes": own_scopes}]
 settings, of_the_hub, *_ = printed("service.md" if has_service else "jupyterhub.md")
 settings += "".join(f"c.CapacityApp.{k} = {v!r}\n" for k, v in choices.get("settings", {}).items())
 (home / ("capacity_config.py" if has_service else "jupyter_server_config.py")).write_text(settings)

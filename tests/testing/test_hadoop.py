@@ -2,11 +2,13 @@
 
 import ipaddress
 import os
+import subprocess
 from contextlib import suppress
 from dataclasses import replace
 
 import psutil
 import pytest
+import requests
 
 from jupyter_capacity.testing import (
     DEFAULT_LAYOUT,
@@ -17,6 +19,7 @@ from jupyter_capacity.testing import (
     QueueSpec,
     Resources,
 )
+from jupyter_capacity.testing.hadoop.distribution import java_home
 from tests.testing.replies import get, queues
 
 # Hadoop fills these in lazily, or leaves the last figure it happened to compute.
@@ -64,6 +67,23 @@ def test_the_simulator_reports_what_hadoop_does(hadoop_cluster, simulated_cluste
 def test_a_client_is_given_the_jars(shared_hadoop_cluster):
     jars = shared_hadoop_cluster.classpath.split(os.pathsep)
     assert any("hadoop-yarn-api" in jar and os.path.isfile(jar) for jar in jars)
+
+
+def test_nothing_is_started_for_a_caller_without_a_ticket(hadoop_cluster, tmp_path):
+    cluster = hadoop_cluster
+    new = f"{cluster.url}/ws/v1/cluster/apps?user.name=analyst"
+    assert requests.post(new, json={}, timeout=120).status_code == 403
+
+    def list_nodes(variables):
+        classpath = os.pathsep.join([cluster.classpath, str(cluster.conf_dir)])
+        java = [java_home() / "bin/java", *cluster.client_java_options, "-cp", classpath]
+        command = [*java, "org.apache.hadoop.yarn.client.cli.NodeCLI", "-list"]
+        return subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+
+    assert "Total Nodes:2" in list_nodes(cluster.log_in("analyst")).stdout
+    claimed = {"HADOOP_USER_NAME": "analyst", "KRB5CCNAME": str(tmp_path / "none")}
+    assert "Client cannot authenticate" in list_nodes(claimed).stderr
+    assert not cluster.conf_dir.parent.stat().st_mode & 0o077
 
 
 def test_every_port_is_on_loopback(hadoop_cluster):

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from jupyter_capacity.clusters.yarn.connection.address import parse_address
 from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.clusters.yarn.diagnostics import problems_of, status_of
+from jupyter_capacity.clusters.yarn.failure_causes import was_denied
 from jupyter_capacity.clusters.yarn.replies.applications import (
     AppJson,
     AppReply,
@@ -20,7 +21,7 @@ from jupyter_capacity.clusters.yarn.replies.decoding import (
     too_large,
 )
 from jupyter_capacity.model.application import Application, PartitionUse, PendingContainers
-from jupyter_capacity.model.resources import Resources
+from jupyter_capacity.model.resources import Resources, sum_of
 
 _ID = re.compile(r"application_[0-9]{1,20}_[0-9]{1,20}")
 _MAX_OBJECTS = 500_000
@@ -92,6 +93,10 @@ def _entries(body: bytes) -> list[AppJson]:
 def _application(entry: AppJson, resource_manager: str | None) -> Application:
     # YARN writes -1 for what a finished application holds.
     allocated = Resources(max(entry.allocated_mib, 0), max(entry.allocated_v_cores, 0))
+    usage = _usage(entry, allocated)
+    executors = max(entry.running_containers - (not entry.unmanaged_application), 0)
+    if not entry.is_viewable:
+        allocated = sum_of(each.used for each in usage.values())
     return Application(
         id=entry.id,
         name=entry.name or "",
@@ -103,10 +108,12 @@ def _application(entry: AppJson, resource_manager: str | None) -> Application:
         status=status_of(entry),
         problems=tuple(problems_of(entry)),
         url=_safe_link(entry.tracking_url or "") or _page(resource_manager, entry.id),
-        elapsed_seconds=entry.elapsed_time / 1000,
+        elapsed_seconds=entry.elapsed_time / 1000 if entry.is_viewable else None,
         allocated=allocated,
-        containers=max(entry.running_containers, 0),
-        usage=_usage(entry, allocated),
+        executors=executors if entry.is_viewable else None,
+        usage=usage,
+        has_size=entry.is_viewable or entry.resource_info is not None,
+        was_denied=entry.state == "FAILED" and was_denied(entry.diagnostics or ""),
     )
 
 

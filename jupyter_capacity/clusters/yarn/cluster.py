@@ -11,6 +11,7 @@ from jupyter_capacity.clusters.yarn.connection.client import (
     ResourceManagerClient,
 )
 from jupyter_capacity.clusters.yarn.connection.settings import ConnectionSettings
+from jupyter_capacity.clusters.yarn.doctor_applications import as_one_user
 from jupyter_capacity.clusters.yarn.proxy import ProxiedDriver
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.clusters.yarn.scheduler import YarnScheduler
@@ -82,7 +83,13 @@ class YarnCluster(Cluster):
         await self._in_thread(lambda: self._connect().put(path, body))
 
     def findings(self) -> Iterator[Finding]:
-        return doctor.findings(self._client, self._settings, self.problem)
+        return doctor.findings(self._client, self._settings, self.problem, self.has_many_users)
+
+    def application_findings(self) -> Iterator[Finding]:
+        try:
+            yield from as_one_user(self._connect(), self._settings.user)
+        except ClusterError as error:
+            yield Finding("applications", "warning", error.message)
 
     def close(self) -> None:
         self._client.close()
@@ -110,11 +117,11 @@ class YarnCluster(Cluster):
 
     async def _list_running(self) -> list[Application]:
         listed = await self._call(applications.applications_in_states, "ACCEPTED,RUNNING")
-        return [each for each in listed if each.allocated.memory_mib]
+        return [each for each in listed if each.holds_room]
 
     async def _list_waiting(self) -> list[Application]:
         listed = await self._call(applications.applications_in_states, "ACCEPTED")
-        return [each for each in listed if not each.allocated.memory_mib]
+        return [each for each in listed if not each.holds_room]
 
     def _connect_to_driver(self, application_id: str) -> ProxiedDriver:
         return ProxiedDriver(self._connect, application_id)

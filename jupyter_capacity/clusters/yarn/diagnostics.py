@@ -71,6 +71,7 @@ def _waits(application: AppJson) -> bool:
     return (
         application.state == "ACCEPTED"
         and application.allocated_mib <= 0
+        and not application.unmanaged_application
         and not _DRIVER_STARTING.search(application.diagnostics or "")
         and not 0 < application.elapsed_time / 1000 < _USUAL_WAIT_SECONDS
     )

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from jupyter_capacity.clusters.yarn.connection.address import parse_address
 from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.clusters.yarn.connection.settings import ConnectionSettings
+from jupyter_capacity.clusters.yarn.doctor_applications import as_one_user, for_all_users
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
-from jupyter_capacity.clusters.yarn.versions import Release
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.finding import Finding
 from jupyter_capacity.model.wording import listing
@@ -22,7 +22,10 @@ _WITH_SCHEDULER_SETTINGS = {
 
 
 def findings(
-    client: ResourceManagerClient, settings: ConnectionSettings, problem: ClusterError | None
+    client: ResourceManagerClient,
+    settings: ConnectionSettings,
+    problem: ClusterError | None,
+    has_many_users: bool,
 ) -> Iterator[Finding]:
     if problem:
         yield Finding("configuration", "failed", problem.message)
@@ -37,10 +40,12 @@ def findings(
         if (address.password or settings.password_file) and not address.is_https:
             message = f"The password goes to {address.url} unencrypted. Use an https:// address."
             yield Finding("configuration", "warning", message)
-    yield from _connection(client, settings.user)
+    yield from _connection(client, settings.user, has_many_users)
 
 
-def _connection(client: ResourceManagerClient, user: str) -> Iterator[Finding]:
+def _connection(
+    client: ResourceManagerClient, user: str, has_many_users: bool
+) -> Iterator[Finding]:
     errors = client.survey()
     codes = {error.code if error else None for error in errors.values()}
     yield from _hosts(errors, has_active=None in codes)
@@ -81,6 +86,10 @@ def _connection(client: ResourceManagerClient, user: str) -> Iterator[Finding]:
         )
     for message in blind_spots(reader, snapshot, user):
         yield Finding("hidden", "warning", message)
+    if has_many_users:
+        yield from for_all_users(client, user, snapshot, reader.settings)
+    else:
+        yield from as_one_user(client, user)
 
 
 def _hosts(errors: Mapping[str, ClusterError | None], *, has_active: bool) -> Iterator[Finding]:
@@ -140,16 +149,16 @@ def _scheduler_settings(reader: ClusterReader, snapshot: YarnSnapshot) -> str:
 
 
 def _access_lists(reader: ClusterReader, snapshot: YarnSnapshot, user: str) -> Iterator[str]:
-    if not Release(snapshot.version).answers_access_checks:
-        if "scheduler_settings" in snapshot.hidden:
-            yield "This version does not say who may submit. The scheduler's settings would."
-        else:
-            yield "This version does not say who may submit, so lists with groups are not checked."
+    leaves = [queue for queue, _ in snapshot.places()]
+    if not leaves or reader.answers_about_access(leaves[0].path, user):
         return
-    leaf = next((queue for queue, _ in snapshot.places()), None)
-    if leaf and reader.may_submit(leaf.path, user) is None:
+    until = "until the user's first Spark session, which asks YARN as that user"
+    if reader.settings.has_own_authorizer:
+        yield f"Another authorizer decides who may submit, so a closed queue looks open {until}."
+    elif "scheduler_settings" in snapshot.hidden and not reader.shows_access_lists:
         yield (
-            "Who may submit is hidden, so a queue may look open to a user whom it rejects. The "
-            "ResourceManager tells only a queue's administrators: add this account to root's "
-            "administer list, which also lets it kill any job."
+            f"This cluster does not show who may submit, so a closed queue looks open {until}. "
+            f"No right is needed to know sooner. {reader.settings_remedy}"
         )
+    elif any(queue.submitters and queue.submitters.groups for queue in leaves):
+        yield f"Some queues admit groups, whose members are not known {until}."

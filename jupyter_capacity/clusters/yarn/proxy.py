@@ -22,7 +22,7 @@ class ProxiedDriver:
         self._deadline = None
 
     def get(self, path: str, query: Mapping[str, str | int], *, as_text: bool) -> bytes:
-        client, query = self._client(), {**query, "proxyapproved": "true"}
+        client = self._client()
         self._deadline = self._deadline or client.new_deadline()
         path = f"/proxy/{self._id}{path}"
         return client.get_proxied(path, query, self._deadline, as_text=as_text)

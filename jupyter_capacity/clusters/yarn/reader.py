@@ -78,9 +78,15 @@ class ClusterReader:
         self._details: TTLCache[object, ClusterDetails] = TTLCache(1, _SETTINGS_TTL_SECONDS)
         self._backoff: TLRUCache[str, float] = TLRUCache(16, lambda _, wait, now: now + wait)
         """The optional paths that have failed, each with the seconds for which it is skipped."""
-        self._settings, self._source = ClusterSettings(), object()
+        self.settings, self._source = ClusterSettings(), object()
         """The last that were read, and the ResourceManager process that gave them."""
         self._last: YarnSnapshot | None = None
+
+    @property
+    def shows_access_lists(self) -> bool:
+        """Otherwise any are from a copy of the scheduler's file, which may be out of date."""
+        last = self._last
+        return bool(last and last.scheduler == "capacity" and Release(last.version).is_3_4_or_later)
 
     def read(self) -> YarnSnapshot:
         """The cluster now; the same object as last time if nothing has changed."""
@@ -104,14 +110,21 @@ class ClusterReader:
 
     def may_submit(self, queue_path: str, user: str | None) -> bool | None:
         """None where the ResourceManager will not tell. Without a user: whether everyone may."""
+        queue = self._last.queues.get(queue_path) if self._last else None
+        if queue and queue.submitters and not queue.submitters.groups and self.shows_access_lists:
+            return user in queue.submitters.users
         if user is None:
             return self._is_open_to_all(queue_path)
         # The right to administer a queue includes submitting to it.
         return self._has_right(queue_path, user, ("SUBMIT_APPLICATIONS", "ADMINISTER_QUEUE"))
 
+    def answers_about_access(self, queue_path: str, user: str) -> bool:
+        """Whether the ResourceManager answers for any user, as it does to an administrator."""
+        return self._has_right(queue_path, user, ("SUBMIT_APPLICATIONS",)) is not None
+
     def lists_others_to(self, queue_path: str, user: str) -> bool:
         """Whether YARN is known to show `user` the applications of others in this queue."""
-        if self._settings.values and not self._settings.lists_only_viewable:
+        if self.settings.values and not self.settings.lists_only_viewable:
             return True
         return bool(self._has_right(queue_path, user, ("ADMINISTER_QUEUE",)))
 
@@ -137,7 +150,7 @@ class ClusterReader:
         if self._last and not self._last.enforces_access_lists:
             return True
         # Another authorizer, such as Ranger's, can also shut single users out.
-        if not self._settings.values or self._settings.text(_AUTHORIZER):
+        if not self.settings.values or self.settings.text(_AUTHORIZER):
             return False
         return self.may_submit(queue_path, _NOBODY)
 
@@ -165,7 +178,7 @@ class ClusterReader:
         values = self._optional("/conf", lambda: self._client.conf(deadline=deadline))
         # After a failed request, the same ResourceManager's earlier settings still hold.
         if values is not None or source != self._source:
-            self._settings, self._source = ClusterSettings(values or {}, release), source
+            self.settings, self._source = ClusterSettings(values or {}, release), source
 
     def _read_details(self, kind: str, deadline: Deadline) -> ClusterDetails:
         bounds = self._optional_reply("/scheduler-overview", parse_container_bounds, deadline)
@@ -175,9 +188,9 @@ class ClusterReader:
             labels = self._optional_reply("/get-node-labels", parse_exclusivity, deadline)
         found = ClusterDetails(
             exclusive_by_label=labels or {},
-            minimum_container=minimum or self._settings.minimum_container,
+            minimum_container=minimum or self.settings.minimum_container,
             maximum_container=maximum,
-            settings=self._settings,
+            settings=self.settings,
         )
         return self._with_scheduler_settings(found, kind, deadline)
 
@@ -186,7 +199,10 @@ class ClusterReader:
     ) -> ClusterDetails:
         settings = found.settings
         if kind == "capacity" and settings.text(_STORE) not in ("", "file"):
-            self.settings_remedy = "Add this account to yarn.admin.acl, to read /scheduler-conf."
+            self.settings_remedy = (
+                "Only yarn.admin.acl may read /scheduler-conf: give that to a Hub service's "
+                "account at most, and to no user's."
+            )
             stored = self._optional_reply("/scheduler-conf", parse_scheduler_conf, deadline)
             if stored is None:
                 return found

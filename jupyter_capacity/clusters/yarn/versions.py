@@ -10,7 +10,6 @@ class Release:
         """Vendors append to Apache's number, as in 3.3.6-amzn-2. No version counts as recent."""
         match = re.match(r"(\d{1,3})\.(\d{1,3})\.(\d{1,3})", version or "")
         number = tuple(map(int, match.groups())) if match else _NEWEST
-        self.answers_access_checks = number >= (3, 1)
         self.creates_queues = number >= (3, 1)
         self.limits_each_resource_of_drivers = number >= (3, 1)
         self.takes_full_paths = number >= (3, 3)

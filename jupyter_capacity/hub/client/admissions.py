@@ -26,7 +26,8 @@ from jupyter_capacity.hub.client.views import RemoteViews
 from jupyter_capacity.hub.messages import Nothing, StartRequest
 from jupyter_capacity.hub.settings import CapacitySettings
 from jupyter_capacity.model.application import Application
-from jupyter_capacity.model.errors import ClusterError, TooMany
+from jupyter_capacity.model.errors import CapacityError, ClusterError, TooMany
+from jupyter_capacity.model.experience import Experience
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.policy.document import Document
 from jupyter_capacity.queues.holders import Holders
@@ -126,7 +127,7 @@ class RemoteAdmissions(Admissions):
         self, caller: Caller, *, check_access: bool = False, own: Own = NOTHING_OWN
     ) -> View:
         try:
-            return await self._views.get(check_access, own)
+            return await self._views.get(caller.account, check_access, own)
         except ServiceDown as outage:
             local, caller = self._fallback.because_of(outage), self._fallback.caller(caller)
             view = await local.view(caller, check_access=check_access, own=own)
@@ -134,6 +135,10 @@ class RemoteAdmissions(Admissions):
             reading = replace(last.reading, error=view.reading.error)
             return replace(view, reading=reading, index=last.index)
         return view
+
+    async def learn(self, caller: Caller, told: Experience) -> None:
+        with suppress(ServiceDown, TooMany):  # The next session finds it out again.
+            await self.link.call("learn", messages.Learned(told, caller.account), Nothing)
 
     async def past_week(self, draft: Document) -> PastWeek | None:
         with suppress(ServiceDown):
@@ -146,12 +151,18 @@ class RemoteAdmissions(Admissions):
         if self.cluster.is_configured:
             return await self.cluster.tagged_applications(tag)
         try:
-            request = messages.KernelTag(tag)
-            return (
-                await self.link.call("applications", request, messages.ApplicationList)
-            ).applications
+            reply = await self.link.call(
+                "applications", messages.KernelTag(tag), messages.ApplicationList
+            )
         except TooMany as error:
             raise ClusterError(error.code, error.message) from None
+        return [await self._as_its_owner_sees(each) for each in reply.applications]
+
+    async def _as_its_owner_sees(self, application: Application) -> Application:
+        if not (application.is_viewable or application.finished):
+            with suppress(CapacityError):
+                return await self.cluster.application(application.id)
+        return application
 
     async def holders(self, queue: str, partition: str | None, owner: Owner) -> Holders:
         """The service decides for itself whose names it shows."""

@@ -29,10 +29,10 @@ class RemoteViews:
         self._indexes: LRUCache[str, SnapshotIndex] = LRUCache(_SNAPSHOTS_CACHED)
         self._lock = asyncio.Lock()
 
-    async def get(self, check_access: bool, own: Own) -> View:
+    async def get(self, account: str | None, check_access: bool, own: Own) -> View:
         """One at a time, so that many tabs fetch a new snapshot once."""
         async with self._lock:
-            request = ViewRequest(check_access, OwnSchema.of(own), list(self._indexes))
+            request = ViewRequest(check_access, OwnSchema.of(own), list(self._indexes), account)
             reply = await self._link.call("view", request, ViewReply)
             index = await self._index(reply)
         read_at = None if reply.age_seconds is None else time.monotonic() - reply.age_seconds
@@ -40,7 +40,7 @@ class RemoteViews:
         reading = Reading(index.snapshot if index else None, error, read_at_monotonic=read_at)
         lines = {(each[0], each[1]): Line(*each[2:]) for each in reply.lines}
         policy = self._link.policy
-        self.latest = View(reading, index, policy, reply.account, reply.denied_queues, lines)
+        self.latest = View(reading, index, policy, reply.account, reply.experience, lines)
         return self.latest
 
     async def _index(self, reply: ViewReply) -> SnapshotIndex | None:

@@ -81,8 +81,12 @@ class ServiceHandler(JsonHandler):
     def compute_etag(self) -> None:
         return None
 
-    def caller(self) -> Caller:
-        return self.current_user.caller
+    def caller(self, submits_as: str | None = None) -> Caller:
+        caller = self.current_user.caller
+        return Caller(caller.name, submits_as) if submits_as and self.may_be(submits_as) else caller
+
+    def may_be(self, account: str) -> bool:
+        return self.context.identities.may_be(self.current_user, account)
 
     @property
     def is_admin(self) -> bool:
@@ -92,7 +96,7 @@ class ServiceHandler(JsonHandler):
         sees_names = self.is_admin or bool(self.context.settings.share_names)
         return Audience("everyone" if self.is_admin else "own", self.caller().name, sees_names)
 
-    def owner(self) -> Owner:
+    async def owner(self) -> Owner:
         name, account = self.caller().name, self.caller().account or ""
         accounts = [account] if self.context.settings.has_own_account(name) else []
         return Owner(frozenset(accounts), [], account, self.audience().sees_names, name)

@@ -18,6 +18,8 @@ _SERVER_ACCESS = "access:servers"
 class Identity:
     caller: Caller
     why_not_admin: str | None
+    is_mapped: bool
+    """The operator has set their account."""
 
 
 class HubIdentities:
@@ -26,6 +28,7 @@ class HubIdentities:
         self._auth = HubAuth()
         self._access_scope = f"access:services!service={service_name}"
         self._logged: set[str] = set()
+        self._accounts: set[str] = set()
 
     async def holder(self, token: str, *, use_cache: bool = True) -> dict[str, Any]:
         """The Hub's model of a user or a service that may use this service."""
@@ -38,8 +41,9 @@ class HubIdentities:
         # The Hub identifies any valid token, whatever that was issued for.
         if not self._auth.check_scopes(self._access_scope, model):
             message = (
-                f"Its token lacks the scope {self._access_scope}. Add that to the user role and to "
-                "Spawner.server_token_scopes, then restart the Hub and the server."
+                f"Its token lacks the scope {self._access_scope}. Add that to the roles user and "
+                "server, or to Spawner.server_token_scopes if that is set, then restart the Hub "
+                "and the server."
             )
             raise Forbidden("missing_scope", message)
         return dict(model)
@@ -52,18 +56,26 @@ class HubIdentities:
         is_for_own_server = any(_covers_a_server_of(name, scope) for scope in scopes)
         if scopes and not is_for_own_server:
             raise Forbidden("visitors_token", "Its token was left by a visit to another's server.")
-        caller = Caller(name, self._yarn_user(name))
+        mapped = self._mapped_user(name)
+        caller = Caller(name, mapped or name)
+        self._accounts.add(mapped or name)
         if is_for_own_server and self._settings.is_administrator(model):
-            return Identity(caller, None)
+            return Identity(caller, None, bool(mapped))
         why_not = (
             "That takes a Hub admin, a member of CapacityApp.admin_groups, or the scope "
-            f"{self._settings.admin_scope} in a role and in Spawner.server_token_scopes."
+            f"{self._settings.admin_scope} in a role of yours and in your server's token."
         )
-        return Identity(caller, why_not)
+        return Identity(caller, why_not, bool(mapped))
 
-    def _yarn_user(self, name: str) -> str:
+    def may_be(self, identity: Identity, account: str) -> bool:
+        """Only a user's server can see which account their kernels have. It is believed unless
+        the operator has said otherwise, or the account is that of another of the Hub's users."""
+        is_free = not (identity.is_mapped or account in self._accounts)
+        return is_free or account == identity.caller.account
+
+    def _mapped_user(self, name: str) -> str:
         try:
-            return self._settings.yarn_user(name)
+            return self._settings.mapped_user(name)
         except Exception as error:
             # The error's own text may hold a password.
             message = (

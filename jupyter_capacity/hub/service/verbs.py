@@ -1,6 +1,7 @@
 """The service's side of `RemoteAdmissions`."""
 
 import math
+import re
 import time
 from dataclasses import replace
 from typing import TypeVar
@@ -8,7 +9,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import structs
 
-from jupyter_capacity.admission.interface import Admission, Inquiry, Own, Wait
+from jupyter_capacity.admission.interface import Admission, Caller, Inquiry, Own, Wait
 from jupyter_capacity.admission.local import LocalAdmissions
 from jupyter_capacity.hub import messages
 from jupyter_capacity.hub.messages import (
@@ -29,6 +30,7 @@ from jupyter_capacity.spark.request import parse_request
 T = TypeVar("T")
 _MAX_INQUIRY_BYTES = 64 * 1024
 _COST_OF_A_LISTING = 3
+_KERNEL_TAG = re.compile("jupyter-[0-9a-f]{32}")
 
 
 class VerbHandler(ServiceHandler):
@@ -66,10 +68,11 @@ class VerbHandler(ServiceHandler):
             database.loss,
             str(self.context.policies.path),
             list(self.context.settings.warnings),
+            await self.admissions.cluster.recent_findings(),
         )
 
     async def answer_start(self) -> messages.StartReply:
-        answer = await self.admissions.start(self.caller(), *self._start_request())
+        answer = await self.admissions.start(*self._start_request())
         if isinstance(answer, Admission):
             return messages.StartReply(admitted=messages.Admitted.of(answer))
         return messages.StartReply(wait=answer)
@@ -83,7 +86,7 @@ class VerbHandler(ServiceHandler):
         await self.admissions.release(self.caller(), self._read(KernelTag).tag)
 
     async def answer_join(self) -> Wait:
-        return await self.admissions.join(self.caller(), self._start_request()[0])
+        return await self.admissions.join(*self._start_request()[:2])
 
     async def answer_poll(self) -> Wait:
         return await self.admissions.poll(self.caller(), self._read(WaitId).id)
@@ -93,12 +96,13 @@ class VerbHandler(ServiceHandler):
         await self.admissions.leave(self.caller(), end.id, was_used=end.was_used)
 
     async def answer_verdict(self) -> Verdict:
-        return await self.admissions.verdict(self.caller(), self._start_request()[0])
+        return await self.admissions.verdict(*self._start_request()[:2])
 
     async def answer_view(self) -> messages.ViewReply:
         request = self._read(messages.ViewRequest)
         own = self._charged(request.own.load())
-        view = await self.admissions.view(self.caller(), check_access=request.check_access, own=own)
+        caller = self.caller(request.submits_as)
+        view = await self.admissions.view(caller, check_access=request.check_access, own=own)
         reading, packed = view.reading, view.index and await self.context.packed.of(view.index)
         return messages.ViewReply(
             packed.id if packed else None,
@@ -107,9 +111,14 @@ class VerbHandler(ServiceHandler):
             reading.age_seconds,
             (reading.error.code, reading.error.message) if reading.error else None,
             view.user,
-            view.denied_queues,
+            view.experience,
             [(*place, *line) for place, line in view.lines.items()],
         )
+
+    async def answer_learn(self) -> None:
+        learned = self._read(messages.Learned)
+        self.context.rates.charge(self.caller().name, _COST_OF_A_LISTING)
+        await self.admissions.learn(self.caller(learned.submits_as), learned.experience)
 
     async def answer_past_week(self) -> messages.PastWeekReply:
         if not self.is_admin:
@@ -119,17 +128,19 @@ class VerbHandler(ServiceHandler):
 
     async def answer_applications(self) -> messages.ApplicationList:
         """The service's account may see more of the cluster than the caller's."""
-        listed = await self.admissions.cluster.tagged_applications(self._read(KernelTag).tag)
-        return messages.ApplicationList(
-            [each for each in listed if each.user == self.caller().account]
-        )
+        tag = self._read(KernelTag).tag
+        listed = await self.admissions.cluster.tagged_applications(tag)
+        return messages.ApplicationList([each for each in listed if self._is_own(tag, each.user)])
 
     async def answer_holders(self) -> Holders:
         asked, caller = self._read(messages.HoldersRequest), self.caller()
         self.context.rates.charge(caller.name, _COST_OF_A_LISTING)
-        accounts = frozenset([caller.account or caller.name])
-        kernels = [structs.replace(each, accounts=accounts) for each in asked.kernels]
-        owner = replace(self.owner(), kernels=kernels)
+        kernels = []
+        for each in asked.kernels:
+            named = {*each.accounts, caller.account or caller.name}
+            accounts = frozenset(name for name in named if self._is_own(each.tag, name))
+            kernels.append(structs.replace(each, accounts=accounts))
+        owner = replace(await self.owner(), kernels=kernels)
         return await self.context.holders.of(asked.queue, asked.partition, owner)
 
     async def answer_decisions(self) -> None:
@@ -147,6 +158,11 @@ class VerbHandler(ServiceHandler):
             self.admissions.state.decisions.correct(own)
         await self.admissions.state.database.flush()
 
+    def _is_own(self, tag: str, account: str) -> bool:
+        """For an account that the Hub does not vouch for, the tag must be unguessable."""
+        is_secret = bool(_KERNEL_TAG.fullmatch(tag))
+        return account == self.caller().account or (is_secret and self.may_be(account))
+
     def _read(self, shape: type[T]) -> T:
         try:
             return msgspec.convert(self.json_object(), shape)
@@ -158,12 +174,13 @@ class VerbHandler(ServiceHandler):
             self.context.rates.charge(self.caller().name, _COST_OF_A_LISTING)
         return own
 
-    def _start_request(self) -> tuple[Inquiry, str | None]:
+    def _start_request(self) -> tuple[Caller, Inquiry, str | None]:
         """With the id of the wait that it names."""
         if len(self.request.body) > _MAX_INQUIRY_BYTES:
             message = f"The job's settings are larger than {_MAX_INQUIRY_BYTES:,} bytes."
             raise InvalidInput(message, code="too_large")
-        request, caller = self._read(StartRequest), self.caller()
+        request = self._read(StartRequest)
+        caller = self.caller(request.submits_as)
         inquiry = request.inquiry.load(has_time_limit=request.has_time_limit)
         job = replace(inquiry.job, request=parse_request(inquiry.job.request.to_dict()))
         if request.submits_as not in (None, caller.name, caller.account):
@@ -172,4 +189,4 @@ class VerbHandler(ServiceHandler):
                 f"and not for {quoted(request.submits_as)}, whose limits and access may differ."
             )
             job = replace(job, notes=(*job.notes, Advice("other_user", message)))
-        return replace(inquiry, job=job, own=self._charged(inquiry.own)), request.wait_id
+        return caller, replace(inquiry, job=job, own=self._charged(inquiry.own)), request.wait_id

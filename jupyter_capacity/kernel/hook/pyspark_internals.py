@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from contextlib import contextmanager, suppress
 from typing import Any, Callable, Collection, Iterator, Mapping
 
 _STOPPING_SECONDS = 20
+_SUBMIT_ARGUMENTS = "PYSPARK_SUBMIT_ARGS"
 
 
 class Submission:
@@ -21,11 +23,20 @@ class Submission:
 
     @property
     def spark_version(self) -> str:
-        return str(getattr(sys.modules["pyspark"], "__version__", ""))
+        """With a vendor's suffix, such as 3.5.0-amzn-1."""
+        return str(self._companion("package").SPARK_VERSION())
+
+    @property
+    def account(self) -> str:
+        """Whom Hadoop takes this process for."""
+        self._jvm.org.apache.spark.deploy.SparkHadoopUtil.get()  # It sets up Hadoop's security.
+        users = self._jvm.org.apache.hadoop.security.UserGroupInformation
+        return str(users.getCurrentUser().getShortUserName())
 
     def settings(self, keys: Collection[str]) -> dict[str, str]:
-        pairs = ((pair._1(), pair) for pair in self._jconf.getAll())
-        return {key: pair._2() for key, pair in pairs if key in keys}
+        """As Spark will read them, with `${env:NAME}` and the like filled in."""
+        given = (pair._1() for pair in self._jconf.getAll())
+        return {key: self._jconf.getWithSubstitution(key).get() for key in given if key in keys}
 
     def changed(self, changes: Mapping[str, str | None]) -> Any:
         """A copy, since the original may be the user's own SparkConf."""
@@ -39,24 +50,32 @@ class Submission:
         return self._stock(self.context, jconf or self._jconf)
 
     def kill(self, tag: str) -> bool:
-        """Whether the application has been submitted. Spark's own client has the user's
-        credentials, which the server may lack."""
-        hadoop = self._jvm.org.apache.hadoop
-        configuration = self._jvm.org.apache.spark.deploy.SparkHadoopUtil.get().newConfiguration(
-            self._jconf
-        )
-        client = hadoop.yarn.client.api.YarnClient.createYarnClient()
-        client.init(hadoop.yarn.conf.YarnConfiguration(configuration))
-        client.start()
-        try:
-            user = hadoop.security.UserGroupInformation.getCurrentUser().getShortUserName()
-            # Anyone can copy a tag.
-            own = [
-                each for each in client.getApplications(None, None, {tag}) if each.getUser() == user
-            ]
+        """Whether the application has been submitted."""
+        with self._yarn_client() as client:
+            tagged, account = client.getApplications(None, None, {tag}), self.account
+            own = [each for each in tagged if each.getUser() == account]  # Anyone can copy a tag.
             for report in own:
                 client.killApplication(report.getApplicationId(), "Withdrawn from its notebook.")
             return bool(own)
+
+    def queue_access(self) -> dict[str, bool]:
+        """Whether each queue admits the user. The right to administer one includes submitting."""
+        with self._yarn_client() as client:
+            listed = client.getQueueAclsInfo()
+            return {each.getQueueName(): not each.getUserAcls().isEmpty() for each in listed}
+
+    @contextmanager
+    def _yarn_client(self) -> Iterator[Any]:
+        """Spark's own client has the user's credentials, which the server may lack."""
+        yarn = self._jvm.org.apache.hadoop.yarn
+        configuration = self._jvm.org.apache.spark.deploy.SparkHadoopUtil.get().newConfiguration(
+            self._jconf
+        )
+        client = yarn.client.api.YarnClient.createYarnClient()
+        client.init(yarn.conf.YarnConfiguration(configuration))
+        client.start()
+        try:
+            yield client
         finally:
             client.stop()
 
@@ -82,10 +101,15 @@ class Submission:
     def quietly(self) -> Iterator[None]:
         """Spark logs a withdrawal as a crash, with several pages of Java traces."""
         set_level = level = None
-        with suppress(Exception):  # Before Spark 3.3 there is no Log4j 2.
-            log4j = self._jvm.org.apache.logging.log4j
-            level = log4j.LogManager.getRootLogger().getLevel()
-            set_level = log4j.core.config.Configurator.setRootLevel
+        with suppress(Exception):
+            if self.spark_version.startswith(("2.", "3.0.", "3.1.", "3.2.")):
+                log4j = self._jvm.org.apache.log4j
+                root = log4j.LogManager.getRootLogger()
+                level, set_level = root.getLevel(), root.setLevel
+            else:
+                log4j = self._jvm.org.apache.logging.log4j
+                level = log4j.LogManager.getRootLogger().getLevel()
+                set_level = log4j.core.config.Configurator.setRootLevel
             set_level(log4j.Level.OFF)
         try:
             yield
@@ -103,6 +127,22 @@ def wrap_submissions(context_class: Any, build: Callable[[Submission], Any]) -> 
         return build(Submission(self, jconf, stock))
 
     context_class._initialize_context = _initialize_context
+
+
+def wrap_launches(context_class: Any, with_options: Callable[[str], str]) -> None:
+    """Gives the JVM other PYSPARK_SUBMIT_ARGS than the user's code has left in the variable."""
+    module: Any = sys.modules[context_class.__module__]
+    stock = module.launch_gateway
+
+    def launch_gateway(*arguments: Any, **keywords: Any) -> Any:
+        theirs = os.environ.get(_SUBMIT_ARGUMENTS, "pyspark-shell")
+        os.environ[_SUBMIT_ARGUMENTS] = with_options(theirs)
+        try:
+            return stock(*arguments, **keywords)
+        finally:
+            os.environ[_SUBMIT_ARGUMENTS] = theirs
+
+    module.launch_gateway = launch_gateway
 
 
 def jobs_and_threads() -> tuple[list[int], list[str]]:

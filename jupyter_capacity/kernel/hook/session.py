@@ -6,6 +6,7 @@ Nothing here may keep Spark from going ahead, except the server's refusal.
 from __future__ import annotations
 
 import os
+import re
 import sys
 import threading
 import time
@@ -15,6 +16,7 @@ from typing import Any
 
 from . import channel
 from .note import Note
+from .pick import TAGS, with_tags
 from .pyspark_internals import Submission, stop, wrap_submissions
 
 _TIMEOUT_SECONDS = 3
@@ -23,7 +25,7 @@ _POLL_SECONDS = 1
 _LONGEST_WITHDRAWAL_SECONDS = 600
 _LONGEST_WAIT_FOR_EARLIER_SECONDS = 60
 _SECONDS_TO_APPEAR = 10
-_TAGS = "spark.yarn.tags"
+_DENIED = re.compile("does not have permission to submit|cannot submit applications to queue")
 
 _latest: _Attempt | None = None
 
@@ -40,6 +42,11 @@ class Refused(Exception):
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of PySpark's frames, which are no help."""
         return [f"Refused: {self}"]
+
+
+def _refused(verdict: dict[str, Any]) -> Exception:
+    refused: Exception = getattr(sys.modules.get("jupyter_capacity"), "Refused", Refused)(verdict)
+    return refused
 
 
 def check_sessions_of(context_class: Any) -> None:
@@ -70,8 +77,7 @@ def _build(submission: Submission) -> Any:
             return submission.submit()
         _latest = attempt
         if attempt.refusal:
-            package = sys.modules.get("jupyter_capacity")
-            raise getattr(package, "Refused", Refused)(attempt.refusal)
+            raise _refused(attempt.refusal)
         if not attempt.must_withdraw and (built := attempt.submit(jconf)) is not None:
             return built
 
@@ -86,6 +92,7 @@ class _Attempt:
         self.must_withdraw = False
         self._note = note
         self._settings = submission.settings(channel.setup["settings"])
+        self._about = {"spark_version": submission.spark_version, "user": submission.account}
         self._tag = channel.setup["session_prefix"] + self.id
         self._has_returned = threading.Event()
         self._withdrawal: threading.Thread | None = None
@@ -99,13 +106,15 @@ class _Attempt:
     def prepare(self) -> Any:
         """The settings to submit. It returns once the server has decided, or stays silent."""
         try:
-            while (answer := self._report("asking")).get("hold") and not self.must_withdraw:
+            answer = self._report("asking", access=self._queue_access())
+            while answer.get("hold") and not self.must_withdraw:
                 time.sleep(_POLL_SECONDS / 4)
+                answer = self._report("asking")
         except KeyboardInterrupt:
             self._report("interrupted")
             raise
         self.refusal = answer.get("refusal")
-        return self.submission.changed({**answer.get("changes", {}), _TAGS: self._tags()})
+        return self.submission.changed({**answer.get("changes", {}), TAGS: self._tags()})
 
     def submit(self, jconf: Any) -> Any:
         """The JVM's context, or None if it was withdrawn for another try."""
@@ -122,9 +131,13 @@ class _Attempt:
             self._withdraw()
             self._report("interrupted")
             raise
-        except Exception:
+        except Exception as error:
             if not self.must_withdraw:
-                self._report("failed")
+                was_denied = bool(_DENIED.search(str(error)))
+                if (
+                    refusal := self._report("failed", was_denied=was_denied).get("refusal")
+                ) and was_denied:
+                    raise _refused(refusal) from None
                 raise
         if not self.must_withdraw:
             self._report("built")
@@ -139,18 +152,23 @@ class _Attempt:
 
     def _tags(self) -> str:
         ours = [channel.setup["tag"], self._tag]
-        given = (each.strip() for each in self._settings.get(_TAGS, "").split(","))
-        theirs = [each for each in given if each and not each.startswith(ours[0])]
-        return ",".join(theirs + ours[: max(channel.setup["max_tags"] - len(theirs), 0)])
+        return with_tags(self._settings.get(TAGS, ""), ours, channel.setup["max_tags"])
 
-    def _report(self, stage: str) -> dict[str, Any]:
-        body = {
-            "id": self.id,
-            "stage": stage,
-            "settings": self._settings,
-            "spark_version": self.submission.spark_version,
-            "user": os.environ.get("HADOOP_USER_NAME"),
-        }
+    def _queue_access(self) -> dict[str, bool]:
+        """In a thread, since Hadoop's client retries for many minutes."""
+        access: dict[str, bool] = {}
+
+        def ask() -> None:
+            with suppress(Exception):
+                access.update(self.submission.queue_access())
+
+        asking = threading.Thread(target=ask, daemon=True)
+        asking.start()
+        asking.join(_TIMEOUT_SECONDS)
+        return dict(access)
+
+    def _report(self, stage: str, **found: object) -> dict[str, Any]:
+        body = {"id": self.id, "stage": stage, "settings": self._settings, **self._about, **found}
         try:
             answer: dict[str, Any] = channel.ask("session", body, _TIMEOUT_SECONDS)
             if answer["needs_note"] or self._note.is_shown:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 import sys
-from typing import Any
+from typing import Any, Callable
 
-from .channel import setup, share_stdin, shell
+from .channel import setup, share_stdin
 
 _OPTIONS = ("KERNEL_EXTRA_SPARK_OPTS", "PYSPARK_SUBMIT_ARGS")
 _DASK_TAGS = "DASK_YARN__TAGS"
@@ -27,30 +27,54 @@ def install(given: dict[str, Any]) -> None:
         # Dask in the kernel reads `os.environ`, which this leaves alone. Children inherit it.
         both = f"{setup['tag']!r}, {setup['detached_tag']!r}"
         os.putenv(_DASK_TAGS, tags.replace(repr(setup["tag"]), both))
-    # This package's importer stays too, for the watcher to import `session` with.
-    importer: Any = sys.modules[__name__].__loader__
-    watcher = _PySparkWatcher()
-    sys.meta_path[:0] = [watcher, importer]
-    watcher.find_spec()
+    _on_pyspark(_check_sessions)
     if sys.platform != "win32":  # A forked worker cannot use the kernel's sockets.
         os.register_at_fork(after_in_child=setup.clear)
     share_stdin()
 
 
+def install_for_run(pick: dict[str, str], tag: str, max_tags: int) -> None:
+    """In each Python that `jupyter capacity run` starts."""
+
+    def route(context_class: Any) -> None:
+        from .pick import keep_pick, keep_tag
+
+        keep_pick(context_class, pick)
+        keep_tag(context_class, tag, max_tags)
+
+    _on_pyspark(route)
+
+
+def _check_sessions(context_class: Any) -> None:
+    try:
+        # Not at the top: compiling them would slow down every kernel's start.
+        from .pick import keep_pick
+        from .session import check_sessions_of
+
+        keep_pick(context_class, setup["pick"])
+        check_sessions_of(context_class)
+    except Exception as error:
+        print(f"Spark sessions will not be checked in this kernel: {error!r}", file=sys.stderr)
+
+
+def _on_pyspark(act: Callable[[Any], None]) -> None:
+    # This package's importer stays too, for `act` to import the rest with.
+    importer: Any = sys.modules[__name__].__loader__
+    watcher = _PySparkWatcher(act)
+    sys.meta_path[:0] = [watcher, importer]
+    watcher.find_spec()
+
+
 class _PySparkWatcher:
     """A finder that finds no module. It uses every import to look for a SparkContext class."""
 
-    _has_seen_pyspark = False
+    def __init__(self, act: Callable[[Any], None]) -> None:
+        self._act = act
+        self._has_seen_pyspark = False
 
     def find_spec(self, name: str = "", path: Any = None, target: Any = None) -> None:
         for module in () if self._has_seen_pyspark else _CONTEXT_MODULES:
             if context := getattr(sys.modules.get(module), "__dict__", {}).get("SparkContext"):
                 self._has_seen_pyspark = True
-                try:
-                    # Not at the top: compiling it would slow down every kernel's start.
-                    from .session import check_sessions_of
-
-                    check_sessions_of(context)
-                except Exception:
-                    shell().kernel.log.exception("Spark sessions will not be checked.")
+                self._act(context)
                 return

@@ -88,7 +88,9 @@ class CleanUp:
             return listed
         # After a slow reply, doubt goes in favour of an application that the new kernel may own.
         least_age = max(asked_at, time.monotonic() - 1) - moment
-        return [each for each in listed if each.finished or each.elapsed_seconds >= least_age]
+        return [
+            each for each in listed if each.finished or (each.elapsed_seconds or -1) >= least_age
+        ]
 
     async def _kill_all(self, record: KernelRecord, live: list[Application], event: str) -> None:
         for application in live:

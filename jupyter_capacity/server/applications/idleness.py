@@ -36,7 +36,8 @@ async def idle(
         need = f", and {waiting:,} {'is' if waiting == 1 else 'are'} waiting"
     if not need and view.policy.for_queue(*place).when_idle != "always":
         return None
-    held = f"{rough_memory(application.allocated.memory_mib)} for {duration(idle_seconds)}"
+    room = rough_memory(application.allocated.memory_mib) if application.has_size else "its room"
+    held = f"{room} for {duration(idle_seconds)}"
     return Problem("idle", f"This notebook has held {held} without a job{need}.")
 
 

@@ -1,5 +1,6 @@
 """Finds a kernel's applications, and tells which of them it drives."""
 
+import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -50,8 +51,9 @@ class Listings:
         return application.user in self.accounts_of(record)
 
     def accounts_of(self, record: KernelRecord) -> frozenset[str]:
-        # Without impersonation, a kernel submits as the server's own account.
-        mapped = profile.account if (profile := self.profile()) else None
+        # Without impersonation, a kernel submits as the server's own account. With it, as Livy
+        # does it, under the Hub's name.
+        mapped = profile.account if (profile := self.profile()) else os.getenv("JUPYTERHUB_USER")
         named = (record.caller.account, mapped, self._server_account, *record.accounts)
         return known_to_yarn_as(named)
 

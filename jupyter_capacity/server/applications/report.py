@@ -12,6 +12,7 @@ from jupyter_capacity.admission.interface import Admissions, Own
 from jupyter_capacity.clusters.drivers import Driver
 from jupyter_capacity.model.application import Application, ApplicationStatus, PendingContainers
 from jupyter_capacity.model.errors import ClusterError, TooMany
+from jupyter_capacity.model.experience import experience_of
 from jupyter_capacity.model.problem import Problem
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.idleness import idle, idle_after_seconds
@@ -74,6 +75,7 @@ class Reports:
         if listing.error:
             return Applications(error=Failure(listing.error.message, listing.error.code))
         shown = listing.applications[:_MOST_SHOWN]
+        await self._learn_from_launch(record, listing.applications)
         self._shown[record] = {each.id for each in shown}
         past = record.earlier_applications | self._before_restart.get(record, set())
         described: list[KernelApplication] = []
@@ -88,6 +90,14 @@ class Reports:
                 examining.append(self._examine(record, each, entry, is_driven))
         await asyncio.gather(*examining)
         return Applications(described)
+
+    async def _learn_from_launch(self, record: KernelRecord, listed: list[Application]) -> None:
+        """No code has had a say in the queue of a kernel that Spark launches."""
+        if record.route and record.start.is_launched_by_spark and not self._shown.get(record):
+            for launch in listed[-1:]:
+                await self._admissions.learn(
+                    record.caller, experience_of(launch, record.route.queue)
+                )
 
     async def _examine(
         self,
@@ -121,7 +131,7 @@ class Reports:
         may_ask = any(each.pending.memory_mib for each in application.usage.values())
         may_ask |= seen is None or seen.oldest_job is not None
         tasks_wait = (seen.waited_seconds if seen else 0) >= PATIENCE_SECONDS
-        if may_ask and (application.containers <= 1 or tasks_wait):
+        if may_ask and (not application.executors or tasks_wait):
             with suppress(ClusterError):
                 return await self._cluster.pending_containers(application)
         return None

@@ -39,7 +39,7 @@ class Starving:
 
     @property
     def started(self) -> int:
-        return max(self.application.containers - 1, 0)
+        return self.application.executors or 0
 
     @property
     def wanted(self) -> int:
@@ -91,10 +91,11 @@ class _Room:
     def forecaster(self, each: Resources, executors: int) -> Forecaster:
         application, asking = self.starving.application, self.starving.asking
         driver = application.allocated.minus(asking.each.times(self.starving.started))
-        denied = self.view.denied_queues
         demand = Demand(self.queue, asking.partition, application.user, driver, each, executors)
         labels = (name for name, usage in application.usage.items() if usage.driver.memory_mib)
-        demand = replace(demand, denied_queues=denied, driver_partition=next(labels, None))
+        demand = replace(
+            demand, experience=self.view.experience, driver_partition=next(labels, None)
+        )
         return self.index.forecaster(demand)
 
     def forecast(self, each: Resources, executors: int) -> Forecast:

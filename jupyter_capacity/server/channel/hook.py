@@ -1,6 +1,7 @@
 """Keeps `kernel/hook/` installed in one kernel, across restarts, and calls it."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from jupyter_capacity.kernel.sent_source import call_expression
@@ -10,7 +11,10 @@ from jupyter_capacity.server.channel.transports import LocalChannel, is_behind_g
 
 
 class KernelHook:
-    def __init__(self, manager: Any, setup: dict[str, Any]) -> None:
+    def __init__(
+        self, manager: Any, setup: dict[str, Any], on_failure: Callable[[str], None]
+    ) -> None:
+        """`on_failure` is given the name of the error with which the kernel refused the hook."""
         self.questions = Questions()
         self.is_ipython: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         """Only IPython is sent code. Any code would make sparkmagic start a Livy session."""
@@ -20,6 +24,7 @@ class KernelHook:
         """Those that take its questions: the server's own, or a gateway's open WebSockets."""
         self._manager = manager
         self._setup = setup
+        self._on_failure = on_failure
 
     def launched(self) -> None:
         """A local kernel gets a channel of the server's own, and so needs no WebSocket."""
@@ -54,13 +59,20 @@ class KernelHook:
     def install(self, channel: KernelChannel) -> None:
         if self.is_callable:
             expression = call_expression("startup", "install", self._setup)
-            channel.send("execute_request", silent_execute(expression))
+            channel.send("execute_request", silent_execute(expression)).add_done_callback(
+                self._note_failure
+            )
 
     async def call(self, module: str, function: str, *arguments: object) -> Any:
         if self.channels:
             return await self.channels[-1].call(module, function, *arguments)
         async with open_channel(self._manager, self.questions) as channel:
             return await channel.call(module, function, *arguments)
+
+    def _note_failure(self, reply: asyncio.Future[Message | None]) -> None:
+        result = (reply.result() or {}).get("user_expressions", {}).get("result", {})
+        if "ename" in result:
+            self._on_failure(str(result["ename"]))
 
     def _replace_process(self) -> None:
         self.process = object()

@@ -71,7 +71,7 @@ class HoldersRoute(Route):
         """The applications that hold a queue's memory on one partition."""
         asked = handler.query(HoldersQuery)
         partition = asked.partition if "partition" in handler.request.query_arguments else None
-        found = await self.holders(asked.queue, partition, handler.owner())
+        found = await self.holders(asked.queue, partition, await handler.owner())
         if any(each.kernel_id for each in found.holders):
             paths = await self._paths_by_kernel(handler)
             for holder in found.holders:
@@ -101,7 +101,7 @@ class HolderRoute(Route):
         A kernel whose Spark session it is keeps its variables, and can build another.
         """
         await handler.require_execution()
-        owner = handler.owner()
+        owner = await handler.owner()
         found = await self.stopping.own(application, owner)
         if found.finished:
             return

@@ -17,6 +17,7 @@ from jupyter_capacity.judging.preview import (
 )
 from jupyter_capacity.judging.rows import Row, listed_places
 from jupyter_capacity.model.demand import Demand
+from jupyter_capacity.model.experience import NO_EXPERIENCE
 from jupyter_capacity.model.snapshot import Snapshot
 from jupyter_capacity.policy.document import (
     Document,
@@ -74,7 +75,7 @@ def _compare(snapshot: Snapshot, view: View, draft: Document) -> Comparison:
     """For anybody. Hidden queues count too: they can be asked for by name, and so be refused."""
     places, view = (
         listed_places(snapshot, None),
-        replace(view, user=None, denied_queues=frozenset()),
+        replace(view, user=None, experience=NO_EXPERIENCE),
     )
 
     def rows_under(policy: Policy) -> list[Row]:

@@ -1,9 +1,11 @@
 """Gives each gated Python kernel the session check, and a controller that answers it."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from jupyter_capacity.kernel.sent_source import hook_sources
+from jupyter_capacity.kernel.sent_source import OLDEST_PYTHON, hook_sources
+from jupyter_capacity.model.wording import printable
 from jupyter_capacity.server.channel.hook import KernelHook
 from jupyter_capacity.server.channel.websocket import with_hook
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
@@ -22,6 +24,7 @@ class SessionChecks:
         self._records = records
         self._services = services
         self._controllers: dict[str, SessionController] = {}
+        self._unchecked: set[str] = set()
 
     def install(self, kernels: Any, web_settings: dict[str, Any]) -> None:
         hook_sources()  # Read now, and not when a kernel starts.
@@ -37,7 +40,11 @@ class SessionChecks:
         if not (record and record.start.kernelspec.language.startswith("python")):
             return None
         if kernel_id not in self._controllers and kernel_id in self._kernels:
-            hook = KernelHook(self._kernels.get_kernel(kernel_id), self._setup(record))
+            kernel, on_failure = (
+                self._kernels.get_kernel(kernel_id),
+                partial(self._say_unchecked, record),
+            )
+            hook = KernelHook(kernel, self._setup(record), on_failure)
             self._controllers[kernel_id] = SessionController(record, hook, self._services)
         return self._controllers.get(kernel_id)
 
@@ -52,9 +59,22 @@ class SessionChecks:
             "detached_tag": detached_tag(record.tag),
             "session_prefix": session_prefix(record.tag),
             "max_tags": MAX_TAGS,
+            "pick": record.route.picked if record.route else {},
             "settings": sorted(READ_SETTINGS),
             "environments": dict(self._environments),
         }
+
+    def _say_unchecked(self, record: KernelRecord, error: str) -> None:
+        """Once for each kernelspec."""
+        name = record.start.kernel_name
+        if name not in self._unchecked:
+            self._unchecked.add(name)
+            message = (
+                f"Spark sessions are not checked in the kernel {name} ({error[:80]}). That needs "
+                f"Python {'.'.join(map(str, OLDEST_PYTHON))} or newer."
+            )
+            self._services.log.warning("%s", printable(message))
+            record.warning = " ".join(filter(None, (record.warning, message)))
 
     async def _launched(self, record: KernelRecord) -> None:
         if hook := self.hook(record.kernel_id):

@@ -11,6 +11,7 @@ from jupyter_capacity.admission.interface import Admissions, Inquiry, NotAdmitte
 from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.errors import CapacityError, Conflict
+from jupyter_capacity.model.experience import Experience
 from jupyter_capacity.model.log import Log
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.clean_up import CleanUp
@@ -36,6 +37,9 @@ class _SessionQuestion(Struct):
     settings: Annotated[dict[str, _Text], Meta(max_length=100)]
     spark_version: _Text
     user: _Text | None
+    access: Annotated[dict[_Text, bool], Meta(max_length=100_000)] = {}
+    """Whether each queue admits the user, if the cluster has told the kernel in time."""
+    was_denied: bool = False
 
 
 class _SessionAnswer(Struct):
@@ -155,7 +159,7 @@ class SessionController:
             self._chosen = None
             await session.close("ended", wording.INTERRUPTED if session.is_submitted else None)
         elif stage == "failed":
-            await session.fail()
+            await session.fail(was_denied=question.was_denied)
         if stage in ("asking", "submitting", "built"):
             # The kernel waits for this answer, so a slow refresh is reported in the next one.
             if stage != "asking" or session.state == "held":
@@ -194,8 +198,10 @@ class SessionController:
                     await self._layers_at_launch(),
                     bool(record.route and record.route.is_default_partition),
                 )
+            admitting = frozenset(name for name, admits in question.access.items() if admits)
+            access = Experience(frozenset(question.access) - admitting, admitting)
             self.session = SparkSession(
-                question.id, chosen, record, services.admissions, services.listings
+                question.id, chosen, record, services.admissions, services.listings, access
             )
             return self.session
 
@@ -224,6 +230,5 @@ class SessionController:
 
     async def _layers_at_launch(self) -> Layers:
         if route := self._record.route:
-            picked = {key: text for key, text in route.settings.items() if text is not None}
-            return route.below.with_settings(picked, "pick")
+            return route.below.with_settings(route.picked, "pick")
         return await self._services.inquiries.layers(self._record.start)

@@ -6,14 +6,13 @@ from functools import cached_property
 
 from jupyter_capacity.spark.layers.job import Job, in_default_queue, job_of
 from jupyter_capacity.spark.layers.pick import pick_settings
-from jupyter_capacity.spark.layers.stack import NO_LAYERS, Given, Layers
+from jupyter_capacity.spark.layers.stack import Given, Layers, running_spark
 from jupyter_capacity.spark.request import Request
 from jupyter_capacity.spark.settings import (
     AM_LABEL,
     DEPLOY_MODE,
     FIELD_SETTINGS,
     IS_PYTHON,
-    LEAST_OVERHEADS,
 )
 
 _QUEUE = FIELD_SETTINGS["queue"]
@@ -60,8 +59,6 @@ class SessionRequest:
     @cached_property
     def _layers(self) -> Layers:
         ignored = set(self.changes)
-        if self.spark_version[:2] in ("2.", "3."):
-            ignored |= set(LEAST_OVERHEADS.values())
         if self.settings.get(IS_PYTHON) != "true":
             ignored.add(FIELD_SETTINGS["executor_pyspark_memory"])
         given = {
@@ -71,4 +68,8 @@ class SessionRequest:
         }
         if DEPLOY_MODE not in self.at_launch.given:
             given.pop(DEPLOY_MODE, None)  # spark-submit always fills it in.
-        return NO_LAYERS.under(Layers(given)).with_settings(self.chosen, "pick")
+        return (
+            running_spark(self.spark_version)
+            .under(Layers(given))
+            .with_settings(self.chosen, "pick")
+        )

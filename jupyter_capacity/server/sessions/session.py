@@ -12,14 +12,16 @@ from jupyter_capacity.admission.interface import Admissions, Inquiry, NotAdmitte
 from jupyter_capacity.concurrency import shared_task
 from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.errors import CapacityError, TooMany
+from jupyter_capacity.model.experience import Experience, experience_of
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.server.kernels import KernelRecord
 from jupyter_capacity.server.sessions import wording
 from jupyter_capacity.server.sessions.request import SessionRequest
-from jupyter_capacity.spark.containers import initial_executors
+from jupyter_capacity.spark.containers import initial_executors, needed_executors
 from jupyter_capacity.spark.settings import FIELD_SETTINGS
 from jupyter_capacity.spark.tags import session_prefix
+from jupyter_capacity.spark.versions import unsupported
 
 State = Literal["judging", "held", "refused", "submitted", "running", "moving", "stopped", "ended"]
 OPEN_TO_CHOICE = ("held", "refused", "submitted")
@@ -49,7 +51,9 @@ class SparkSession:
         record: KernelRecord,
         admissions: Admissions,
         listings: Listings,
+        access: Experience,
     ) -> None:
+        """`access` is what its kernel was told when it asked the cluster."""
         self.id = session_id
         self.asked = asked
         self.state: State = "judging"
@@ -69,13 +73,16 @@ class SparkSession:
         self._admissions = admissions
         self._listings = listings
         self._is_silent = False
+        self._has_landed = False
+        self._remark = "" if record.session_verdicts else unsupported(asked.spark_version)
+        """Only a kernel's first session makes it."""
         self.tag = session_prefix(record.tag) + session_id
         self._caller = replace(record.caller, account=asked.user or record.caller.account)
         start = record.start
         self._inquiry = Inquiry(
             asked.job, start.kernel_name, start.threshold_percent(), moment="session", tag=self.tag
         )
-        self._admitting = shared_task(self._admit())
+        self._admitting = shared_task(self._admit(access))
 
     @property
     def status(self) -> SessionStatus:
@@ -100,10 +107,13 @@ class SparkSession:
         self.is_judged.set()
         await self._admissions.release(self._caller, self.tag)
 
-    async def fail(self) -> None:
+    async def fail(self, *, was_denied: bool) -> None:
         """Spark has raised. If the verdict explains that, the user may choose another way."""
         verdict = self.verdict
         await self.close("ended")
+        if was_denied and verdict and verdict.code != "access_denied":
+            await self._admissions.learn(self._caller, Experience(frozenset([verdict.queue])))
+            verdict = await self._admissions.verdict(self._caller, self._as_it_stands())
         if verdict and (verdict.outcome == "never" or verdict.code == "unknown_queue"):
             self._enter("refused", verdict)
 
@@ -112,6 +122,7 @@ class SparkSession:
             listing = await self._listings.recent(self._record, is_urgent=is_urgent)
             found = (each for each in listing.applications if self.tag in each.tags)
             self.application = next(found, self.application)
+            await self._learn_landing()
         has_finished = self.application and self.application.finished
         if has_finished and self.state in ("submitted", "running"):
             await self.close("ended")
@@ -131,13 +142,23 @@ class SparkSession:
         own = (each for each in listing.applications if self.tag in each.tags)
         return next((each for each in own if not each.finished), None)
 
+    async def _learn_landing(self) -> None:
+        if self.application and not self._has_landed:
+            name = self.changes.get(FIELD_SETTINGS["queue"]) or self.asked.job.request.queue
+            told = experience_of(self.application, name)
+            if told.landings or told.denied_queues:
+                self._has_landed = True
+                await self._admissions.learn(self._caller, told)
+
     def _as_it_stands(self, applications: frozenset[str] = frozenset()) -> Inquiry:
         own = Own(self._record.claim, self.tag, applications)
         is_submitted = self.is_submitted or self.state == "submitted"
         return replace(self._inquiry, own=own, is_submitted=is_submitted)
 
-    async def _admit(self) -> None:
+    async def _admit(self, access: Experience) -> None:
         try:
+            if access.denied_queues or access.admitting_queues:
+                await self._admissions.learn(self._caller, access)
             await self._ask_admission()
         except CapacityError as error:
             self.needs_note = True
@@ -171,30 +192,31 @@ class SparkSession:
     def _enter(self, state: State, verdict: Verdict) -> None:
         self.state = state
         self._describe(verdict)
-        is_well = verdict.allowed and not verdict.warning and not self.asked.is_chosen
+        is_well = verdict.allowed and not (verdict.warning or self.asked.is_chosen or self._remark)
         self.needs_note |= not (is_well or self._is_silent)
         self.is_judged.set()
 
     def _describe(self, verdict: Verdict) -> None:
         self.verdict, application = verdict, self.application
         request = self.asked.job.request
-        executors = initial_executors(request)
         if self.state != "submitted":
             self.message = wording.not_started(verdict, self.state == "held", self.is_submitted)
-        elif (
-            application
-            and application.is_running
-            and (
-                application.containers > executors
-                # Dynamic allocation gives back the executors that it has no work for.
-                or (request.dynamic_allocation and self.is_built and verdict.outcome == "fits")
-            )
-        ):
+        elif application and application.is_running and self._has_all(application, verdict):
             self.state, self.message = "running", wording.running(verdict, application, request)
         else:
-            self.message = wording.under_way(verdict, application, executors)
+            self.message = wording.under_way(verdict, application, needed_executors(request))
             # Others may have taken the room since the verdict.
             is_stuck = verdict.outcome in ("wait", "partial") or wording.why_yarn_holds(application)
             self.needs_note |= bool(application and is_stuck)
         if self.asked.is_chosen and self.state in ("submitted", "running"):
             self.message += f" {wording.AS_CHOSEN}"
+        self.message = f"{self.message} {self._remark}".rstrip()
+
+    def _has_all(self, application: Application, verdict: Verdict) -> bool:
+        request = self.asked.job.request
+        if (application.executors or 0) >= needed_executors(request):
+            return True
+        # Dynamic allocation holds no executors that it has no work for.
+        may_hold_fewer = request.dynamic_allocation or application.executors is None
+        has_asked = self.is_built or not initial_executors(request)
+        return bool(may_hold_fewer and has_asked and verdict.outcome == "fits")

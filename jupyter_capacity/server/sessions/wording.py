@@ -27,7 +27,8 @@ def not_started(verdict: Verdict, is_held: bool, was_tried: bool) -> str:
 
 def under_way(verdict: Verdict, application: Application | None, executors: int) -> str:
     if application and application.is_running:
-        started = max(application.containers - 1, 0)
+        if (started := application.executors) is None:
+            return f"The session has started. {verdict.message}"
         return f"Started: {started:,} of {count(executors, 'executor')}. {verdict.message}"
     if verdict.outcome == "wait":
         return f"Spark is waiting for room. {verdict.message}"
@@ -42,9 +43,11 @@ def why_yarn_holds(application: Application | None) -> str | None:
 
 
 def running(verdict: Verdict, application: Application, request: Request) -> str:
-    executors = count(max(application.containers - 1, 0), "executor")
-    size = "dynamic allocation" if request.dynamic_allocation else executors
-    text = f"The session is running in queue {application.queue} with {size}."
+    size = (
+        "" if application.executors is None else f" with {count(application.executors, 'executor')}"
+    )
+    size = " with dynamic allocation" if request.dynamic_allocation else size
+    text = f"The session is running in queue {application.queue}{size}."
     if verdict.warning and verdict.preemption == "borrowed":
         return f"{text} Part of that is borrowed, and YARN may take it back at any time."
     return text

@@ -35,7 +35,10 @@ _VARIABLES = (*VARIABLE_SETTINGS, *SITE_VARIABLES, "HADOOP_USER_NAME")
 
 _LAUNCHER = re.compile(r"!?(?:.*/)?(?:spark\d?-(submit|shell|sql)|(pyspark)\d?|spark(R))(?:\.sh)?")
 # What may stand before the launcher. Anything else, such as `pip install`, only mentions it.
-_WRAPPER = re.compile(r"sudo|nohup|setsid|time|timeout|nice|env|exec|command|%|\[.*|.*[$#]")
+_WRAPPER = re.compile(
+    r"sudo|nohup|setsid|time|timeout|nice|env|exec|command|%|\[.*|.*[$#]"
+    r"|\++|\d[\d/:.,T+Z-]{7,40}|(INFO|DEBUG)\b.*"  # A line of a log.
+)
 _APPLICATION = re.compile(r".*\.(py|jar|r)", re.IGNORECASE | re.DOTALL)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.verdict import Advice
 from jupyter_capacity.spark.commands.command import Command, read_command, read_options
+from jupyter_capacity.spark.commands.dataproc import read_dataproc_job
 from jupyter_capacity.spark.commands.expansion import Word
 from jupyter_capacity.spark.settings import DEPLOY_MODE, FIELD_SETTINGS
 
@@ -58,7 +59,9 @@ def read_document(data: Any, *, is_literal: bool = True) -> Command | None:
 
 
 def read_in_arguments(words: list[Word]) -> Command | None:
-    """A step given to `aws emr`, or a body given to a program such as `curl`."""
+    """A job given to `gcloud` or `aws emr`, or a body given to a program such as `curl`."""
+    if command := read_dataproc_job(words):
+        return command
     for word in words:
         text = word.text.removeprefix("--steps=")
         if _JSON_DOCUMENT.match(text):

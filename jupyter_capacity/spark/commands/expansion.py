@@ -41,9 +41,17 @@ class _Block:
 
 class Script:
     def __init__(
-        self, environment: Mapping[str, str], is_unset: Callable[[str], bool] = lambda _: False
+        self,
+        environment: Mapping[str, str],
+        is_unset: Callable[[str], bool] = lambda _: False,
+        read_file: Callable[[str], str | None] = lambda _: None,
     ) -> None:
-        """A variable that `environment` lacks is unknown, unless `is_unset` says otherwise."""
+        """A variable that `environment` lacks is unknown, unless `is_unset` says otherwise.
+
+        `read_file` gives the text of a file that is sourced, or None.
+        """
+        self.has_unread_source = False
+        self._read_file = read_file
         self._values: dict[str, _Value | None] = {
             name: [[Word(text)]] for name, text in environment.items()
         }
@@ -69,7 +77,7 @@ class Script:
             if program == "eval":
                 yield from self.commands(" ".join(word.text for word in words[1:]), depth + 1)
             elif program in ("source", "."):
-                self._values, self._is_unset = {}, lambda _: False
+                yield from self._source(words[1:2], is_conditional, depth)
             elif program in _OVERWRITERS:
                 self._values |= dict.fromkeys(word.text.partition("=")[0] for word in words)
             elif words:
@@ -80,6 +88,15 @@ class Script:
         if name not in (self._exported if if_exported else self._values):
             return None
         return _joined(self._first_item(name) or [Word(f"${name}", False)])
+
+    def _source(self, named: list[Word], is_conditional: bool, depth: int) -> Iterator[list[Word]]:
+        text = self._read_file(named[0].text) if named and named[0].literal else None
+        if text is None:
+            self._values, self._is_unset = dict.fromkeys(self._values), lambda _: False
+            self.has_unread_source = True
+        else:
+            self._spend([Word(text)])
+            yield from self.commands(f"{{\n{text}\n}}" if is_conditional else text, depth + 1)
 
     def _after_keywords(self, raw: list[RawWord]) -> list[RawWord]:
         """Keeps track of blocks, whose assignments may or may not have run afterwards."""

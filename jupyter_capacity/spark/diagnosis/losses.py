@@ -23,11 +23,17 @@ Shortage = Literal[
     "container_with_python",
     "container_perhaps",
     "python",
+    "virtual",
 ]
 
 KILLED_BY_YARN = re.compile(
     r"running (\d+B )?beyond (the ')?(physical|virtual)'? memory limit"
     r"|exceeding (physical |virtual )?memory limits|(exitCode|Exit status): -10[34]\b",
+    re.IGNORECASE,
+)
+VIRTUAL_LIMIT = re.compile(
+    r"(beyond (the ')?|exceeding )virtual'? memory limit|(exitCode|Exit status): -103\b"
+    r"|exceeding memory limits\. [^\n]{0,40} virtual memory used",
     re.IGNORECASE,
 )
 HEAP_RAN_OUT = re.compile(r"OutOfMemoryError: (Java heap space|GC overhead)|SparkOutOfMemoryError")
@@ -45,6 +51,8 @@ def needs_its_log(reason: str) -> bool:
 
 def shortage_of(reason: str, output: str | None, *, ran_python: bool) -> Shortage | None:
     """`output` is the end of the executor's, or None if that could not be read."""
+    if VIRTUAL_LIMIT.search(reason):
+        return "virtual"
     if KILLED_BY_YARN.search(reason):
         return "container_with_python" if ran_python else "container"
     if HEAP_RAN_OUT.search(reason) or HEAP_RAN_OUT.search(output or ""):
@@ -68,6 +76,8 @@ def killed_for_memory(
         fix = more_heap(settings) if "heap" in shortage else _more_outside(shortage, request)
         if shortage == "other_of_the_jvm":
             fix = Fix("Its log says what ran out: follow the application's link.")
+        elif shortage == "virtual":
+            fix = Fix("Ask the cluster's administrator about yarn.nodemanager.vmem-check-enabled.")
         what = _what_happened(shortage, count(number, "executor"), request)
         yield Problem("killed_for_memory", f"{what} {fix.words}", fix.code)
 
@@ -83,6 +93,7 @@ def _what_happened(shortage: Shortage, executors: str, request: Request) -> str:
             "out. Its log, which would confirm that, could not be read."
         ),
         "other_of_the_jvm": f"{executors} had an OutOfMemoryError that is not about the heap.",
+        "virtual": f"YARN killed {executors} for passing its limit on virtual memory.",
         "container": f"YARN killed {executors} for using more than {outside}.",
         "container_with_python": (
             f"YARN killed {executors} for using more than {outside}. The stage ran Python "

@@ -50,7 +50,8 @@ class Plan:
     @property
     def was_merged(self) -> bool:
         """Adaptive execution has merged partitions that it found small."""
-        return any("coalesced" in each for each in self.arguments_of("AQEShuffleRead"))
+        readers = self.arguments_of("AQEShuffleRead") + self.arguments_of("CustomShuffleReader")
+        return any("coalesced" in each for each in readers)
 
 
 def read_plan(text: str, settings: Mapping[str, str]) -> Plan | None:
@@ -69,7 +70,7 @@ def read_plan(text: str, settings: Mapping[str, str]) -> Plan | None:
         if number and not is_left_out:
             step = Step(name, arguments.get(number, ""))
             (running if "running" in roles else others).append(step)
-        ancestors.append((depth, _role(name, remark)))
+        ancestors.append((depth, _role(name, remark, roles)))
     steps = tuple(running or others)
     return Plan(steps, "AdaptiveSparkPlan" in tree, settings) if steps else None
 
@@ -82,10 +83,12 @@ def _lines(tree: str) -> Iterator[tuple[int, str, str, str]]:
             yield len(indent) - bool(heading), heading or name, number, remark
 
 
-def _role(name: str, remark: str) -> str:
+def _role(name: str, remark: str, above: list[str]) -> str:
     if name in ("ShuffleQueryStage", "BroadcastQueryStage"):
-        return "done" if "Statistics" in remark else "running"
-    return "initial" if name == "Initial Plan" else ""
+        # Before 3.3 no stage has statistics, but none is made until those below it are done.
+        is_done = "Statistics" in remark or "running" in above or "final" in above
+        return "done" if is_done else "running"
+    return {"Initial Plan": "initial", "Final Plan": "final"}.get(name, "")
 
 
 def _shuffle(arguments: str) -> Shuffle:
@@ -94,4 +97,4 @@ def _shuffle(arguments: str) -> Shuffle:
     columns = [_COLUMN.fullmatch(each) for each in (found[1] or "").split(", ")]
     keys = tuple(each[1] for each in columns if each) if all(columns) else ()
     origin = found[3]
-    return Shuffle(int(found[2]), keys, "REPARTITION" in origin, origin == "REPARTITION_BY_NUM")
+    return Shuffle(int(found[2]), keys, "REPARTITION" in origin, origin.endswith("_NUM"))

@@ -21,6 +21,7 @@ class _Reply(Struct, rename="camel", kw_only=True):
 class Attempt(_Reply):
     start_time: Time
     duration: Figure
+    app_spark_version: str = ""
 
 
 class Driver(_Reply):

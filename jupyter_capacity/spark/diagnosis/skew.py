@@ -9,6 +9,8 @@ from jupyter_capacity.spark.diagnosis.fixes import Fix, in_session, repartitione
 from jupyter_capacity.spark.diagnosis.plans import Plan
 from jupyter_capacity.spark.diagnosis.replies import Task, seconds_of
 from jupyter_capacity.spark.diagnosis.stages import RunningStage
+from jupyter_capacity.spark.settings import FORCES_SKEW_JOIN
+from jupyter_capacity.spark.versions import has_setting
 
 _LEAST_SECONDS = 10
 _TIMES_THE_MEDIAN = 5  # Spark's own, for a skewed partition.
@@ -109,7 +111,7 @@ def _fix(running: RunningStage, task: Task) -> Fix:
         where = "before the slow step. If that needs all of a key's values, use reduceByKey"
         words, code = repartitioned(running, partitions, where)
         return Fix(f"A few keys hold most of the data. {words}", code)
-    if plan.has(_SPLITTABLE_JOIN) and (fix := _join_fix(plan, task, partitions)):
+    if plan.has(_SPLITTABLE_JOIN) and (fix := _join_fix(running, plan, task, partitions)):
         return fix
     keys = {each.keys for each in plan.shuffles}
     named = f" of {listing(key)}" if len(keys) == 1 and (key := keys.pop()) else ""
@@ -125,15 +127,16 @@ def _fix(running: RunningStage, task: Task) -> Fix:
     )
 
 
-def _join_fix(plan: Plan, task: Task, partitions: int) -> Fix | None:
+def _join_fix(running: RunningStage, plan: Plan, task: Task, partitions: int) -> Fix | None:
     """None if adaptive execution already has every reason to split the task's partition."""
     part_kib = 2 ** min(max(task.bytes_read // partitions // 1024, 1).bit_length() - 1, 16)
     part = f"{part_kib // 1024}m" if part_kib >= 1024 else f"{part_kib}k"
     wanted = {
         _THRESHOLD: part,
         f"{_ADAPTIVE}advisoryPartitionSizeInBytes": part,
-        f"{_ADAPTIVE}forceOptimizeSkewedJoin": "true",
     }
+    if has_setting(running.details.spark_version(), FORCES_SKEW_JOIN):
+        wanted[FORCES_SKEW_JOIN] = "true"
     changes = {key: text for key, text in wanted.items() if plan.settings.get(key) != text}
     splits = _is_left_on(plan, _SPLITS_JOINS)
     switches = [_ENABLED] * (not plan.is_adaptive) + [_SPLITS_JOINS] * (not splits)

@@ -25,6 +25,8 @@ class Details(Protocol):
     def settings(self) -> Mapping[str, str]:
         """As the session was built."""
 
+    def spark_version(self) -> str: ...
+
 
 @dataclass(frozen=True)
 class RunningStage:

@@ -13,7 +13,8 @@ from jupyter_capacity.model.errors import ClusterError, NotOffered
 from jupyter_capacity.spark.diagnosis import replies
 from jupyter_capacity.spark.diagnosis.plans import Plan, read_plan
 from jupyter_capacity.spark.diagnosis.replies import Stage, seconds_of
-from jupyter_capacity.spark.settings import READ_SETTINGS
+from jupyter_capacity.spark.layers.stack import running_spark
+from jupyter_capacity.spark.settings import EMR_OVERHEAD_FACTOR, FIELD_SETTINGS, READ_SETTINGS
 from jupyter_capacity.spark.streaming import streaming_queries
 
 T = TypeVar("T")
@@ -21,7 +22,7 @@ T = TypeVar("T")
 MAX_REQUESTS_A_MINUTE = 120
 _MAX_RUNNING_TASKS = 50
 _MAX_FAILED_TASKS = 5
-_MAX_QUANTILES = 24
+_MAX_QUANTILES = 10
 _MAX_QUERIES = 2000
 _FORM_TOKEN = re.compile(rb'name="csrfToken" value="([\w-]{1,200})"')
 
@@ -47,7 +48,8 @@ class SparkApi:
         self.connection = connection
         self._id = application_id
         self._sent_at: deque[float] = deque(maxlen=MAX_REQUESTS_A_MINUTE)
-        self._clock_offset: float | None = None
+        self._about: replies.Driver | None = None
+        self._clock_offset = 0.0
         self._settings: dict[str, str] | None = None
         self._plans: dict[int, Plan | None] = {}
         self._running_tasks: dict[int, list[replies.Task]] = {}
@@ -60,18 +62,25 @@ class SparkApi:
 
     def now(self) -> float:
         """By the driver's clock, which may differ from ours."""
-        if self._clock_offset is None:
-            attempt = self._get("", replies.Driver).attempts[0]
-            theirs = seconds_of(attempt.start_time) + attempt.duration / 1000
-            self._clock_offset = theirs - time.monotonic()
+        self._driver()
         return time.monotonic() + self._clock_offset
 
+    def age_seconds(self) -> float:
+        return self.now() - seconds_of(self._driver().attempts[0].start_time)
+
     def settings(self) -> Mapping[str, str]:
+        """Those that this Spark obeys."""
         if self._settings is None:
-            self._settings = _kept(
-                dict(self._get("/environment", replies.Environment).spark_properties)
-            )
+            given = _kept(dict(self._get("/environment", replies.Environment).spark_properties))
+            running = running_spark(self.spark_version())
+            obeyed = {key: text for key, text in given.items() if running.is_obeyed(key)}
+            if factor := obeyed.pop(EMR_OVERHEAD_FACTOR, None):
+                obeyed.setdefault(FIELD_SETTINGS["executor_memory_overhead_factor"], factor)
+            self._settings = obeyed
         return self._settings
+
+    def spark_version(self) -> str:
+        return self._driver().attempts[0].app_spark_version
 
     def executors(self) -> list[replies.Executor]:
         """The lost ones too."""
@@ -101,8 +110,10 @@ class SparkApi:
         return self._tasks(stage, "failed", _MAX_FAILED_TASKS)
 
     def finished_tasks(self, stage: Stage) -> replies.TaskSummary:
+        """The driver caches the quantiles at multiples of 0.05, and works out others each time."""
         number = min(stage.num_complete_tasks, _MAX_QUANTILES)
-        quantiles = ",".join(f"{(index + 0.5) / number:.4f}" for index in range(number))
+        steps = (round(20 * (index + 0.5) / number) for index in range(number))
+        quantiles = ",".join(f"{step / 20:.2f}" for step in steps)
         return self._get(f"{_path(stage)}/taskSummary", replies.TaskSummary, quantiles=quantiles)
 
     def plan(self, job_id: int) -> Plan | None:
@@ -118,6 +129,14 @@ class SparkApi:
         # The reply is a redirect or a page, and does not say whether the job was cancelled.
         with suppress(ClusterError):
             self._fetch("/jobs/job/kill/", {"id": job_id, **token}, as_text=True)
+
+    def _driver(self) -> replies.Driver:
+        if self._about is None:
+            self._about = self._get("", replies.Driver)
+            attempt = self._about.attempts[0]
+            theirs = seconds_of(attempt.start_time) + attempt.duration / 1000
+            self._clock_offset = theirs - time.monotonic()
+        return self._about
 
     def _read_plan(self, job_id: int) -> Plan | None:
         brief = {"details": "false", "planDescription": "false"}

@@ -19,6 +19,7 @@ from jupyter_capacity.spark.diagnosis.skew import skew
 from jupyter_capacity.spark.diagnosis.stages import RunningStage
 from jupyter_capacity.spark.driver.api import SparkApi
 from jupyter_capacity.spark.driver.losses import Losses
+from jupyter_capacity.spark.versions import unsupported
 
 _MAX_STAGES = 2
 # A thread dump is the largest reply that we ask for.
@@ -93,10 +94,10 @@ class SparkWatch:
         return self._past_jobs
 
     def _idle_seconds(self, application: Application, at_least: float) -> float:
-        longest = min(application.elapsed_seconds, time.monotonic() - self._worked_since)
-        if longest < at_least:
+        age = application.elapsed_seconds
+        idle_seconds = self._api.age_seconds() if age is None else age
+        if min(idle_seconds, time.monotonic() - self._worked_since) < at_least:
             return 0
-        idle_seconds = application.elapsed_seconds
         if jobs := self._finished_jobs():
             idle_seconds = self._api.now() - seconds_of(jobs[-1].completion_time or "")
         now = time.monotonic()
@@ -130,6 +131,8 @@ class SparkWatch:
         jobs: Sequence[Job],
         stages: Sequence[Stage],
     ) -> Iterator[Problem]:
+        if stages and unsupported(self._api.spark_version()):
+            return
         live = [each for each in executors if each.is_active]
         slots = sum(each.max_tasks for each in live)
         begun = [each for each in stages if each.first_task_launched_time and slots]

@@ -33,10 +33,12 @@ from jupyter_capacity.spark.settings import (
     OLDER_SETTINGS,
 )
 from jupyter_capacity.spark.sizes import parse_mib, spark_size
+from jupyter_capacity.spark.versions import unsupported
 
 _MAX_NOTES = 20
 _SETTINGS = FIELD_SETTINGS | {"deploy_mode": DEPLOY_MODE, "am_partition": AM_LABEL}
 _DYNAMIC = FIELD_SETTINGS["dynamic_allocation"]
+_UNMANAGED = FIELD_SETTINGS["unmanaged_am"]
 # The unit that Spark assumes for a bare number. Executor and driver heaps have no entry, because
 # Spark reads those as bytes in one place and as MiB in another.
 _BARE_UNITS = {
@@ -97,7 +99,10 @@ class _Reader:
     def __init__(self, layers: Layers, is_strict: bool) -> None:
         self.notes = list(layers.notes)
         self.contradiction = ""
-        self._layers = layers
+        if message := unsupported(layers.spark_version):
+            self._note("spark_version", message)
+        obeyed = {key: each for key, each in layers.given.items() if layers.is_obeyed(key)}
+        self._layers = replace(layers, given=obeyed)
         self._is_strict = is_strict
         self._values: dict[str, Scalar | None] = dict(layers.fields)
         self._valid = Request()
@@ -147,7 +152,8 @@ class _Reader:
         """The driver's settings count in cluster mode, and the ApplicationMaster's otherwise."""
         if "gpu" in key or key == AM_LABEL:
             return True
-        return ".am." not in key if self._mode == "cluster" else ".driver." not in key
+        is_of_master = ".am." in key or key == _UNMANAGED
+        return not is_of_master if self._mode == "cluster" else ".driver." not in key
 
     def _spelled(self, key: str) -> str:
         given = self._layers.given.get(key)
@@ -293,6 +299,6 @@ def _defaults(request: Request) -> dict[str, str]:
         defaults["executors"] = str(containers.DEFAULT_EXECUTORS)
     if request.deploy_mode == "cluster":
         defaults["driver_memory"] = containers.DEFAULT_HEAP
-    else:
+    elif not request.unmanaged_am:
         defaults["am_memory"] = containers.DEFAULT_AM_HEAP
     return {_SETTINGS[name]: text for name, text in defaults.items()}

@@ -14,6 +14,12 @@ from jupyter_capacity.spark.commands.documents import (
     read_in_arguments,
 )
 from jupyter_capacity.spark.commands.expansion import Script, Word
+from jupyter_capacity.spark.commands.surroundings import (
+    is_xml,
+    logged_lists,
+    other_format,
+    pieces_of,
+)
 from jupyter_capacity.spark.layers.reading import (
     Files,
     Kernelspec,
@@ -23,7 +29,13 @@ from jupyter_capacity.spark.layers.reading import (
 )
 from jupyter_capacity.spark.layers.site import unread_site
 from jupyter_capacity.spark.layers.stack import Layers
-from jupyter_capacity.spark.settings import EXTRA_OPTIONS, MASTER, PYSPARK_OPTIONS, SITE_VARIABLES
+from jupyter_capacity.spark.settings import (
+    EXTRA_OPTIONS,
+    MASTER,
+    PYSPARK_OPTIONS,
+    PYSPARK_SHELL,
+    SITE_VARIABLES,
+)
 
 MAX_COMMAND_CHARACTERS = 200_000
 
@@ -43,11 +55,14 @@ def pasted_layers(given: object, environment: Mapping[str, str], files: Files) -
     if len(words) > 1:
         layers = _from_words(words, environment, files)
     else:
-        layers = _from_text("".join(words).removeprefix("\ufeff"), environment, files)
+        pieces = pieces_of("".join(words).removeprefix("\ufeff"))
+        layers = next(filter(None, (_from_text(each, environment, files) for each in pieces)), None)
     if layers is None:
+        if name := other_format(" ".join(words)):
+            raise _not_read(name)
         raise InvalidInput(
             "There is no spark-submit, pyspark or spark-shell command in this text, "
-            "and it is not a kernel.json, a Livy body or an EMR step."
+            "and it is not a kernel.json, a Livy body, an EMR step or a Dataproc job."
         )
     master = layers.text(MASTER) or "yarn"
     if not master.startswith("yarn"):
@@ -58,6 +73,11 @@ def pasted_layers(given: object, environment: Mapping[str, str], files: Files) -
 
 def remote_layers(command: Command) -> Layers:
     return unread_site("they are on the machine that submits").under(own_layer(command, "code"))
+
+
+def _not_read(name: str) -> InvalidInput:
+    message = f"{name} is not read. Give its sizes as spark-submit's options instead."
+    return InvalidInput(message, field="command")
 
 
 def _from_words(
@@ -73,6 +93,8 @@ def _from_words(
 
 
 def _from_text(text: str, environment: Mapping[str, str], files: Files) -> Layers | None:
+    if is_xml(text):
+        raise _not_read("XML, such as an Oozie action,")
     if (data := json_document(text)) is not None:
         if isinstance(data, dict) and "argv" in data:
             return _from_kernelspec(data, environment, files)
@@ -81,8 +103,14 @@ def _from_text(text: str, environment: Mapping[str, str], files: Files) -> Layer
     known = {name: environment[name] for name in _KNOWN_VARIABLES if name in environment}
     if command := find_command(Script(known), text):
         return command_layers(command, "code", environment, files)
-    command = next(filter(None, map(read_in_arguments, Script(known).commands(text))), None)
-    return remote_layers(command) if command else None
+    if command := next(filter(None, map(read_in_arguments, Script(known).commands(text))), None):
+        return remote_layers(command)
+    for words in logged_lists(text):
+        if words[-2] == "-c" and (command := find_command(Script(known), words[-1])):
+            return command_layers(command, "code", environment, files)
+        if not words[0].startswith("-") and (layers := _from_words(words, environment, files)):
+            return layers
+    return None
 
 
 def _from_kernelspec(
@@ -92,11 +120,22 @@ def _from_kernelspec(
     own = {name: str(value) for name, value in (own or {}).items()}
     inherited = {name: text for name, text in environment.items() if name in SITE_VARIABLES}
     has_own_site = any(own[name] != inherited.get(name) for name in own.keys() & SITE_VARIABLES)
+    elsewhere = replace(files, is_remote=True)
     if has_own_site and not files.may_read:
         own = {name: text for name, text in own.items() if name not in SITE_VARIABLES}
         site = unread_site("the kernelspec names a Spark of its own")
-        return site.under(kernel_layers(own, Kernelspec.of(spec), files, is_remote=True))
+        return _checked(site.under(kernel_layers(own, Kernelspec.of(spec), elsewhere)), own)
     argv = [str(word) for word in spec["argv"]] if isinstance(spec["argv"], list) else []
     if PYSPARK_OPTIONS not in own and (command := read_command(list(map(Word, argv)), {})):
         return command_layers(command, "kernelspec", inherited | own, files)
-    return kernel_layers(inherited | own, Kernelspec.of(spec), files, is_remote=True)
+    return _checked(kernel_layers(inherited | own, Kernelspec.of(spec), elsewhere), own)
+
+
+def _checked(layers: Layers, variables: Mapping[str, str]) -> Layers:
+    if PYSPARK_SHELL in variables.get(PYSPARK_OPTIONS, PYSPARK_SHELL):
+        return layers
+    message = (
+        f"{PYSPARK_OPTIONS} must end in {PYSPARK_SHELL}. Without that word, Spark does not start "
+        "in a kernel that has no pick."
+    )
+    return layers.with_note("missing_pyspark_shell", message)

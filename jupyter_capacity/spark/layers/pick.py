@@ -72,12 +72,13 @@ def _counts(pick: Request, below: Layers) -> dict[str, str]:
 
 
 def _overheads(pick: Request, below: Layers) -> dict[str, str]:
-    """An overhead from below would beat a picked factor."""
+    """An overhead from below would beat a picked factor, and an old Spark takes no factor."""
     overheads = {}
     for role in ("executor", "driver"):
         name = f"{role}_memory_overhead"
         factor = getattr(pick, f"{name}_factor")
-        if factor and below.given.keys() & {FIELD_SETTINGS[name], OLDER_SETTINGS[name]}:
+        is_beaten = below.given.keys() & {FIELD_SETTINGS[name], OLDER_SETTINGS[name]}
+        if factor and (is_beaten or not below.is_obeyed(FIELD_SETTINGS[f"{name}_factor"])):
             heap = getattr(pick, f"{role}_memory") or below.text(FIELD_SETTINGS[f"{role}_memory"])
             with suppress(InvalidInput):
                 mib = overhead_mib(parse_mib(heap or DEFAULT_HEAP), None, factor)

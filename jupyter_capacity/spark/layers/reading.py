@@ -11,6 +11,7 @@ from jupyter_capacity.model.verdict import Source
 from jupyter_capacity.spark.commands.command import Command, read_options
 from jupyter_capacity.spark.commands.expansion import Script, Word
 from jupyter_capacity.spark.commands.partitions import fewest_partitions
+from jupyter_capacity.spark.layers.references import with_references
 from jupyter_capacity.spark.layers.site import (
     read_properties,
     read_site,
@@ -41,6 +42,8 @@ class Files:
     may_read: bool = True
     directory: Path | None = None
     """Where the command would run, if that is known."""
+    is_remote: bool = False
+    """It runs on another machine, whose variables and account are not ours."""
 
 
 @dataclass(frozen=True)
@@ -78,16 +81,14 @@ class Kernelspec:
         return next(filter(environment.get, LAUNCHER_OPTIONS), LAUNCHER_OPTIONS[0])
 
 
-def kernel_layers(
-    environment: Mapping[str, str], spec: Kernelspec, files: Files, *, is_remote: bool = False
-) -> Layers:
+def kernel_layers(environment: Mapping[str, str], spec: Kernelspec, files: Files) -> Layers:
     """`environment` is the kernel's, without a pick unless it already has one."""
 
     def source_of(name: str) -> Source:
         return "kernelspec" if name in spec.variables else "site"
 
     def is_unset(name: str) -> bool:
-        return name not in _SET_AT_LAUNCH and (name.startswith("KERNEL_") or not is_remote)
+        return name not in _SET_AT_LAUNCH and (name.startswith("KERNEL_") or not files.is_remote)
 
     launcher = spec.launcher_variable(environment)
     name = launcher or PYSPARK_OPTIONS
@@ -138,7 +139,10 @@ def command_layers(
         # What was not read may replace these, so they are no ground for a refusal.
         kept = {k: each for k, each in layers.given.items() if each.source != "site" or k == TAGS}
         layers = replace(layers, given=kept)
-    return layers.under(own_layer(command, source))
+    # A paste must not be a way to read the server's variables, which may hold credentials.
+    trusted: tuple[Source, ...] = ("site", source) if files.may_read else ("site",)
+    layers = layers.under(own_layer(command, source))
+    return with_references(layers, environment, () if files.is_remote else trusted)
 
 
 def own_layer(command: Command, source: Source) -> Layers:

@@ -1,5 +1,6 @@
 """A site's files: spark-env.sh, spark-defaults.conf and other properties files. This blocks."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from jupyter_capacity.spark.layers.stack import NO_LAYERS, Given, Layers
 from jupyter_capacity.spark.settings import READ_SETTINGS, VARIABLE_SETTINGS
 
 MAX_FILE_BYTES = 1024 * 1024
+_EMR = re.compile(r"^spark\.(\w+\.)?emr\.|com\.amazon(aws|\.ws)\.emr\.|/usr/share/aws/emr/")
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -34,6 +36,7 @@ def read_site(environment: Mapping[str, str], *, with_defaults: bool) -> Layers:
             return unread_site(f"{quoted(str(named))} is not on this machine")
         script, defaults = directory / "spark-env.sh", directory / "spark-defaults.conf"
         layers = _read_script(script, environment) if script.exists() else NO_LAYERS
+        layers = replace(layers, spark_version=_version(environment))
         return (
             layers.under(read_properties(defaults, "site"))
             if (with_defaults and defaults.exists())
@@ -58,7 +61,8 @@ def read_properties(path: Path, source: Source) -> Layers:
         settings = javaproperties.loads(_text(path))
     except (OSError, ValueError) as error:
         return unread_properties(str(path), _cause(error))
-    layers = NO_LAYERS.with_settings(settings, source)
+    is_emr = any(_EMR.search(f"{key} {text}") for key, text in settings.items())
+    layers = Layers(is_emr=is_emr).with_settings(settings, source)
     first = next(iter(settings), "")
     if first.startswith(_BYTE_ORDER_MARK) and first[1:] in READ_SETTINGS:
         message = (
@@ -69,8 +73,25 @@ def read_properties(path: Path, source: Source) -> Layers:
     return layers
 
 
+def _version(environment: Mapping[str, str]) -> str:
+    home = environment.get("SPARK_HOME")
+    jar = next(Path(home, "jars").glob("spark-core_*-*.jar"), None) if home else None
+    return jar.stem.partition("_")[2].partition("-")[2] if jar else ""
+
+
+def _sourced(name: str) -> str | None:
+    """The shell goes on past a file that is not there."""
+    path = Path(name)
+    try:
+        return None if not path.is_absolute() else _text(path) if path.exists() else ""
+    except (OSError, ValueError):
+        return None
+
+
 def _read_script(path: Path, environment: Mapping[str, str]) -> Layers:
-    script = Script({}, is_unset=lambda name: name not in environment)
+    known = {name: environment[name] for name in ("HOME", "SPARK_HOME") if name in environment}
+    known["SPARK_CONF_DIR"] = str(path.parent.absolute())
+    script = Script(known, lambda name: name not in environment, _sourced)
     for _ in script.commands(_text(path)):
         pass
     given = {
@@ -78,6 +99,9 @@ def _read_script(path: Path, environment: Mapping[str, str]) -> Layers:
         for name, key in VARIABLE_SETTINGS.items()
         if (word := script.variable(name))
     }
+    if script.has_unread_source:
+        name = "SPARK_EXECUTOR_MEMORY"
+        given.setdefault(VARIABLE_SETTINGS[name], Given(f"${name}", "site", False, name))
     # `NAME=${NAME:-2g}` leaves a value that is already in the environment.
     kept = {
         key: each for key, each in given.items() if each.is_read or each.spelled not in environment

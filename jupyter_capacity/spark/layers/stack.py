@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from jupyter_capacity.model.verdict import Advice, Source
 from jupyter_capacity.spark.request import Scalar
-from jupyter_capacity.spark.settings import READ_SETTINGS
+from jupyter_capacity.spark.settings import EMR_OVERHEAD_FACTOR, READ_SETTINGS
+from jupyter_capacity.spark.versions import has_setting
+
+REFERENCE = re.compile(r"\$\{((?:env:|system:|spark\.)[^\s{}]+)\}")
+"""Spark itself puts a variable, a Java property or another setting in its place."""
 
 
 class Given(NamedTuple):
@@ -33,17 +38,26 @@ class Layers:
     """Request fields that are no setting of Spark's."""
     notes: tuple[Advice, ...] = ()
     user: str | None = None
+    spark_version: str = ""
+    """Empty where it is not known."""
+    is_emr: bool = False
 
     def under(self, upper: Layers) -> Layers:
         return Layers(
-            {**self.given, **{k: v for k, v in upper.given.items() if k in READ_SETTINGS}},
+            {**self.given, **{k: _kept(v) for k, v in upper.given.items() if k in READ_SETTINGS}},
             self.is_spark or upper.is_spark,
             self.has_unread_options or upper.has_unread_options,
             self.has_unread_defaults or upper.has_unread_defaults,
             {**self.fields, **upper.fields},
             self.notes + upper.notes,
             upper.user or self.user,
+            upper.spark_version or self.spark_version,
+            self.is_emr or upper.is_emr,
         )
+
+    def is_obeyed(self, key: str) -> bool:
+        """Whether the Spark that runs the job has such a setting."""
+        return self.is_emr if key == EMR_OVERHEAD_FACTOR else has_setting(self.spark_version, key)
 
     def with_settings(self, settings: Mapping[str, str], source: Source) -> Layers:
         given = {key: Given(text.strip(), source) for key, text in settings.items()}
@@ -59,6 +73,15 @@ class Layers:
     def source_of(self, key: str, text: str) -> Source:
         """The layer behind a value that Spark has merged. If none here gave it, the code did."""
         return self.given[key].source if self.text(key) == text else "code"
+
+
+def running_spark(version: str) -> Layers:
+    """No settings yet, for a Spark that has told its own version."""
+    return Layers(spark_version=version, is_emr="amzn" in version)
+
+
+def _kept(given: Given) -> Given:
+    return given._replace(is_read=False) if REFERENCE.search(given.text) else given
 
 
 NO_LAYERS = Layers()

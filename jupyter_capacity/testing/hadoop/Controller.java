@@ -15,12 +15,13 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.*;
 import org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocol;
 import org.apache.hadoop.yarn.server.api.protocolrecords.*;
+import org.apache.kerby.kerberos.kerb.server.*;
 
 /**
  * Steers the test cluster over Hadoop's RPC, so that it works however the web port is secured.
  *
  * <p>It also acts as every application's master. The real master container only hands over its
- * token and sleeps, which saves starting a JVM for each application.
+ * token and sleeps, which saves starting a JVM for each application. And it hosts the KDC.
  */
 public class Controller {
   static final String GPU = "yarn.io/gpu";
@@ -31,13 +32,12 @@ public class Controller {
   static final Map<String, Master> masters = new ConcurrentHashMap<>();
   static ApplicationClientProtocol yarn;
   static ResourceManagerAdministrationProtocol admin;
+  static SimpleKdcServer kdc;
 
   public static void main(String[] arguments) throws Exception {
     PrintStream replies = System.out;
     System.setOut(System.err);
     conf.setLong(YarnConfiguration.RESOURCEMANAGER_CONNECT_MAX_WAIT_MS, 1000);
-    yarn = ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class);
-    admin = ClientRMProxy.createRMProxy(conf, ResourceManagerAdministrationProtocol.class);
     Executors.newSingleThreadScheduledExecutor()
         .scheduleWithFixedDelay(
             () -> masters.values().forEach(Master::tick), 0, 50, TimeUnit.MILLISECONDS);
@@ -59,11 +59,12 @@ public class Controller {
 
   /** Each command sets the fields that it needs. */
   static class Request {
-    int call, executors;
+    int call, executors, port;
     boolean active;
-    String command, id, user, name, queue, partition, label;
+    String command, id, user, name, queue, partition, label, path;
     long[] size, driver, executor;
     Set<String> tags;
+    List<String> principals;
     Map<String, Boolean> labels;
   }
 
@@ -74,6 +75,12 @@ public class Controller {
       case "report" -> { return report(id); }
       case "list applications" -> { return applications(request.queue); }
       case "list nodes" -> { return nodes(); }
+      case "start the KDC" -> startKdc(request);
+      case "issue a ticket" -> issueTicket(request.user, new File(request.path));
+      case "connect" -> {
+        yarn = ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class);
+        admin = ClientRMProxy.createRMProxy(conf, ResourceManagerAdministrationProtocol.class);
+      }
       case "kill" -> kill(id);
       case "refresh queues" -> admin.refreshQueues(RefreshQueuesRequest.newInstance());
       case "set labels" -> setLabels(request.labels);
@@ -85,10 +92,35 @@ public class Controller {
     return true;
   }
 
+  /** Writes the daemons' keytab, and logs in as the first of its principals. */
+  static void startKdc(Request request) throws Exception {
+    String krb5Conf = System.getProperty("java.security.krb5.conf");
+    kdc = new SimpleKdcServer();
+    kdc.setWorkDir(new File("."));
+    kdc.setKdcRealm(request.name);
+    kdc.setKdcHost("127.0.0.1");
+    kdc.setKdcTcpPort(request.port);
+    kdc.setAllowUdp(false);
+    kdc.init();
+    kdc.start();
+    System.setProperty("java.security.krb5.conf", krb5Conf); // Kerby has put its own there.
+    kdc.createAndExportPrincipals(
+        new File(request.path), request.principals.toArray(String[]::new));
+    UserGroupInformation.loginUserFromKeytab(request.principals.get(0), request.path);
+  }
+
+  static void issueTicket(String user, File cache) throws Exception {
+    String principal = user + "@" + kdc.getKdcSetting().getKdcRealm();
+    String password = UUID.randomUUID().toString();
+    kdc.createPrincipal(principal, password);
+    kdc.getKrbClient().storeTicket(kdc.getKrbClient().requestTgt(principal, password), cache);
+  }
+
   static Object submit(Request request) throws Exception {
     String user = request.user;
     if (!clients.containsKey(user)) {
-      UserGroupInformation identity = UserGroupInformation.createRemoteUser(user);
+      UserGroupInformation identity =
+          UserGroupInformation.createProxyUser(user, UserGroupInformation.getLoginUser());
       clients.put(user, connect(identity, ApplicationClientProtocol.class));
     }
     ApplicationId id =

@@ -30,7 +30,10 @@ _NODE_MANAGER = "org.apache.hadoop.yarn.server.nodemanager.NodeManager"
 
 
 class HadoopCluster(Cluster):
-    """Apache Hadoop YARN. With `standby`, a second ResourceManager waits for `activate(1)`."""
+    """Apache Hadoop YARN. With `standby`, a second ResourceManager waits for `activate(1)`.
+
+    Without `kerberos`, any account on the machine can have it run a command as you.
+    """
 
     def __init__(
         self,
@@ -38,6 +41,7 @@ class HadoopCluster(Cluster):
         *,
         version: str | None = None,
         standby: bool = False,
+        kerberos: bool = True,
         java_options: Sequence[str] = (),
         progress: distribution.Progress = lambda _message: None,
     ) -> None:
@@ -45,6 +49,7 @@ class HadoopCluster(Cluster):
         self.java_options = list(java_options)
         """A change applies only to the daemons that start after it."""
         self._version, self._standby, self._progress = version, standby, progress
+        self._kerberos = kerberos
         self._active: int | None = 0
         self._managers: list[Daemon] = []
         self._workers: dict[str, Daemon] = {}
@@ -65,16 +70,39 @@ class HadoopCluster(Cluster):
         """A client's HADOOP_CONF_DIR. The daemons' logs are in the folder above."""
         return self._files.conf_dir
 
+    @property
+    def scheduler_conf_dir(self) -> Path:
+        """Holds the scheduler's file, which a site's clients seldom have."""
+        return self._files.scheduler_conf_dir
+
+    @property
+    def client_java_options(self) -> list[str]:
+        """What every JVM that calls the cluster needs."""
+        return [self._files.realm.java_option] if self._files.realm else []
+
+    def log_in(self, user: str) -> dict[str, str]:
+        """The environment variables that make a client this user."""
+        if self._files.realm:
+            return self._files.realm.log_in(self._controller, user)
+        return {"HADOOP_USER_NAME": user}
+
     def start(self) -> None:
         jars = distribution.find_jars(self._version, self._progress)
+        kdc_jars = distribution.find_kdc_jars(self._progress)
         self.classpath = os.pathsep.join(map(str, jars))
         self._is_hadoop_2 = any(jar.name.startswith("hadoop-common-2.") for jar in jars)
         self._java_home = distribution.java_home() or Path()
         self._progress("Starting Hadoop")
-        files = SiteFiles(Path(tempfile.mkdtemp(prefix="yarn-")), 2 if self._standby else 1)
+        directory = Path(tempfile.mkdtemp(prefix="yarn-"))
+        files = SiteFiles(directory, 2 if self._standby else 1, self._kerberos)
         files.write(self.layout)
-        arguments = self._classpath_arguments(files.conf_dir, files.gpu_conf_dir)
-        self._started = files, Controller(self._java_home, arguments, files.directory)
+        classpath = (*kdc_jars, *jars, files.conf_dir, files.gpu_conf_dir)
+        arguments = ["-cp", os.pathsep.join(map(str, classpath))]
+        arguments += [files.realm.java_option] if files.realm else []
+        self._started = files, Controller(self._java_home, arguments, directory)
+        if files.realm:
+            files.realm.start(self._controller)
+        self._controller.call("connect")
         self.start_resource_manager()
 
     def close(self) -> None:
@@ -95,7 +123,8 @@ class HadoopCluster(Cluster):
             shutil.rmtree(self._files.state_dir, ignore_errors=True)
         for rm_id in self._files.ports:
             identity = [f"-Dyarn.resourcemanager.ha.id={rm_id}"] if self._standby else []
-            arguments = [*self._classpath_arguments(self.conf_dir), _RESOURCE_MANAGER, *identity]
+            classpath = self._classpath_arguments(self.conf_dir, self.scheduler_conf_dir)
+            arguments = [*classpath, _RESOURCE_MANAGER, *identity]
             self._managers.append(self._launch(f"ResourceManager {rm_id}", arguments))
         self._launch_workers()
         if self._standby:
@@ -204,9 +233,8 @@ class HadoopCluster(Cluster):
         return ["-cp", os.pathsep.join([self.classpath, *map(str, folders)])]
 
     def _launch(self, name: str, arguments: list[str]) -> Daemon:
-        return Daemon(
-            name, self._java_home, [*self.java_options, *arguments], self._files.directory
-        )
+        options = [*self.client_java_options, *self.java_options]
+        return Daemon(name, self._java_home, [*options, *arguments], self._files.directory)
 
     def _launch_workers(self) -> None:
         classpath = self._classpath_arguments(self.conf_dir, self._files.gpu_conf_dir)

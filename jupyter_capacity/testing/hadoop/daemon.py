@@ -14,6 +14,9 @@ from typing import Any
 from jupyter_capacity.testing.application import ControlError
 from jupyter_capacity.testing.hadoop import keeper
 
+ACCOUNT = "yarn"
+"""Whom Hadoop takes the daemons for: the cluster's one administrator."""
+
 # These JVMs live for minutes and do little, so starting cheaply matters more than peak speed.
 QUICK_START = (
     "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData "
@@ -25,6 +28,7 @@ _JAVA_OPTIONS = (
     "-Xmx512m",
     "-Djava.net.preferIPv4Stack=true",
     "--add-opens=java.base/java.lang=ALL-UNNAMED",
+    "--add-opens=java.security.jgss/sun.security.krb5=ALL-UNNAMED",
 )
 
 
@@ -37,7 +41,7 @@ class Daemon:
         inherited = {
             key: value
             for key, value in os.environ.items()
-            if not key.startswith(("HADOOP_", "YARN_"))
+            if not key.startswith(("HADOOP_", "YARN_", "KRB5"))
         }
         java = [str(java_home / "bin/java"), *_JAVA_OPTIONS, f"-Djava.io.tmpdir={directory}"]
         their_end, self._lifeline = os.pipe()
@@ -48,7 +52,7 @@ class Daemon:
                 stdout=subprocess.PIPE if isinstance(self, Controller) else log,
                 stderr=log,
                 cwd=directory,
-                env={**inherited, "JAVA_HOME": str(java_home)},
+                env={**inherited, "JAVA_HOME": str(java_home), "HADOOP_USER_NAME": ACCOUNT},
                 pass_fds=[their_end],
                 start_new_session=True,
             )

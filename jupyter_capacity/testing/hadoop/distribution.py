@@ -13,6 +13,7 @@ from pathlib import Path
 from jupyter_capacity.testing.application import ControlError
 
 DEFAULT_VERSION = "3.4.2"
+KDC_VERSION = "2.0.3"
 VERSION_VARIABLE = "JUPYTER_CAPACITY_HADOOP_VERSION"
 
 Progress = Callable[[str], None]
@@ -20,6 +21,7 @@ Progress = Callable[[str], None]
 # Found at import, because test fixtures often point HOME at a folder that does not last.
 _USER_CACHES = os.path.expanduser("~/.cache")
 _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+_TITLES = {"hadoop": "Hadoop", "kdc": "Apache Kerby"}
 _JAR_FOLDERS = ("common", "common/lib", "hdfs", "yarn", "yarn/lib", "yarn/timelineservice")
 
 
@@ -39,10 +41,11 @@ def missing_prerequisite(version: str | None = None) -> str | None:
             "real Hadoop needs a JDK 17: install one (apt install openjdk-17-jdk-headless, "
             "brew install openjdk@17) and put it on PATH or in JAVA_HOME"
         )
-    if not (_installation(version) or _cache(version).is_dir() or shutil.which("mvn")):
+    has_hadoop = _installation(version) or _cache("hadoop", _release(version)).is_dir()
+    if not (shutil.which("mvn") or (has_hadoop and _cache("kdc", KDC_VERSION).is_dir())):
         return (
             "real Hadoop is downloaded with Maven: install it (apt install maven, "
-            "brew install maven), or set HADOOP_HOME"
+            "brew install maven)"
         )
     return None
 
@@ -56,12 +59,24 @@ def find_jars(version: str | None, progress: Progress) -> list[Path]:
         if not any("yarn-server-resourcemanager" in jar.name for jar in jars):
             raise ControlError(f"HADOOP_HOME is {home}, but its share/hadoop/yarn holds no YARN.")
         return jars
-    cache = _cache(version)
+    return _jars("hadoop", _release(version), progress)
+
+
+def find_kdc_jars(progress: Progress) -> list[Path]:
+    return _jars("kdc", KDC_VERSION, progress)
+
+
+def _jars(program: str, release: str, progress: Progress) -> list[Path]:
+    cache = _cache(program, release)
     if not cache.is_dir():
         with _locked(cache.with_name(f"{cache.name}.lock")):
             if not cache.is_dir():
-                _download(_chosen(version) or DEFAULT_VERSION, cache, progress)
+                _download(program, release, cache, progress)
     return sorted(cache.glob("*.jar"))
+
+
+def _release(version: str | None) -> str:
+    return _chosen(version) or DEFAULT_VERSION
 
 
 def _chosen(version: str | None) -> str | None:
@@ -76,9 +91,9 @@ def _installation(version: str | None) -> Path | None:
     return Path(home) if home and not _chosen(version) else None
 
 
-def _cache(version: str | None) -> Path:
+def _cache(program: str, release: str) -> Path:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or _USER_CACHES)
-    return caches / "jupyter-capacity" / f"hadoop-{_chosen(version) or DEFAULT_VERSION}"
+    return caches / "jupyter-capacity" / f"{program}-{release}"
 
 
 @contextmanager
@@ -91,13 +106,14 @@ def _locked(path: Path) -> Iterator[None]:
         yield
 
 
-def _download(version: str, cache: Path, progress: Progress) -> None:
-    progress(f"Downloading Hadoop {version} (about 100 MB) to {cache}")
+def _download(program: str, release: str, cache: Path, progress: Progress) -> None:
+    title = f"{_TITLES[program]} {release}"
+    progress(f"Downloading {title} to {cache}")
     partial = cache.with_name(f"{cache.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
     command = [
-        *("mvn", "--batch-mode", "--file", str(Path(__file__).with_name("pom.xml"))),
-        *(f"-Dhadoop.version={version}", "-DincludeScope=runtime", f"-DoutputDirectory={partial}"),
+        *("mvn", "--batch-mode", "--file", str(Path(__file__).with_name(f"{program}-pom.xml"))),
+        *(f"-Drelease={release}", "-DincludeScope=runtime", f"-DoutputDirectory={partial}"),
         _COPY_DEPENDENCIES,
     ]
     errors, files = [], 0
@@ -114,5 +130,5 @@ def _download(version: str, cache: Path, progress: Progress) -> None:
             maven.kill()
             raise
     if maven.returncode:
-        raise ControlError(f"Maven could not download Hadoop {version}:\n{''.join(errors[:5])}")
+        raise ControlError(f"Maven could not download {title}:\n{''.join(errors[:5])}")
     partial.rename(cache)

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 
+from jupyter_capacity.testing.hadoop.daemon import ACCOUNT
+from jupyter_capacity.testing.hadoop.realm import Realm
 from jupyter_capacity.testing.layout import Layout, Worker
 from jupyter_capacity.testing.properties import (
     CAPACITY,
@@ -40,6 +42,12 @@ _COMMON = {
     "fs.defaultFS": "file:///",
     "hadoop.security.group.mapping": "org.apache.hadoop.security.NullGroupsMapping",
     "ipc.client.connect.max.retries": 0,
+    # The controller submits in its users' names.
+    f"hadoop.proxyuser.{ACCOUNT}.hosts": HOST,
+    f"hadoop.proxyuser.{ACCOUNT}.users": "*",
+    "yarn.admin.acl": ACCOUNT,
+    # The web port believes `user.name`, so it must not start anything.
+    "yarn.webapp.enable-rest-app-submissions": False,
     # Applications hold their containers without running anything in them.
     "yarn.am.liveness-monitor.expiry-interval-ms": _DAY_MS,
 }
@@ -89,9 +97,10 @@ _NODE_MANAGER = {
 
 
 class SiteFiles:
-    def __init__(self, directory: Path, resource_managers: int) -> None:
+    def __init__(self, directory: Path, resource_managers: int, kerberos: bool) -> None:
         self.directory = directory
         self.conf_dir = directory / "conf"
+        self.scheduler_conf_dir = directory / "conf-scheduler"
         self.state_dir = directory / "state"
         self.labels_dir = directory / "labels"
         self.gpu_conf_dir = directory / "conf-gpu"
@@ -102,8 +111,9 @@ class SiteFiles:
             f"rm{number + 1}": {service: self._free_port() for service in _RM_SERVICES}
             for number in range(resource_managers)
         }
-        self.conf_dir.mkdir()
-        self.gpu_conf_dir.mkdir()
+        self.realm = Realm(directory, HOST, self._free_port()) if kerberos else None
+        for folder in (self.conf_dir, self.scheduler_conf_dir, self.gpu_conf_dir):
+            folder.mkdir()
         (self.conf_dir / "log4j.properties").write_text(_LOGGING)
         # How long /jmx may show an old count of heartbeats.
         (self.conf_dir / "hadoop-metrics2.properties").write_text("*.periodMillis=100\n")
@@ -120,8 +130,9 @@ class SiteFiles:
         }
         for prefix, name in _FILE_BY_PREFIX.items():
             own = {key: properties.pop(key) for key in list(properties) if key.startswith(prefix)}
-            _write(self.conf_dir / name, _xml(own))
-        _write(self.conf_dir / "fair-scheduler.xml", fair_allocations(layout))
+            folder = self.scheduler_conf_dir if "scheduler" in name else self.conf_dir
+            _write(folder / name, _xml(own))
+        _write(self.scheduler_conf_dir / "fair-scheduler.xml", fair_allocations(layout))
 
     def worker_port(self, name: str) -> int:
         if name not in self._worker_ports:
@@ -164,7 +175,7 @@ class SiteFiles:
             **as_text(_SCHEDULERS, "yarn.scheduler."),
             **as_text(_NODE_MANAGER, "yarn.nodemanager."),
             "hadoop.tmp.dir": str(self.directory / "tmp"),
-            "yarn.admin.acl": " ",
+            **(self.realm.properties if self.realm else {}),
             "yarn.node-labels.fs-store.root-dir": f"file://{self.labels_dir}",
             "yarn.node-attribute.fs-store.root-dir": f"file://{self.directory}/attributes",
         }

@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 
 import msgspec
 
-from jupyter_capacity.model.resources import NOTHING, Resources
+from jupyter_capacity.model.resources import NOTHING, Resources, sum_of
 from jupyter_capacity.testing.application import ENDED_STATES, Submission
 from jupyter_capacity.testing.layout import Worker
 from jupyter_capacity.testing.properties import scheduler_properties
@@ -182,7 +182,7 @@ class Api:
         states = call.values("states") | call.values("state")
         tags, queue = call.values("applicationTags"), call.query.get("queue")
         found = [
-            self._job(job)
+            self._job(job, call.user)
             for job in self.scheduler.jobs.values()
             if (not states or job.state.lower() in states)
             and (not tags or tags & {tag.lower() for tag in job.submission.tags})
@@ -191,8 +191,23 @@ class Api:
         ][: int(call.query["limit"]) if "limit" in call.query else None]
         return json_reply({"apps": {"app": found} if found else {}})
 
-    def _job(self, job: Job) -> Json:
+    def _job(self, job: Job, viewer: str) -> Json:
         ended = job.state in ENDED_STATES
+        usage = {
+            "partitionName": job.partition,
+            "used": self._json(job.used),
+            "pending": self._json(sum_of(job.pending)),
+            "amUsed": self._json(job.driver if job.containers else NOTHING),
+        }
+        private = {
+            "startedTime": job.started_ms,
+            "elapsedTime": now_ms() - job.started_ms,
+            "allocatedMB": -1 if ended else job.used.memory_mib,
+            "allocatedVCores": -1 if ended else job.used.vcores,
+            "runningContainers": -1 if ended else len(job.containers),
+        }
+        is_owner = viewer == job.submission.user
+        may_view = is_owner or self.scheduler.allows(job.path or "root", viewer, "admin_acl")
         return {
             "id": job.id,
             "user": job.submission.user,
@@ -204,21 +219,20 @@ class Api:
             "applicationType": "YARN",
             "applicationTags": ",".join(job.submission.tags).lower(),
             "priority": 0,
-            "startedTime": job.started_ms,
-            "elapsedTime": now_ms() - job.started_ms,
-            "allocatedMB": -1 if ended else job.used.memory_mib,
-            "allocatedVCores": -1 if ended else job.used.vcores,
-            "runningContainers": -1 if ended else len(job.containers),
+            **(private if may_view else dict.fromkeys(private, 0)),
+            **({} if ended else {"resourceInfo": {"resourceUsagesByPartition": [usage]}}),
             "preemptedResourceMB": job.preempted * job.executor.memory_mib,
             "numNonAMContainerPreempted": job.preempted,
             "numAMContainerPreempted": 0,
             "amNodeLabelExpression": job.partition,
         }
 
-    def _application(self, _call: Call, job_id: str, only_state: str | None) -> Reply:
+    def _application(self, call: Call, job_id: str, only_state: str | None) -> Reply:
         if (job := self.scheduler.jobs.get(job_id)) is None:
             return _error(404, "NotFoundException", f"app with id: {job_id} not found")
-        return json_reply({"state": job.state} if only_state else {"app": self._job(job)})
+        return json_reply(
+            {"state": job.state} if only_state else {"app": self._job(job, call.user)}
+        )
 
     def _new_application(self, _call: Call) -> Reply:
         largest = self._json(self.scheduler.largest_allowed("root"))

@@ -66,4 +66,5 @@ class IdleHoldersRoute(Route):
 
         With the service, an administrator gets everyone's, and anyone else their own.
         """
-        return await self.holders.idle(handler.owner(), only_own=handler.audience().scope == "own")
+        owner = await handler.owner()
+        return await self.holders.idle(owner, only_own=handler.audience().scope == "own")

@@ -11,6 +11,7 @@ from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClie
 from jupyter_capacity.clusters.yarn.doctor import blind_spots
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.model.demand import Demand
+from jupyter_capacity.model.experience import Experience
 from jupyter_capacity.model.resources import Resources
 from tests.support.snapshots import NO_THRESHOLD, judge, judgement, rows_of
 
@@ -158,13 +159,13 @@ def test_only_a_parent_with_a_template_makes_queues(reader_of, name, outcome):
 @pytest.mark.parametrize(("enabled", "outcome"), [("true", "never"), ("False", "fits")])
 def test_access_lists_count_only_where_they_are_enforced(reader_of, enabled, outcome):
     reader = reader_of("capacity-absolute", **{"yarn.acl.enable": enabled})
-    assert ask(reader, "etl", denied_queues=frozenset(["root.etl"])).outcome == outcome
+    assert ask(reader, "etl", experience=Experience(frozenset(["root.etl"]))).outcome == outcome
 
 
 def test_access_lists_that_may_be_off_refuse_nothing(reader_of, requests_mock):
     reader = reader_of("capacity-absolute")
     requests_mock.get(f"{HOST}/conf", status_code=403)
-    verdict = ask(reader, "etl", denied_queues=frozenset(["root.etl"]))
+    verdict = ask(reader, "etl", experience=Experience(frozenset(["root.etl"])))
     assert (verdict.outcome, verdict.allowed, verdict.code) == ("unknown", True, "access_denied")
     assert "read /conf" in next(blind_spots(reader, reader.read(), "operator"))
 

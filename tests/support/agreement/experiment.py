@@ -10,6 +10,7 @@ from yarn_api_client import ResourceManager
 from jupyter_capacity.clusters.index import SnapshotIndex
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.clusters.yarn.scheduler import YarnScheduler
+from jupyter_capacity.model.experience import Experience
 from jupyter_capacity.model.verdict import Judgement, Verdict
 from jupyter_capacity.policy.rules import Policy, QueuePolicy
 from jupyter_capacity.spark.containers import demand_of
@@ -76,9 +77,9 @@ def run(cluster: HadoopCluster, scenario: Scenario, quiet_seconds: float) -> Res
     job = Job(scenario.request, has_picked_queue=scenario.is_pick)
     with closing(RecordingClient(cluster.url, OPERATOR, replies)) as client:
         over_http = judge(ClusterReader(client, []), job, scenario.user).verdict
-        judgement = judge(ClusterReader(client, [cluster.conf_dir]), job, scenario.user)
+        judgement = judge(ClusterReader(client, [cluster.scheduler_conf_dir]), job, scenario.user)
     file = SCHEDULER_FILES.get(scenario.layout.scheduler)
-    files = {file: (cluster.conf_dir / file).read_text()} if file else {}
+    files = {file: (cluster.scheduler_conf_dir / file).read_text()} if file else {}
     verdict = judgement.verdict
     gateway_allows = _gateway_allows(cluster, verdict)
     name = (judgement.submit_name or verdict.queue) if scenario.is_pick else scenario.request.queue
@@ -103,7 +104,7 @@ def judge(reader: ClusterReader, job: Job, user: str) -> Judgement:
     if (judgement.claim or path in index.snapshot.queues) and reader.may_submit(
         path, user
     ) is False:
-        return index.assess(job, user=user, denied_queues=frozenset([path]))
+        return index.assess(job, user=user, experience=Experience(frozenset([path])))
     return judgement
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,9 +39,9 @@ def discover() -> Discovery:
     return Discovery([], " and ".join(reasons) or "HADOOP_CONF_DIR and YARN_CONF_DIR are not set")
 
 
-def conf_directories() -> list[Path]:
-    names = dict.fromkeys(filter(None, map(_variable, _CONF_DIR_VARIABLES)))
-    return [Path(os.path.expanduser(name)) for name in names]
+def conf_directories(variables: Mapping[str, str] = os.environ) -> list[Path]:
+    names = dict.fromkeys(variables.get(name, "").strip() for name in _CONF_DIR_VARIABLES)
+    return [Path(os.path.expanduser(name)) for name in names if name]
 
 
 def discover_ca_bundle() -> str:

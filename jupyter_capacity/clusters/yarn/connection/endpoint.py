@@ -129,6 +129,7 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
             "GET" if put is None else "PUT",
             params=query,
             json=put,
+            cookies=_proxy_approval(path),
             auth=partial(_set_headers, authorization, accept),
             verify=self._verify,
             proxies={"no_proxy": self.address.host} if self._is_local() else {},
@@ -184,6 +185,11 @@ class Endpoint(BaseYarnAPI):  # type: ignore[misc]
             return ipaddress.ip_address(self.address.host).is_loopback
         except ValueError:
             return self.address.host == "localhost"
+
+
+def _proxy_approval(path: str) -> dict[str, str]:
+    """Under Kerberos, the web proxy shows a warning page to all but the owner until it has this."""
+    return {f"checked_{path.split('/')[2]}": "true"} if path.startswith("/proxy/") else {}
 
 
 def _set_headers(

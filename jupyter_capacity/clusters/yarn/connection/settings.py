@@ -1,6 +1,5 @@
 """The settings that say where the cluster is and how to authenticate to it."""
 
-import getpass
 import os
 import ssl
 from pathlib import Path
@@ -14,6 +13,7 @@ from jupyter_capacity.clusters.yarn.connection.client import (
     ResourceManagerClient,
 )
 from jupyter_capacity.clusters.yarn.connection.discovery import discover, discover_ca_bundle
+from jupyter_capacity.model.accounts import unix_account
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.model.text import decode_text
 
@@ -77,10 +77,7 @@ class ConnectionSettings(LoggingConfigurable):
 
     @default("user")
     def _default_user(self) -> str:
-        try:
-            return os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
-        except (KeyError, OSError):  # A container's user may have no name.
-            return ""
+        return os.environ.get("HADOOP_USER_NAME") or unix_account() or ""
 
     @default("ca_bundle")
     def _default_ca_bundle(self) -> str:

@@ -50,7 +50,7 @@ def may_fall_at_submission(placement: Placement) -> bool:
 
 
 def driver_obstacle(placement: Placement) -> Limit | None:
-    limit, driver = _once_busy(placement, idle=True), placement.containers.driver
+    limit, driver = _once_busy(placement, idle=True), placement.driver_charge
     if limit is None or driver.fits_in(limit):
         return None
     return Limit(
@@ -115,7 +115,7 @@ def _once_busy(placement: Placement, *, idle: bool) -> Resources | None:
 
 def _takes_one_more(placement: Placement, used: Resources, limit: Resources) -> bool:
     snapshot = placement.snapshot
-    after = snapshot.counted(used).plus(placement.containers.driver)
+    after = snapshot.counted(used).plus(placement.driver_charge)
     if placement.driver_elsewhere or after.fits_in(limit):
         return True
     return not (snapshot.limits_each_resource_of_drivers or snapshot.exceeds(after, limit))
@@ -127,7 +127,7 @@ def _excess(
     """If one more driver would pass `limit`, the end of a sentence that says so."""
     if _takes_one_more(placement, used, limit):
         return None
-    used, driver = placement.snapshot.counted(used), placement.containers.driver
+    used, driver = placement.snapshot.counted(used), placement.driver_charge
     dimension = scarcest(used.plus(driver), limit)
     return (
         f"in {placement.name} hold {usage(used, limit, dimension)} allowed for {allowed_for}, "

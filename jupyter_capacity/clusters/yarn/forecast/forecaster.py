@@ -45,7 +45,7 @@ class YarnForecaster:
 
     def forecast(self, queue: Queue, partition: str | None) -> Forecast:
         try:
-            landing = land_on(self.snapshot, queue, self.demand.user)
+            landing = land_on(self.snapshot, queue, self.demand)
         except QueueNotFound as error:
             stray = predict("never", REJECTED, error.message)
             if not error.is_rejected:
@@ -59,7 +59,7 @@ class YarnForecaster:
 
     def forecast_as_asked(self) -> Forecast:
         find = land_pick if self.demand.is_pick else land
-        landing = find(self.snapshot, self.demand.queue, self.demand.user)
+        landing = find(self.snapshot, self.demand.queue, self.demand)
         forecast = self._forecast_in(landing, self.demand.partition)
         prediction = forecast.prediction
         is_overruled = self.demand.queue != DEFAULT_QUEUE and self._is_moved(landing)

@@ -18,6 +18,7 @@ from jupyter_capacity.clusters.yarn.settings.queue_rules import (
     QueueRules,
 )
 from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
+from jupyter_capacity.model.demand import Demand
 from jupyter_capacity.model.forecast import QueueNotFound
 from jupyter_capacity.model.snapshot import DEFAULT_QUEUE, ROOT, Queue
 
@@ -45,39 +46,45 @@ class Landing(NamedTuple):
     """A sentence on rules that the cluster may or may not have."""
 
 
-def land(snapshot: YarnSnapshot, name: str, user: str | None) -> Landing:
+def land(snapshot: YarnSnapshot, name: str, demand: Demand) -> Landing:
     """For a job that is submitted with just this name. Raises `QueueNotFound`."""
     queue, rules = existing_queue(snapshot, name), snapshot.queue_rules
     try:
-        if rules is None:
-            return _without_rules(snapshot, name, queue)
-        return Landing(_by_rules(snapshot, rules, name, queue, user), name)
+        if rules is not None:
+            return Landing(_by_rules(snapshot, rules, name, queue, demand.user), name)
+        if before := _as_before(snapshot, name, demand):
+            return Landing(before, name)
+        return _without_rules(snapshot, name, queue)
     except QueueNotFound as error:
+        if error.code == UNDECIDED and (before := _as_before(snapshot, name, demand)):
+            return Landing(before, name)
         if error.code != UNDECIDED or queue is None or not queue.is_leaf:
             raise
         return Landing(queue, name, undecided=error.message)
 
 
-def land_pick(snapshot: YarnSnapshot, name: str, user: str | None) -> Landing:
+def land_pick(snapshot: YarnSnapshot, name: str, demand: Demand) -> Landing:
     """For a job that we will name a queue for. Raises `QueueNotFound`."""
-    if name == DEFAULT_QUEUE and snapshot.queue_rules:
+    if name == DEFAULT_QUEUE and (snapshot.queue_rules or demand.experience.landings):
         with suppress(QueueNotFound):
-            mapped = land(snapshot, name, user)
+            mapped = land(snapshot, name, demand)
             if not mapped.queue.path.endswith(f".{name}"):
                 return mapped
     try:
         queue = find_queue(snapshot, name)
     except QueueNotFound:
-        return land(snapshot, name, user)
-    return land_on(snapshot, queue, user)
+        return land(snapshot, name, demand)
+    return land_on(snapshot, queue, demand)
 
 
-def land_on(snapshot: YarnSnapshot, queue: Queue, user: str | None) -> Landing:
+def land_on(snapshot: YarnSnapshot, queue: Queue, demand: Demand) -> Landing:
     """For a job that asks for this queue in the best way. Raises `QueueNotFound`."""
     name, rules = submit_name(snapshot, queue), snapshot.queue_rules
+    if rules is None and queue.is_leaf and (before := _as_before(snapshot, name, demand)):
+        return Landing(before, name)
     if queue.needs_mapping:
         try:
-            mapped = _follow(snapshot, rules, name, user) if rules else None
+            mapped = _follow(snapshot, rules, name, demand.user) if rules else None
         except QueueNotFound as error:
             if error.is_rejected:
                 raise
@@ -86,8 +93,19 @@ def land_on(snapshot: YarnSnapshot, queue: Queue, user: str | None) -> Landing:
             raise _not_mapped(queue)
         return Landing(queue, name, "" if rules else _perhaps_mapped(queue))
     if queue.is_leaf and (name == DEFAULT_QUEUE or (rules and rules.overrides)):
-        return land(snapshot, name, user)
+        return land(snapshot, name, demand)
     return Landing(queue, name)
+
+
+def _as_before(snapshot: YarnSnapshot, name: str, demand: Demand) -> Queue | None:
+    """Where the user's latest job with this name went. If one was moved although it named a
+    leaf, the Capacity Scheduler's mappings override any name."""
+    for asked, path in reversed(demand.experience.landings):
+        named = None if asked == DEFAULT_QUEUE else existing_queue(snapshot, asked)
+        overrides = named and named.is_leaf and named.path != path
+        if asked == name or (overrides and snapshot.scheduler == "capacity"):
+            return snapshot.queues.get(path) or _new_queue(snapshot, path)
+    return None
 
 
 def _by_rules(

@@ -1,5 +1,6 @@
 """Reasons why a request cannot run as the cluster is configured, however long it waits."""
 
+from jupyter_capacity.clusters.yarn.forecast.access import is_denied
 from jupyter_capacity.clusters.yarn.forecast.driver_limits import driver_obstacle
 from jupyter_capacity.clusters.yarn.forecast.lending import lender_limit, lent_containers
 from jupyter_capacity.clusters.yarn.forecast.lookup import nearest_name
@@ -47,21 +48,13 @@ def _queue_obstacle(placement: Placement) -> Limit | None:
                 f"Queue {level.path}{above} is {level.state.lower()} "
                 "and takes no new applications.",
             )
-    if _is_denied(placement):
+    if is_denied(placement):
         return Limit(
             "access_denied",
             f"User {placement.user} may not submit to queue {queue.path}. "
             "Ask the cluster's administrator for access.",
         )
     return None
-
-
-def _is_denied(placement: Placement) -> bool:
-    queue, user = placement.queue, placement.user
-    if not placement.snapshot.enforces_access_lists or queue.has_own_access_list:
-        return False
-    is_unlisted = user is not None and queue.submitters is not None and user not in queue.submitters
-    return is_unlisted or queue.path in placement.demand.denied_queues
 
 
 def _partition_obstacle(placement: Placement) -> Limit | None:
@@ -121,7 +114,6 @@ def _container_obstacle(placement: Placement) -> Limit | None:
         "the largest node has": placement.snapshot.largest_container,
     }
     # A maximum binds in cores too, even where the scheduler ignores cores when fitting.
-    # Spark checks the executor at submission even if it starts with none.
     asked = {"The driver": demand.driver, "An executor": demand.executor}
     for role, container in asked.items():
         for source, maximum in maxima.items():

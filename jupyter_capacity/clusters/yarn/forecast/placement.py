@@ -106,7 +106,7 @@ class Placement(Destination):
         otherwise = DEFAULT_PARTITION if stays_empty else queue.default_partition
         driver_partition = label or sized.snapshot.driver_partition or otherwise
         self.driver_elsewhere = None
-        if driver_partition != partition:
+        if driver_partition != partition and self.demand.driver != NOTHING:
             self.driver_elsewhere = Placement(sized.of_driver, queue, driver_partition)
             if sizes.counted.executors:
                 sizes = Sizes.of(sizes.billed, sizes.counted._replace(driver=NOTHING))
@@ -122,7 +122,15 @@ class Placement(Destination):
     @property
     def may_borrow_for_driver(self) -> bool:
         """Where the driver runs elsewhere, its place here is empty or stands for an executor."""
-        return self.snapshot.lends_to_drivers or self.driver_elsewhere is not None
+        is_absent = self.driver_elsewhere is not None or self.demand.driver == NOTHING
+        return self.snapshot.lends_to_drivers or is_absent
+
+    @property
+    def driver_charge(self) -> Resources:
+        """The Capacity Scheduler counts a driver that has no container as the smallest one."""
+        if self.demand.driver == NOTHING and self.snapshot.scheduler == "capacity":
+            return self.snapshot.counted(self.snapshot.rounding.minimum)
+        return self.containers.driver
 
     @property
     def user_figures(self) -> User:

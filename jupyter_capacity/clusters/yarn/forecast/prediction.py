@@ -1,5 +1,6 @@
 """Puts YARN's limits together into what would become of a demand in one queue."""
 
+from jupyter_capacity.clusters.yarn.forecast.access import needed_groups
 from jupyter_capacity.clusters.yarn.forecast.chances import left_to_chance
 from jupyter_capacity.clusters.yarn.forecast.driver_limits import driver_limit
 from jupyter_capacity.clusters.yarn.forecast.lending import with_lent
@@ -22,6 +23,13 @@ def forecast_for(placement: Placement) -> Forecast:
 
     limit = tightest_limit(placement)
     prediction = _as_things_stand(placement, limit)
+    if (groups := needed_groups(placement)) and prediction.outcome in ("fits", "partial"):
+        prediction = prediction._replace(
+            message=f"{prediction.message} You must be in the group {groups}, which is checked "
+            "when you build a session.",
+            status="For some groups only",
+            needs_group=True,
+        )
     with_preemption, reclaimed = None, reclaimable_room(placement)
     is_sure = reclaimed and not placement.demand.unread
     if is_sure and (limit is None or tightest_limit(placement, reclaimed) is None):

@@ -13,7 +13,8 @@ def rounded_containers(demand: Demand, rounding: Rounding) -> Containers:
         return round_up(Resources(memory_mib, vcores, container.gpus), rounding)
 
     executor = granted(demand.executor) if demand.executors else NOTHING
-    return Containers(granted(demand.driver or NOTHING), executor, demand.executors)
+    driver = NOTHING if demand.driver == NOTHING else granted(demand.driver or NOTHING)
+    return Containers(driver, executor, demand.executors)
 
 
 def round_up(resources: Resources, rounding: Rounding) -> Resources:

@@ -34,7 +34,9 @@ class AppJson(Reply):
     final_status: str | None = None
     diagnostics: str | None = None
     tracking_url: str | None = None
+    started_time: Whole | None = None
     elapsed_time: Whole = 0
+    unmanaged_application: bool = False
     allocated_mib: Whole = msgspec.field(default=0, name="allocatedMB")
     allocated_v_cores: Whole = 0
     running_containers: Whole = 0
@@ -42,6 +44,11 @@ class AppJson(Reply):
     resource_info: _ResourceInfo | None = None
     preempted_drivers: Whole = msgspec.field(default=0, name="numAMContainerPreempted")
     preempted_executors: Whole = msgspec.field(default=0, name="numNonAMContainerPreempted")
+
+    @property
+    def is_viewable(self) -> bool:
+        """Otherwise YARN writes 0 for its times and its size, but not in `resource_info`."""
+        return self.started_time != 0
 
 
 class _Apps(Reply):

@@ -6,7 +6,11 @@ from dataclasses import replace
 
 from jupyter_capacity.clusters.yarn.forecast.rounding import DEFAULT_ROUNDING, round_up
 from jupyter_capacity.clusters.yarn.replies.capacity_json import QueueJson, children_of
-from jupyter_capacity.clusters.yarn.replies.capacity_queues import capacities_of, read_queue
+from jupyter_capacity.clusters.yarn.replies.capacity_queues import (
+    capacities_of,
+    read_queue,
+    read_submitters,
+)
 from jupyter_capacity.clusters.yarn.replies.capacity_templates import add_templates
 from jupyter_capacity.clusters.yarn.replies.decoding import (
     ResourceReader,
@@ -42,6 +46,7 @@ def capacity_snapshot(root: QueueJson, details: ClusterDetails) -> YarnSnapshot:
     queues = {
         path: read_queue(json, path, partitions, details, read) for path, json in tree.items()
     }
+    read_submitters(tree, queues, details)
     _total_the_root(queues, partitions)
     _total_the_held_back(queues)
     enforces_cores = _enforces_cores(queues, partitions)

@@ -53,6 +53,15 @@ class UserListJson(Reply):
     user: list[UserJson] | UserJson | None = None
 
 
+class AccessListJson(Reply):
+    access_type: str = ""
+    access_control_list: str = " "
+
+
+class AccessListsJson(Reply):
+    queue_acl: list[AccessListJson] | AccessListJson | None = None
+
+
 class QueueListJson(Reply):
     queue: list[QueueJson] | QueueJson | None = None
 
@@ -83,6 +92,7 @@ class QueueJson(Reply):
     auto_queue_template_properties: PropertiesJson | Literal[""] | None = None
     auto_queue_leaf_template_properties: PropertiesJson | Literal[""] | None = None
     users: UserListJson | list[UserJson] | Literal[""] | None = None
+    queue_acls: AccessListsJson | Literal[""] | None = None
     user_limit: float | None = None
     user_limit_factor: float | None = None
     ordering_policy_info: str | None = None

@@ -17,10 +17,12 @@ from jupyter_capacity.clusters.yarn.replies.decoding import (
     parent_of,
 )
 from jupyter_capacity.clusters.yarn.replies.details import ClusterDetails
+from jupyter_capacity.clusters.yarn.settings.access_lists import NOBODY, admitted_by
 from jupyter_capacity.model.resources import NOTHING, UNLIMITED, Resources
 from jupyter_capacity.model.snapshot import DEFAULT_PARTITION, ROOT, Partition, Queue, Share, User
 
 _NO_USAGE = UsageJson()
+_RIGHTS = ("SUBMIT_APP", "ADMINISTER_QUEUE")
 
 
 def read_queue(
@@ -88,8 +90,25 @@ def _fill_from_settings(json: QueueJson, queue: Queue, details: ClusterDetails) 
         queue.max_container = queue.max_container.least(own.max_container(path))
     if json.ordering_policy_info is None:
         queue.serves_in_order = own.ordering_policy(path) == "fifo"
-    if not (release.answers_access_checks or details.settings.has_own_authorizer):
-        queue.submitters = own.submitters(path)
+
+
+def read_submitters(
+    tree: Mapping[str, QueueJson], queues: Mapping[str, Queue], details: ClusterDetails
+) -> None:
+    """Rights are inherited, and the right to administer a queue includes submitting to it."""
+    if details.settings.has_own_authorizer:
+        return
+    for path, json in tree.items():
+        queue, listed = (
+            queues[path],
+            as_list(json.queue_acls.queue_acl if json.queue_acls else None),
+        )
+        if listed:
+            lists = (each.access_control_list for each in listed if each.access_type in _RIGHTS)
+            inherited = queues[queue.parent].submitters if queue.parent else NOBODY
+            queue.submitters = admitted_by(lists, inherited)
+        elif details.capacity_settings:
+            queue.submitters = details.capacity_settings.submitters(path)
 
 
 def _is_leaf(json: QueueJson) -> bool:

@@ -119,8 +119,7 @@ def _fill_from_file(
 ) -> None:
     queue.is_undeclared = queue.path not in allocations.queues and queue.path not in _ALWAYS_THERE
     queue.weight = allocations.weight(queue.path)
-    if not settings.release.answers_access_checks:
-        queue.submitters = allocations.submitters(queue.path)
+    queue.submitters = allocations.submitters(queue.path)
     if not queue.is_leaf and total:
         cap = allocations.cap_of_new_child(queue.path, total)
         share = Share(NOTHING, 0, cap, drivers_fraction=allocations.driver_share(""))

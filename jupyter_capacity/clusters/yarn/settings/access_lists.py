@@ -2,13 +2,21 @@
 
 from collections.abc import Iterable
 
+from jupyter_capacity.model.snapshot import Submitters
 
-def listed_users(access_lists: Iterable[str]) -> frozenset[str] | None:
-    """Everyone whom the lists admit; None if anyone may be, since groups cannot be looked up."""
-    names: set[str] = set()
+NOBODY = Submitters()
+
+
+def admitted_by(
+    access_lists: Iterable[str], inherited: Submitters | None = NOBODY
+) -> Submitters | None:
+    """Everyone whom the lists admit, beside the `inherited`; None if that is anyone."""
+    if inherited is None:
+        return None
+    users, groups = set(inherited.users), set(inherited.groups)
     for text in access_lists:
-        users, _, groups = text.partition(" ")
-        names |= {name.strip() for name in users.split(",")}
-        if groups.strip() or "*" in names:
+        if text.strip() == "*":
             return None
-    return frozenset(names - {""})
+        for names, part in zip((users, groups), text.split(" ", 1), strict=False):
+            names.update(filter(None, map(str.strip, part.split(","))))
+    return None if "*" in users | groups else Submitters(frozenset(users), frozenset(groups))

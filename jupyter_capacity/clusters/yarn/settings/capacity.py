@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from jupyter_capacity.clusters.yarn.settings.access_lists import listed_users
+from jupyter_capacity.clusters.yarn.settings.access_lists import admitted_by
 from jupyter_capacity.clusters.yarn.settings.cluster import decimal_number, switch, whole_number
 from jupyter_capacity.model.resources import UNLIMITED, Resources
-from jupyter_capacity.model.snapshot import ROOT
+from jupyter_capacity.model.snapshot import ROOT, Submitters
 
 PREFIX = "yarn.scheduler.capacity."
 
@@ -59,10 +59,10 @@ class CapacitySettings:
     def ordering_policy(self, path: str) -> str:
         return self.values.get(f"{path}.ordering-policy", "fifo").strip()
 
-    def submitters(self, path: str) -> frozenset[str] | None:
+    def submitters(self, path: str) -> Submitters | None:
         """Rights are inherited, and the right to administer a queue includes submitting to it."""
         names = path.split(".")
-        return listed_users(
+        return admitted_by(
             self.values.get(f"{'.'.join(names[:depth])}.{right}", "*" if depth == 1 else "")
             for depth in range(1, len(names) + 1)
             for right in ("acl_submit_applications", "acl_administer_queue")

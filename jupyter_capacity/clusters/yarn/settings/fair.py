@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
-from jupyter_capacity.clusters.yarn.settings.access_lists import listed_users
+from jupyter_capacity.clusters.yarn.settings.access_lists import admitted_by
 from jupyter_capacity.clusters.yarn.settings.cluster import (
     ClusterSettings,
     decimal_number,
@@ -19,7 +19,7 @@ from jupyter_capacity.clusters.yarn.settings.queue_rules import (
     QueueRules,
 )
 from jupyter_capacity.model.resources import UNLIMITED, Resources
-from jupyter_capacity.model.snapshot import ROOT
+from jupyter_capacity.model.snapshot import ROOT, Submitters
 
 DEFAULT_DRIVER_SHARE = 0.5
 
@@ -75,10 +75,10 @@ class Allocations:
                 )
         return Resources(*amounts).least(total)
 
-    def submitters(self, path: str) -> frozenset[str] | None:
+    def submitters(self, path: str) -> Submitters | None:
         """Rights are inherited, and the right to administer a queue includes submitting to it."""
         names, absent = path.split("."), Element("queue")
-        return listed_users(
+        return admitted_by(
             self.queues.get(".".join(names[:depth]), absent).findtext(
                 right, "*" if depth == 1 else ""
             )

@@ -1,4 +1,3 @@
-import importlib.util
 from contextlib import closing
 
 import pytest
@@ -7,6 +6,7 @@ import trustme
 from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from tests.clusters.yarn.connection import kdc
 from tests.support.connection import clean_environment, cleanup, dead_url, host
+from tests.support.kerberos import require_gssapi
 from tests.support.requirements import require
 
 
@@ -31,7 +31,7 @@ def authority(tmp_path):
 @pytest.fixture(scope="session")
 def running_realm(tmp_path_factory):
     require(kdc.IS_INSTALLED, "a Kerberos KDC", "apt install krb5-kdc krb5-admin-server krb5-user")
-    require(importlib.util.find_spec("gssapi"), "gssapi", 'pip install -e ".[kerberos]"')
+    require_gssapi()
     with kdc.Realm(tmp_path_factory.mktemp("kdc")).running() as running:
         yield running
 

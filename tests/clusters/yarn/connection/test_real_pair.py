@@ -13,6 +13,7 @@ from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.model.errors import ClusterError
 from jupyter_capacity.testing import DEFAULT_LAYOUT, HadoopCluster
 from tests.support.hosts import failure
+from tests.support.kerberos import SPNEGO, require_gssapi
 
 KEYSTORE_PASSWORD = "test-only"
 
@@ -37,28 +38,22 @@ def tls_properties(authority, keystore):
 
 
 @pytest.fixture
-def pair(hadoop_available, realm, authority, tmp_path):
-    properties = {
-        **tls_properties(authority, tmp_path / "rm.p12"),
-        "hadoop.http.filter.initializers": (
-            "org.apache.hadoop.security.AuthenticationFilterInitializer"
-        ),
-        "hadoop.http.authentication.type": "kerberos",
-        "hadoop.http.authentication.kerberos.principal": realm.service,
-        "hadoop.http.authentication.kerberos.keytab": str(realm.keytab),
-    }
+def pair(hadoop_available, authority, tmp_path):
+    require_gssapi()
+    properties = {**tls_properties(authority, tmp_path / "rm.p12"), **SPNEGO}
     layout = replace(DEFAULT_LAYOUT, workers=(), properties=properties)
-    options = [f"-Djava.security.krb5.conf={realm.config}"]
-    with HadoopCluster(layout, standby=True, java_options=options) as cluster:
+    with HadoopCluster(layout, standby=True) as cluster:
         yield cluster
 
 
 @pytest.mark.timeout(900)
-def test_a_secured_pair_through_failover_and_restart(pair, realm, authority, connect, monkeypatch):
+def test_a_secured_pair_through_failover_and_restart(pair, authority, connect, monkeypatch):
     monkeypatch.setenv("HADOOP_CONF_DIR", str(pair.conf_dir))
     assert ConnectionSettings().resource_managers == pair.urls
 
-    first, second = (url.replace("127.0.0.1", "localhost") for url in pair.urls)
+    first, second = pair.urls
+    ticket = pair.log_in("analyst")
+    monkeypatch.setenv("KRB5_CONFIG", ticket["KRB5_CONFIG"])
     options = {"ca_bundle": authority.path, "deadline_seconds": 240}
     client = connect(second, first, **options)
 
@@ -68,7 +63,7 @@ def test_a_secured_pair_through_failover_and_restart(pair, realm, authority, con
 
     assert failure(connect(first)).code == "tls_failed"
     assert "Run kinit" in failure(client).message
-    realm.kinit()
+    monkeypatch.setenv("KRB5CCNAME", ticket["KRB5CCNAME"])
     assert host_that_serves_the_queues() == first
     assert client.conf()["hadoop.http.authentication.type"] == "kerberos"
 
