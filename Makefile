@@ -59,7 +59,8 @@ generate: $(VENV)/.tests node_modules/.installed
 
 install: $(FRONTEND)
 
-install-tests: $(VENV)/.tests install $(VENV)/launchpad $(if $(HAS_JAVA),$(VENV)/pyspark3)
+install-tests: $(VENV)/.tests install $(VENV)/launchpad $(if $(HAS_JAVA),$(VENV)/pyspark3) \
+	$(if $(and $(HAS_JAVA),$(shell command -v micromamba)),$(VENV)/oldest-spark)
 
 $(VENV)/.package: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -99,6 +100,12 @@ $(VENV)/launchpad: | $(VENV)/.package
 
 $(VENV)/pyspark3: | $(VENV)/.package
 	$(VENV)/bin/pip install --quiet --no-compile --target $@ "pyspark==3.5.*"
+
+# It runs on neither our Python nor our Java.
+$(VENV)/oldest-spark: | $(VENV)/.package
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --override-channels \
+		--channel conda-forge python=3.8 openjdk=11 pip
+	$@/bin/python -m pip install --quiet --no-compile ipykernel pyspark==3.1.1 || (rm -rf $@; false)
 
 dist: install-tests
 	$(VENV)/bin/python -m build

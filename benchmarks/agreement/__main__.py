@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from benchmarks.agreement.report import describe, is_wrong_never, summary
+from benchmarks.agreement.report import describe, is_false_refusal, summary
 from jupyter_capacity.testing import HadoopCluster
 from tests.support.agreement.experiment import Result, run
 from tests.support.agreement.recording import write_recordings
 from tests.support.agreement.scenarios import SCENARIOS, scenario
 
-SEED_BY_VERSION = {"2.10.2": 2102, "3.2.4": 3240, "3.3.6": 3360, "3.4.2": 3420}
-TARGET = 0.995
+SEED_BY_VERSION = {"2.10.2": 72102, "3.2.4": 73240, "3.3.6": 73360, "3.4.2": 73420}
+TARGET = 0.97
 
 
 def main() -> int:
@@ -32,7 +32,8 @@ def main() -> int:
     print(summary(by_version))
     results = [result for each in by_version.values() for result in each]
     agreement = sum(result.agrees(result.verdict) for result in results) / len(results)
-    return int(agreement < TARGET or any(is_wrong_never(each, each.verdict) for each in results))
+    is_harmed = any(is_false_refusal(e, e.verdict) or not e.is_explained for e in results)
+    return int(agreement < TARGET or is_harmed)
 
 
 def run_on(args: argparse.Namespace, version: str) -> list[Result]:

@@ -7,6 +7,11 @@ from jupyter_capacity.model.verdict import Verdict
 from tests.support.agreement.experiment import Result
 
 _OUTCOMES = ("fits", "partial", "wait", "never", "unknown")
+_VERDICTS = {
+    "Over HTTP alone": "verdict",
+    "At the session": "verdict_at_session",
+    "With the scheduler's file": "verdict_with_file",
+}
 
 
 def is_wrong_never(result: Result, verdict: Verdict) -> bool:
@@ -14,13 +19,22 @@ def is_wrong_never(result: Result, verdict: Verdict) -> bool:
     return verdict.outcome == "never" and result.observed != "never"
 
 
+def is_false_refusal(result: Result, verdict: Verdict) -> bool:
+    return result.started and not verdict.allowed
+
+
+def is_stuck_unwarned(result: Result, verdict: Verdict) -> bool:
+    return verdict.allowed and not (verdict.warning or result.started)
+
+
 _MEASURES: dict[str, Callable[[Result, Verdict], bool]] = {
     "Same outcome and queue": lambda result, verdict: result.agrees(verdict),
     "`unknown`": lambda _, verdict: verdict.outcome == "unknown",
-    "False refusals": lambda result, verdict: result.started and not verdict.allowed,
+    "False refusals": is_false_refusal,
     "`never` that ran": is_wrong_never,
-    "Allowed without a warning, and stuck": lambda result, verdict: (
-        verdict.allowed and not (verdict.warning or result.started)
+    "Allowed without a warning, and stuck": is_stuck_unwarned,
+    "... and with no reason under its cell": lambda result, verdict: (
+        is_stuck_unwarned(result, verdict) and not result.is_explained
     ),
     "Allowed if and only if it started": lambda result, verdict: verdict.allowed == result.started,
 }
@@ -35,8 +49,14 @@ def describe(version: str, seed: int, result: Result) -> str:
     )
     if not result.agrees(verdict):
         line += f" DISAGREES\n     {verdict.message}\n     YARN: {status.diagnostics[:400]}"
-    if result.started and not result.verdict_over_http.allowed:
-        line += f"\n     REFUSED over HTTP alone: {result.verdict_over_http.message}"
+    for title, field in _VERDICTS.items():
+        other = getattr(result, field)
+        if is_false_refusal(result, other):
+            line += f"\n     REFUSED ({title}): {other.message}"
+        elif field != "verdict" and not result.agrees(other):
+            line += f"\n     {title}: {other.outcome} {other.code} in {other.queue}"
+    if not result.is_explained:
+        line += "\n     UNEXPLAINED"
     return line
 
 
@@ -54,10 +74,7 @@ def summary(by_version: Mapping[str, Sequence[Result]]) -> str:
     lines.append(
         row("Enterprise Gateway's rule was right", lambda r: r.gateway_allows == r.started)
     )
-    for title, field in (
-        ("With the scheduler's file", "verdict"),
-        ("Over HTTP alone", "verdict_over_http"),
-    ):
+    for title, field in _VERDICTS.items():
         lines += ["", title]
         for name, measure in _MEASURES.items():
             lines.append(row(name, lambda r, m=measure, f=field: m(r, getattr(r, f))))

@@ -20,7 +20,7 @@ TARGET = 0.98
 def main() -> int:
     parser = argparse.ArgumentParser(description="Compare verdicts with what PySpark submits.")
     parser.add_argument("numbers", nargs="*", type=int, help="run these mixes alone")
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=7)
     args = parser.parse_args()
     results = []
     with HadoopCluster(LAYOUT) as cluster, running_server(cluster.url, **SERVER_SETTINGS) as server:
@@ -30,7 +30,9 @@ def main() -> int:
             print(describe(results[-1]), flush=True)
     print(f"\nYARN: {dict(Counter(result.seen.outcome for result in results))}")
     at_session = [(each, each.at_session) for each in results if each.at_session]
-    at_start = [(each, each.at_start) for each in results if each.at_start and not each.mix.code]
+    at_start = [
+        (each, each.at_start) for each in results if each.at_start and each.mix.is_known_at_start
+    ]
     met = [score("At the session", at_session), score("At the start, without code", at_start)]
     lost = sum(not result.kept_tags for result in results)
     print(f"Applications that lost a tag of their own: {lost}")
@@ -38,8 +40,11 @@ def main() -> int:
 
 
 def describe(result: Result) -> str:
-    verdicts = {"session": result.at_session, "start": not result.mix.code and result.at_start}
-    line = f"{result.mix.number:3} {result.mix.deploy_mode:8} saw {result.seen.outcome:8}"
+    verdicts = {
+        "session": result.at_session,
+        "start": result.mix.is_known_at_start and result.at_start,
+    }
+    line = f"{result.mix.number:3} {result.mix.deploy_mode:8}{result.mix.habit:14} saw {result.seen.outcome:8}"
     for moment, verdict in verdicts.items():
         if verdict:
             line += f" {moment} {verdict['outcome']} ({verdict['code']})"

@@ -1,4 +1,4 @@
-"""python -m benchmarks.stuck [--half development|held-out] [NUMBER ...]"""
+"""python -m benchmarks.stuck [--half development|held-out] [--oldest-spark] [NUMBER ...]"""
 
 import argparse
 import statistics
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from benchmarks.stuck.held_out import HELD_OUT
 from jupyter_capacity.testing import HadoopCluster
+from tests.support.spark import require_oldest_spark
 from tests.support.stuck.development import DEVELOPMENT
 from tests.support.stuck.experiment import LAYOUT, Result, run, spark_server
 
@@ -19,9 +20,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Plant causes in real Spark jobs on real YARN.")
     parser.add_argument("numbers", nargs="*", type=int, help="run these cases of a half alone")
     parser.add_argument("--half", choices=HALVES)
+    parser.add_argument("--oldest-spark", action="store_true", help="in place of the newest")
     args = parser.parse_args()
+    spark = require_oldest_spark() if args.oldest_spark else None
     met = []
-    with HadoopCluster(LAYOUT) as cluster, spark_server(cluster) as server:
+    with HadoopCluster(LAYOUT) as cluster, spark_server(cluster, spark) as server:
         for half in [args.half] if args.half else HALVES:
             results = []
             for number in args.numbers or range(len(HALVES[half])):

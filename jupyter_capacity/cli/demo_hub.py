@@ -60,6 +60,7 @@ def serve(cluster: Cluster, scratch: Path, arguments: list[str]) -> None:
         "policy_file": str(policy),
         "state_file": str(scratch / "state.sqlite"),
         "admin_groups": ["platform"],
+        "yarn_users": {name: name for name in _VISITORS},  # They share one Unix account here.
     }
     (scratch / "capacity.json").write_text(json.dumps({"CapacityApp": settings}))
     (scratch / "hub.json").write_text(json.dumps(_hub_config(url, password, tokens, homes)))

@@ -56,14 +56,20 @@ def _examine(urls: list[str]) -> Iterator[Finding]:
         yield Finding("configuration", "failed", error.message)
         return
     yield from unknown_settings(settings)
+    of_cluster = []
     if settings.service_url:
         yield from asyncio.run(service_findings(settings))
         yield from _fallback(settings)
     else:
-        yield from _cluster(settings)
+        for finding in _cluster(settings):
+            of_cluster.append(finding.status)
+            yield finding
         yield _policy(settings.policy_file)
     yield _state(settings.state_path)
     yield from _environments(settings)
+    if of_cluster and "failed" not in of_cluster:
+        with closing(settings.open_cluster()) as cluster:
+            yield from cluster.application_findings()
 
 
 def unknown_settings(settings: Configuration) -> Iterator[Finding]:

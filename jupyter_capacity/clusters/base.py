@@ -136,7 +136,7 @@ class Cluster(ABC):
 
     @abstractmethod
     def application_findings(self) -> Iterator[Finding]:
-        """Only those about this user's own applications, which a service leaves to its servers."""
+        """Those about this user's own applications, which no service looks after. This blocks."""
 
     @abstractmethod
     def close(self) -> None: ...

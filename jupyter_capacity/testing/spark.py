@@ -21,9 +21,12 @@ def spark_variables(
     directory: Path,
     defaults: Mapping[str, object],
     user: str = "analyst",
+    *,
+    python: Path = Path(sys.executable),
+    java: Path | None = None,
 ) -> dict[str, str]:
     """What a kernelspec sets. `defaults` joins the spark-defaults.conf that goes in `directory`."""
-    variables = {"SPARK_LOCAL_IP": "127.0.0.1", "JAVA_HOME": str(java_home())}
+    variables = {"SPARK_LOCAL_IP": "127.0.0.1", "JAVA_HOME": str(java or java_home())}
     options = " ".join([QUICK_START, *cluster.client_java_options])
     settings: dict[str, object] = {
         # Otherwise the driver and its executors run code for whoever reaches their ports.
@@ -43,7 +46,7 @@ def spark_variables(
     }
     for name, value in variables.items():
         settings[f"executorEnv.{name}"] = settings[f"yarn.appMasterEnv.{name}"] = value
-    settings["yarn.appMasterEnv.PYSPARK_PYTHON"] = sys.executable
+    settings["yarn.appMasterEnv.PYSPARK_PYTHON"] = python
     lines = [f"spark.{name} {value}\n" for name, value in {**settings, **defaults}.items()]
     (directory / "spark-defaults.conf").write_text("".join(lines))
     return {
@@ -52,5 +55,5 @@ def spark_variables(
         **cluster.log_in(user),
         "SPARK_HOME": str(pyspark),
         "SPARK_CONF_DIR": str(directory),
-        "PYSPARK_PYTHON": sys.executable,
+        "PYSPARK_PYTHON": str(python),
     }

@@ -45,7 +45,11 @@ def test_a_healthy_set_up(simulated_cluster, host, configure, tmp_path):
     command = [Path(sys.executable).with_name("jupyter"), "capacity", "doctor"]
     lines = subprocess.check_output(command, text=True).splitlines()
 
-    assert {line.split()[0] for line in lines} == {"ok"}
+    assert {line.split()[0] for line in lines[:-2]} == {"ok"}
+    assert [line.split()[:2] for line in lines[-2:]] == [
+        ["skipped", "applications"],
+        ["skipped", "drivers"],
+    ]
     assert [line.split()[1] for line in lines[:6]] == [
         *("configuration", "reachability", "reachability"),
         *("authentication", "scheduler", "policy"),

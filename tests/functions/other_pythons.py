@@ -15,7 +15,9 @@ from jupyter_client.ioloop import AsyncIOLoopKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 
 from jupyter_capacity.server.function_check.kernel_requests import ask_kernel
+from tests.support.notebook import Notebook, until
 from tests.support.requirements import require
+from tests.support.server import IPYKERNEL, running_server
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -116,3 +118,15 @@ def test_a_kernel_runs_the_source_that_the_server_sends(version, python, tmp_pat
     assert [each["path"] for each in locked["problems"]] == ["state['guard']"]
     assert [each["path"] for each in lacking["problems"]] == ["undefined"]
     assert [each["path"] for each in lacking["warnings"]] == ["optional"]
+
+
+def test_a_kernel_that_is_too_old_for_the_session_check_is_told_once(tmp_path, simulated_cluster):
+    _run(_interpreter("3.7", tmp_path / "base"), "-m", "venv", tmp_path / "venv")
+    python = str(tmp_path / "venv" / "bin" / "python")
+    _run(python, "-m", "pip", "install", "--quiet", "--no-compile", "ipykernel")
+    with running_server(simulated_cluster.url) as server:
+        server.add_kernelspec("old", {}, argv=[python, *IPYKERNEL])
+        with Notebook(server, "old") as first, Notebook(server, "old") as second:
+            assert [each.run("print(6 * 7)") for each in (first, second)] == ["42", "42"]
+            [said] = until(lambda: [w for each in (first, second) if (w := each.ask()["warning"])])
+            assert said.endswith("kernel old (SyntaxError). That needs Python 3.8 or newer.")

@@ -195,6 +195,7 @@ def test_the_command_line_and_python_share_the_hubs_reservations(site, tmp_path)
 
 def test_a_server_without_a_cluster_lists_and_ends_its_kernels_applications(site):
     user = site.users[5]
+    site.cluster.reconfigure(site.cluster.layout.with_queue("etl", admin_acl=user.name))
     kernel = user.start(SMALL).body["id"]
     tag = user.get(f"kernels/{kernel}")["tag"]
     own = site.cluster.submit("etl", user="etl-robot", tags=[tag])

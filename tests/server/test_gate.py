@@ -321,20 +321,15 @@ async def test_other_extensions_are_gated_and_never_inherit_a_requests_pick(serv
         assert "KERNEL_QUEUE" not in await server.environment_of(helper)
 
 
-async def test_access_lists_are_asked_once_for_the_user_who_will_submit(
-    start_server, cluster, monkeypatch
-):
-    server = start_server(CapacityApp={"user": "operator"})
-    layout = replace(cluster.layout, submit_acl=" ", admin_acl="operator")
+async def test_published_access_lists_are_judged_for_hadoops_account(server, cluster, monkeypatch):
+    layout = replace(cluster.layout, submit_acl=" ")
     for queue in ("etl", "sandbox"):
         layout = layout.with_queue(queue, submit_acl="analyst")
     cluster.reconfigure(layout)
 
-    monkeypatch.setenv("JUPYTERHUB_USER", "analyst")
+    monkeypatch.setenv("JUPYTERHUB_USER", "someone@example.org")
     assert (await server.start_kernel(ROOMY)).status == 201
-    asked = cluster.requests["/queues/root.etl/access"]
-    assert (await server.verdict(ROOMY))["allowed"]
-    assert cluster.requests["/queues/root.etl/access"] == asked == 1
+    assert not cluster.requests["/queues/root.etl/access"]
 
     refusal = await server.start_kernel({"queue": "research"})
     assert (refusal.status, refusal.body["verdict"]["outcome"]) == (409, "never")

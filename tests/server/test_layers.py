@@ -164,8 +164,8 @@ async def test_sparkmagic_gets_the_pick_in_a_copy_of_its_configuration(server, t
     copy = sparkmagics_file(await server.environment_of(kernel_id))
     ours = json.loads(copy.read_text())
     assert ours["kernel_python_credentials"] == theirs["kernel_python_credentials"]
-    assert ours["session_configs"] == {"numExecutors": 4, "conf": {}}
     defaults = ours["session_configs_defaults"]
+    assert ours["session_configs"] == {"numExecutors": 4, **defaults}  # All that 0.20 reads.
     assert (defaults["queue"], defaults["conf"]["spark.executor.memory"]) == ("root.etl", "2g")
     assert defaults["conf"]["spark.yarn.tags"].split(",")[:2] == ["a", started["tag"]]
     assert copy.stat().st_mode & 0o077 == 0

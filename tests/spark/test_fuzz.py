@@ -61,7 +61,7 @@ VALUES = {
     **{f"{role}_memory_overhead": extra_sizes for role in ("executor", "driver", "am")},
     **dict.fromkeys(["executor_pyspark_memory", "executor_offheap_memory"], extra_sizes),
     **{f"{role}_memory_overhead_factor": factors for role in ("executor", "driver")},
-    **dict.fromkeys(["dynamic_allocation", "python"], switches),
+    **dict.fromkeys(["dynamic_allocation", "python", "unmanaged_am"], switches),
     "deploy_mode": one_of("client", "cluster", "Cluster"),
     "input_size": one_of("1m", "25g", "1.5 TB", "1024p"),
 }

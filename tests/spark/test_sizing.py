@@ -49,7 +49,7 @@ def test_in_client_mode_only_the_drivers_gpus_take_room():
     [
         ({"executor_gpus": 1}, 2),
         ({"executors": 0}, 0),
-        ({"dynamic_allocation": True}, 0),
+        ({"dynamic_allocation": True}, 1),
         ({"min_executors": 3, "max_executors": 900}, 3),
         ({"min_executors": 3, "executors": 5}, 5),
         ({"min_executors": 3, "dynamic_allocation": False}, 2),

@@ -26,6 +26,7 @@ _SITE_VARIABLES = (
 def clean_environment(monkeypatch):
     for name in [name for name in os.environ if name.startswith(_SITE_VARIABLES)]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("HADOOP_USER_NAME", "analyst")
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import requests
 
@@ -39,3 +40,16 @@ def require_pyspark_3():
     pyspark = Path(sys.prefix, "pyspark3", "pyspark")
     require(pyspark.is_dir(), "PySpark 3.5", "make install-tests")
     return pyspark
+
+
+class Installation(NamedTuple):
+    pyspark: Path
+    python: Path = Path(sys.executable)
+    java: Path | None = None
+
+
+def require_oldest_spark():
+    home = Path(sys.prefix, "oldest-spark")
+    require(home.is_dir(), "PySpark 3.1", "install micromamba, then make install-tests")
+    [pyspark] = home.glob("lib/python3.8/site-packages/pyspark")
+    return Installation(pyspark, home / "bin/python", home / "lib/jvm")

@@ -25,13 +25,19 @@ class Driver:
         self.threads = ["main", "spark-listener-group-streams"]
         self.finished_tasks = self.query = None
         self.settings = {"spark.executor.memory": "4g", "spark.hadoop.secret": "hunter2"}
+        self._age_seconds, self.version = age_seconds, "4.0.0"
         api = cluster._api
         api.scheduler.jobs[self.id].started_ms -= 1000 * age_seconds
         api._routes[f"GET /proxy/{self.id}(?:/api/v1/applications/{self.id})?(.*)"] = self._answer
         stock = api._job
-        api._job = lambda job: (
-            stock(job) | ({"applicationType": "SPARK"} if job.id == self.id else {})
+        api._job = lambda job, viewer: (
+            stock(job, viewer) | ({"applicationType": "SPARK"} if job.id == self.id else {})
         )
+
+    @property
+    def attempt(self):
+        age = {"startTime": ago(self._age_seconds), "duration": 1000 * self._age_seconds}
+        return {**age, "appSparkVersion": self.version}
 
     def run_stage(self, seconds, **figures):
         number = len(self.jobs)
@@ -53,7 +59,7 @@ class Driver:
             return self.fault
         status = call.query.get("status")
         replies = {
-            "": {"attempts": [{"startTime": ago(100), "duration": 100_000}]},
+            "": {"attempts": [self.attempt]},
             "/environment": {"sparkProperties": list(self.settings.items())},
             "/allexecutors": self.executors,
             "/executors/driver/threads": [{"threadName": each} for each in self.threads],

@@ -4,6 +4,7 @@ import requests
 
 
 def get(cluster, path, **params):
+    params.setdefault("user.name", "analyst")
     reply = requests.get(f"{cluster.url}/ws/v1/cluster/{path}", params, timeout=120)
     reply.raise_for_status()
     return reply.json()

@@ -60,8 +60,9 @@ def test_a_failed_download_is_explained_and_not_kept(install):
     assert len(find_jars(None, print)) == 1
 
 
-def test_hadoop_home_needs_no_maven(install, tmp_path, monkeypatch):
+def test_hadoop_home_is_used_in_place_of_a_download(install, tmp_path, monkeypatch):
     install("javac")
+    install("mvn", "exit 1")
     monkeypatch.setenv("HADOOP_HOME", str(tmp_path))
     with pytest.raises(ControlError, match="holds no YARN"):
         find_jars(None, print)

@@ -101,6 +101,9 @@ def test_applications_are_found_by_tag_and_killed_over_http(cluster):
     assert (found["applicationTags"], found["allocatedMB"]) == ("kernel-1", GIB)
     listed = get(cluster, "apps", queue="root.research", states="ACCEPTED,RUNNING")["apps"]["app"]
     assert [each["id"] for each in listed] == [other.id]
+    hidden = get(cluster, f"apps/{mine.id}", **{"user.name": "guest"})["app"]
+    assert (hidden["allocatedMB"], hidden["runningContainers"], hidden["startedTime"]) == (0, 0, 0)
+    assert hidden["resourceInfo"]["resourceUsagesByPartition"][0]["used"]["memory"] == GIB
 
     url = f"{cluster.url}/ws/v1/cluster/apps/{mine.id}/state?user.name=analyst"
     assert requests.put(url, json={"state": "KILLED"}, timeout=120).ok

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from jupyter_capacity.clusters.yarn.connection.address import parse_address
 from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.clusters.yarn.connection.settings import ConnectionSettings
-from jupyter_capacity.clusters.yarn.doctor_applications import as_one_user, for_all_users
+from jupyter_capacity.clusters.yarn.doctor_applications import for_all_users
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.clusters.yarn.snapshot import YarnSnapshot
 from jupyter_capacity.model.errors import ClusterError
@@ -88,8 +88,6 @@ def _connection(
         yield Finding("hidden", "warning", message)
     if has_many_users:
         yield from for_all_users(client, user, snapshot, reader.settings)
-    else:
-        yield from as_one_user(client, user)
 
 
 def _hosts(errors: Mapping[str, ClusterError | None], *, has_active: bool) -> Iterator[Finding]:

@@ -147,7 +147,7 @@ def _quoted_cause(text: str) -> str:
         lines = _telling_lines(printed[1] if printed else text)
         last = f"The last thing that it wrote is: {_short(lines[-1])}" if lines else _LOGS
         return f"Its driver ended with exit status {status[1]}. {last}"
-    return quote(next(iter(_telling_lines(text)), text))
+    return quote(" ".join(_telling_lines(text)) or text)
 
 
 def _telling_lines(text: str) -> list[str]:

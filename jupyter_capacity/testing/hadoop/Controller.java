@@ -74,6 +74,7 @@ public class Controller {
       case "submit" -> { return submit(request); }
       case "report" -> { return report(id); }
       case "list applications" -> { return applications(request.queue); }
+      case "list access" -> { return access(request.user); }
       case "list nodes" -> { return nodes(); }
       case "start the KDC" -> startKdc(request);
       case "issue a ticket" -> issueTicket(request.user, new File(request.path));
@@ -116,13 +117,25 @@ public class Controller {
     kdc.getKrbClient().storeTicket(kdc.getKrbClient().requestTgt(principal, password), cache);
   }
 
-  static Object submit(Request request) throws Exception {
-    String user = request.user;
+  static ApplicationClientProtocol clientOf(String user) throws Exception {
     if (!clients.containsKey(user)) {
       UserGroupInformation identity =
           UserGroupInformation.createProxyUser(user, UserGroupInformation.getLoginUser());
       clients.put(user, connect(identity, ApplicationClientProtocol.class));
     }
+    return clients.get(user);
+  }
+
+  static Object access(String user) throws Exception {
+    Map<String, Boolean> admits = new HashMap<>();
+    var reply = clientOf(user).getQueueUserAcls(GetQueueUserAclsInfoRequest.newInstance());
+    for (QueueUserACLInfo queue : reply.getUserAclsInfoList()) {
+      admits.put(queue.getQueueName(), !queue.getUserAcls().isEmpty());
+    }
+    return admits;
+  }
+
+  static Object submit(Request request) throws Exception {
     ApplicationId id =
         yarn.getNewApplication(GetNewApplicationRequest.newInstance()).getApplicationId();
     Master master = new Master(id, request);
@@ -140,7 +153,7 @@ public class Controller {
     context.setAMContainerResourceRequests(List.of(master.ask(request.driver, 1)));
     context.setApplicationTags(request.tags);
     try {
-      clients.get(user).submitApplication(SubmitApplicationRequest.newInstance(context));
+      clientOf(request.user).submitApplication(SubmitApplicationRequest.newInstance(context));
     } catch (YarnException rejection) {
       return Map.of("id", id.toString(), "rejection", summary(rejection));
     }

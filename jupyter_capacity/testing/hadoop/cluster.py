@@ -86,6 +86,10 @@ class HadoopCluster(Cluster):
             return self._files.realm.log_in(self._controller, user)
         return {"HADOOP_USER_NAME": user}
 
+    def queue_access(self, user: str) -> dict[str, bool]:
+        """Whether each queue admits them, as their own Spark session would be told."""
+        return dict(self._controller.call("list access", user=user))
+
     def start(self) -> None:
         jars = distribution.find_jars(self._version, self._progress)
         kdc_jars = distribution.find_kdc_jars(self._progress)

@@ -1,5 +1,10 @@
 """Sessions that real PySpark builds on real Hadoop."""
 
+import os
+import re
+import subprocess
+import sys
+
 import psutil
 import pytest
 import requests
@@ -251,3 +256,41 @@ def test_what_a_kernel_holds_is_free_for_its_replacement(server, open_notebook, 
     assert server.call("POST", "capacity/v1/verdicts", smaller)["outcome"] == "wait"
     replacing = server.call("POST", f"capacity/v1/verdicts?replaces_kernel={notebook.id}", smaller)
     assert (replacing["outcome"], replacing["allowed"]) == ("fits", True)
+
+
+FIRST_CELL = "import os; os.environ['PYSPARK_SUBMIT_ARGS'] = '--executor-memory 600m pyspark-shell'"
+
+
+def test_a_first_cell_keeps_the_pick_and_dynamic_allocation_needs_an_executor(
+    start_server, open_notebook, hadoop_cluster, tmp_path
+):
+    server = start_server(hadoop_cluster)
+    server.add_kernelspec(
+        "pyspark", spark_variables(hadoop_cluster, require_pyspark(), tmp_path, {})
+    )
+    server.set_policy('threshold_percent = 100\nmode = "warn"')
+    hadoop_cluster.fill("sandbox", 100 * 59 / 60)
+    pick = {"queue": "sandbox", "executor_cores": 2, "executor_memory": "8g"}
+    notebook = open_notebook(server, "pyspark", pick)
+    assert notebook.ask()["verdict"]["outcome"] == "wait"
+    notebook.run(FIRST_CELL)
+    cell = notebook.start(building() + COUNT)
+    cell.note("Spark is waiting for room")
+    until(lambda: "Started: 0 of 1 executor" in notebook.ask("/session")["message"])
+    hadoop_cluster.drain()
+    assert cell.finish().printed.strip() == "100"
+    [running] = applications(hadoop_cluster, notebook)
+    held = running["queue"], running["allocatedMB"], running["allocatedVCores"]
+    assert held == ("root.sandbox", 2 * GIB, 3)
+
+
+def test_run_keeps_the_pick_for_a_script_that_assigns_the_arguments(hadoop_cluster, site):
+    shown = "print(*map(spark.conf.get, ['spark.yarn.queue', 'spark.yarn.tags']))"
+    script = f"{FIRST_CELL}\n{building(yarn_tags='own')}{shown}"
+    run = ["-m", "jupyter_capacity", "run", "--url", hadoop_cluster.url, "--queue", "etl", "--"]
+    command = [sys.executable, *run, sys.executable, "-c", script]
+    done = subprocess.run(
+        command, env=os.environ | site, capture_output=True, text=True, check=True
+    )
+    tag = re.search(r"tagged (\S+)\.", done.stderr)[1]
+    assert done.stdout.split() == ["root.etl", f"own,{tag}"]

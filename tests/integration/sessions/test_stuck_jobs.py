@@ -8,8 +8,15 @@ import pytest
 
 from jupyter_capacity.testing import GIB
 from tests.support.notebook import until
-from tests.support.spark import require_pyspark, require_pyspark_3
-from tests.support.stuck.cases import Case
+from tests.support.spark import (
+    Installation,
+    applications,
+    building,
+    require_oldest_spark,
+    require_pyspark,
+    require_pyspark_3,
+)
+from tests.support.stuck.cases import HELPERS, Case
 from tests.support.stuck.development import DEVELOPMENT
 from tests.support.stuck.experiment import LAYOUT, build_session, problems, run, spark_server
 
@@ -65,14 +72,14 @@ def test_a_heap_that_ran_out_is_told_from_an_executor_that_was_killed(
 
 
 def test_spark_3_behind_a_web_proxy_of_its_own(cluster, stack, open_notebook):
-    pyspark = require_pyspark_3()
+    spark = Installation(require_pyspark_3())
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     proxied = {"yarn.web-proxy.address": address, "yarn.web-proxy.bind-host": "127.0.0.1"}
     cluster.reset(replace(LAYOUT, properties={**LAYOUT.properties, **proxied}))
     arguments = [*cluster._classpath_arguments(cluster.conf_dir), WEB_PROXY]
     stack.callback(cluster._launch("web proxy", arguments).stop)
-    server = stack.enter_context(spark_server(cluster, pyspark))
+    server = stack.enter_context(spark_server(cluster, spark))
     notebook = open_notebook(server, "pyspark")
     build_session(notebook, SMALL)
     cell = notebook.start("run(slow(keyed(100_000, 95).repartition(8, 'k'), 100_000, 600))")
@@ -86,6 +93,28 @@ def test_spark_3_behind_a_web_proxy_of_its_own(cluster, stack, open_notebook):
     server.call("DELETE", f"{kernel}/applications/{skew['id']}/jobs/{skew['job']}", expect=204)
     assert "cancelled" in cell.finish().error
     assert problems(notebook) == []
+
+
+def test_the_oldest_spark_is_checked_moved_and_given_a_cure_that_it_has(
+    cluster, stack, open_notebook
+):
+    cluster.reset(LAYOUT)
+    cluster.fill("sandbox")
+    server = stack.enter_context(spark_server(cluster, require_oldest_spark()))
+    pick = {"queue": "etl", "executors": 1, "executor_cores": 2, "executor_memory": "512m"}
+    notebook = open_notebook(server, "pyspark", pick | {"executor_memory_overhead_factor": 1})
+    cell = notebook.start(building(yarn_queue="sandbox", sql_adaptive_enabled="true"))
+    cell.note("Queue root.sandbox is 100% full")
+    until(lambda: applications(cluster, notebook))
+    notebook.choose(queue="root.etl")
+    assert (cell.finish().error, "ERROR" in cell.logged) == (None, False), cell
+    assert notebook.run("print(spark.version)") == "3.1.1"
+    footprint = notebook.ask("/session")["verdict"]["footprint"]["memory_mib"]
+    assert applications(cluster, notebook)[-1]["allocatedMB"] == footprint == 896 + 1024
+
+    notebook.run(f"{HELPERS}\nsc = spark.sparkContext")
+    notebook.start("run(slow(keyed(100_000, 95).repartition(8, 'k'), 100_000, 600))")
+    assert finding(notebook, "skew")["fix"] == "df = df.repartition(6)"
 
 
 def test_room_is_given_back_and_the_variables_stay(cluster, stack, open_notebook):

@@ -1,5 +1,7 @@
 """Asks for one scenario's verdict, then submits it for real."""
 
+import time
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,7 +9,11 @@ from typing import Any
 import requests
 from yarn_api_client import ResourceManager
 
+from jupyter_capacity.admission.experiences import Experiences
+from jupyter_capacity.admission.interface import Caller
 from jupyter_capacity.clusters.index import SnapshotIndex
+from jupyter_capacity.clusters.yarn.applications import read_application
+from jupyter_capacity.clusters.yarn.connection.client import ResourceManagerClient
 from jupyter_capacity.clusters.yarn.reader import ClusterReader
 from jupyter_capacity.clusters.yarn.scheduler import YarnScheduler
 from jupyter_capacity.model.experience import Experience
@@ -17,10 +23,11 @@ from jupyter_capacity.spark.containers import demand_of
 from jupyter_capacity.spark.layers.job import Job
 from jupyter_capacity.testing import Application, ApplicationStatus, HadoopCluster
 from tests.support.agreement.recording import SCHEDULER_FILES, RecordingClient
-from tests.support.agreement.trees import OPERATOR, Scenario
+from tests.support.agreement.trees import Scenario
 
 STARTS = ("fits", "partial")
 _GATEWAY_THRESHOLD_PERCENT = 95
+_USUAL_WAIT_SECONDS = 3
 # With no threshold, the verdict's code names the scheduler's own limit.
 _POLICY = Policy(QueuePolicy(threshold_percent=100))
 
@@ -29,8 +36,13 @@ _POLICY = Policy(QueuePolicy(threshold_percent=100))
 class Result:
     scenario: Scenario
     verdict: Verdict
-    verdict_over_http: Verdict
-    """Of a server that has no copy of the scheduler's file."""
+    """The user's first ever, over HTTP alone."""
+    verdict_at_session: Verdict
+    """Once their kernel has asked about access, and their earlier jobs have been seen to land."""
+    verdict_with_file: Verdict
+    """Of a server that has a copy of the scheduler's file."""
+    is_explained: bool
+    """If it is stuck, the note under its cell would say why."""
     gateway_allows: bool
     observed: str
     status: ApplicationStatus
@@ -70,14 +82,21 @@ def agrees(verdict: Verdict, outcome: str, queue: str) -> bool:
 def run(cluster: HadoopCluster, scenario: Scenario, quiet_seconds: float) -> Result:
     cluster.reset(scenario.layout)
     by_short_name = scenario.layout.scheduler == "capacity"
+    user, told = scenario.user, []
     for load in scenario.loads:
         named = replace(load, queue=load.queue.rpartition(".")[2]) if by_short_name else load
-        cluster.submit(**vars(named)).settle(quiet_seconds)
+        earlier = cluster.submit(**vars(named))
+        if not earlier.settle(quiet_seconds).rejected and load.user == user:
+            told.append(Experience(landings=((named.queue, _queue_of(cluster, earlier)),)))
+    access = cluster.queue_access(user)
+    admitting = frozenset(name for name in access if access[name])
+    told.append(Experience(frozenset(access) - admitting, admitting))
     replies: dict[str, str] = {}
     job = Job(scenario.request, has_picked_queue=scenario.is_pick)
-    with closing(RecordingClient(cluster.url, OPERATOR, replies)) as client:
-        over_http = judge(ClusterReader(client, []), job, scenario.user).verdict
-        judgement = judge(ClusterReader(client, [cluster.scheduler_conf_dir]), job, scenario.user)
+    with closing(RecordingClient(cluster.url, user, replies)) as client:
+        judgement = judge(ClusterReader(client, []), job, user)
+        at_session = judge(ClusterReader(client, []), job, user, told).verdict
+        with_file = judge(ClusterReader(client, [cluster.scheduler_conf_dir]), job, user).verdict
     file = SCHEDULER_FILES.get(scenario.layout.scheduler)
     files = {file: (cluster.scheduler_conf_dir / file).read_text()} if file else {}
     verdict = judgement.verdict
@@ -87,25 +106,42 @@ def run(cluster: HadoopCluster, scenario: Scenario, quiet_seconds: float) -> Res
     status = application.settle(quiet_seconds)
     observed = _start(scenario, status)
     queue = _queue_of(cluster, application) if observed else ""
+    is_explained = bool(observed) or at_session.warning or not at_session.allowed
+    is_explained = is_explained or _is_explained(cluster, application, job)
     if observed is None:
         # Only an empty cluster tells a wait from a request that can never run.
         cluster.drain()
         alone = _submit(cluster, scenario, name).settle(quiet_seconds) if scenario.loads else status
         observed = "wait" if _start(scenario, alone) else "never"
+    verdicts = verdict, at_session, with_file
     return Result(
-        scenario, verdict, over_http, gateway_allows, observed, status, queue, replies, files
+        scenario, *verdicts, is_explained, gateway_allows, observed, status, queue, replies, files
     )
 
 
-def judge(reader: ClusterReader, job: Job, user: str) -> Judgement:
+def judge(reader: ClusterReader, job: Job, user: str, told: Iterable[Experience] = ()) -> Judgement:
     index = SnapshotIndex(YarnScheduler(), reader.read(), _POLICY)
-    judgement = index.assess(job, user=user)
-    path = judgement.verdict.queue
-    if (judgement.claim or path in index.snapshot.queues) and reader.may_submit(
-        path, user
-    ) is False:
-        return index.assess(job, user=user, experience=Experience(frozenset([path])))
+    caller, experiences = Caller("", user), Experiences()
+    for each in told:
+        experiences.add(caller, each, index)
+    judgement = index.assess(job, user=user, experience=experiences.of(caller))
+    if reader.may_submit(path := judgement.verdict.queue, user) is False:
+        experiences.add(caller, Experience(frozenset([path])), index)
+        return index.assess(job, user=user, experience=experiences.of(caller))
     return judgement
+
+
+def _is_explained(cluster: HadoopCluster, application: Application, job: Job) -> bool:
+    """By YARN's own reason, or by the verdict that the session gets once it is submitted."""
+    user = application.submission.user
+    if application.status().rejected:  # Spark raises YARN's reason in the cell.
+        return True
+    time.sleep(_USUAL_WAIT_SECONDS)
+    with closing(ResourceManagerClient([cluster.url], user=user, deadline_seconds=60)) as client:
+        seen = read_application(client, application.id)
+        index = SnapshotIndex(YarnScheduler(), ClusterReader(client, []).read(), _POLICY)
+    verdict = index.with_use([], [seen]).assess(job, user=user).verdict
+    return bool(seen.problems) or verdict.outcome in ("wait", "partial")
 
 
 def _gateway_allows(cluster: HadoopCluster, verdict: Verdict) -> bool:

@@ -157,6 +157,34 @@ def fair_placement(rng: Random, _group: Random, _version: Version) -> Scenario:
     return _naming(replace(made, layout=replace(made.layout, submit_acl="*")), rng.choice(_NAMES))
 
 
+def closed_queues(rng: Random, group: Random, _version: Version) -> Scenario:
+    """Lists name users and groups, on leaves and on their parent."""
+    groups = {"hadoop.user.group.static.mapping.overrides": "analyst=science;engineer=data,science"}
+    made = _teams(rng, scheduler=group.choice(["capacity", "capacity", "fair"]), properties=groups)
+    layout, lists = made.layout, (" ", "batch", "analyst,engineer", " science", "batch data", "*")
+    for path in list(layout.by_path)[1:]:
+        layout = layout.with_queue(path, submit_acl=rng.choice(lists))
+    return replace(made, layout=layout)
+
+
+def user_weights(rng: Random, _group: Random, _version: Version) -> Scenario:
+    made = _teams(rng)
+    weights = {f"user-settings.{user}.weight": rng.choice(["0.5", "1", "2"]) for user in USERS}
+    limits = {"user_limit_percent": rng.choice([25, 50]), "user_limit_factor": rng.choice([1, 2])}
+    layout = made.layout
+    for path, queue in made.layout.by_path.items():
+        if not queue.children:
+            layout = layout.with_queue(path, properties=weights, **limits)
+    return replace(made, layout=layout)
+
+
+def dynamic_allocation(rng: Random, _group: Random, _version: Version) -> Scenario:
+    """Most start from no executor, and then run a job."""
+    made = _teams(rng)
+    counts = {"executors": None, "min_executors": rng.choice([0, 0, 0, 2])}
+    return replace(made, request=structs.replace(made.request, dynamic_allocation=True, **counts))
+
+
 KINDS: tuple[Kind, ...] = (
     labelled_nodes_only,
     driver_label,
@@ -168,6 +196,9 @@ KINDS: tuple[Kind, ...] = (
     queue_mappings,
     templates,
     fair_placement,
+    closed_queues,
+    user_weights,
+    dynamic_allocation,
 )
 
 

@@ -20,11 +20,22 @@ SERVER_SETTINGS: dict[str, Any] = {"CapacityApp": {"user": "analyst", "refresh_s
 _POLICY = 'mode = "warn"\nthreshold_percent = 100'
 _QUIET_SECONDS = 3
 _FLAGS = {setting: flag for flag, setting in DEDICATED_FLAGS.items()}
-_DRIVER = """import time
-from pyspark.sql import SparkSession
-SparkSession.builder.getOrCreate()
+# Where Spark starts with no executor, one task makes it ask for its first.
+_FIRST_JOB = """
+import time
+counts = "executor.instances dynamicAllocation.minExecutors dynamicAllocation.initialExecutors"
+conf = spark.sparkContext.getConf()
+if conf.get("spark.dynamicAllocation.enabled") == "true":
+    if not any(int(conf.get(f"spark.{key}", "0")) for key in counts.split()):
+        spark.sparkContext.parallelize([1], 1).foreach(lambda _: time.sleep(600))
+"""
+_DRIVER = f"""from pyspark.sql import SparkSession
+spark = SparkSession.builder.getOrCreate()
+{_FIRST_JOB}
 time.sleep(600)
 """
+_TEAM = {"TEAM_QUEUE": "research", "TEAM_HEAP": "1500m"}
+_FIRST_CELL = "import os; os.environ['PYSPARK_SUBMIT_ARGS'] = '--name mine pyspark-shell'"
 
 
 class Seen(NamedTuple):
@@ -62,7 +73,10 @@ def run(cluster: HadoopCluster, server: Server, mix: Mix, directory: Path) -> Re
         at_start = notebook.ask()["verdict"]
         calls = "".join(f".config('spark.{key}', '{value}')" for key, value in mix.code.items())
         notebook.run("from pyspark.sql import SparkSession")
-        cell = notebook.start(f"spark = SparkSession.builder.master('yarn'){calls}.getOrCreate()")
+        if mix.habit == "first cell":
+            notebook.run(_FIRST_CELL)
+        builder = f"SparkSession.builder.master('yarn'){calls}"
+        cell = notebook.start(f"spark = {builder}.getOrCreate()\n{_FIRST_JOB}")
         at_session = until(lambda: notebook.ask()["session"])["verdict"]
         watch = _Watch(cluster, notebook.ask()["tag"], cell)
         return Result(mix, at_start, at_session, watch.outcome(), watch.has_tags_of(mix))
@@ -71,14 +85,23 @@ def run(cluster: HadoopCluster, server: Server, mix: Mix, directory: Path) -> Re
 def _possible_places(mix: Mix) -> list[tuple[str, str]]:
     """Loading only the queues that some layer names saves time."""
     layers = (mix.site, mix.kernelspec, mix.code)
-    named = {"default", (mix.pick or {}).get("queue"), *(each.get("yarn.queue") for each in layers)}
+    named = {
+        "default",
+        _TEAM["TEAM_QUEUE"],
+        (mix.pick or {}).get("queue"),
+        *(each.get("yarn.queue") for each in layers),
+    }
     return [place for place in CAPS_MIB if place[0] in named]
 
 
 def _add_kernelspec(cluster: HadoopCluster, server: Server, mix: Mix, directory: Path) -> None:
     pyspark = installed_pyspark()
     assert pyspark, "This needs PySpark: pip install --group cluster"
-    variables = spark_variables(cluster, pyspark, directory, mix.site)
+    variables = spark_variables(cluster, pyspark, directory, mix.site) | _TEAM
+    if mix.habit == "sourced sizes":
+        (directory / "sizes.sh").write_text("export SPARK_EXECUTOR_CORES=2\n")
+        lines = ("export SPARK_EXECUTOR_MEMORY=3g", 'source "$SPARK_CONF_DIR/sizes.sh"')
+        (directory / "spark-env.sh").write_text("\n".join(lines))
     words = []
     for name, value in mix.kernelspec.items():
         flag = _FLAGS.get(f"spark.{name}") if mix.uses_flags else None
@@ -132,7 +155,7 @@ class _Watch:
         return Seen("never", None, error)
 
     def has_tags_of(self, mix: Mix) -> bool:
-        theirs = str({**mix.site, **mix.kernelspec, **mix.code}.get("yarn.tags", self._tag))
+        theirs = str({**mix.site, **mix.kept_kernelspec, **mix.code}.get("yarn.tags", self._tag))
         tags = self._application["applicationTags"] if self._application else theirs
         return set(theirs.split(",")) <= set(tags.split(","))
 
@@ -163,7 +186,7 @@ class _Watch:
             return "failed", 0
         if application is None:
             return "starting", 0
-        containers = application["runningContainers"]
+        containers = application["runningContainers"] + application["unmanagedApplication"]
         if application["state"] != "RUNNING":
             return ("stuck" if containers < 1 else "starting"), containers
         if not self._total("pending")["memory_mib"]:

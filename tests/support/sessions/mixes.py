@@ -29,6 +29,16 @@ _QUEUES = ("default", "etl", "research", "training")
 _COUNTS = (1, 2, 3, 4)
 _HEAPS = ("512m", "700m", "1g", "1500m", "2g", "3G", "4g", "6g", "9500m")
 
+HABITS = {
+    "dataproc": {"yarn.unmanagedAM.enabled": "true", "yarn.am.memory": "640m"},
+    # Apache Spark ignores it, as it would in a file that was copied from EMR.
+    "emr's factor": {"yarn.executor.memoryOverheadFactor": 0.1875},
+    "references": {"yarn.queue": "${env:TEAM_QUEUE}", "executor.memory": "${env:TEAM_HEAP}"},
+    "sourced sizes": {},
+    "first cell": {},
+}
+"""Each with what it adds to the site's defaults."""
+
 Settings = dict[str, object]
 """Without `spark.`."""
 
@@ -45,6 +55,21 @@ class Mix:
     code: Settings
     free_mib: int | None
     """What the load leaves in each queue; None is no load."""
+    habit: str
+    """One of `HABITS`, or none."""
+
+    @property
+    def drops_kernelspec(self) -> bool:
+        return self.habit == "first cell" and self.deploy_mode == "client"
+
+    @property
+    def kept_kernelspec(self) -> Settings:
+        return {} if self.drops_kernelspec else self.kernelspec
+
+    @property
+    def is_known_at_start(self) -> bool:
+        """No code changes it."""
+        return not (self.code or (self.drops_kernelspec and self.kernelspec))
 
 
 def mix(seed: int, number: int) -> Mix:
@@ -54,15 +79,19 @@ def mix(seed: int, number: int) -> Mix:
     has_code = mode == "client" and rng.random() < 0.6
     code = _settings(rng, mode, 0.2, queue_chance=0.5) if has_code else {}
     has_pick = not code or rng.random() < 0.8
+    habit = rng.choice([*HABITS, *HABITS, "", "", ""])
+    # Sites turn it on, and often start from no executor.
+    usual = {"dynamicAllocation.enabled": rng.choice(["true", "false"]), **HABITS.get(habit, {})}
     return Mix(
         number,
         mode,
-        site=_settings(rng, mode, 0.3),
+        site=_settings(rng, mode, 0.3) | usual,
         kernelspec=_settings(rng, mode, 0.2),
         uses_flags=rng.random() < 0.5,
         pick=_pick(rng) if has_pick else None,
         code=code,
         free_mib=rng.choice([None, 512, *(gib * GIB for gib in (3, 4, 5, 6, 9))]),
+        habit=habit,
     )
 
 

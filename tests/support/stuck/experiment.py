@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, HadoopCluster, Resources
-from jupyter_capacity.testing.spark import installed_pyspark, spark_variables
+from jupyter_capacity.testing.spark import spark_variables
 from tests.support.notebook import Cell, Notebook
-from tests.support.server import Server, running_server
+from tests.support.server import IPYKERNEL, Server, running_server
+from tests.support.spark import Installation, require_pyspark
 from tests.support.stuck.cases import HELPERS, SESSION, Case
 
 LAYOUT = replace(
@@ -24,6 +24,8 @@ LAYOUT = replace(
     },
 )
 POLL_SECONDS = 3
+# Each case counts on its number of executors.
+_DEFAULTS = {"ui.enabled": "true", "dynamicAllocation.enabled": "false"}
 _YOUNG_CELL_SECONDS = 40
 _SANDBOX_GIB = 60
 _AFTER_CELL_SECONDS = 5
@@ -46,13 +48,15 @@ class Result:
 
 @contextmanager
 def spark_server(
-    cluster: HadoopCluster, pyspark: Path | None = None, url: str = ""
+    cluster: HadoopCluster, spark: Installation | None = None, url: str = ""
 ) -> Iterator[Server]:
-    pyspark = pyspark or installed_pyspark()
-    assert pyspark, "This needs PySpark: pip install --group cluster"
+    pyspark, python, java = spark or Installation(require_pyspark())
     with running_server(url or cluster.url, CapacityApp={"user": "analyst"}) as server:
-        variables = spark_variables(cluster, pyspark, server.directory, {"ui.enabled": "true"})
-        server.add_kernelspec("pyspark", variables | {"PYTHONPATH": str(pyspark.parent)})
+        variables = spark_variables(
+            cluster, pyspark, server.directory, _DEFAULTS, python=python, java=java
+        )
+        variables["PYTHONPATH"] = str(pyspark.parent)
+        server.add_kernelspec("pyspark", variables, argv=[str(python), *IPYKERNEL])
         yield server
 
 
