@@ -24,7 +24,8 @@ def main() -> int:
     args = parser.parse_args()
     spark = require_oldest_spark() if args.oldest_spark else None
     met = []
-    with HadoopCluster(LAYOUT) as cluster, spark_server(cluster, spark) as server:
+    # With Kerberos, these NodeManagers serve no logs.
+    with HadoopCluster(LAYOUT, kerberos=False) as cluster, spark_server(cluster, spark) as server:
         for half in [args.half] if args.half else HALVES:
             results = []
             for number in args.numbers or range(len(HALVES[half])):

@@ -53,6 +53,7 @@ def spark_variables(
         **variables,
         "HADOOP_CONF_DIR": str(cluster.conf_dir),
         **cluster.log_in(user),
+        "SPARK_SUBMIT_OPTS": options,
         "SPARK_HOME": str(pyspark),
         "SPARK_CONF_DIR": str(directory),
         "PYSPARK_PYTHON": str(python),

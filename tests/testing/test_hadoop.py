@@ -77,7 +77,8 @@ def test_nothing_is_started_for_a_caller_without_a_ticket(hadoop_cluster, tmp_pa
     def list_nodes(variables):
         classpath = os.pathsep.join([cluster.classpath, str(cluster.conf_dir)])
         java = [java_home() / "bin/java", *cluster.client_java_options, "-cp", classpath]
-        command = [*java, "org.apache.hadoop.yarn.client.cli.NodeCLI", "-list"]
+        once = "-Dyarn.resourcemanager.connect.max-wait.ms=1"
+        command = [*java, "org.apache.hadoop.yarn.client.cli.NodeCLI", once, "-list"]
         return subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
 
     assert "Total Nodes:2" in list_nodes(cluster.log_in("analyst")).stdout

@@ -111,7 +111,8 @@ def test_applications_are_found_by_tag_and_killed_over_http(cluster):
     assert other.settle().state == "RUNNING"
 
 
-def test_an_application_can_be_submitted_over_http(cluster):
+def test_an_application_can_be_submitted_over_http(simulated_cluster):
+    cluster = simulated_cluster  # The real one takes none, since it would run their commands.
     url = f"{cluster.url}/ws/v1/cluster/apps"
     caller = {"user.name": "analyst"}
     new = requests.post(f"{url}/new-application", params=caller, timeout=120).json()

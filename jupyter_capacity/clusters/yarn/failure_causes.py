@@ -72,7 +72,7 @@ _EXIT_STATUS = re.compile(r"AM Container for \S+ exited with +exitCode: (-?\d{1,
 _STDERR = re.compile(r"Last \d+ bytes of stderr :\n(.*?)(?:\nFor more detailed|\Z)", re.DOTALL)
 _STAMP = re.compile(r"^(?:Failing this attempt\.\s*)?(?:Diagnostics: ?)?(?:\[[\d :.-]{10,30}\])?")
 _SAYS_NOTHING = re.compile(
-    r"Application \S+ (failed \d+ times|initialization failed)|main : |For more detailed|SLF4J|"
+    r"Application (\S+ )?(failed \d+ times|initialization failed)|main : |For more detailed|SLF4J|"
     r"\.? ?Failing th|Exception from container-launch|Container (id:|exited with|killed on)|"
     r"Exit code:|Last \d+ bytes|Shell (error )?output|Stack trace:|Driver stacktrace|log4j:|"
     r"Picked up |\S+ \S+ (INFO|WARN) |Getting exit code|Creating |Writing |Launching "

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-_FENCED = re.compile(r"^[ \t>]*(?:```|~~~).*\n((?s:.*?))(?:^[ \t>]*(?:```|~~~)|\Z)", re.MULTILINE)
+_FENCED = re.compile(
+    r"^[ \t>]*(?:```|~~~)[^`\n]*\n((?s:.*?))(?:^[ \t>]*(?:```|~~~)|\Z)", re.MULTILINE
+)
 _INLINE = re.compile(r"\s*`{1,3}([^`]+)`{1,3}\s*")
 _STRING = r"""u?(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
 _LIST = re.compile(rf"\[\s*{_STRING}(?:\s*,\s*{_STRING})+\s*(?:,\s*)?\]")
@@ -27,9 +29,8 @@ _OTHER_FORMATS = {
 
 def pieces_of(text: str) -> list[str]:
     """Markdown's code, or else the whole text."""
-    if inline := _INLINE.fullmatch(text):
-        return [inline[1]]
-    return _FENCED.findall(text) or [text]
+    inline = _INLINE.fullmatch(text)
+    return _FENCED.findall(text) or [inline[1] if inline else text]
 
 
 def logged_lists(text: str) -> Iterator[list[str]]:

@@ -5,6 +5,7 @@ import pytest
 from jupyter_capacity.clusters.yarn.failure_causes import why_it_failed
 
 TRACE = "\n\tat org.apache.spark.Job.run(Job.scala:12)\n\t... 14 more\n"
+TIMEOUT = "java.util.concurrent.TimeoutException: Futures timed out after [300 seconds]"
 DRIVER = "Application failed 1 times due to AM Container for appattempt_1_1 exited with  exitCode: "
 
 
@@ -39,6 +40,43 @@ DRIVER = "Application failed 1 times due to AM Container for appattempt_1_1 exit
             "killed_for_memory",
             "Raise spark.driver.memory ",
         ),
+        (f"{DRIVER}-1000\nmain : run as user is ana\nUser ana not found", "failed", "account ana"),
+        (
+            f"{DRIVER}-1000\nRequested user ana is not whitelisted and has id 501",
+            "failed",
+            "refuse the account ana (min.user.id",
+        ),
+        (
+            f"{DRIVER}-1000\nCan't create directory /d/usercache/ana/appcache/a - Permission denied"
+            "\njava.io.FileNotFoundException: File file:/d/usercache/ana/appcache/a does not exist",
+            "failed",
+            "cannot write to your folder /d/usercache/ana ",
+        ),
+        (
+            f"{DRIVER}-1000\nFailing this attempt.Diagnostics: [2026-01-05 10:00:00.000]No dirs."
+            "\nFor more detailed output, check the page\n. Failing the application.",
+            "failed",
+            "failed. YARN says: No dirs.",
+        ),
+        (
+            f"{DRIVER}-103\nContainer is running beyond virtual memory limits.",
+            "killed_for_memory",
+            "limit on virtual memory",
+        ),
+        (
+            "User class threw exception: Job aborted: Lost task 1.3 in stage 2.0 (TID 9, executor "
+            "4): java.lang.OutOfMemoryError: Java heap space",
+            "killed_for_memory",
+            "Raise spark.executor.memory.",
+        ),
+        (
+            f"{TIMEOUT}\n\tat a.BroadcastExchangeExec.doExecuteBroadcast(B.scala:1)",
+            "failed",
+            "broadcast",
+        ),
+        (f"{TIMEOUT}\n\tat a.ApplicationMaster.runDriver(A.scala:1)", "failed", "am.waitTime"),
+        (TIMEOUT + TRACE, "failed", "The root cause is TimeoutException: Futures timed out"),
+        ("User ana cannot submit applications to queue root.etl", "failed", "does not admit"),
         (f"Something new{TRACE * 10_000}", "failed", "YARN says: Something new"),
     ],
     ids=lambda value: value[:20],

@@ -78,7 +78,7 @@ def test_a_full_queue_named_in_code_is_explained_and_left(server, open_notebook,
     assert "ERROR" not in cell.logged
     assert "Another SparkContext" not in cell.logged
     assert notebook.run(f"print(kept); {COUNT}").split() == ["42", "100"]
-    assert "running in queue root.etl with 1 executor" in notebook.ask("/session")["message"]
+    assert "running in queue root.etl with dynamic" in notebook.ask("/session")["message"]
     withdrawn, running = applications(hadoop_cluster, notebook)
     assert (withdrawn["state"], running["queue"]) == ("KILLED", "root.etl")
     assert "cost-centre=7" in running["applicationTags"].split(",")
@@ -285,12 +285,13 @@ def test_a_first_cell_keeps_the_pick_and_dynamic_allocation_needs_an_executor(
 
 
 def test_run_keeps_the_pick_for_a_script_that_assigns_the_arguments(hadoop_cluster, site):
-    shown = "print(*map(spark.conf.get, ['spark.yarn.queue', 'spark.yarn.tags']))"
-    script = f"{FIRST_CELL}\n{building(yarn_tags='own')}{shown}"
+    script = f"{FIRST_CELL}\n{building(yarn_tags='own')}print(spark.sparkContext.applicationId)"
     run = ["-m", "jupyter_capacity", "run", "--url", hadoop_cluster.url, "--queue", "etl", "--"]
     command = [sys.executable, *run, sys.executable, "-c", script]
     done = subprocess.run(
         command, env=os.environ | site, capture_output=True, text=True, check=True
     )
     tag = re.search(r"tagged (\S+)\.", done.stderr)[1]
-    assert done.stdout.split() == ["root.etl", f"own,{tag}"]
+    url = f"{hadoop_cluster.url}/ws/v1/cluster/apps/{done.stdout.strip()}"
+    ran = requests.get(url, timeout=120).json()["app"]
+    assert (ran["queue"], set(ran["applicationTags"].split(","))) == ("root.etl", {"own", tag})

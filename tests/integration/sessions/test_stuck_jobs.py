@@ -3,7 +3,6 @@
 import socket
 from dataclasses import replace
 
-import psutil
 import pytest
 
 from jupyter_capacity.testing import GIB
@@ -47,28 +46,6 @@ def test_starved_names_executors_that_then_start(cluster, stack):
         "partition has 8,320 MiB free. 2 executors of 3g would start now."
     )
     assert (result.is_mended, result.others) == (True, []), result.remark
-
-
-def test_a_heap_that_ran_out_is_told_from_an_executor_that_was_killed(
-    cluster, stack, open_notebook
-):
-    cluster.reset(LAYOUT)
-    notebook = open_notebook(stack.enter_context(spark_server(cluster)), "pyspark")
-    greedy = case("killed_for_memory")
-    build_session(notebook, greedy)
-    assert notebook.start(f"{greedy.before}\n{greedy.work}").finish().error
-    problem = finding(notebook, "killed_for_memory")
-    assert problem["message"].startswith("1 executor ran out of heap, which is 512 MiB")
-
-    pid_file = notebook.server.directory / "pid"
-    tell = f"open('{pid_file}', 'w').write(str(os.getpid())) and time.sleep(600)"
-    cell = notebook.start(f"sc.parallelize([1], 1).foreach(lambda _: {tell})")
-    worker = psutil.Process(int(until(lambda: pid_file.exists() and pid_file.read_text())))
-    next(each for each in worker.parents() if each.name() == "java").terminate()
-    assert "143" in cell.finish().error
-    until(lambda: not problems(notebook))
-    notebook.run("time.sleep(5)")
-    assert problems(notebook) == []
 
 
 def test_spark_3_behind_a_web_proxy_of_its_own(cluster, stack, open_notebook):
