@@ -86,7 +86,7 @@ class ClusterReader:
     def shows_access_lists(self) -> bool:
         """Otherwise any are from a copy of the scheduler's file, which may be out of date."""
         last = self._last
-        return bool(last and last.scheduler == "capacity" and Release(last.version).is_3_4_or_later)
+        return bool(last and last.scheduler == "capacity" and "access_lists" not in last.hidden)
 
     def read(self) -> YarnSnapshot:
         """The cluster now; the same object as last time if nothing has changed."""

@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 Hidden = Literal[
-    "settings", "labels", "scheduler_settings", "running_limits", "ordering", "new_queues"
+    "settings",
+    "labels",
+    "scheduler_settings",
+    "running_limits",
+    "ordering",
+    "new_queues",
+    "access_lists",
 ]
 
 

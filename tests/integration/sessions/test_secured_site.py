@@ -95,8 +95,8 @@ def test_from_the_verdict_to_the_clean_up(server, cluster, variables, open_noteb
     assert verdict(server, "adhoc")["code"] == "access_denied"
     assert "group" not in verdict(server, "research")["message"]
 
-    # It names no queue, and a mapping that cannot be read moves it.
-    assert build(notebook).error is None
+    # A mapping that cannot be read moves it.
+    assert build(notebook, yarn_queue="default").error is None
     assert notebook.run(COUNT) == "100"
     until(lambda: notebook.ask("/session")["state"] == "running")
     assert verdict(server, "default")["queue"] == "root.research"

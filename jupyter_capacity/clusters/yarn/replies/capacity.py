@@ -92,6 +92,7 @@ def _hidden(
     has_running_limits = release.limits_parallel_applications
     unread: dict[Hidden, bool] = {
         "settings": not details.settings.values,
+        "access_lists": not leaf.queue_acls,
         "labels": len(partitions) > 1 and not details.exclusive_by_label,
     }
     if not details.capacity_settings:
