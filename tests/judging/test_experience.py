@@ -3,7 +3,7 @@
 import pytest
 
 from jupyter_capacity.model.experience import Experience
-from jupyter_capacity.model.snapshot import Submitters
+from jupyter_capacity.model.snapshot import Submitters, User
 from tests.support.snapshots import NO_THRESHOLD, cluster, job, judge, queue, share
 
 SCIENCE = Submitters(frozenset(["batch"]), frozenset(["science"]))
@@ -46,3 +46,13 @@ def test_a_queue_for_a_group_is_offered_last_until_the_answer_is_known():
 )
 def test_hidden_mappings_are_learnt_from_where_a_job_landed(landing, asked, judged):
     assert verdict(asked, landings=(landing,)).queue == judged
+
+
+def test_a_queue_that_takes_only_mapped_jobs_shows_where_its_user_is_mapped():
+    own = queue("root.own", needs_mapping=True, users={"analyst": User()})
+    site = cluster(queue("root.default"), own, queue_rules=None)
+    mapped, other = (
+        judge(site, job("default", user=n), NO_THRESHOLD) for n in ("analyst", "batch")
+    )
+    assert (mapped.queue, mapped.outcome) == ("root.own", "fits")
+    assert (other.code, other.allowed) == ("placement_unknown", True)

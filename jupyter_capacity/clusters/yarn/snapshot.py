@@ -64,7 +64,7 @@ class YarnSnapshot(Snapshot):
     hidden: frozenset[Hidden] = frozenset()
     """What may decide a job's fate, and could not be read."""
 
-    _kept_with_use = (*Snapshot._kept_with_use, "paths_by_short_name")
+    _kept_with_use = (*Snapshot._kept_with_use, "paths_by_short_name", "shows_mappings")
 
     def with_users_renamed(self, rename: Callable[[str], str]) -> Self:
         rules, limits = self.queue_rules, self.max_running_by_user
@@ -97,6 +97,14 @@ class YarnSnapshot(Snapshot):
         """Those in which a user's running application wants more."""
         queues = self.queues.values()
         return [queue for queue in queues if any(user.wants_more for user in queue.users.values())]
+
+    @cached_property
+    def shows_mappings(self) -> bool:
+        """A queue that takes only mapped jobs shows that the cluster has mappings."""
+        queues = self.queues.values()
+        return any(
+            each.needs_mapping or (each.template and each.template.needs_mapping) for each in queues
+        )
 
     @cached_property
     def paths_by_short_name(self) -> Mapping[str, list[str]]:

@@ -14,6 +14,8 @@ class Release:
         self.limits_each_resource_of_drivers = number >= (3, 1)
         self.takes_full_paths = number >= (3, 3)
         """Before that, the Capacity Scheduler knows a queue by its short name alone."""
+        self.templates_inherit_sizes = number >= (3, 3)
+        """Before that, a queue that is made for a job has YARN's stock limit for a container."""
         self.limits_parallel_applications = number >= (3, 3, 1)
         self.is_3_4_or_later = number >= (3, 4)
         """3.4 rewrote queue mappings and drivers' labels, and brought dynamic queues."""

@@ -255,6 +255,7 @@ public class Controller {
   static void switchRole(String resourceManager, boolean active) throws Exception {
     YarnConfiguration own = new YarnConfiguration(conf);
     own.set(YarnConfiguration.RM_HA_ID, resourceManager);
+    own.set("hadoop.security.service.user.name.key", own.get(YarnConfiguration.RM_PRINCIPAL, ""));
     HAServiceProtocol target = new RMHAServiceTarget(own).getProxy(own, 120_000);
     var byUser = new HAServiceProtocol.StateChangeRequestInfo(
         HAServiceProtocol.RequestSource.REQUEST_BY_USER);

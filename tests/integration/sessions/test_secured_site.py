@@ -123,14 +123,13 @@ def test_from_the_verdict_to_the_clean_up(server, cluster, variables, open_noteb
     notebook.run("spark.stop()")
     cluster.fill("sandbox")
     notebook.start(building(yarn_queue="sandbox")).note("Spark is waiting")
-
-    def waiting():
-        rows = server.call("GET", "capacity/v1/queues")["queues"]
-        return sum(row["waiting_applications"] for row in rows if row["queue"] == "root.sandbox")
-
-    until(waiting)
+    listed = until(
+        lambda: [
+            e for e in notebook.ask("/applications")["applications"] if e["status"] == "Waiting"
+        ]
+    )
     server.call("DELETE", f"api/kernels/{notebook.id}", expect=204)
-    until(lambda: not waiting())
+    until(lambda: f"Killed {listed[0]['id']}" in server.log)
 
 
 def test_a_driver_in_cluster_mode_is_watched(cluster, variables, stack, open_notebook, tmp_path):

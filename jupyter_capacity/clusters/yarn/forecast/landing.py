@@ -65,7 +65,7 @@ def land(snapshot: YarnSnapshot, name: str, demand: Demand) -> Landing:
 
 def land_pick(snapshot: YarnSnapshot, name: str, demand: Demand) -> Landing:
     """For a job that we will name a queue for. Raises `QueueNotFound`."""
-    if name == DEFAULT_QUEUE and (snapshot.queue_rules or demand.experience.landings):
+    if name == DEFAULT_QUEUE and (snapshot.queue_rules or _as_before(snapshot, name, demand)):
         with suppress(QueueNotFound):
             mapped = land(snapshot, name, demand)
             if not mapped.queue.path.endswith(f".{name}"):
@@ -105,7 +105,11 @@ def _as_before(snapshot: YarnSnapshot, name: str, demand: Demand) -> Queue | Non
         overrides = named and named.is_leaf and named.path != path
         if asked == name or (overrides and snapshot.scheduler == "capacity"):
             return snapshot.queues.get(path) or _new_queue(snapshot, path)
-    return None
+    if name != DEFAULT_QUEUE or not snapshot.shows_mappings:
+        return None
+    # Only a mapping can have put a job of theirs in such a queue.
+    mapped = (each for each in snapshot.queues.values() if each.needs_mapping)
+    return next((each for each in mapped if demand.user in each.users), None)
 
 
 def _by_rules(
@@ -131,17 +135,15 @@ def _by_rules(
 def _without_rules(snapshot: YarnSnapshot, name: str, named: Queue | None) -> Landing:
     is_fair = snapshot.names_start_below_root
     if name == DEFAULT_QUEUE:
-        if is_fair or named is None or not named.is_leaf:
+        if is_fair or snapshot.shows_mappings or named is None or not named.is_leaf:
             raise QueueNotFound(UNDECIDED, _UNREAD_FAIR_RULES if is_fair else _UNREAD_MAPPINGS)
         return Landing(named, name, doubt=_UNREAD_MAPPINGS)
     if queue := named or _new_queue(snapshot, name):
         return Landing(queue, name, _perhaps_mapped(queue) if queue.needs_mapping else "")
-    # A parent that makes queues for mappings shows that the cluster has some.
-    templates = (each.template for each in snapshot.queues.values())
     may_be_placed = (
         is_fair
         or "new_queues" in snapshot.hidden
-        or any(each and each.needs_mapping for each in templates)
+        or snapshot.shows_mappings
         or _may_make_parent(snapshot, name)
     )
     raise not_found(snapshot, name, is_rejected=not may_be_placed)

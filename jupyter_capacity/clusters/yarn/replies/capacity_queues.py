@@ -88,6 +88,10 @@ def _fill_from_settings(json: QueueJson, queue: Queue, details: ClusterDetails) 
         queue.max_running_applications = own.max_running_applications(path)
     if json.maximum_allocation is None and queue.max_container:
         queue.max_container = queue.max_container.least(own.max_container(path))
+    if queue.is_leaf and (weights := own.user_weights(path)):  # Reported only for active users.
+        queue.users = {name: User(weight=each) for name, each in weights.items()} | dict(
+            queue.users
+        )
     if json.ordering_policy_info is None:
         queue.serves_in_order = own.ordering_policy(path) == "fifo"
 

@@ -14,6 +14,7 @@ from jupyter_capacity.model.snapshot import Queue, Share
 
 _AMOUNT = re.compile(r"([\w./-]+)\s*=\s*(\d{1,15})\s*(Mi|Gi|Ti)?\s*(?:[,\]]|$)")
 _DIMENSIONS = {"memory": 0, "memory-mb": 0, "vcores": 1, "yarn.io/gpu": 2}
+_STOCK_LARGEST = Resources(8192, 4, UNLIMITED)
 _MIB_BY_UNIT = {"Gi": 2**10, "Ti": 2**20}
 
 
@@ -33,6 +34,9 @@ def add_templates(
             own and details.settings.release.creates_queues and own.maps_to_new_queues(parent.path)
         ):
             parent.template = _managed_leaf(json, parent, own.template(parent.path), queues)
+        if parent.template and not details.settings.release.templates_inherit_sizes:
+            largest = parent.template.max_container
+            parent.template.max_container = largest and largest.least(_STOCK_LARGEST)
 
 
 def _weighted_leaf(json: QueueJson, parent: Queue) -> Queue:

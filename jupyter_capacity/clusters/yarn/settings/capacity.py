@@ -1,7 +1,9 @@
 """The Capacity Scheduler's own settings: those of capacity-scheduler.xml."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from jupyter_capacity.clusters.yarn.settings.access_lists import admitted_by
 from jupyter_capacity.clusters.yarn.settings.cluster import decimal_number, switch, whole_number
@@ -51,6 +53,20 @@ class CapacitySettings:
             for name in below("user.", self.values)
             if name.endswith(_PARALLEL)
         }
+
+    def user_weights(self, path: str) -> dict[str, float]:
+        """A queue inherits its parents'."""
+        names = path.split(".")
+        lineage = (".".join(names[:depth]) for depth in range(1, len(names) + 1))
+        return {user: each for at in lineage for user, each in self._weights.get(at, {}).items()}
+
+    @cached_property
+    def _weights(self) -> dict[str, dict[str, float]]:
+        weights: dict[str, dict[str, float]] = {}
+        for name, text in self.values.items():
+            if found := re.fullmatch(r"(.+)\.user-settings\.(.+)\.weight", name):
+                weights.setdefault(found[1], {})[found[2]] = max(decimal_number(text, 1), 0)
+        return weights
 
     def max_container(self, path: str) -> Resources:
         name = f"{path}.maximum-allocation"
