@@ -44,7 +44,8 @@ def describe(result: Result) -> str:
         "session": result.at_session,
         "start": result.mix.is_known_at_start and result.at_start,
     }
-    line = f"{result.mix.number:3} {result.mix.deploy_mode:8}{result.mix.habit:14} saw {result.seen.outcome:8}"
+    asked = result.mix
+    line = f"{asked.number:3} {asked.deploy_mode:8}{asked.habit:14} saw {result.seen.outcome:8}"
     for moment, verdict in verdicts.items():
         if verdict:
             line += f" {moment} {verdict['outcome']} ({verdict['code']})"

@@ -47,7 +47,9 @@ def run(args: argparse.Namespace) -> int:
     if not (job.request.queue or pasted):
         raise InvalidInput("Pass --queue, or a spark-submit command after --.")
     job = with_queue(job, layers, "Pass --queue")
-    verdict, reading = asyncio.run(_ask(args.url, caller_of(args, layers.user), Inquiry(job)))
+    verdict, reading = asyncio.run(
+        _ask(args.url, caller_of(args, Start("", os.environ).account_for(layers)), Inquiry(job))
+    )
     if reading.error and reading.error.code == "bad_configuration":
         raise reading.error
     if args.json:

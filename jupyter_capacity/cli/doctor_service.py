@@ -35,10 +35,16 @@ async def service_findings(settings: Configuration) -> list[Finding]:
         cluster.close()
     if account not in (None, view.user):
         message = (
-            f"Hadoop takes a kernel here for {account}, but the service judges it as {view.user}. "
-            "Correct its CapacityApp.yarn_users."
+            f"Hadoop takes a kernel here for {account}, but the service judges it as "
+            f"{view.user or 'a new user'}. Set that right in its CapacityApp.yarn_users."
         )
         own.append(Finding("account", "warning", message))
+    elif account not in (None, profile.account):
+        message = (
+            f"Only what this server's kernels submit counts as yours. If {account} is yours "
+            "alone, the service's CapacityApp.yarn_users can say so."
+        )
+        own.append(Finding("account", "ok", message))
     return [*_findings(profile, view, health), *own]
 
 
@@ -46,7 +52,9 @@ def _findings(profile: Profile, view: View, health: Health) -> Iterator[Finding]
     rights = "an administrator."
     if profile.why_not_admin:
         rights = f"not an administrator. {profile.why_not_admin}"
-    message = f"It knows you as {profile.name}, who is {view.user} in YARN and {rights}"
+    message = (
+        f"It knows you as {profile.name}, who is {view.user or 'unknown'} in YARN and {rights}"
+    )
     yield Finding("service", "ok", message)
     if error := view.reading.error:
         yield Finding("service", "failed", f"It cannot read the cluster. {error.message}")

@@ -90,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
     job = with_queue(job, layers, "Pass --queue")
 
     inquiry = Inquiry(job, start.kernel_name, start.threshold_percent())
-    caller = caller_of(args, layers.user or start.caller().account)
+    caller = caller_of(args, start.account_for(layers))
     try:
         admission, scheduler = asyncio.run(_admit(args.url, caller, inquiry, args.wait))
     except NotAdmitted as refusal:

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from jupyter_capacity.admission.interface import Inquiry, NotAdmitted, for_program
+from jupyter_capacity.admission.interface import Caller, Inquiry, NotAdmitted, for_program
 from jupyter_capacity.kernel.hook.pick import under
 from jupyter_capacity.kernel.sent_source import installed_channel
 from jupyter_capacity.kernel.starts import Start
@@ -65,11 +65,12 @@ def _ask(
     try:
         layers = _layers(given)
         job = with_queue(job_of(layers, parse_size(fields)), layers, "Pass queue=")
+        user = Start("", os.environ).account_for(layers)
         if channel := installed_channel():
             question = {"job": msgspec.to_builtins(job), "waits": waits, "timeout": timeout_seconds}
-            verdict = _ask_server(channel, question | {"user": layers.user})
+            verdict = _ask_server(channel, question | {"user": user})
         else:
-            verdict = msgspec.to_builtins(_ask_cluster(job, layers.user, waits, timeout_seconds))
+            verdict = msgspec.to_builtins(_ask_cluster(job, user, waits, timeout_seconds))
     except InvalidInput as error:
         raise ValueError(error.message) from None
     except CapacityError as error:
@@ -130,8 +131,7 @@ def _ask_cluster(job: Job, user: str | None, waits: bool, timeout_seconds: float
 
     from jupyter_capacity.hub.standalone import open_admissions
 
-    caller = Start("", os.environ).caller()
-    caller = replace(caller, account=user or caller.account)
+    caller = Caller("", user)
     # In a thread, because a kernel that papermill runs already has an event loop in this one.
     with (
         start_blocking_portal() as portal,

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from string import Template
@@ -113,6 +113,12 @@ class Start:
         """This blocks."""
         # Whoever may use this server may end any of its kernels, so they all count as one caller.
         return Caller("", self._account())
+
+    def account_for(self, layers: Layers) -> str | None:
+        """Who would submit a job with these layers from here. This blocks."""
+        named = layers.variables.get("HADOOP_USER_NAME")
+        own = {**self.kernelspec_environment, **({"HADOOP_USER_NAME": named} if named else {})}
+        return layers.user or replace(self, kernelspec_environment=own)._account()
 
     def _account(self) -> str | None:
         """Who will submit. Hadoop knows nothing of the name that Jupyter or a Hub has for them."""

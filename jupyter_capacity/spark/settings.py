@@ -90,3 +90,5 @@ DEDICATED_FLAGS = {
     "--driver-memory": FIELD_SETTINGS["driver_memory"],
     "--driver-cores": FIELD_SETTINGS["driver_cores"],
 }
+# spark-submit checks these before anything fills in a `${env:NAME}`.
+TAKEN_LITERALLY = frozenset(DEDICATED_FLAGS.values()) - {FIELD_SETTINGS["queue"]}

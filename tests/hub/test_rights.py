@@ -6,6 +6,7 @@ import io
 import json
 import time
 import zlib
+from dataclasses import replace
 
 import pytest
 
@@ -192,3 +193,19 @@ def test_the_metrics_count_for_the_whole_hub(site):
     assert 'jupyter_capacity_decisions_total{code="fits",result="allowed"}' in text
     assert 'jupyter_capacity_request_seconds_count{route="start",status="200"}' in text
     assert "user1" not in text
+
+
+def test_a_servers_word_on_the_account_is_taken_unless_it_is_a_colleagues(site):
+    user, colleague = site.users[:2]
+    closed = replace(site.cluster.layout, submit_acl=" ").with_queue("etl", submit_acl="jovyan")
+    site.cluster.reconfigure(closed)
+    wait_until(lambda: not colleague.verdict({"queue": "etl"})["allowed"], "the service to see it")
+
+    def said(account):
+        check = ["-m", "jupyter_capacity", "check", "--json", "--queue=etl", f"--user={account}"]
+        verdict = json.loads(user.run(*check).stdout)
+        return verdict["code"], [each["code"] for each in verdict["advice"]]
+
+    assert said("jovyan") == ("fits", [])
+    assert said(user.name) == ("access_denied", [])
+    assert said(colleague.name) == ("fits", ["other_user"])

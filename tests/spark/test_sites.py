@@ -52,11 +52,20 @@ def test_an_unmanaged_master_takes_no_container_in_client_mode(site):
 
 
 def test_references_are_filled_in_as_spark_does(site):
-    defaults = "spark.yarn.queue ${env:TEAM}.${system:user.name}\nspark.driver.memory 3g\n"
-    defaults += "spark.executor.memory ${spark.driver.memory}\nspark.executor.cores ${env:UNSET}"
-    request = read("spark-submit a.py", site(defaults, TEAM="risk")).request
-    assert (request.queue, request.executor_memory) == (f"risk.{unix_account()}", "3g")
-    assert request.unread == "executor_cores"
+    defaults = """
+    spark.yarn.queue ${env:TEAM}.${system:user.name}
+    spark.driver.memory 3g
+    spark.executor.memoryOverhead ${spark.driver.memory}
+    spark.yarn.am.memory ${env:MASTER_HEAP}
+    spark.yarn.am.cores ${env:UNSET}
+    """
+    environment = site(defaults, "MASTER_HEAP=2g", TEAM="risk", MASTER_HEAP="1g")
+    request = read("spark-submit a.py", environment).request
+    assert (request.queue, request.unread) == (f"risk.{unix_account()}", "am_cores")
+    assert (request.executor_memory_overhead, request.am_memory) == ("3g", "2g")
+
+    job = read("spark-submit a.py", site("spark.executor.memory ${env:HEAP}", HEAP="2g"))
+    assert job.contradiction.endswith("spark-submit takes only a plain value there.")
 
 
 def test_a_paste_cannot_read_the_servers_variables():
@@ -71,6 +80,8 @@ def test_a_paste_cannot_read_the_servers_variables():
         ('source "$SPARK_CONF_DIR/absent.sh"', "14g"),
         ('[ -f "$SPARK_CONF_DIR/proxy.sh" ] && . "$SPARK_CONF_DIR/proxy.sh"', "14g"),
         ('. "${SPARK_HOME}/larger.sh"', "20g"),
+        ('. "$(dirname "${BASH_SOURCE[0]}")/larger.sh"', "20g"),
+        ('. "$SPARK_CONF_DIR/guarded.sh"', None),
         ('if true; then . "$SPARK_CONF_DIR/larger.sh"; fi', None),
         ('. "$(dirname "$0")/larger.sh"', None),
     ],
@@ -78,6 +89,7 @@ def test_a_paste_cannot_read_the_servers_variables():
 def test_a_sourced_file_is_followed_or_makes_the_size_unknown(site, tmp_path, line, heap):
     (tmp_path / "proxy.sh").write_text("export http_proxy=http://proxy:3128")
     (tmp_path / "larger.sh").write_text("export SPARK_EXECUTOR_MEMORY=20g")
+    (tmp_path / "guarded.sh").write_text('[ -z "$X" ] && return\nexport SPARK_EXECUTOR_MEMORY=2g')
     environment = site(script=f"export SPARK_EXECUTOR_MEMORY=14g\n{line}")
     request = read("spark-submit a.py", environment).request
     assert (request.executor_memory, request.unread) == (heap, None if heap else "executor_memory")

@@ -2,7 +2,10 @@
 
 import pytest
 
+from jupyter_capacity.kernel.starts import Start
 from jupyter_capacity.model.errors import InvalidInput
+from jupyter_capacity.spark.layers.pasted import pasted_layers
+from jupyter_capacity.spark.layers.reading import Files
 from tests.support.spark_commands import notes, read
 
 SUBMIT = "spark-submit --num-executors 3 --executor-memory 6g job.py"
@@ -22,6 +25,12 @@ GCLOUD = "gcloud dataproc jobs submit pyspark job.py --cluster c"
         f"Running command: ['/bin/bash', '-c', '{SUBMIT}']",
         f"2026-01-05 02:00:01,332 INFO Spark-Submit cmd: {SUBMIT}",
         f"+ {SUBMIT}",
+        f"0 2 * * * {SUBMIT}",
+        f"Just run `{SUBMIT}` now.",
+        "$ spark-submit \\\n> --num-executors 3 \\\n> --executor-memory 6g \\\n> job.py",
+        f"> ```\n> {SUBMIT}\n> ```",
+        f"```\nexport SPARK_EXECUTOR_MEMORY=6g\n```\nthen\n```\n{SUBMIT[:30]} job.py\n```",
+        f"2026-01-05 02:00:01 INFO {SUBMIT[:30]} \\\n2026-01-05 02:00:01 INFO {SUBMIT[30:]}",
         f"{GCLOUD} --properties=spark.executor.instances=3,spark.executor.memory=6g -- --x=1",
         f"{GCLOUD} \\\n --properties '^#^spark.jars=a,b#spark.executor.instances=3#{HEAP}'",
         f'N=3\n{GCLOUD} --region $R --properties "spark.executor.instances=$N,{HEAP}"',
@@ -57,3 +66,17 @@ def test_a_kernelspec_that_spark_would_not_start_with_gets_a_note():
     spec = '{"argv": ["python"], "env": {"PYSPARK_SUBMIT_ARGS": "--master yarn%s"}}'
     assert "must end in pyspark-shell" in notes(spec % "")["missing_pyspark_shell"]
     assert notes(spec % " pyspark-shell") == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "account"),
+    [
+        ("HADOOP_USER_NAME=etl spark-submit a.py", "etl"),
+        ("spark-submit --principal etl/host@A.ORG --keytab k a.py", "etl"),
+        ("kinit -kt etl.keytab etl@A.ORG\nspark-submit a.py", "etl"),
+        ("kinit -R\nspark-submit a.py", "analyst"),
+    ],
+)
+def test_a_command_may_submit_as_another_account(text, account):
+    here = Start("", {"HADOOP_USER_NAME": "analyst"})
+    assert here.account_for(pasted_layers(text, {}, Files())) == account

@@ -34,6 +34,9 @@ _CAUSES = {
     ),
     r"(?:NS|DS|Disk)QuotaExceededException": "A storage quota is used up. Delete some files.",
     r"No space left on device": f"A node's disk is full. {_TELL}",
+    r"Unauthorized request to start container\.\s*This token is expired": (
+        f"A node took its container for expired, as happens when the clocks differ. {_TELL}"
+    ),
     r"(?i)token .{0,500}(?:is expired|has expired|can't be found in cache)": (
         "Its credentials have expired. Log in again with kinit, and start a new session."
     ),
@@ -75,7 +78,10 @@ _SAYS_NOTHING = re.compile(
     r"Application (\S+ )?(failed \d+ times|initialization failed)|main : |For more detailed|SLF4J|"
     r"\.? ?Failing th|Exception from container-launch|Container (id:|exited with|killed on)|"
     r"Exit code:|Last \d+ bytes|Shell (error )?output|Stack trace:|Driver stacktrace|log4j:|"
-    r"Picked up |\S+ \S+ (INFO|WARN) |Getting exit code|Creating |Writing |Launching "
+    r"Error: (A fatal exception|Could not create the Java)|Picked up |\S+ \S+ (INFO|WARN) |Getting exit code|Creating |Writing |Launching "
+)
+_SECRET = re.compile(
+    r"(?i)((?:password|pwd|secret|token)\w{0,20}=|://[^\s:/@]{1,80}:(?=[^\s/@]{1,200}@))[^\s&;,@]+"
 )
 _IN_EXECUTOR = re.compile(r"Lost task|ExecutorLostFailure|Lost executor|executor failures")
 _IN_DRIVER = re.compile(r"AM Container|User class threw")
@@ -139,7 +145,9 @@ def _quoted_cause(text: str) -> str:
     if exceptions and not _NODE_FILE.search(exceptions[-1][1]):
         name, message = exceptions[-1]
         lead = "The last error that it wrote is" if printed else "The root cause is"
-        return f"{lead} {name}: {_short(message)}"
+        (first_name, first), last = exceptions[0], f"{lead} {name}: {_short(message)}"
+        is_plain = printed or message in first or first.startswith("Job aborted")
+        return last if is_plain else f"{first_name}: {_short(first).rstrip('.')}. {last}"
     if program := _PROGRAM_STATUS.search(text):
         return f"Its program ended with exit status {program[1]}. {_LOGS}"
     # YARN's own codes are negative. With those the driver may never have run, and has no log.
@@ -156,5 +164,5 @@ def _telling_lines(text: str) -> list[str]:
 
 
 def _short(text: str) -> str:
-    text = " ".join(text.split())
+    text = _SECRET.sub(r"\1***", " ".join(text.split()))
     return f"{text[:_QUOTED_CHARACTERS]}..." if len(text) > _QUOTED_CHARACTERS else text

@@ -83,7 +83,9 @@ class ServiceHandler(JsonHandler):
 
     def caller(self, submits_as: str | None = None) -> Caller:
         caller = self.current_user.caller
-        return Caller(caller.name, submits_as) if submits_as and self.may_be(submits_as) else caller
+        if not submits_as or self.current_user.is_mapped:
+            return caller
+        return Caller(caller.name, submits_as if self.may_be(submits_as) else None)
 
     def may_be(self, account: str) -> bool:
         return self.context.identities.may_be(self.current_user, account)

@@ -184,9 +184,11 @@ class VerbHandler(ServiceHandler):
         inquiry = request.inquiry.load(has_time_limit=request.has_time_limit)
         job = replace(inquiry.job, request=parse_request(inquiry.job.request.to_dict()))
         if request.submits_as not in (None, caller.name, caller.account):
+            mapped = f"{caller.account}, your name in YARN by the Hub's settings"
+            judged = mapped if caller.account else "a new user"
             message = (
-                f"This was judged for {caller.account}, your name in YARN by the Hub's settings, "
-                f"and not for {quoted(request.submits_as)}, whose limits and access may differ."
+                f"This was judged for {judged}, and not for {quoted(request.submits_as)}, whose "
+                "limits and access may differ."
             )
             job = replace(job, notes=(*job.notes, Advice("other_user", message)))
         return caller, replace(inquiry, job=job, own=self._charged(inquiry.own)), request.wait_id

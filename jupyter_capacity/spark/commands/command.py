@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from jupyter_capacity.model.accounts import short_name
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.verdict import Advice
 from jupyter_capacity.model.wording import quoted
@@ -38,7 +39,9 @@ _LAUNCHER = re.compile(r"!?(?:.*/)?(?:spark\d?-(submit|shell|sql)|(pyspark)\d?|s
 _WRAPPER = re.compile(
     r"sudo|nohup|setsid|time|timeout|nice|env|exec|command|%|\[.*|.*[$#]"
     r"|\++|\d[\d/:.,T+Z-]{7,40}|(INFO|DEBUG)\b.*"  # A line of a log.
+    r"|[\d*][\d*/,-]{0,40}|@[a-z]+ly"  # A line of a crontab.
 )
+_PRINCIPAL = re.compile(r"(?!.*\.keytab$)[A-Za-z][\w.-]*(/[\w.-]+)?(@[\w.-]+)?")
 _APPLICATION = re.compile(r".*\.(py|jar|r)", re.IGNORECASE | re.DOTALL)
 
 
@@ -65,7 +68,10 @@ class Command:
 def find_command(script: Script, text: str) -> Command | None:
     """The first Spark command in `text`."""
     commands = script.commands(text)
+    logged_in = None
     for index, words in enumerate(commands):
+        if words[0].text == "kinit" and words[-1].literal and _PRINCIPAL.fullmatch(words[-1].text):
+            logged_in = short_name(words[-1].text) if len(words) > 1 else None
         if index == 0 and words[0].text.startswith("-"):
             words = [Word("spark-submit"), *words]
         if _launcher_in(words):
@@ -75,6 +81,7 @@ def find_command(script: Script, text: str) -> Command | None:
             command = read_command(words, {k: word for k, word in exported.items() if word})
             if command:
                 command.notes[:0] = notes
+                command.user = command.user or logged_in
             return command
     return None
 
@@ -89,8 +96,6 @@ def read_command(words: list[Word], variables: Mapping[str, Word]) -> Command | 
     for word in words[:position]:
         if (match := ASSIGNMENT.fullmatch(word.text)) and match[1] in _VARIABLES:
             command.variables[match[1]] = Word(match[3], word.literal)
-    if not command.user and (user := command.variables.get("HADOOP_USER_NAME")):
-        command.user = user.text if user.literal else None
     return command
 
 
@@ -102,8 +107,8 @@ def read_options(words: list[Word], launcher: str = "submit") -> Command:
             command.settings[setting], command.spelled[setting] = flags[flag], flag
     if launcher != "submit" or (command.python is None and "--class" in flags):
         command.python = launcher == "pyspark"
-    if (user := flags.get("--proxy-user")) and user.literal:
-        command.user = user.text
+    if (user := flags.get("--proxy-user") or flags.get("--principal")) and user.literal:
+        command.user = short_name(user.text)
     command.properties_file = flags.get("--properties-file")
     command.loads_defaults = "--load-spark-defaults" in flags or not command.properties_file
     return command

@@ -89,6 +89,9 @@ class Script:
             return None
         return _joined(self._first_item(name) or [Word(f"${name}", False)])
 
+    def variables(self) -> Iterator[tuple[str, Word]]:
+        return ((name, word) for name in self._values if (word := self.variable(name)))
+
     def _source(self, named: list[Word], is_conditional: bool, depth: int) -> Iterator[list[Word]]:
         text = self._read_file(named[0].text) if named and named[0].literal else None
         if text is None:
@@ -96,7 +99,8 @@ class Script:
             self.has_unread_source = True
         else:
             self._spend([Word(text)])
-            yield from self.commands(f"{{\n{text}\n}}" if is_conditional else text, depth + 1)
+            may_not_run = is_conditional or re.search(r"\breturn\b", text)
+            yield from self.commands(f"{{\n{text}\n}}" if may_not_run else text, depth + 1)
 
     def _after_keywords(self, raw: list[RawWord]) -> list[RawWord]:
         """Keeps track of blocks, whose assignments may or may not have run afterwards."""

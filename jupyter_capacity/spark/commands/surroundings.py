@@ -8,16 +8,22 @@ from contextlib import suppress
 _FENCED = re.compile(
     r"^[ \t>]*(?:```|~~~)[^`\n]*\n((?s:.*?))(?:^[ \t>]*(?:```|~~~)|\Z)", re.MULTILINE
 )
-_INLINE = re.compile(r"\s*`{1,3}([^`]+)`{1,3}\s*")
+_INLINE = re.compile(r"`{1,3}([^`]+)`{1,3}")
+# A terminal's second prompt or a quotation. A shell would take it for a redirection.
+_QUOTE_MARK = re.compile(r"^[ \t]{0,80}>[ \t>]{0,80}", re.MULTILINE)
+_QUOTED_OPTION = re.compile(r"^[ \t]{0,80}>[ \t>]{0,80}(-|`|\S{0,200}spark)", re.MULTILINE)
+_LOG_PREFIX = re.compile(r"\\[ \t]*\r?\n\[?\d[\d/:.,T+Z -]{7,40}\]?( *(INFO|DEBUG)\b[ :-]{0,3} )?")
 _STRING = r"""u?(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
 _LIST = re.compile(rf"\[\s*{_STRING}(?:\s*,\s*{_STRING})+\s*(?:,\s*)?\]")
-_MOST_LISTS = 20
+_MOST_TRIED = 20
 
 # Part of one could pass for a command.
 _XML = re.compile(r"\A\s*<[?!a-zA-Z][^\n]{0,500}>|</?spark-opts\b|uri:oozie:")
 _OTHER_FORMATS = {
     r"\bSparkApplication\b|sparkoperator\.k8s\.io": "A SparkApplication for Kubernetes",
-    r"\b(Spark|Livy|Dataproc|Emr)\w{0,40}Operator\b": "An Airflow operator",
+    r"\b[A-Z]\w{0,40}Operator\(": "An Airflow operator",
+    r"\b(subprocess\.\w+|os\.system)\(": "Code that puts a command together",
+    r'"(pyspark|spark)Job"': "A request to Dataproc's REST API",
     r"\bdataproc\s+batches\b": "A Dataproc Serverless batch",
     r"\bdataproc\s+clusters\b": "A command that makes a Dataproc cluster",
     r"\bemr-(serverless|containers)\b": "A job for EMR Serverless or EMR on EKS",
@@ -28,14 +34,23 @@ _OTHER_FORMATS = {
 
 
 def pieces_of(text: str) -> list[str]:
-    """Markdown's code, or else the whole text."""
-    inline = _INLINE.fullmatch(text)
-    return _FENCED.findall(text) or [inline[1] if inline else text]
+    """To be tried in turn. Markdown's blocks of shell code make one script."""
+    text = _LOG_PREFIX.sub("\\\\\n", text)
+    if _QUOTED_OPTION.search(text):
+        text = _QUOTE_MARK.sub("", text)
+    if blocks := _FENCED.findall(text):
+        documents = [each for each in blocks if each.lstrip().startswith(("{", "[", "<", "%%"))]
+        return ["\n".join(each for each in blocks if each not in documents), *documents]
+    return (
+        [inline[1]]
+        if (inline := _INLINE.fullmatch(text.strip()))
+        else [text, *_INLINE.findall(text)[:_MOST_TRIED]]
+    )
 
 
 def logged_lists(text: str) -> Iterator[list[str]]:
     """Lists of words, as Python prints the arguments of a process."""
-    for _, found in zip(range(_MOST_LISTS), _LIST.finditer(text), strict=False):
+    for _, found in zip(range(_MOST_TRIED), _LIST.finditer(text), strict=False):
         with suppress(ValueError, SyntaxError):
             yield ast.literal_eval(found[0])
 

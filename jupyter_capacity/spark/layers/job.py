@@ -12,7 +12,7 @@ from jupyter_capacity.model.wording import quoted
 from jupyter_capacity.spark import containers
 from jupyter_capacity.spark.commands.partitions import fewest_partitions
 from jupyter_capacity.spark.layers.pick import with_pick
-from jupyter_capacity.spark.layers.stack import Given, Layers
+from jupyter_capacity.spark.layers.stack import REFERENCE, Given, Layers
 from jupyter_capacity.spark.request import (
     UNREAD_OPTIONS,
     Contradiction,
@@ -31,6 +31,7 @@ from jupyter_capacity.spark.settings import (
     MASTER,
     OFFHEAP_ENABLED,
     OLDER_SETTINGS,
+    TAKEN_LITERALLY,
 )
 from jupyter_capacity.spark.sizes import parse_mib, spark_size
 from jupyter_capacity.spark.versions import unsupported
@@ -165,7 +166,12 @@ class _Reader:
     def _text(self, key: str, name: str = "") -> str | None:
         given = self._layers.given.get(key)
         if given and not given.is_read:
-            if given.text:
+            if key in TAKEN_LITERALLY and REFERENCE.search(given.text):
+                self.contradiction = (
+                    f"Spark will not start with these settings: {key} is {quoted(given.text)}, "
+                    "and spark-submit takes only a plain value there."
+                )
+            elif given.text:
                 message = f"{self._spelled(key)} is {quoted(given.text)}, which was not expanded."
                 self._note("unexpanded_variable", message)
             self._leave_out(key, name)

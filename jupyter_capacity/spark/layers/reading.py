@@ -132,7 +132,10 @@ def command_layers(
         for name, word in command.variables.items()
         if name in VARIABLE_SETTINGS
     }
-    layers = Layers(given).under(_site(command, environment, files))
+    variables = {
+        name: word.text if word.literal else None for name, word in command.variables.items()
+    }
+    layers = Layers(given, variables=variables).under(_site(command, environment, files))
     for name in filter(None, (command.properties_file, *command.extra_properties_files)):
         layers = layers.under(_properties(name, source, files))
     if layers.has_unread_options or command.has_unread_options:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from jupyter_capacity.model.accounts import unix_account
 from jupyter_capacity.model.verdict import Source
 from jupyter_capacity.spark.layers.stack import REFERENCE, Layers
+from jupyter_capacity.spark.settings import TAKEN_LITERALLY
 
 
 def with_references(
@@ -19,12 +20,16 @@ def with_references(
         if kind == "system":
             value = unix_account() if name == "user.name" else None
         else:
-            value = environment.get(name) if kind == "env" else layers.text(name)
+            value = (
+                layers.variables.get(name, environment.get(name))
+                if kind == "env"
+                else layers.text(name)
+            )
         return reference[0] if value is None else value
 
     given = dict(layers.given)
     for key, each in layers.given.items():
-        if each.source in sources and REFERENCE.search(each.text):
+        if each.source in sources and key not in TAKEN_LITERALLY and REFERENCE.search(each.text):
             text = REFERENCE.sub(value_of, each.text)
             if not re.search("[$`]", text):
                 given[key] = each._replace(text=text, is_read=True)

@@ -9,13 +9,14 @@ import javaproperties
 
 from jupyter_capacity.model.errors import InvalidInput
 from jupyter_capacity.model.verdict import Source
-from jupyter_capacity.model.wording import quoted
+from jupyter_capacity.model.wording import listing, quoted
 from jupyter_capacity.spark.commands.expansion import Script
 from jupyter_capacity.spark.layers.stack import NO_LAYERS, Given, Layers
 from jupyter_capacity.spark.settings import READ_SETTINGS, VARIABLE_SETTINGS
 
 MAX_FILE_BYTES = 1024 * 1024
 _EMR = re.compile(r"^spark\.(\w+\.)?emr\.|com\.amazon(aws|\.ws)\.emr\.|/usr/share/aws/emr/")
+_OWN_FOLDER = re.compile(r'\$\(dirname "?\$\{?BASH_SOURCE(\[0\])?\}?"?\)')
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -92,21 +93,26 @@ def _read_script(path: Path, environment: Mapping[str, str]) -> Layers:
     known = {name: environment[name] for name in ("HOME", "SPARK_HOME") if name in environment}
     known["SPARK_CONF_DIR"] = str(path.parent.absolute())
     script = Script(known, lambda name: name not in environment, _sourced)
-    for _ in script.commands(_text(path)):
+    for _ in script.commands(_OWN_FOLDER.sub("${SPARK_CONF_DIR}", _text(path))):
         pass
     given = {
-        key: Given(word.text, "site", word.literal, name)
+        key: Given(word.text if word.literal else "", "site", word.literal, name)
         for name, key in VARIABLE_SETTINGS.items()
         if (word := script.variable(name))
     }
     if script.has_unread_source:
         name = "SPARK_EXECUTOR_MEMORY"
-        given.setdefault(VARIABLE_SETTINGS[name], Given(f"${name}", "site", False, name))
+        given.setdefault(VARIABLE_SETTINGS[name], Given("", "site", False, name))
     # `NAME=${NAME:-2g}` leaves a value that is already in the environment.
     kept = {
         key: each for key, each in given.items() if each.is_read or each.spelled not in environment
     }
-    return replace(NO_LAYERS, given=kept)
+    variables = {name: word.text if word.literal else None for name, word in script.variables()}
+    layers = Layers(kept, variables=variables)
+    if unread := [each.spelled for each in kept.values() if not each.is_read]:
+        message = f"Only running spark-env.sh and what it sources would tell {listing(unread)}."
+        return layers.with_note("unexpanded_variable", message)
+    return layers
 
 
 def _text(path: Path) -> str:

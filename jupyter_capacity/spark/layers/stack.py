@@ -41,6 +41,8 @@ class Layers:
     spark_version: str = ""
     """Empty where it is not known."""
     is_emr: bool = False
+    variables: Mapping[str, str | None] = field(default_factory=dict, repr=False)
+    """What spark-env.sh and the command put in the environment. None is a value not known."""
 
     def under(self, upper: Layers) -> Layers:
         return Layers(
@@ -53,6 +55,7 @@ class Layers:
             upper.user or self.user,
             upper.spark_version or self.spark_version,
             self.is_emr or upper.is_emr,
+            {**self.variables, **upper.variables},
         )
 
     def is_obeyed(self, key: str) -> bool:

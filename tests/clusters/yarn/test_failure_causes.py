@@ -77,6 +77,13 @@ DRIVER = "Application failed 1 times due to AM Container for appattempt_1_1 exit
         (f"{TIMEOUT}\n\tat a.ApplicationMaster.runDriver(A.scala:1)", "failed", "am.waitTime"),
         (TIMEOUT + TRACE, "failed", "The root cause is TimeoutException: Futures timed out"),
         ("User ana cannot submit applications to queue root.etl", "failed", "does not admit"),
+        ("Unauthorized request to start container. \nThis token is expired.", "failed", "clocks"),
+        (
+            f"a.HiveException: No metastore at db://ana:hunter2@db/?password=hunter2{TRACE}"
+            "Caused by: java.net.ConnectException: Connection refused",
+            "failed",
+            "No metastore at db://ana:***@db/?password=***. The root cause is ConnectException",
+        ),
         (f"Something new{TRACE * 10_000}", "failed", "YARN says: Something new"),
     ],
     ids=lambda value: value[:20],

@@ -34,7 +34,7 @@ spark = SparkSession.builder.getOrCreate()
 {_FIRST_JOB}
 time.sleep(600)
 """
-_TEAM = {"TEAM_QUEUE": "research", "TEAM_HEAP": "1500m"}
+_TEAM = {"TEAM_QUEUE": "research", "TEAM_ROOM": "600m"}
 _FIRST_CELL = "import os; os.environ['PYSPARK_SUBMIT_ARGS'] = '--name mine pyspark-shell'"
 
 

@@ -33,7 +33,10 @@ HABITS = {
     "dataproc": {"yarn.unmanagedAM.enabled": "true", "yarn.am.memory": "640m"},
     # Apache Spark ignores it, as it would in a file that was copied from EMR.
     "emr's factor": {"yarn.executor.memoryOverheadFactor": 0.1875},
-    "references": {"yarn.queue": "${env:TEAM_QUEUE}", "executor.memory": "${env:TEAM_HEAP}"},
+    "references": {
+        "yarn.queue": "${env:TEAM_QUEUE}",
+        "executor.memoryOverhead": "${env:TEAM_ROOM}",
+    },
     "sourced sizes": {},
     "first cell": {},
 }
