@@ -23,11 +23,17 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=7)
     args = parser.parse_args()
     results = []
-    with HadoopCluster(LAYOUT) as cluster, running_server(cluster.url, **SERVER_SETTINGS) as server:
-        for number in args.numbers or range(MIXES):
-            with tempfile.TemporaryDirectory() as folder:
-                results.append(run(cluster, server, mix(args.seed, number), Path(folder)))
-            print(describe(results[-1]), flush=True)
+    mixes = [mix(args.seed, number) for number in args.numbers or range(MIXES)]
+    for kerberos in (True, False):  # An unmanaged ApplicationMaster hangs under Kerberos.
+        with (
+            HadoopCluster(LAYOUT, kerberos=kerberos) as cluster,
+            running_server(cluster.url, **SERVER_SETTINGS) as server,
+        ):
+            for each in mixes:
+                if (each.habit != "dataproc") == kerberos:
+                    with tempfile.TemporaryDirectory() as folder:
+                        results.append(run(cluster, server, each, Path(folder)))
+                    print(describe(results[-1]), flush=True)
     print(f"\nYARN: {dict(Counter(result.seen.outcome for result in results))}")
     at_session = [(each, each.at_session) for each in results if each.at_session]
     at_start = [

@@ -1,5 +1,7 @@
 """What Spark calls each part of a request."""
 
+import re
+
 FIELD_SETTINGS = {
     "queue": "spark.yarn.queue",
     "partition": "spark.yarn.executor.nodeLabelExpression",
@@ -92,3 +94,7 @@ DEDICATED_FLAGS = {
 }
 # spark-submit checks these before anything fills in a `${env:NAME}`.
 TAKEN_LITERALLY = frozenset(DEDICATED_FLAGS.values()) - {FIELD_SETTINGS["queue"]}
+# The ApplicationMaster fills in the others, from its own environment on a node.
+READ_ON_SUBMISSION = frozenset(
+    key for key in READ_SETTINGS if re.search(r"\.(am|driver)\.|\.yarn\.(queue|tags)$", key)
+)

@@ -58,10 +58,14 @@ def test_references_are_filled_in_as_spark_does(site):
     spark.executor.memoryOverhead ${spark.driver.memory}
     spark.yarn.am.memory ${env:MASTER_HEAP}
     spark.yarn.am.cores ${env:UNSET}
+    spark.executor.pyspark.memory ${env:MASTER_HEAP}
     """
     environment = site(defaults, "MASTER_HEAP=2g", TEAM="risk", MASTER_HEAP="1g")
     request = read("spark-submit a.py", environment).request
-    assert (request.queue, request.unread) == (f"risk.{unix_account()}", "am_cores")
+    assert (request.queue, request.unread) == (
+        f"risk.{unix_account()}",
+        "executor_pyspark_memory,am_cores",
+    )
     assert (request.executor_memory_overhead, request.am_memory) == ("3g", "2g")
 
     job = read("spark-submit a.py", site("spark.executor.memory ${env:HEAP}", HEAP="2g"))

@@ -32,7 +32,7 @@ def keep_tag(context_class: Any, tag: str, most: int) -> None:
     """For a process whose sessions are not checked."""
 
     def build(submission: Submission) -> Any:
-        tags = with_tags(submission.settings([TAGS]).get(TAGS, ""), [tag], most)
+        tags = with_tags(submission.settings([TAGS], [TAGS]).get(TAGS, ""), [tag], most)
         return submission.submit(submission.changed({TAGS: tags}))
 
     wrap_submissions(context_class, build)

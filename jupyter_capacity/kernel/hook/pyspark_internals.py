@@ -33,10 +33,14 @@ class Submission:
         users = self._jvm.org.apache.hadoop.security.UserGroupInformation
         return str(users.getCurrentUser().getShortUserName())
 
-    def settings(self, keys: Collection[str]) -> dict[str, str]:
-        """As Spark will read them, with `${env:NAME}` and the like filled in."""
-        given = (pair._1() for pair in self._jconf.getAll())
-        return {key: self._jconf.getWithSubstitution(key).get() for key in given if key in keys}
+    def settings(self, keys: Collection[str], filled_in: Collection[str]) -> dict[str, str]:
+        """In those that are `filled_in`, Spark replaces `${env:NAME}` and the like here."""
+        pairs = ((pair._1(), pair) for pair in self._jconf.getAll())
+        return {
+            key: self._jconf.getWithSubstitution(key).get() if key in filled_in else pair._2()
+            for key, pair in pairs
+            if key in keys
+        }
 
     def changed(self, changes: Mapping[str, str | None]) -> Any:
         """A copy, since the original may be the user's own SparkConf."""

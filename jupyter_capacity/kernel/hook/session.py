@@ -91,7 +91,7 @@ class _Attempt:
         self.refusal: dict[str, Any] | None = None
         self.must_withdraw = False
         self._note = note
-        self._settings = submission.settings(channel.setup["settings"])
+        self._settings = submission.settings(channel.setup["settings"], channel.setup["filled_in"])
         self._about = {"spark_version": submission.spark_version, "user": submission.account}
         self._tag = channel.setup["session_prefix"] + self.id
         self._has_returned = threading.Event()

@@ -10,7 +10,7 @@ from jupyter_capacity.server.channel.hook import KernelHook
 from jupyter_capacity.server.channel.websocket import with_hook
 from jupyter_capacity.server.kernels import KernelRecord, KernelRecords
 from jupyter_capacity.server.sessions.controller import Services, SessionController
-from jupyter_capacity.spark.settings import READ_SETTINGS
+from jupyter_capacity.spark.settings import READ_ON_SUBMISSION, READ_SETTINGS
 from jupyter_capacity.spark.tags import MAX_TAGS, detached_tag, session_prefix
 
 _CONNECTION_CLASS = "kernel_websocket_connection_class"
@@ -61,6 +61,7 @@ class SessionChecks:
             "max_tags": MAX_TAGS,
             "pick": record.route.picked if record.route else {},
             "settings": sorted(READ_SETTINGS),
+            "filled_in": sorted(READ_ON_SUBMISSION),
             "environments": dict(self._environments),
         }
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from jupyter_capacity.model.accounts import unix_account
 from jupyter_capacity.model.verdict import Source
 from jupyter_capacity.spark.layers.stack import REFERENCE, Layers
-from jupyter_capacity.spark.settings import TAKEN_LITERALLY
+from jupyter_capacity.spark.settings import READ_ON_SUBMISSION, TAKEN_LITERALLY
 
 
 def with_references(
@@ -29,7 +29,9 @@ def with_references(
 
     given = dict(layers.given)
     for key, each in layers.given.items():
-        if each.source in sources and key not in TAKEN_LITERALLY and REFERENCE.search(each.text):
+        is_on_a_node = "${env:" in each.text and key not in READ_ON_SUBMISSION
+        may_be_told = each.source in sources and key not in TAKEN_LITERALLY and not is_on_a_node
+        if may_be_told and REFERENCE.search(each.text):
             text = REFERENCE.sub(value_of, each.text)
             if not re.search("[$`]", text):
                 given[key] = each._replace(text=text, is_read=True)

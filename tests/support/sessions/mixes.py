@@ -35,7 +35,7 @@ HABITS = {
     "emr's factor": {"yarn.executor.memoryOverheadFactor": 0.1875},
     "references": {
         "yarn.queue": "${env:TEAM_QUEUE}",
-        "executor.memoryOverhead": "${env:TEAM_ROOM}",
+        "yarn.am.memory": "${env:TEAM_ROOM}",
     },
     "sourced sizes": {},
     "first cell": {},
