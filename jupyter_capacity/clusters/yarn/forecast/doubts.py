@@ -1,7 +1,10 @@
 """The reasons for a refusal that rest on something which the cluster does not show."""
 
 from jupyter_capacity.clusters.yarn.forecast.backlog import backlog_limit
-from jupyter_capacity.clusters.yarn.forecast.driver_limits import may_rise_at_submission
+from jupyter_capacity.clusters.yarn.forecast.driver_limits import (
+    may_rise_at_submission,
+    may_rise_for_the_user,
+)
 from jupyter_capacity.clusters.yarn.forecast.lending import with_lent
 from jupyter_capacity.clusters.yarn.forecast.limits import all_limits
 from jupyter_capacity.clusters.yarn.forecast.placement import Limit, Placement
@@ -36,7 +39,8 @@ def _doubt(code: str, placement: Placement) -> str:
         is_unlabelled = not (placement.partition or placement.driver_elsewhere)
         if code in _BY_DRIVER_LABEL and is_unlabelled and placement.sized.lenders:
             return "The cluster may give drivers a label, as EMR does; that could not be read."
-    if code == "driver_limit" and may_rise_at_submission(placement.driver_elsewhere or placement):
+    may_rise = {"driver_limit": may_rise_at_submission, "user_driver_limit": may_rise_for_the_user}
+    if code in may_rise and may_rise[code](placement.driver_elsewhere or placement):
         return "YARN works that allowance out anew for each driver, and may find it larger."
     if code == "applications_ahead" and not backlog_limit(placement):
         return "YARN may have set a node aside for that queue instead, which could not be read."

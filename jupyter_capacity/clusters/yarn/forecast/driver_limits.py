@@ -28,6 +28,13 @@ def user_driver_limit(placement: Placement) -> Limit | None:
     return None
 
 
+def may_rise_for_the_user(placement: Placement) -> bool:
+    """YARN counts the users whose applications all wait only now and then."""
+    limit = _for_one_user(placement, counts_waiting=False)
+    used = placement.user_figures.drivers_used.get(placement.partition, NOTHING)
+    return limit is not None and _takes_one_more(placement, used, limit)
+
+
 def may_rise_at_submission(placement: Placement) -> bool:
     share, free = placement.share, placement.free
     if not (_is_worked_out_anew(placement) and free and share.cap and share.drivers_limit):
@@ -135,7 +142,7 @@ def _excess(
     )
 
 
-def _for_one_user(placement: Placement) -> Resources | None:
+def _for_one_user(placement: Placement, *, counts_waiting: bool = True) -> Resources | None:
     queue = placement.queue
     factor, fraction = queue.user_limit_factor, placement.share.drivers_fraction
     guarantee = placement.share.guarantee
@@ -143,7 +150,9 @@ def _for_one_user(placement: Placement) -> Resources | None:
         return None
     if factor >= 0:
         competing = sum(
-            other.wants_more or 0 < other.applications == other.waiting_applications
+            counts_waiting
+            if 0 < other.applications == other.waiting_applications
+            else other.wants_more
             for other in queue.users.values()
         )
         even_part = max(queue.user_minimum_percent / 100, 1 / max(competing, 1))
