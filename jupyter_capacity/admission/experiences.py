@@ -5,6 +5,7 @@ from cachetools import LRUCache, TTLCache
 from jupyter_capacity.admission.interface import Caller
 from jupyter_capacity.clusters.index import SnapshotIndex
 from jupyter_capacity.model.experience import NO_EXPERIENCE, Experience
+from jupyter_capacity.model.snapshot import Queue
 
 _MAX_CALLERS = 10_000
 _MAX_LANDINGS = 20
@@ -28,15 +29,24 @@ class Experiences:
     def add(self, caller: Caller, told: Experience, index: SnapshotIndex) -> None:
         """`told` may name queues as the cluster does. Those that it lacks are left out."""
 
-        def paths(names: frozenset[str]) -> frozenset[str]:
-            return frozenset(queue.path for queue in map(index.find_queue, names) if queue)
+        def found(names: frozenset[str]) -> list[Queue]:
+            return [queue for queue in map(index.find_queue, names) if queue]
 
-        denied, admitting = paths(told.denied_queues), paths(told.admitting_queues)
+        denied, admitting = (
+            {each.path for each in found(told.denied_queues)},
+            found(told.admitting_queues),
+        )
         if denied or admitting:
             before = self._access.get(caller, NO_EXPERIENCE)
+            # Where the lists admit the user by name, they will also show when that ends.
+            unlisted = {
+                each.path
+                for each in admitting
+                if each.submitters and caller.account not in each.submitters.users
+            }
             self._access[caller] = Experience(
-                (before.denied_queues - admitting) | denied,
-                (before.admitting_queues | admitting) - denied,
+                (before.denied_queues - {each.path for each in admitting}) | denied,
+                (before.admitting_queues | unlisted) - denied,
             )
         for name, landed in told.landings[-_MAX_LANDINGS:]:
             if queue := index.find_queue(landed):

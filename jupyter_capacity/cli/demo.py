@@ -1,7 +1,6 @@
 """`jupyter capacity demo`: JupyterLab on a test cluster."""
 
 import argparse
-import getpass
 import os
 import random
 import signal
@@ -16,6 +15,7 @@ from jupyterlab.labapp import LabApp
 from jupyter_capacity.cli import demo_hub
 from jupyter_capacity.cli.demo_files import add_examples, kept_folder, say_where
 from jupyter_capacity.cli.output import say
+from jupyter_capacity.model.accounts import unix_account
 from jupyter_capacity.model.errors import CapacityError
 from jupyter_capacity.testing import (
     GIB,
@@ -73,11 +73,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _site_variables(cluster: HadoopCluster, scratch: Path) -> dict[str, str]:
-    user = getpass.getuser()
+    user = unix_account() or "analyst"
     if not (pyspark := installed_pyspark()):
         return {"HADOOP_CONF_DIR": str(cluster.conf_dir), **cluster.log_in(user)}
     (folder := scratch / "spark").mkdir()
-    defaults = {"ui.enabled": "true", "ui.showConsoleProgress": "false"}
+    defaults = {
+        "ui.enabled": "true",
+        "ui.showConsoleProgress": "false",
+        "dynamicAllocation.enabled": "false",
+    }
     return spark_variables(cluster, pyspark, folder, defaults, user)
 
 

@@ -78,7 +78,8 @@ _SAYS_NOTHING = re.compile(
     r"Application (\S+ )?(failed \d+ times|initialization failed)|main : |For more detailed|SLF4J|"
     r"\.? ?Failing th|Exception from container-launch|Container (id:|exited with|killed on)|"
     r"Exit code:|Last \d+ bytes|Shell (error )?output|Stack trace:|Driver stacktrace|log4j:|"
-    r"Error: (A fatal exception|Could not create the Java)|Picked up |\S+ \S+ (INFO|WARN) |Getting exit code|Creating |Writing |Launching "
+    r"Error: (A fatal exception|Could not create the Java)|Picked up |"
+    r"\S+ \S+ (INFO|WARN) |Getting exit code|Creating |Writing |Launching "
 )
 _SECRET = re.compile(
     r"(?i)((?:password|pwd|secret|token)\w{0,20}=|://[^\s:/@]{1,80}:(?=[^\s/@]{1,200}@))[^\s&;,@]+"

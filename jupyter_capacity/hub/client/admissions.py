@@ -137,7 +137,7 @@ class RemoteAdmissions(Admissions):
         return view
 
     async def learn(self, caller: Caller, told: Experience) -> None:
-        with suppress(ServiceDown, TooMany):  # The next session finds it out again.
+        with suppress(CapacityError):  # The next session finds it out again.
             await self.link.call("learn", messages.Learned(told, caller.account), Nothing)
 
     async def past_week(self, draft: Document) -> PastWeek | None:
