@@ -165,7 +165,7 @@ function Filling({
             <span data-whose="rest" />
             <span className="jp-CapacityHolders-name">
               {shown.some(each => each.memory_mib === null)
-                ? trans.__('All that shows no size')
+                ? trans.__('The rest, sizes not shown')
                 : reservations.length > reserved.length
                   ? trans.__('Other applications and reservations')
                   : trans.__('Other applications')}

@@ -77,5 +77,5 @@ settings, of_the_hub, *_ = printed("service.md" if has_service else "jupyterhub.
 settings += "".join(f"c.CapacityApp.{k} = {v!r}\n" for k, v in choices.get("settings", {}).items())
 (home / ("capacity_config.py" if has_service else "jupyter_server_config.py")).write_text(settings)
 exec(of_the_hub)
-if has_service:
-    c.JupyterHub.services[-1]["environment"] = choices.get("service_environment", {})
+if "service_environment" in choices:
+    c.JupyterHub.services[-1]["environment"] = choices["service_environment"]
