@@ -82,7 +82,7 @@ test('a Spark session that waits is explained under its cell, and one click gets
   await note.getByRole('button', { name: 'Run Cell Again' }).click();
   await expect(output.nth(1)).toContainText('third 100', patiently);
   await expect(note).toContainText(
-    'running in queue root.sandbox with 1 executor.'
+    'running in queue root.sandbox with dynamic allocation.'
   );
   await expect(note.getByRole('button')).toHaveCount(0);
 
