@@ -6,6 +6,7 @@ from jupyter_capacity.admission.interface import Caller
 from jupyter_capacity.clusters.index import SnapshotIndex
 from jupyter_capacity.model.experience import NO_EXPERIENCE, Experience
 from jupyter_capacity.model.snapshot import Queue
+from jupyter_capacity.spark.request import MAX_NAME_LENGTH
 
 _MAX_CALLERS = 10_000
 _MAX_LANDINGS = 20
@@ -27,7 +28,7 @@ class Experiences:
         return Experience(access.denied_queues, access.admitting_queues, landings)
 
     def add(self, caller: Caller, told: Experience, index: SnapshotIndex) -> None:
-        """`told` may name queues as the cluster does. Those that it lacks are left out."""
+        """`told` may name queues as the cluster does."""
 
         def found(names: frozenset[str]) -> list[Queue]:
             return [queue for queue in map(index.find_queue, names) if queue]
@@ -49,9 +50,7 @@ class Experiences:
                 (before.admitting_queues | unlisted) - denied,
             )
         for name, landed in told.landings[-_MAX_LANDINGS:]:
-            if queue := index.find_queue(landed):
-                landings = self._landings.setdefault(
-                    caller, TTLCache(_MAX_LANDINGS, _LANDING_SECONDS)
-                )
-                landings.pop(name, None)
-                landings[name] = queue.path
+            queue = index.find_queue(landed)  # One that was made for the job may not show yet.
+            landings = self._landings.setdefault(caller, TTLCache(_MAX_LANDINGS, _LANDING_SECONDS))
+            landings.pop(name := name[:MAX_NAME_LENGTH], None)
+            landings[name] = queue.path if queue else landed[:MAX_NAME_LENGTH]

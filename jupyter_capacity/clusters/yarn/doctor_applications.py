@@ -58,7 +58,7 @@ def _own(own: list[Application], submitter: str | None, reader: str) -> Iterator
         return
     yield Finding("account", "ok", f"Hadoop takes a kernel here for {submitter}.")
     if not own:
-        message = f"None of {submitter}'s runs. Build a Spark session, and run this again."
+        message = f"{submitter} runs none. Build a Spark session, and run this again."
         yield Finding(_CHECK, "skipped", message)
     elif all(each.is_viewable for each in own):
         yield Finding(_CHECK, "ok", f"This server may view those of {submitter}.")
@@ -83,12 +83,10 @@ def _others(
     )
     in_queues = sum(queue.applications for queue in snapshot.queues.values() if queue.is_leaf)
     if settings.lists_only_viewable and len(listed) < in_queues:
-        lost = (
-            "Their owners get no notes, they are no holders, and their room counts twice at first"
-        )
+        lost = "The others get no notes, are not among the holders, and count twice at first"
         message = f"YARN lists {len(listed):,} of {in_queues:,} to {reader}. {lost}. {remedy}"
     elif not others:
-        return Finding(_CHECK, "skipped", "No other user's runs. Run this again when one does.")
+        return Finding(_CHECK, "skipped", "No other user runs one. Try again when one does.")
     elif unsized := sum(not each.has_size for each in others):
         message = f"YARN hides the size of {unsized:,} from {reader}, so holders lack it. {remedy}"
     elif hidden := sum(not each.is_viewable for each in others):

@@ -71,7 +71,8 @@ def _build(submission: Submission) -> Any:
             note = note or Note()
             attempt = _Attempt(submission, note)
             jconf = attempt.prepare() if attempt.is_for_yarn else None
-        except Exception:
+        except Exception as error:
+            print(f"This session is not checked for room: {type(error).__name__}", file=sys.stderr)
             jconf = None
         if jconf is None:
             return submission.submit()
