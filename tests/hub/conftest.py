@@ -36,7 +36,7 @@ def site(running_site):
     def is_quiet():
         rows = running_site.admin.get("queues")["queues"]
         nothing = {"waits": [], "reservations": []}
-        is_empty = not any(row["used_percent"] for row in rows)
+        is_empty = not any(row["used_percent"] or row["code"] == "access_denied" for row in rows)
         return is_empty and running_site.admin.get("activity") == nothing
 
     wait_until(is_quiet, "the waits and reservations to end")

@@ -54,6 +54,7 @@ def test_one_question_serves_an_open_queue_and_each_user_is_asked_about_a_closed
 
 def test_the_three_of_six_that_are_admitted_get_every_executor(hub, hadoop_cluster):
     tokens = {name: hub.token_of(name) for name in SIX}
+    until(lambda: hub.verb(tokens["user1"], "verdict", asking(THIRD)).body["allowed"])
     replies = at_once(lambda name: hub.verb(tokens[name], "start", asking(THIRD)).body, SIX)
     tags = {n: e["admitted"]["tag"] for n, e in zip(SIX, replies, strict=True) if e["admitted"]}
     assert len(tags) == 3

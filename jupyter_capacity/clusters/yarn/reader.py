@@ -112,7 +112,7 @@ class ClusterReader:
         """None where the ResourceManager will not tell. Without a user: whether everyone may."""
         queue = self._last.queues.get(queue_path) if self._last else None
         if queue and queue.submitters and not queue.submitters.groups and self.shows_access_lists:
-            return user in queue.submitters.users
+            return None  # Each snapshot says, and an answer from here would outlast it.
         if user is None:
             return self._is_open_to_all(queue_path)
         # The right to administer a queue includes submitting to it.

@@ -16,21 +16,20 @@ from tests.support.spark import (
     require_pyspark_3,
 )
 from tests.support.stuck.cases import HELPERS, Case
-from tests.support.stuck.development import DEVELOPMENT
-from tests.support.stuck.experiment import LAYOUT, build_session, problems, run, spark_server
+from tests.support.stuck.development import case
+from tests.support.stuck.experiment import (
+    LAYOUT,
+    await_finding,
+    build_session,
+    problems,
+    run,
+    spark_server,
+)
 
 pytestmark = pytest.mark.timeout(900)
 
 WEB_PROXY = "org.apache.hadoop.yarn.server.webproxy.WebAppProxyServer"
 SMALL = Case("", None, "", session={"executor.memory": "512m", "executor.cores": 2})
-
-
-def case(cause):
-    return next(each for each in DEVELOPMENT if each.cause == cause)
-
-
-def finding(notebook, code):
-    return until(lambda: next((each for each in problems(notebook) if each["code"] == code), None))
 
 
 @pytest.fixture
@@ -61,7 +60,7 @@ def test_spark_3_behind_a_web_proxy_of_its_own(cluster, stack, open_notebook):
     build_session(notebook, SMALL)
     cell = notebook.start("run(slow(keyed(100_000, 95).repartition(8, 'k'), 100_000, 600))")
 
-    skew = finding(notebook, "skew")
+    skew = await_finding(notebook, "skew")
     assert "7 of 8 tasks are done" in skew["message"]
     assert (skew["fix"], len(skew["tasks"]["done"])) == ("df = df.repartition(6)", 7)
     assert f":{address.partition(':')[2]}/proxy/{skew['id']}/stages/stage/?id=" in skew["url"]
@@ -91,7 +90,7 @@ def test_the_oldest_spark_is_checked_moved_and_given_a_cure_that_it_has(
 
     notebook.run(f"{HELPERS}\nsc = spark.sparkContext")
     notebook.start("run(slow(keyed(100_000, 95).repartition(8, 'k'), 100_000, 600))")
-    assert finding(notebook, "skew")["fix"] == "df = df.repartition(6)"
+    assert await_finding(notebook, "skew")["fix"] == "df = df.repartition(6)"
 
 
 def test_room_is_given_back_and_the_variables_stay(cluster, stack, open_notebook):
@@ -114,12 +113,12 @@ def test_room_is_given_back_and_the_variables_stay(cluster, stack, open_notebook
     assert "streaming query 'clicks'" in refused["message"]
     assert notebook.run("print(query.isActive); query.stop()") == "True"
 
-    idle = finding(notebook, "idle")
+    idle = await_finding(notebook, "idle")
     assert idle["message"].startswith("This notebook has held 3.4 GiB for ")
     cluster.fill("etl", 100 * (1 - 3456 / (200 * GIB)))
     for user in ("one", "two", "three"):
         cluster.submit("etl", user=user)
-    until(lambda: "and 3 are waiting." in finding(notebook, "idle")["message"])
+    until(lambda: "and 3 are waiting." in await_finding(notebook, "idle")["message"])
     cluster.drain()
     [holder] = until(lambda: server.call("GET", "capacity/v1/idle-holders")["holders"])
     assert holder["application"] == idle["id"]

@@ -8,9 +8,15 @@ import psutil
 import pytest
 
 from jupyter_capacity.testing import HadoopCluster
-from tests.integration.sessions.test_stuck_jobs import case, finding
 from tests.support.notebook import until
-from tests.support.stuck.experiment import LAYOUT, build_session, problems, spark_server
+from tests.support.stuck.development import case
+from tests.support.stuck.experiment import (
+    LAYOUT,
+    await_finding,
+    build_session,
+    problems,
+    spark_server,
+)
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -23,7 +29,7 @@ def test_a_heap_that_ran_out_is_told_from_an_executor_that_was_killed(
     greedy = case("killed_for_memory")
     build_session(notebook, greedy)
     assert notebook.start(f"{greedy.before}\n{greedy.work}").finish().error
-    problem = finding(notebook, "killed_for_memory")
+    problem = await_finding(notebook, "killed_for_memory")
     assert problem["message"].startswith("1 executor ran out of heap, which is 512 MiB")
 
     pid_file = notebook.server.directory / "pid"

@@ -291,3 +291,7 @@ DEVELOPMENT = [
         free_gib=7.5,
     ),
 ]
+
+
+def case(cause):
+    return next(each for each in DEVELOPMENT if each.cause == cause)

@@ -8,7 +8,7 @@ from typing import Any
 
 from jupyter_capacity.testing import DEFAULT_LAYOUT, HadoopCluster, Resources
 from jupyter_capacity.testing.spark import spark_variables
-from tests.support.notebook import Cell, Notebook
+from tests.support.notebook import Cell, Notebook, until
 from tests.support.server import IPYKERNEL, Server, running_server
 from tests.support.spark import Installation, require_pyspark
 from tests.support.stuck.cases import HELPERS, SESSION, Case
@@ -80,6 +80,10 @@ def problems(notebook: Notebook) -> list[Any]:
     """Those of the newest application, each with its id."""
     newest = notebook.ask("/applications")["applications"][:1]
     return [{**problem, "id": each["id"]} for each in newest for problem in each["problems"]]
+
+
+def await_finding(notebook: Notebook, code: str) -> Any:
+    return until(lambda: next((each for each in problems(notebook) if each["code"] == code), None))
 
 
 def run(cluster: HadoopCluster, server: Server, case: Case) -> Result:
