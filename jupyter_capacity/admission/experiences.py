@@ -33,10 +33,8 @@ class Experiences:
         def found(names: frozenset[str]) -> list[Queue]:
             return [queue for queue in map(index.find_queue, names) if queue]
 
-        denied, admitting = (
-            {each.path for each in found(told.denied_queues)},
-            found(told.admitting_queues),
-        )
+        denied = {each.path for each in found(told.denied_queues)}
+        admitting = found(told.admitting_queues)
         if denied or admitting:
             before = self._access.get(caller, NO_EXPERIENCE)
             # Where the lists admit the user by name, they will also show when that ends.

@@ -1,6 +1,8 @@
 """Turns a pick into the job that a kernel would submit, with what that job would replace."""
 
 import asyncio
+from collections.abc import Callable
+from typing import TypeVar
 
 from jupyter_capacity.admission.interface import NOTHING_OWN, Caller, Inquiry, Own
 from jupyter_capacity.concurrency import Threads
@@ -11,6 +13,8 @@ from jupyter_capacity.spark.layers.job import job_of
 from jupyter_capacity.spark.layers.site import unread_site
 from jupyter_capacity.spark.layers.stack import Layers
 from jupyter_capacity.spark.request import Request
+
+T = TypeVar("T")
 
 _PATIENCE_SECONDS = 2
 _MAX_READS_AT_ONCE = 64
@@ -23,20 +27,11 @@ class Inquiries:
         self._threads = Threads(_MAX_READS_AT_ONCE)
 
     async def caller(self, start: Start) -> Caller:
-        if not start.names_hadoop_files:
-            return start.caller()
-        try:
-            return await self._threads.run(start.caller, _PATIENCE_SECONDS)
-        except asyncio.TimeoutError:
-            return Caller("", None)
+        return await self._read(start.caller, start.names_hadoop_files, Caller("", None))
 
     async def layers(self, start: Start) -> Layers:
-        if not start.names_files:
-            return start.layers()
-        try:
-            return await self._threads.run(start.layers, _PATIENCE_SECONDS)
-        except asyncio.TimeoutError:
-            return unread_site("the disk did not answer in time")
+        unread = unread_site("the disk did not answer in time")
+        return await self._read(start.layers, start.names_files, unread)
 
     async def of(
         self, start: Start, layers: Layers, pick: Request, replaces_kernel: str
@@ -48,6 +43,14 @@ class Inquiries:
             start.wait_seconds(),
             own=await self._held_by(replaces_kernel),
         )
+
+    async def _read(self, read: Callable[[], T], opens_files: bool, on_timeout: T) -> T:
+        if not opens_files:
+            return read()
+        try:
+            return await self._threads.run(read, _PATIENCE_SECONDS)
+        except asyncio.TimeoutError:
+            return on_timeout
 
     async def _held_by(self, kernel_id: str) -> Own:
         if not (record := self._kernels.get(kernel_id)):

@@ -40,10 +40,8 @@ class SessionChecks:
         if not (record and record.start.kernelspec.language.startswith("python")):
             return None
         if kernel_id not in self._controllers and kernel_id in self._kernels:
-            kernel, on_failure = (
-                self._kernels.get_kernel(kernel_id),
-                partial(self._say_unchecked, record),
-            )
+            kernel = self._kernels.get_kernel(kernel_id)
+            on_failure = partial(self._say_unchecked, record)
             hook = KernelHook(kernel, self._setup(record), on_failure)
             self._controllers[kernel_id] = SessionController(record, hook, self._services)
         return self._controllers.get(kernel_id)

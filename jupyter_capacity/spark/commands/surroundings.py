@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 _FENCED = re.compile(
     r"^[ \t>]*(?:```|~~~)[^`\n]*\n((?s:.*?))(?:^[ \t>]*(?:```|~~~)|\Z)", re.MULTILINE
@@ -50,7 +51,7 @@ def pieces_of(text: str) -> list[str]:
 
 def logged_lists(text: str) -> Iterator[list[str]]:
     """Lists of words, as Python prints the arguments of a process."""
-    for _, found in zip(range(_MOST_TRIED), _LIST.finditer(text), strict=False):
+    for found in islice(_LIST.finditer(text), _MOST_TRIED):
         with suppress(ValueError, SyntaxError):
             yield ast.literal_eval(found[0])
 

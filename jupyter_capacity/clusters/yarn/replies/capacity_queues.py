@@ -103,10 +103,8 @@ def read_submitters(
     if details.settings.has_own_authorizer:
         return
     for path, json in tree.items():
-        queue, listed = (
-            queues[path],
-            as_list(json.queue_acls.queue_acl if json.queue_acls else None),
-        )
+        queue = queues[path]
+        listed = as_list(json.queue_acls.queue_acl if json.queue_acls else None)
         if listed:
             lists = (each.access_control_list for each in listed if each.access_type in _RIGHTS)
             inherited = queues[queue.parent].submitters if queue.parent else NOBODY
