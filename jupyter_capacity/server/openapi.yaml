@@ -1644,7 +1644,12 @@ components:
           - {type: 'null'}
         preemption:
           enum: [borrowed, guaranteed, protected, unknown]
-      required: [queue, partition, free_memory_mib, preemption]
+        executors_now:
+          anyOf:
+          - {type: integer}
+          - {type: 'null'}
+          description: Set where only that many of the executors would start.
+      required: [queue, partition, free_memory_mib, preemption, executors_now]
     Amount:
       description: Memory, cores and GPUs.
       type: object
@@ -3177,10 +3182,21 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/Verdict'}
           - {type: 'null'}
-          description: The latest, in which the session's own application counts as free.
+          description: The latest, in which the session's own application counts as free. Once it is submitted,
+            `alternatives` are only those that would give it more than it gets here.
         cell_waits: {type: boolean, description: 'Its cell has not got past `getOrCreate()`, so a choice
             stops nothing and repeats nothing.'}
-      required: [id, replaces, state, message, verdict, cell_waits]
+        fewer_executors:
+          anyOf:
+          - {type: integer}
+          - {type: 'null'}
+          description: The number of executors to offer in place of those that it asks for.
+        application:
+          anyOf:
+          - {type: string}
+          - {type: 'null'}
+          description: Its id, once the cluster has listed it.
+      required: [id, replaces, state, message, verdict, cell_waits, fewer_executors, application]
     Setting:
       description: A Spark setting that counted, and the layer that gave it.
       type: object

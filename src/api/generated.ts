@@ -3243,6 +3243,8 @@ export interface components {
             free_memory_mib: number | null;
             /** @enum {unknown} */
             preemption: "borrowed" | "guaranteed" | "protected" | "unknown";
+            /** @description Set where only that many of the executors would start. */
+            executors_now: number | null;
         };
         /** @description Memory, cores and GPUs. */
         Amount: {
@@ -4454,10 +4456,14 @@ export interface components {
              */
             state: "ended" | "held" | "judging" | "moving" | "refused" | "running" | "stopped" | "submitted";
             message: string;
-            /** @description The latest, in which the session's own application counts as free. */
+            /** @description The latest, in which the session's own application counts as free. Once it is submitted, `alternatives` are only those that would give it more than it gets here. */
             verdict: components["schemas"]["Verdict"] | null;
             /** @description Its cell has not got past `getOrCreate()`, so a choice stops nothing and repeats nothing. */
             cell_waits: boolean;
+            /** @description The number of executors to offer in place of those that it asks for. */
+            fewer_executors: number | null;
+            /** @description Its id, once the cluster has listed it. */
+            application: string | null;
         };
         /** @description A Spark setting that counted, and the layer that gave it. */
         Setting: {
