@@ -23,6 +23,7 @@ def main() -> int:
     parser.add_argument("--local", type=Path, help="use this pyspark folder with a local master")
     parser.add_argument("--sets", nargs="+", default=["development", "held_out"])
     parser.add_argument("--only", nargs="+", help="run these cases alone")
+    parser.add_argument("--measures", nargs="+", choices=MEASURES, default=MEASURES)
     args = parser.parse_args()
     results: dict[str, list[Result]] = {}
     with ExitStack() as stack:
@@ -37,7 +38,7 @@ def main() -> int:
         notebook = stack.enter_context(Notebook(server, "pyspark"))
         for name in args.sets:
             for case in (e for e in read_cases(name) if e.name in (args.only or [e.name])):
-                results.setdefault(name, []).append(run(notebook, case, MEASURES))
+                results.setdefault(name, []).append(run(notebook, case, args.measures))
                 print(describe(results[name][-1]), flush=True)
     met = [score(name, each) for name, each in results.items()]
     return int(not all(met))
@@ -47,7 +48,7 @@ def describe(result: Result) -> str:
     line = f"{result.case.name:40} {'works' if result.works else 'fails'}"
     if result.works == bool(result.case.culprits):
         line += f" AGAINST ITS LABEL {result.flaws}"
-    for measure in MEASURES[:2]:
+    for measure in (each for each in MEASURES[:2] if each in result.answers):
         answer = result.answers[measure]
         if answer.ok != result.works or not (result.works or result.names_the_culprits(measure)):
             line += f"\n    MISS {measure}, `{result.function}`: {answer} Spark: {result.flaws}"
@@ -58,7 +59,7 @@ def score(title: str, results: list[Result]) -> bool:
     failing = [each for each in results if not each.works]
     print(f"\n{title}: {len(results)} cells, of which Spark fails {len(failing)}")
     met = {}
-    for measure in MEASURES:
+    for measure in results[0].answers:
         same = sum(each.answers[measure].ok == each.works for each in results)
         alarms = sum(each.answers[measure].ok is False and each.works for each in results)
         unknown = sum(each.answers[measure].ok is None for each in results)
@@ -70,7 +71,7 @@ def score(title: str, results: list[Result]) -> bool:
             f"culprits named in {named}"
         )
         met[measure] = same >= TARGET * len(results) and not alarms and named == len(failing)
-    return met[MEASURES[0]]
+    return met.get(MEASURES[0], True)
 
 
 if __name__ == "__main__":

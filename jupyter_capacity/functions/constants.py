@@ -7,6 +7,8 @@ from typing import Literal
 
 TIMEOUT_SECONDS = 30
 OWN_ENVIRONMENT = "kernel"
+EXECUTORS = "the Spark session's executors"
+"""The `environment` of a report whose verdict is Spark's own."""
 SERIALIZER_MODULES = {
     "cloudpickle": "cloudpickle",
     "pyspark": "pyspark.cloudpickle",
@@ -31,7 +33,15 @@ Way = Literal[
 ]
 """How an engine calls a function."""
 Form = Literal[
-    "pickle", "value", "arrow value", "series", "scalar", "frame", "arrow array", "arrow table"
+    "pickle",
+    "row",
+    "value",
+    "arrow value",
+    "series",
+    "scalar",
+    "frame",
+    "arrow array",
+    "arrow table",
 ]
 """What Spark does with a result."""
 

@@ -9,14 +9,14 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from .constants import OWN_ENVIRONMENT, CallEnding, Stage
+from .constants import EXECUTORS, OWN_ENVIRONMENT, CallEnding, Stage
 
 _HEADLINES = {
     "dump": "`{}` cannot be shipped.",
-    "load": "`{}` ships, but does not load in the target.",
-    "call": "`{}` loads in the target, but would fail when it is called.",
-    "failed": "`{}` loads in the target, but fails when it is called.",
-    "unfit": "`{}` runs in the target, but Spark cannot use its result.",
+    "load": "`{}` ships, but does not load {}.",
+    "call": "`{}` loads {}, but would fail when it is called.",
+    "failed": "`{}` loads {}, but fails when it is called.",
+    "unfit": "`{}` runs {}, but Spark cannot use its result.",
 }
 
 
@@ -67,16 +67,17 @@ class Report:
     @property
     def summary(self) -> str:
         name = self.function
+        where = "on Spark's executors" if self.environment == EXECUTORS else "in the target"
         if self.stage == "call" and self.call_ending in _HEADLINES:
-            return _HEADLINES[str(self.call_ending)].format(name)
+            return _HEADLINES[str(self.call_ending)].format(name, where)
         if not self.ok:
-            return _HEADLINES[self.stage].format(name)
+            return _HEADLINES[self.stage].format(name, where)
         rows = f" on {self.rows:,} row{'s' * (self.rows != 1)}" if self.rows else ""
         if self.call_ending == "stopped":
-            return f"`{name}` ships and loads in the target. It was called, but not to the end."
+            return f"`{name}` ships and loads {where}. It was called, but not to the end."
         if self.called:
-            return f"`{name}` ships, loads and runs{rows} in the target."
-        return f"`{name}` ships and loads in the target. It was not called."
+            return f"`{name}` ships, loads and runs{rows} {where}."
+        return f"`{name}` ships and loads {where}. It was not called."
 
     def to_dict(self) -> dict[str, Any]:
         return {"ok": self.ok, "summary": self.summary, **asdict(self)}
@@ -113,7 +114,7 @@ class Report:
     def _footer(self) -> str:
         own = self.environment == OWN_ENVIRONMENT
         target = "the interpreter that defined it" if own else self.environment
-        if self.stage == "dump":
+        if self.python is None:
             return f"Serializer: {self.serializer}. Target, not reached: {target}."
         call = f"{self.call_summary} " if self.call_summary else ""
         return (

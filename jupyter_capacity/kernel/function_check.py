@@ -8,9 +8,10 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from jupyter_capacity.functions.constants import OWN_ENVIRONMENT, TIMEOUT_SECONDS
-from jupyter_capacity.functions.kernel.check import CheckOptions, check
+from jupyter_capacity.functions.kernel.check import check
 from jupyter_capacity.functions.kernel.dump.references import variable_names
 from jupyter_capacity.functions.kernel.engines import unwrap
+from jupyter_capacity.functions.kernel.options import CheckOptions
 from jupyter_capacity.functions.report import Report
 from jupyter_capacity.kernel.sent_source import installed_channel
 

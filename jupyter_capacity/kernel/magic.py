@@ -6,7 +6,8 @@ import shlex
 from typing import Any, NoReturn
 
 from jupyter_capacity.functions.constants import CHOICES, SERIALIZER_MODULES, TIMEOUT_SECONDS
-from jupyter_capacity.functions.kernel.check import CheckOptions, check_expression
+from jupyter_capacity.functions.kernel.check import check_expression
+from jupyter_capacity.functions.kernel.options import CheckOptions
 from jupyter_capacity.functions.report import Report
 from jupyter_capacity.kernel.function_check import with_named_environment
 

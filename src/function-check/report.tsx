@@ -68,7 +68,7 @@ function settingOf(report: IReport): string {
     report.environment === OWN_ENVIRONMENT
       ? trans.__("the kernel's own interpreter")
       : report.environment;
-  return report.stage === 'dump'
+  return report.python === null
     ? trans.__(
         'Serializer: %1. Target, not reached: %2.',
         report.serializer,

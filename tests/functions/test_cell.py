@@ -98,9 +98,20 @@ def test_an_edited_helper_is_a_warning(notebook):
         ("trips = trips.map(job)", None),
         ("def run(trips): trips.map(job)", None),
         ("def run(): trips.map(job)", "trips"),
-        ("a.groupBy('k').cogroup(b.groupBy('k')).applyInPandas(job, 'n int')", None),
+        ("a.groupBy('k').cogroup(b.groupBy('k')).applyInPandas(job, 'n int')", "a"),
         ("spark.udf.register('f', job)\nspark.sql('select f(a) from t')", "spark.table('t')"),
-        ("spark.udf.register('f', job)\nspark.sql('select f(a) from t where a')", None),
+        (
+            "spark.udf.register('f', job)\nspark.sql('select f(a) from t where a')",
+            "spark.table('t')",
+        ),
+        (
+            "s.udf.register('f', job)\ns.sql('select f(extract(day from d)) from db.t')",
+            "s.table('db.t')",
+        ),
+        ("s.udtf.register('f', job)\ns.sql('select * from t, lateral f(a)')", "s.table('t')"),
+        ("s.udf.register('f', job)\ns.sql('select f(id) from range(3)')", None),
+        ("sc.runJob(lines, job)", "lines"),
+        ("lines.barrier().mapPartitions(job)", "lines"),
         ("trips.map(other)", None),
     ],
 )

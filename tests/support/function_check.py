@@ -11,7 +11,8 @@ from contextlib import ExitStack, closing
 import dill
 import pytest
 
-from jupyter_capacity.functions.kernel.check import CheckOptions, check_expression
+from jupyter_capacity.functions.kernel.check import check_expression
+from jupyter_capacity.functions.kernel.options import CheckOptions
 from tests.support.environments import make_environment
 
 _IMPORTS = "import collections, dataclasses, functools, logging, os, sqlite3, sys, threading, types"

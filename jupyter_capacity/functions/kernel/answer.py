@@ -29,7 +29,8 @@ def answer(
             from .data.choices import data_choices
 
             return {"result": data_choices(request["data_for"], request["sources"], namespace)}
-        from .check import CheckOptions, check_expression
+        from .check import check_expression
+        from .options import CheckOptions
 
         options = CheckOptions(**request["options"])
         report = check_expression(request["expression"], namespace, options, checkpoint)

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import gc
-import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from tempfile import TemporaryFile
 from types import CodeType, FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..constants import CHOICES, TIMEOUT_SECONDS
+from ..constants import CHOICES
 from ..report import CheckError, Finding, Report, size_text
 from .cell.edits import unrun_edits
 from .cell.lambdas import instances_of
 from .cell.usage import usage_of
+from .driver_variables import changed_variables
 from .dump.kinds import noun_for
 from .dump.payload import MAX_BYTES, Payload
 from .dump.problems import dump_problems
@@ -24,36 +24,19 @@ from .dump.recorders import record
 from .dump.recording import Recording
 from .dump.references import Locator
 from .dump.warnings import dump_warnings, large_payload
+from .dumped import Dumped
 from .engines import is_function, unwrap
 from .expressions import evaluate, evaluate_arguments, shown, stand_in_for_unknowns
 from .load.launch import Checkpoint
-from .placement import place, with_engine
+from .load.needs import ShippedCode
+from .options import CheckOptions
+from .placement import IN_THE_KERNEL, place, with_engine
 from .serializers import Serializer, find_serializer, provided_names, serializer_name
-from .verdict.target_check import TargetCheck
-
-if TYPE_CHECKING:
-    from .data.planner import Planner
-    from .data.trial import Trial
+from .spark.session import connect_session, live_context
+from .spark.udf_internals import as_no_first_use
 
 _FILES = ("pickle", "arrays", "data")
 _SERIALIZER_OF_ENGINE = {"spark": "pyspark", "ray": "ray"}
-
-
-@dataclass(frozen=True)
-class CheckOptions:
-    python: str | os.PathLike[str] | None = None
-    serializer: str | None = None
-    run: bool = False
-    provided: Iterable[str] = ()
-    timeout_seconds: float = TIMEOUT_SECONDS
-    environment: str | None = None
-    """The configured name of `python`."""
-    args: Any = None
-    sample: Any = None
-    by: str | None = None
-    source: str = ""
-    """The text of the cell that the function was chosen in."""
-    other_sources: Sequence[str] = ()
 
 
 def check_expression(
@@ -63,14 +46,14 @@ def check_expression(
     checkpoint: Checkpoint = lambda: None,
 ) -> Report:
     """In `options`, text for `args` or `sample` is an expression too."""
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), as_no_first_use():
         warnings.simplefilter("ignore")
         fn = evaluate(expression, namespace)
         if isinstance(options.args, str):
             options = replace(options, args=evaluate_arguments(options.args, namespace))
         if isinstance(options.sample, str):
-            sample = evaluate(options.sample, namespace)
-            options = replace(options, sample=[] if sample is None else sample)
+            text, sample = options.sample, evaluate(options.sample, namespace)
+            options = replace(options, sample=[] if sample is None else sample, sample_text=text)
     unknowns = stand_in_for_unknowns(fn)
     report = check(fn, expression, namespace, options, checkpoint)
     return replace(report, warnings=[*unknowns, *report.warnings])
@@ -90,6 +73,7 @@ def check(
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore")
+        stack.enter_context(as_no_first_use())
         usage = usage_of(fn, expression, [options.source, *options.other_sources], namespace)
         shipment = with_engine(unwrap(usage.udf or fn), usage.package, chosen)
         default = _SERIALIZER_OF_ENGINE.get(shipment.engine or "", "cloudpickle")
@@ -105,45 +89,27 @@ def check(
             edits = (
                 unrun_edits(unwrap(fn).function, options.source, locator) if options.source else ()
             )
-            noted = [*edits, *placement.warnings, *_unbound_method(fn, name, namespace)]
+            noted = [*edits, *_unbound_method(fn, name, namespace)]
             noted += dump_warnings(recording, locator, serializer.name)
             problems = dump_problems(locator)
         label = placement.target.label
         report = Report(name, "dump", problems, noted, payload.size_bytes, serializer.name, label)
         if report.problems:
-            return report
+            return replace(report, warnings=[*placement.warnings, *noted])
         _require_written(recording, locator)
 
-        trial, requires = None, []
-        wants_a_call = options.run or options.args is not None or options.sample is not None
-        if wants_a_call or shipment.engine == "spark":
-            from .data.planner import Planner
+        code = ShippedCode(recording.root, recording.functions_by_value(), shipment.is_table)
+        if usage.package not in IN_THE_KERNEL:
+            noted += changed_variables(recording.root, code, expression, shipment.engine)
+        if usage.replaced and options.sample is namespace.get(usage.replaced, usage):
+            noted.append(_already_applied(name, usage.replaced))
+        parts = report, shipment, usage, locator, code, serializer, files, provided
+        dumped = Dumped(fn, *parts, placement, checkpoint)
+        if session := shipment.engine == "spark" and (live_context() or connect_session()):
+            from .in_session import check_in_session
 
-            planner = Planner(name, shipment, usage)
-            report = replace(report, problems=planner.signature_problems())
-            trial = None if report.problems else _trial(planner, options, checkpoint)
-            requires = planner.packages_required(trial)
-            if usage.replaced and options.sample is namespace.get(usage.replaced, usage):
-                noted.append(_already_applied(name, usage.replaced))
-            if trial:
-                trial.dump(serializer, files["data"])
-            elif options.run and not report.problems:
-                noted.append(_needs_arguments(name, planner.parameters.required))
-        plan = {
-            "files": {each: file.fileno() for each, file in files.items()},
-            "requires": requires,
-            "timeout_seconds": options.timeout_seconds,
-        }
-        in_target = TargetCheck(report, shipment, locator, placement)
-        return in_target.run(trial, plan, provided, checkpoint)
-
-
-def _trial(planner: Planner, options: CheckOptions, checkpoint: Checkpoint) -> Trial | None:
-    if options.sample is not None:
-        return planner.with_sample(options.sample, options.by, options.timeout_seconds, checkpoint)
-    if options.args is not None:
-        return planner.with_arguments(options.args)
-    return planner.with_arguments(()) if options.run and not planner.parameters.required else None
+            return check_in_session(dumped, options, session)
+        return dumped.check_here(options)
 
 
 def _require_valid(fn: object, name: str, options: CheckOptions) -> None:
@@ -175,11 +141,6 @@ def _unbound_method(fn: object, name: str, namespace: Mapping[str, Any]) -> list
 def _already_applied(name: str, rows: str) -> Finding:
     message = f"A cell replaces `{rows}` with the output of `{name}`, which the sample may hold."
     return Finding(rows, message, "Give the output another name, and run the cells again.")
-
-
-def _needs_arguments(name: str, required: list[str]) -> Finding:
-    message = f"`{name}` was not called: it needs arguments ({', '.join(required)})."
-    return Finding(name, message, "Give it arguments, or a sample of rows, to try it on.")
 
 
 @contextmanager

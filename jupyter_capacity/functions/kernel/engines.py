@@ -34,7 +34,7 @@ class Shipment:
 
 
 def unwrap(fn: Any) -> Shipment:
-    wrapper = _behind_proxy(fn)
+    wrapper = behind_proxy(fn)
     if class_names(wrapper, "pyspark") & _SPARK_WRAPPERS:
         return_type = None
         with suppress(Exception):  # Only a session can read a type that is given as text.
@@ -50,7 +50,7 @@ def unwrap(fn: Any) -> Shipment:
 
 
 def is_spark_udf(value: Any) -> bool:
-    return bool(class_names(_behind_proxy(value), "pyspark") & _SPARK_WRAPPERS)
+    return bool(class_names(behind_proxy(value), "pyspark") & _SPARK_WRAPPERS)
 
 
 def is_function(value: Any) -> bool:
@@ -64,7 +64,7 @@ def is_function(value: Any) -> bool:
     return callable(value) and not is_lookalike
 
 
-def _behind_proxy(fn: Any) -> Any:
+def behind_proxy(fn: Any) -> Any:
     """`udf(f)` and Ray's `f.remote` are the engine's own functions, closed over its wrapper."""
     if type(fn) is FunctionType and is_installed(fn.__code__.co_filename):
         with suppress(ValueError):

@@ -9,8 +9,9 @@ from ..constants import Way
 
 
 class Batches:
-    def __init__(self, trial: dict[str, Any]) -> None:
+    def __init__(self, trial: dict[str, Any], picked: list[Any] | None) -> None:
         self._trial = trial
+        self._picked = picked
 
     def groups(self, indexes: Sequence[int]) -> list[tuple[Any, Sequence[int]]]:
         """Without known keys, the rows are one group, whose key is None."""
@@ -24,9 +25,11 @@ class Batches:
 
     def arguments(self, way: Way, indexes: Sequence[int]) -> list[Any]:
         if way in ("frame", "frames"):
+            if not indexes:
+                return [iter(())]
             frame = self._frame(indexes, is_whole=way == "frame")
             return [frame if way == "frame" else iter([frame])]
-        columns = [self._column(key, indexes, True) for key in self._trial["picked"] or [None]]
+        columns = [self._column(key, indexes, True) for key in self._picked or [None]]
         if way == "series iterator":
             return [iter([columns[0] if len(columns) == 1 else tuple(columns)])]
         return columns
@@ -47,15 +50,18 @@ class Batches:
         rows = self._trial["rows"]
         values = [rows[index] if key is None else rows[index][key] for index in indexes]
         schema = self._trial["schema"]
-        spark_type = schema[key].dataType if schema else None
-        # Spark gives pandas the objects of a type such as MLlib's vector.
-        if not self._trial["through_arrow"] or hasattr(spark_type, "serialize"):
+        spark_type: Any = schema[key].dataType if schema else getattr(values[0], "__UDT__", None)
+        # MLlib's vector is an object in a DataFrame, but a struct of its fields as an argument.
+        if hasattr(spark_type, "serialize") and (is_argument or self._trial["arrow"]):
+            values = [None if each is None else spark_type.serialize(each) for each in values]
+            spark_type = spark_type.sqlType()
+        if self._trial["engine"] != "spark" or hasattr(spark_type, "serialize"):
             import pandas
 
             return pandas.Series(values)
         from .spark_types import as_arrow, as_pandas
 
         # The type is that of the whole column, whichever rows the batch has.
-        whole = [] if schema else [row if key is None else row[key] for row in rows]
+        whole = [] if spark_type else [row if key is None else row[key] for row in rows]
         array = as_arrow(values, spark_type, whole)
         return array if self._trial["arrow"] else as_pandas(array, struct_as_frame=is_argument)

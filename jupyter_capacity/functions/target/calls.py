@@ -27,13 +27,16 @@ class Calls:
     def __init__(
         self, function: Any, trial: dict[str, Any], uses: Uses, progress: int, timeout: float
     ) -> None:
-        self._function = function
+        self._function = _with_read_only_arrays(function) if trial["engine"] == "ray" else function
+        if trial["is_daemon"]:
+            importlib.import_module("multiprocessing").current_process().daemon = True
         self._trial = trial
         self._uses = uses
         self._progress = progress
         self._deadline = time.monotonic() + timeout * _SHARE_OF_THE_TIME
         self._row: int | None = None
         self._done = 0
+        self._application = 0
         self._results: Any = None
         if self._trial["result"]:
             from .results import Results
@@ -42,6 +45,17 @@ class Calls:
 
     def outcomes(self) -> Iterator[dict[str, Any]]:
         """The outcome, and then again with the failing row, if that takes further calls."""
+        for self._application in range(len(self._trial["applications"])):  # noqa: B020
+            for outcome in self._outcomes_of_application():
+                yield outcome
+            if outcome.keys() & {"error", "unfit", "stopped", "unloadable"}:
+                return
+        is_for_spark = outcome["way"] == "frames" and self._trial["engine"] == "spark"
+        if outcome["way"] == "partition" or is_for_spark:
+            on_empty = self._attempt(outcome["way"], ())
+            yield {**outcome, "on_empty": on_empty if "error" in on_empty else None}
+
+    def _outcomes_of_application(self) -> Iterator[dict[str, Any]]:
         everything = range(len(self._trial["rows"]))
         way, *others = self._trial["ways"]
         outcome = self._attempt(way, everything)
@@ -75,6 +89,7 @@ class Calls:
         return {
             **outcome,
             "way": way,
+            "application": self._application,
             "row": self._row,
             "rows": self._done,
             "changed": self._results and self._results.changed,
@@ -114,10 +129,19 @@ class Calls:
         else:
             for index in self._in_time(indexes):
                 arguments = self._arguments(way, index)
-                self._take(function(*arguments), arguments)
+                self._take(self._apply(function, arguments), arguments)
+
+    @property
+    def _picked(self) -> Any:
+        return self._trial["applications"][self._application][0]
+
+    def _apply(self, function: Any, arguments: Sequence[Any]) -> Any:
+        keywords = self._trial["applications"][self._application][1]
+        first = len(arguments) - len(keywords)
+        return function(*arguments[:first], **dict(zip(keywords, arguments[first:])))
 
     def _arguments(self, way: Way, index: int) -> Sequence[Any]:
-        row, picked = self._trial["rows"][index], self._trial["picked"]
+        row, picked = self._trial["rows"][index], self._picked
         if way == "row" and self._trial["frame"] is not None:
             return [self._trial["frame"].iloc[index]]
         if way == "value":
@@ -185,7 +209,7 @@ class Calls:
         table = self._function()
         try:
             for index in self._in_time(indexes):
-                self._take_rows(table.eval(*self._arguments("columns", index)))
+                self._take_rows(self._apply(table.eval, self._arguments("columns", index)))
         except Exception as error:
             if type(error).__name__ != "SkipRestOfInputTableException":
                 raise
@@ -200,7 +224,7 @@ class Calls:
     def _call_on_batches(self, way: Way, indexes: Sequence[int]) -> None:
         from .batches import Batches
 
-        batches = Batches(self._trial)
+        batches = Batches(self._trial, self._picked)
         for key, group in batches.groups(indexes):
             if self._done and self._is_out_of_time():
                 raise _Stopped
@@ -210,10 +234,22 @@ class Calls:
                 raise BadSample(describe(error)["error"]) from None
             if way in ("frame", "frames") and self._trial["takes_two"]:
                 arguments.insert(0, StandIn("key", self._uses) if key is None else key)
-            self._take(self._function(*arguments), arguments, lazy=Iterator)
+            self._take(self._apply(self._function, arguments), arguments, lazy=Iterator)
             if way == "series iterator" and self._results and not self._uses.labels:
                 self._results.check_total(len(group))
             self._done += len(group)
+
+
+def _with_read_only_arrays(function: Any) -> Any:
+    """Ray pickles the arguments with their buffers apart, and maps those from shared memory."""
+
+    def call(*arguments: Any) -> Any:
+        buffers: list[Any] = []
+        pickler = importlib.import_module("ray.cloudpickle")
+        data = pickler.dumps(arguments, protocol=5, buffer_callback=buffers.append)
+        return function(*pickler.loads(data, buffers=[bytes(each.raw()) for each in buffers]))
+
+    return call
 
 
 def _items_of(result: Any) -> Iterator[Any]:

@@ -8,13 +8,13 @@ from typing import Any
 
 from ..origins import module_attribute
 
-_OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 _LONGEST_TEXT = 20_000
 
 
 def describe(error: BaseException) -> dict[str, Any]:
     summary = traceback.TracebackException.from_exception(error)
-    machinery = (_OWN_FOLDER, "<frozen importlib", str(module_attribute("pickle", "__file__")))
+    own_folder = os.path.dirname(os.path.dirname(__file__))
+    machinery = (own_folder, "<frozen importlib", str(module_attribute("pickle", "__file__")))
     summary.stack[:] = [each for each in summary.stack if not each.filename.startswith(machinery)]
     text = "".join(summary.format())
     frames = traceback.walk_tb(error.__traceback__)

@@ -11,6 +11,7 @@ import json
 import os
 import signal
 import sys
+from collections.abc import Collection
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
@@ -26,13 +27,16 @@ from .tolerant_unpickler import TolerantUnpickler
 
 
 class _Lender:
-    """Finds the kernel's copy of a package."""
+    """Finds the kernel's copy of a package, and hides those that the real workers lack."""
 
-    def __init__(self, folders: dict[str, str]) -> None:
+    def __init__(self, folders: dict[str, str], absent: Collection[str] = ()) -> None:
         self._folders = folders
+        self._absent = absent
         self.lent: list[str] = []
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name in self._absent:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         if name not in self._folders:
             return None
         self.lent.append(name)
@@ -50,7 +54,7 @@ class _Loader:
 
     def run(self) -> None:
         plan = self._plan
-        sys.meta_path.insert(0, _Lender(plan["delivered"]))
+        sys.meta_path.insert(0, _Lender(plan["delivered"], plan["absent"]))
         if plan["worker"]:
             from .worker import become_worker
 

@@ -35,6 +35,8 @@ class Results:
         form: Form = self._rules["form"]
         if form == "pickle":
             self._pickled(result)
+        elif form == "row":
+            self._row(result)
         elif form in ("value", "arrow value"):
             self._require_width(result)
             (self._value if form == "value" else self._arrow_value)(result)
@@ -59,6 +61,13 @@ class Results:
         except Exception as error:
             what = f"{_shown(result)}, which Spark cannot pickle ({error})"
             raise Unfit(what, "Return plain data, such as a list, a tuple or text.") from None
+
+    def _row(self, value: Any) -> None:
+        if type(value).__module__ == "numpy":
+            raise Unfit(f"{_shown(value)}, for which a DataFrame has no type", _FROM_NUMPY)
+        if isinstance(value, (tuple, list, dict)):
+            for each in value.values() if isinstance(value, dict) else value:
+                self._row(each)
 
     def _require_width(self, row: Any) -> None:
         if self._rules["is_table"] and row is not None:

@@ -105,8 +105,8 @@ def run(notebook: Notebook, case: Case, measures: list[str]) -> Result:
     definitions, job = case.split()
     notebook.run(_PRELUDE)
     notebook.run(definitions)
-    function = _post(notebook, "cell-functions", source=case.source)["functions"][0]
-    choices = _post(notebook, "sample-choices", expression=function, sources=[case.source])
+    function = post(notebook, "cell-functions", source=case.source)["functions"][0]
+    choices = post(notebook, "sample-choices", expression=function, sources=[case.source])
     data = _data_for(job, choices)
     options: dict[str, dict[str, Any]] = {
         "with a sample": {**data, "source": case.source},
@@ -114,7 +114,7 @@ def run(notebook: Notebook, case: Case, measures: list[str]) -> Result:
         "without a sample": {"source": case.source},
     }
     answers = {
-        each: _check(notebook, function, options[each]) for each in measures if each in options
+        each: check(notebook, function, options[each]) for each in measures if each in options
     }
     if "Ray" in measures:
         answers["Ray"] = Answer(*json.loads(notebook.run(_RAY.format(function)).splitlines()[-1]))
@@ -132,13 +132,13 @@ def _data_for(job: str, choices: Any) -> dict[str, str]:
     return {"args": ", ".join(re.findall(r"F\.lit\((.*?)\)", job))}
 
 
-def _check(notebook: Notebook, function: str, options: dict[str, Any]) -> Answer:
-    reply = _post(notebook, "function-checks", expression=function, **options)
+def check(notebook: Notebook, function: str, options: dict[str, Any]) -> Answer:
+    reply = post(notebook, "function-checks", expression=function, **options)
     if "problems" not in reply:
         return Answer(None, reply["message"])
     return Answer(reply["ok"], " ".join(f"{e['path']}: {e['message']}" for e in reply["problems"]))
 
 
-def _post(notebook: Notebook, route: str, **fields: object) -> Any:
+def post(notebook: Notebook, route: str, **fields: object) -> Any:
     body = {"kernel_id": notebook.id, **fields}
     return json.loads(notebook.server.send("POST", f"capacity/v1/{route}", body).body)

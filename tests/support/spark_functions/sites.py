@@ -24,10 +24,12 @@ def _make_workers(folder: Path) -> Path:
     return folder
 
 
-def yarn_site(cluster: HadoopCluster, pyspark: Path, folder: Path) -> dict[str, str]:
+def yarn_site(
+    cluster: HadoopCluster, pyspark: Path, folder: Path, more: dict[str, object] | None = None
+) -> dict[str, str]:
     archive = shutil.make_archive(str(folder / "workers"), "gztar", _make_workers(folder / "venv"))
     settings = {"master": "yarn", "archives": f"{archive}#environment", "executor.instances": 1}
-    variables = spark_variables(cluster, pyspark, folder, {**SETTINGS, **settings})
+    variables = spark_variables(cluster, pyspark, folder, {**SETTINGS, **settings, **(more or {})})
     return variables | {"PYSPARK_PYTHON": "./environment/bin/python"}
 
 

@@ -13,7 +13,7 @@ from ..engines import is_spark_udf
 from ..spark.conventions import CONVENTION_OF_METHOD
 from .syntax import Cell, dotted_name, first_name, look_up
 
-MAKES_A_UDF = frozenset({"udf", "pandas_udf", "arrow_udf", "udtf", "register"})
+MAKES_A_UDF = frozenset({"udf", "pandas_udf", "arrow_udf", "udtf", "arrow_udtf", "register"})
 APPLIED = "()"
 """The method of a hand-off that applies a UDF to columns."""
 MERGES = "merge"
@@ -23,10 +23,22 @@ _WRAPPERS = MAKES_A_UDF | {"remote", "delayed"}
 _METHODS = {
     *CONVENTION_OF_METHOD,
     *("submit", "map_partitions", "map_blocks", "map_batches", "flat_map", "apply", "apply_batch"),
+    *("partitionBy", "repartitionAndSortWithinPartitions", "sortByKey", "runJob"),
+    *("applyInPandasWithState", "transformWithState", "transformWithStateInPandas"),
 }
 STARTS_FROM_A_VALUE = ("fold", "foldByKey", "aggregate", "aggregateByKey", "treeAggregate")
+# Where a method's function stands among its arguments, if not first.
+_POSITIONS = {
+    **dict.fromkeys(("register", "partitionBy", "top", "takeOrdered", "runJob"), 1),
+    **dict.fromkeys(("repartitionAndSortWithinPartitions", *STARTS_FROM_A_VALUE), 1),
+    "sortByKey": 2,
+}
 _TAKES_SEVERAL = ("aggregate", "aggregateByKey", "treeAggregate", "combineByKey")
-_KEYWORDS = ("f", "fn", "func", "keyfunc")
+_KEYWORDS = (
+    *("f", "fn", "func", "key", "keyfunc", "partitionFunc", "op", "seqOp", "seqFunc"),
+    *("createCombiner", "statefulProcessor"),
+)
+_MERGING_KEYWORDS = ("combOp", "combFunc", "mergeValue", "mergeCombiners")
 _WORKS_IN_THE_KERNEL = frozenset({"pandas", "numpy", "polars", "functools", "builtins", "atexit"})
 
 
@@ -48,12 +60,13 @@ def hand_offs(cell: Cell, namespace: Mapping[str, Any]) -> Iterator[HandOff]:
         if is_spark_udf(look_up(dotted_name(called), namespace)):
             yield HandOff(APPLIED, called, call, "pyspark")
         elif method and (is_method or method in _WRAPPERS) and package not in _WORKS_IN_THE_KERNEL:
-            position = int(method in ("register", *STARTS_FROM_A_VALUE))
+            position = _POSITIONS.get(method, 0)
             named = [each.value for each in call.keywords if each.arg in _KEYWORDS]
-            for function in (named or call.args[position:])[:1]:
+            for function in named or call.args[position : position + 1]:
                 yield HandOff(method, function, call, package)
-            for function in call.args[position + 1 : 3] if method in _TAKES_SEVERAL else ():
-                yield HandOff(MERGES, function, call, package)
+            merging = call.args[position + 1 : 3] if method in _TAKES_SEVERAL else []
+            merging += [each.value for each in call.keywords if each.arg in _MERGING_KEYWORDS]
+            yield from (HandOff(MERGES, each, call, package) for each in merging)
 
 
 def _package(called: ast.expr, namespace: Mapping[str, Any]) -> str:

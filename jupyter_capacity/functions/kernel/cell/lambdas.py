@@ -9,7 +9,7 @@ from typing import Any
 
 from .syntax import DEFINITIONS, Cell
 
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _ELLIPSIS = ast.Constant(...)
 
 
@@ -59,7 +59,7 @@ def _variables(
         if isinstance(holder, ast.ClassDef) and "self" in found:
             for name in instances_of(holder.name, namespace)[-1:]:
                 found["self"] = ast.Name(name)
-    loops: list[Any] = scope.generators if isinstance(scope, _COMPREHENSIONS) else []
+    loops: list[Any] = scope.generators if isinstance(scope, COMPREHENSIONS) else []
     if isinstance(scope, ast.For) and not _bound(scope.target) <= namespace.keys():
         loops = [scope]
     for loop in loops:

@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from types import FunctionType
-from typing import Any
+from typing import Any, cast
 
 UNDEFINED = object()
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -74,6 +74,22 @@ def first_name(node: ast.AST) -> str | None:
     while isinstance(node, (ast.Attribute, ast.Subscript, ast.Call)):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else None
+
+
+def replaced(node: ast.expr, changes: Mapping[Any, ast.expr]) -> ast.expr:
+    """`node` with some parts replaced. A part that holds no change is shared, and not copied."""
+
+    def rebuilt(part: Any) -> Any:
+        if isinstance(part, list):
+            return [rebuilt(each) for each in part]
+        if not isinstance(part, ast.AST):
+            return part
+        fields = {name: rebuilt(value) for name, value in ast.iter_fields(part)}
+        return changes.get(part) or (
+            part if fields == dict(ast.iter_fields(part)) else type(part)(**fields)
+        )
+
+    return cast("ast.expr", rebuilt(node))
 
 
 def look_up(name: str | None, namespace: Mapping[str, Any]) -> Any:

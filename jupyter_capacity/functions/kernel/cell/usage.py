@@ -6,25 +6,21 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import MethodType
 from typing import Any
 
+from ...report import one_line
 from ..engines import is_spark_udf, unwrap
+from . import uses
 from .hand_offs import APPLIED, MAKES_A_UDF, MERGES, STARTS_FROM_A_VALUE, HandOff, hand_offs
-from .syntax import UNDEFINED, Cell, dotted_name, first_name, look_up
+from .syntax import UNDEFINED, Cell, dotted_name, first_name, look_up, replaced
+from .uses import FUNCTION, ROWS, Use
 from .values import columns, names_at, spark_value
 
 _MOST_FROM_HISTORY = 10
-_TAKES_COLUMNS = (
-    *("select", "selectExpr", "withColumn", "withColumns"),
-    *("filter", "where", "agg", "orderBy"),
-)
 # After these, Spark pickles what the function returned.
-_PICKLES_RESULTS = (
-    *("collect", "collectAsMap", "take", "first", "takeSample", "toLocalIterator", "cache"),
-    *("persist", "repartition"),
-)
+_PICKLES_RESULTS = ("collect", "groupByKey", "distinct")
 
 
 @dataclass
@@ -33,54 +29,43 @@ class FunctionUsage:
     package: str = ""
     udf: Any = None
     """The UDF that a cell makes of the function."""
-    columns: list[Any] = field(default_factory=list)
-    """What the UDF is applied to: names, or Spark's column expressions."""
+    uses: list[Use] = field(default_factory=list)
+    """Those of the first cell that has any, in its order."""
     keys: list[str] = field(default_factory=list)
     """The columns that the rows are grouped by."""
     schema: Any = None
     start: tuple[Any, ...] = ()
     """The value that a fold starts from, if it has one."""
     results_are_pickled: bool = False
+    results_are_rows: bool = False
+    """A DataFrame is made of them."""
     data: str | None = None
     """An expression for the rows that the function gets."""
     replaced: str | None = None
     """The variable of those rows, if the cell stores the function's output in their place."""
+    registered: str | None = None
+    """Its name in SQL."""
+    made: dict[str, Any] = field(default_factory=dict)
+    """The UDFs that the cells have made of a function of this name, by variable."""
 
 
 def usage_of(
     fn: Any, expression: str, sources: Iterable[str], namespace: Mapping[str, Any]
 ) -> FunctionUsage:
-    """The first cell that hands the function off decides, by its last hand-off.
-
-    Without `sources`, it reads the cells that have run, newest first.
-    """
-    usage = FunctionUsage()
+    """Without `sources`, it reads the cells that have run, newest first."""
     cells = [Cell(each) for each in sources if each] or _history(expression, namespace)
     written = next((e.value for e in Cell(expression).tree.body if isinstance(e, ast.Expr)), None)
-    registered = None
-    for cell, found in _hand_offs_of(fn, written, cells, namespace):
-        if usage.method:
-            break
-        names, applied = names_at(cell, found.call, namespace), None
-        if found.method in MAKES_A_UDF:
-            if not (usage.udf or is_spark_udf(fn)):
-                usage.udf = _make_udf(fn, found, names)
-            if getattr(cell.parent(found.call), "func", None) is found.call:
-                applied = cell.parent(found.call)  # As in `udf(f)("price")`.
-            if found.method == "register" and found.call.args:
-                registered = registered or spark_value(found.call.args[0], names)
-        elif found.method == APPLIED:
-            applied = found.call
-            if not is_spark_udf(fn):
-                usage.udf = usage.udf or look_up(dotted_name(found.function), namespace)
-        elif not (usage.udf or usage.columns):
-            _read_method(usage, cell, found, names)
-        if applied and not usage.columns:
-            usage.columns = columns(applied.args, names)
-            _read_data(usage, cell, _rows_around(cell, applied), names)
-    if isinstance(registered, str) and not usage.columns:
-        _read_sql(usage, registered, cells, namespace)
-    return usage
+    reader = _Reader(fn, written, dict(namespace))
+    for cell in cells:
+        reader.read_udfs(cell)
+    for cell in cells:
+        if not (reader.usage.uses or reader.usage.method):
+            reader.read_uses(cell)
+    if reader.usage.registered and not reader.usage.uses and not any(sources):
+        for cell in _history(reader.usage.registered, namespace):
+            if not reader.usage.uses:
+                reader.read_uses(cell)
+    return reader.usage
 
 
 def _history(expression: str, namespace: Mapping[str, Any]) -> list[Cell]:
@@ -92,110 +77,164 @@ def _history(expression: str, namespace: Mapping[str, Any]) -> list[Cell]:
     return [Cell(each) for each in sources[:_MOST_FROM_HISTORY]]
 
 
-def _hand_offs_of(
-    fn: Any, written: ast.expr | None, cells: list[Cell], namespace: Mapping[str, Any]
-) -> Iterator[tuple[Cell, HandOff]]:
-    sent = unwrap(fn).function
-    for cell in cells:
-        for found in reversed(list(hand_offs(cell, namespace))):
-            node = found.function
-            value = unwrap(look_up(dotted_name(node), namespace)).function
-            if isinstance(node, ast.Lambda) and isinstance(written, ast.Lambda):
-                is_same = ast.dump(node.body) == ast.dump(written.body)
-            elif type(value) is MethodType and type(sent) is MethodType:
-                is_same = value.__func__ is sent.__func__ and value.__self__ is sent.__self__
-            else:
-                is_same = value is sent or bool(written and ast.dump(node) == ast.dump(written))
-            if is_same:
-                yield cell, found
+class _Reader:
+    def __init__(self, fn: Any, written: ast.expr | None, namespace: dict[str, Any]) -> None:
+        self._fn, self._written, self._namespace = fn, written, namespace
+        self.usage = FunctionUsage()
+
+    def read_udfs(self, cell: Cell) -> None:
+        """Makes them anew, since the cell need not have run. Nothing is registered."""
+        usage = self.usage
+        for found in reversed([e for e in self._hand_offs(cell) if e.method in MAKES_A_UDF]):
+            names = names_at(cell, found.call, self._namespace)[0]
+            udf = self._fn if is_spark_udf(self._fn) else _make_udf(self._fn, found, names)
+            usage.udf = usage.udf or udf
+            if found.method == "register" and found.call.args and not usage.registered:
+                name = spark_value(found.call.args[0], names)
+                usage.registered = name if isinstance(name, str) else None
+            for target in getattr(cell.parent(found.call), "targets", ())[:1]:
+                variable = dotted_name(target) or "."
+                if is_spark_udf(held := look_up(variable, self._namespace)):
+                    usage.made.setdefault(variable, held)
+                if udf and variable.isidentifier() and not self._is_ours(target):
+                    self._namespace[variable] = udf
+
+    def read_uses(self, cell: Cell) -> None:
+        for found in self._hand_offs(cell):
+            outer = cell.parent(found.call)
+            if found.method == APPLIED:
+                udf = look_up(dotted_name(found.function), self._namespace)
+                self.usage.udf = self.usage.udf or udf
+                self._read_application(cell, found.call, udf)
+            elif found.method not in MAKES_A_UDF:
+                self._read_method(cell, found)
+            elif getattr(outer, "func", None) is found.call and self.usage.udf:
+                self._read_application(cell, outer, self.usage.udf)  # As in `udf(f)("price")`.
+        if self.usage.registered:
+            self._read_sql(cell, self.usage.registered)
+
+    def _hand_offs(self, cell: Cell) -> Iterator[HandOff]:
+        return (each for each in hand_offs(cell, self._namespace) if self._is_ours(each.function))
+
+    def _is_ours(self, node: ast.expr) -> bool:
+        sent, written = unwrap(self._fn).function, self._written
+        value = unwrap(look_up(dotted_name(node), self._namespace)).function
+        if isinstance(node, ast.Lambda) and isinstance(written, ast.Lambda):
+            names = [each.arg for each in node.args.args], [e.arg for e in written.args.args]
+            return ast.dump(node.body) == ast.dump(written.body) and names[0] == names[1]
+        if type(value) is MethodType and type(sent) is MethodType:
+            return value.__func__ is sent.__func__ and value.__self__ is sent.__self__
+        is_own_method = first_name(node) == "self" and type(sent) is MethodType
+        if is_own_method and dotted_name(node) == f"self.{sent.__name__}":
+            return True
+        return value is sent or bool(written and ast.dump(node) == ast.dump(written))
+
+    def _read_application(self, cell: Cell, applied: ast.Call, udf: Any) -> None:
+        turns = names_at(cell, applied, self._namespace)
+        node, rows = (
+            uses.of_a_table_function(cell, applied, turns[0])
+            if unwrap(udf).is_table
+            else uses.of_a_column(cell, applied, turns[0])
+        )
+        if rows and _has_unknowns(applied, turns[0]):
+            node = uses.whole_call(cell, applied, rows) or node
+        named = [each for each in applied.keywords if each.arg]
+        keywords = tuple(str(each.arg) for each in named)
+        node = replaced(node, {applied.func: ast.Name(FUNCTION, ast.Load())})
+        for names in turns:
+            given = columns([*applied.args, *(each.value for each in named)], names)
+            text = cell.text_of(applied)
+            if turns[1:] and all(type(each) is str for each in given):
+                text = f"{cell.text_of(applied.func)}({', '.join(map(repr, given))})"
+            self._add(Use(text, node, rows, {**names, FUNCTION: udf}, "", given, keywords))
+        self._read_data(cell, applied, self.usage.uses[-1])
+
+    def _read_method(self, cell: Cell, found: HandOff) -> None:
+        usage, call = self.usage, found.call
+        turns = names_at(cell, call, self._namespace)
+        usage.method, usage.package, names = found.method, found.package, turns[0]
+        if found.method in STARTS_FROM_A_VALUE:
+            try:
+                usage.start = (ast.literal_eval(call.args[0]),)
+            except (ValueError, TypeError, IndexError):
+                usage.method = MERGES
+        for schema in [*call.args[1:2], *(e.value for e in call.keywords if e.arg == "schema")]:
+            usage.schema = spark_value(schema, names)
+        if not isinstance(call.func, ast.Attribute):
+            return
+        grouping = getattr(call.func.value, "func", None)
+        if found.method.startswith("apply") and isinstance(grouping, ast.Attribute):
+            keys = columns(cell.parent(grouping).args, names)
+            is_by_name = grouping.attr.lower() == "groupby" and all(type(e) is str for e in keys)
+            usage.keys = keys if is_by_name else []
+            usage.method = MERGES if grouping.attr == "cogroup" else usage.method
+        node, rows = uses.of_a_method(cell, found)
+        next_step = getattr(getattr(node, "func", None), "attr", None)
+        usage.results_are_pickled = next_step in _PICKLES_RESULTS
+        usage.results_are_rows = next_step in ("toDF", "createDataFrame")
+        node = replaced(node, {found.function: ast.Name(FUNCTION, ast.Load())})
+        shown = replaced(call, {call.func: ast.Name(call.func.attr, ast.Load())})
+        value = look_up(dotted_name(found.function), self._namespace)
+        names[FUNCTION] = self._fn if value is UNDEFINED else value
+        self._add(Use(ast.unparse(shown), node, rows, names, call.func.attr))
+        self._read_data(cell, call, usage.uses[-1])
+
+    def _read_sql(self, cell: Cell, name: str) -> None:
+        applied = re.compile(rf"(?<![\w.]){re.escape(name)}\s*\((?:([\w\s,]+)\))?", re.I)
+        for call in (each for each in cell.nodes() if isinstance(each, ast.Call)):
+            method = getattr(call.func, "attr", None) or dotted_name(call.func)
+            is_by_name = method in ("call_udf", "call_function")
+            if not (is_by_name or method in ("sql", "expr", "selectExpr", "where", "filter")):
+                continue
+            names = names_at(cell, call, self._namespace)[0]
+            for argument in call.args if method == "selectExpr" else call.args[:1]:
+                text = spark_value(argument, names)
+                if not isinstance(text, str):
+                    continue
+                if is_by_name and text.lower() == name.lower():
+                    given = columns(call.args[1:], names)
+                    node, rows = uses.of_a_column(cell, call, names)
+                    use = Use(cell.text_of(call), node, rows, names, "", given)
+                elif (found := applied.search(text)) and (
+                    parts := uses.of_a_query(call, text, found.start())
+                    if method == "sql"
+                    else uses.of_a_column(cell, argument, names)
+                ):
+                    given = (found[1] or "").replace(",", " ").split()
+                    use = Use(text, *parts, names, "sql", given)
+                else:
+                    continue
+                self._add(use)
+                self._read_data(cell, call, use)
+
+    def _add(self, use: Use) -> None:
+        self.usage.uses.append(replace(use, text=one_line(use.text, 100).replace("`", "'")))
+
+    def _read_data(self, cell: Cell, call: ast.Call, use: Use) -> None:
+        rows = use.rows
+        if isinstance(rows, ast.Attribute) and rows.attr == "rdd":
+            rows = rows.value
+        if rows is None or first_name(rows) in (None, ROWS) or _has_unknowns(rows, use.names):
+            return
+        around = list(cell.ancestors(call))
+        targets = [first_name(e.targets[0]) for e in around if isinstance(e, ast.Assign)]
+        # `withColumn` under a new name leaves the function's input as it was.
+        methods = [e for e in around if isinstance(e, ast.Call) and rows in ast.walk(e.func)]
+        added = [e.args[0] for e in methods[:1] if getattr(e.func, "attr", "") == "withColumn"]
+        name = getattr(added[0], "value", None) if added else None
+        is_input = type(name) is not str or name in [e for e in use.columns if type(e) is str]
+        if first_name(rows) in targets and is_input:
+            self.usage.replaced = first_name(rows)
+        else:
+            self.usage.data = cell.text_of(rows) if cell.parent(rows) else ast.unparse(rows)
 
 
-def _read_method(
-    usage: FunctionUsage, cell: Cell, found: HandOff, namespace: Mapping[str, Any]
-) -> None:
-    call = found.call
-    usage.method, usage.package = found.method, found.package
-    usage.results_are_pickled = getattr(cell.parent(call), "attr", None) in _PICKLES_RESULTS
-    if found.method in STARTS_FROM_A_VALUE:
-        try:
-            usage.start = (ast.literal_eval(call.args[0]),)
-        except (ValueError, TypeError):
-            usage.method = MERGES
-    for schema in [*call.args[1:2], *(e.value for e in call.keywords if e.arg == "schema")]:
-        usage.schema = spark_value(schema, namespace)
-    rows = call.func.value if isinstance(call.func, ast.Attribute) else None
-    grouping = rows.func if isinstance(rows, ast.Call) else None
-    if (
-        found.method.startswith("apply")
-        and isinstance(grouping, ast.Attribute)
-        and grouping.attr.lower() in ("groupby", "cogroup")
-    ):
-        keys = columns(cell.parent(grouping).args, namespace)
-        usage.keys = keys if all(map(_is_name, keys)) else []
-        usage.method = MERGES if grouping.attr == "cogroup" else usage.method
-        rows = grouping.value
-    if isinstance(rows, ast.Attribute) and rows.attr == "rdd":
-        rows = rows.value
-    if usage.method != MERGES:
-        _read_data(usage, cell, rows, namespace)
-
-
-def _read_sql(
-    usage: FunctionUsage, name: str, cells: list[Cell], namespace: Mapping[str, Any]
-) -> None:
-    """Knows only a call on plain columns, and the rows of a query that has no clause."""
-    call = re.compile(
-        rf"\b{re.escape(name)}\(([\w\s,]+)\)(?:.*\bfrom\s+(\w+)[\s;]*$)?", re.I | re.S
-    )
-    for cell in cells:
-        for node in (each for each in cell.nodes() if isinstance(each, ast.Constant)):
-            if isinstance(node.value, str) and (found := call.search(node.value)):
-                usage.columns = found[1].replace(",", " ").split()
-                _read_data(usage, cell, _rows_around(cell, node), names_at(cell, node, namespace))
-                if found[2] and (session := first_name(cell.parent(node))):
-                    usage.data = f"{session}.table({found[2]!r})"
-                return
-
-
-def _read_data(
-    usage: FunctionUsage, cell: Cell, rows: ast.expr | None, names: Mapping[str, Any]
-) -> None:
-    if rows is None or first_name(rows) is None:
-        return
-    if any(isinstance(e, ast.Name) and names.get(e.id) is UNDEFINED for e in ast.walk(rows)):
-        return  # It is made of a function's own variables.
-    around = list(cell.ancestors(rows))
-    targets = [first_name(e.targets[0]) for e in around if isinstance(e, ast.Assign)]
-    # `withColumn` under a new name leaves the function's input as it was.
-    added = cell.parent(around[0]).args if getattr(around[0], "attr", "") == "withColumn" else []
-    name = added[0].value if added and isinstance(added[0], ast.Constant) else None
-    if first_name(rows) in targets and (name is None or name in filter(_is_name, usage.columns)):
-        usage.replaced = first_name(rows)
-    else:
-        usage.data = cell.text_of(rows)
-
-
-def _is_name(column: object) -> bool:
-    return type(column) is str
-
-
-def _rows_around(cell: Cell, applied: ast.expr) -> ast.expr | None:
-    """`df`, in `df.withColumn("b", f("a"))` and in `df.groupBy("k").agg(f("a"))`."""
-    inner: ast.AST = applied
-    for node in cell.ancestors(applied):
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            rows = node.func.value
-            if node.func is not inner and node.func.attr in _TAKES_COLUMNS:
-                method = rows.func if isinstance(rows, ast.Call) else None
-                if isinstance(method, ast.Attribute) and method.attr.lower() == "groupby":
-                    rows = method.value
-                return rows
-        inner = node
-    return None
+def _has_unknowns(node: ast.expr, names: Mapping[str, Any]) -> bool:
+    """As a function's own variables are."""
+    return any(isinstance(e, ast.Name) and names.get(e.id) is UNDEFINED for e in ast.walk(node))
 
 
 def _make_udf(fn: Any, found: HandOff, namespace: Mapping[str, Any]) -> Any:
-    """Makes it anew, since the cell need not have run. Nothing is registered."""
     call = found.call
     arguments = call.args[2 if found.method == "register" else 1 :]
     values = [spark_value(each, namespace) for each in arguments]

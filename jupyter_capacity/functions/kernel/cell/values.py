@@ -3,27 +3,65 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from ...origins import class_names
-from .lambdas import variables_around
-from .syntax import UNDEFINED, Cell, dotted_name
+from .lambdas import COMPREHENSIONS, variables_around
+from .syntax import DEFINITIONS, UNDEFINED, Cell, dotted_name
 
-_INERT_MODULES = ("pyspark.sql.functions", "pyspark.sql.types", "pyspark.sql.pandas.functions")
+_INERT_MODULES = (
+    *("pyspark.sql.functions", "pyspark.sql.types", "pyspark.sql.pandas.functions"),
+    "pyspark.sql.window",
+)
+_INERT_BUILTINS = {"enumerate": enumerate, "zip": zip}
+_DESCRIBE_A_FRAME = ("schema", "columns", "dtypes")
 
 
-def names_at(cell: Cell, node: ast.AST, namespace: Mapping[str, Any]) -> dict[str, Any]:
-    """The names as `node` sees them, with a loop's variable at its first item."""
-    around = variables_around(cell, node, namespace)
-    firsts = {name: spark_value(value, namespace) for name, value in around.items()}
-    return {
-        **namespace,
-        **{n: v if type(v) in (str, int) else UNDEFINED for n, v in firsts.items()},
-    }
+def names_at(cell: Cell, node: ast.expr, namespace: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The names as `node` sees them, for each turn of the loops around it, where that is known."""
+    names = {**namespace, **dict.fromkeys(variables_around(cell, node, namespace), UNDEFINED)}
+    scopes = [None, *cell.ancestors(node)]
+    # A function's own variables, and those of a cell that has not run.
+    for each in cell.nodes():
+        if isinstance(each, ast.Assign) and each.end_lineno <= node.lineno:  # type: ignore[operator]
+            name = dotted_name(each.targets[0]) or "."
+            is_missing = name.isidentifier() and names.get(name, UNDEFINED) is UNDEFINED
+            if is_missing and cell.parent(each) in scopes:
+                value = spark_value(each.value, names)
+                names[name] = UNDEFINED if value is None else value
+    clauses = " ".join(reversed(list(_clauses_around(cell, node))))
+    loops = clauses[clauses.find("\nfor ") :] if "\nfor " in clauses else ""
+    if not loops:
+        return [names]
+    targets = sorted(_stored(ast.parse(f"[0 {loops}]")))
+    turns: Any = ast.parse(f"[[{', '.join(targets)}] {loops}]", mode="eval").body
+    return [{**names, **dict(zip(targets, e))} for e in spark_value(turns, names) or ()] or [names]
+
+
+def _clauses_around(cell: Cell, node: ast.AST) -> Iterator[str]:
+    """The loops and conditions that lead to `node`, innermost first, as a comprehension's."""
+    for parent in cell.ancestors(node):
+        if isinstance(parent, (*DEFINITIONS, ast.Lambda)):
+            return
+        if isinstance(parent, (ast.If, ast.IfExp)) and node is not parent.test:
+            body = parent.body if isinstance(parent.body, list) else [parent.body]
+            yield f"if {'' if node in body else 'not'} ({ast.unparse(parent.test)})"
+        elif isinstance(parent, ast.For) and node in parent.body:
+            for each in parent.body[: parent.body.index(node)]:
+                if isinstance(each, ast.If) and isinstance(each.body[-1], ast.Continue):
+                    yield f"if not ({ast.unparse(each.test)})"
+            yield f"\nfor {ast.unparse(parent.target)} in ({ast.unparse(parent.iter)})"
+        elif isinstance(parent, COMPREHENSIONS) and node not in parent.generators:
+            yield from (f"\n{ast.unparse(each).strip()}" for each in parent.generators[::-1])
+        node = parent
+
+
+def _stored(node: ast.AST) -> set[str]:
+    return {e.id for e in ast.walk(node) if isinstance(e, ast.Name) and type(e.ctx) is ast.Store}
 
 
 def columns(nodes: list[ast.expr], namespace: Mapping[str, Any]) -> list[Any]:
@@ -44,25 +82,27 @@ def _column(node: ast.expr, namespace: Mapping[str, Any]) -> Any:
     elif isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(node.value, ast.Name):
         is_frame = "DataFrame" in class_names(namespace.get(node.value.id), "pyspark")
         name = ast.Constant(node.attr) if isinstance(node, ast.Attribute) else node.slice
-        inner = name if is_frame else node
+        inner = name if is_frame and getattr(name, "value", None) != "columns" else node
     return inner.value if isinstance(inner, ast.Constant) else spark_value(inner, namespace)
 
 
 def spark_value(node: ast.expr, namespace: Mapping[str, Any]) -> Any:
     """None if it cannot be evaluated."""
     owners = {e.value: e.attr for e in ast.walk(node) if isinstance(e, ast.Attribute)}
-    names = {}
+    names, own = dict(_INERT_BUILTINS), _stored(node)
     for name in (each for each in ast.walk(node) if isinstance(each, ast.Name)):
+        if name.id in own or (name.id in names and name.id not in namespace):
+            continue
         value = names[name.id] = namespace.get(name.id, UNDEFINED)
         if not _is_inert(value, owners.get(name)):
             return None
         # `StructType.add` changes its schema, so that is a copy.
         if owners.get(name) == "schema" and "DataFrame" in class_names(value, "pyspark"):
-            names[name.id] = SimpleNamespace(schema=deepcopy(value.schema))
+            names[name.id] = SimpleNamespace(schema=deepcopy(value.schema))  # type: ignore[assignment]
         elif "DataType" in class_names(value, "pyspark"):
             names[name.id] = deepcopy(value)
     with suppress(Exception):
-        return eval(compile(ast.Expression(node), "<cell>", "eval"), names)
+        return eval(compile(ast.unparse(node), "<cell>", "eval"), names)
     return None
 
 
@@ -71,10 +111,11 @@ def _is_inert(value: Any, attribute: str | None) -> bool:
     if "DataFrame" in kinds:
         # A column that is named like a method, such as `count`, is hidden by the method.
         is_column = attribute in value.columns and not hasattr(type(value), str(attribute))
-        return is_column or attribute in (None, "schema", "columns")
+        return is_column or attribute in (None, *_DESCRIBE_A_FRAME)
     if type(value) is ModuleType:
         return value.__name__.startswith(_INERT_MODULES)
     if type(value) is FunctionType or issubclass(type(value), type):
         return str(value.__module__).startswith(_INERT_MODULES)
-    is_plain = type(value) in (str, int, float, bool, list, tuple) and attribute is None
-    return is_plain or not kinds.isdisjoint(("Column", "DataType"))
+    is_plain = type(value) in (str, int, float, bool, list, tuple, set, dict)
+    is_read = type(value) is str or attribute in (None, "items", "keys", "values")
+    return (is_plain and is_read) or not kinds.isdisjoint(("Column", "DataType", "WindowSpec"))

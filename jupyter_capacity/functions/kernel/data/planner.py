@@ -24,7 +24,7 @@ from ..spark.conventions import (
 from .parameters import likely_ways, parameters_of
 from .samples import Sample, is_spark_frame, local_sample
 from .spark_rows import as_spark_data, take_sample
-from .trial import Trial
+from .trial import Application, Trial
 
 _TAKES_COLUMNS = ("columns", "table", "series", "series iterator")
 _WITH_ARGUMENTS = ("value", "arrow value", "series", "scalar", "frame", "arrow array")
@@ -41,6 +41,21 @@ class Planner:
         if shipment.eval_type is not None:
             self._known = CONVENTION_OF_EVAL_TYPE.get(shipment.eval_type)
         self.parameters = parameters_of(shipment.function, shipment.is_table)
+
+    @property
+    def way(self) -> Way | None:
+        return self._known.way if self._known else None
+
+    def way_and_columns(
+        self, sample: Sample, by: str | None, is_rdd: bool
+    ) -> tuple[Way | None, list[Any] | None]:
+        """Without a way, if there is only a guess among several."""
+        if self._shipment.eval_type is not None and self._known is None:
+            return "series iterator", list(sample.columns.values())
+        conventions = self._conventions(cast("Way | None", by), sample.columns, is_rdd)
+        if conventions[1:] or (self._usage.method == MERGES and by is None):
+            return None, None
+        return conventions[0].way, self._pick(sample.columns, conventions)[0].picked
 
     def packages_required(self, trial: Trial | None) -> list[str]:
         convention = trial.conventions[0] if trial and trial.is_sample else self._known
@@ -69,7 +84,7 @@ class Planner:
         if convention.way != "table":
             is_checked = convention.form in _WITH_ARGUMENTS and not convention.iterates
             convention = Convention("columns", convention.form if is_checked else None)
-        sample, picked = Sample([tuple(arguments)], {}), list(range(len(arguments)))
+        sample, picked = Sample([tuple(arguments)], {}), [Application([*range(len(arguments))])]
         return replace(self._trial(sample, [convention], picked), is_sample=False)
 
     def with_sample(
@@ -96,18 +111,22 @@ class Planner:
         columns = {name: index for index, name in enumerate(frame.columns)}
         conventions = self._conventions(by, columns)
         by_column = len(conventions) == 1 and conventions[0].way in _TAKES_COLUMNS
-        selected = None
-        if by_column and any(type(each) is not str or "." in each for each in self._usage.columns):
+        # Only Spark can work out an expression, so it selects the columns of all uses at once.
+        wanted: dict[str, Any] = {}
+        applications = []
+        for use in self._usage.uses if by_column else ():
             with suppress(Exception):  # The cell's columns are not this DataFrame's.
-                selected = frame.select(*self._usage.columns)
-        if selected is None:
-            picked = self._pick(columns, conventions)
-            if not (by_column and picked):
-                return self._trial(take(frame), conventions, picked)
-            selected = frame.select(*(frame[index] for index in picked))
-        return self._trial(take(selected), conventions, list(range(len(selected.columns))))
+                if use.columns and len(frame.select(*use.columns).columns) == len(use.columns):
+                    wanted |= {repr(each): each for each in use.columns}
+                    picked = [list(wanted).index(repr(each)) for each in use.columns]
+                    applications.append(Application(picked, use.keywords))
+        if not applications:
+            return self._trial(take(frame), conventions, self._pick(columns, conventions))
+        return self._trial(take(frame.select(*wanted.values())), conventions, applications)
 
-    def _trial(self, sample: Sample, conventions: list[Convention], picked: Any) -> Trial:
+    def _trial(
+        self, sample: Sample, conventions: list[Convention], applications: list[Application]
+    ) -> Trial:
         keys = [sample.columns.get(name) for name in self._usage.keys]
         if _has_null(sample.rows[0]):  # Then a `TypeError` says nothing against the first guess.
             conventions = conventions[:1]
@@ -115,11 +134,11 @@ class Planner:
             sample,
             conventions,
             self.parameters,
-            picked,
+            applications,
             keys=[] if None in keys else keys,
             return_type=self._return_type() if conventions[0].form else None,
             start=self._usage.start,
-            for_spark=self._for_spark,
+            engine=self._shipment.engine,
         )
 
     def _return_type(self) -> Any:
@@ -136,6 +155,8 @@ class Planner:
     ) -> list[Convention]:
         known = self._known
         if known and (by in (None, known.way) or self._shipment.eval_type is not None):
+            if known.form == "pickle" and self._usage.results_are_rows:
+                return [known._replace(form="row")]
             is_unpickled = known.form == "pickle" and not self._usage.results_are_pickled
             if known.way == "frame":
                 known = known._replace(takes_two=self.parameters.counted_by_spark == 2)
@@ -151,18 +172,30 @@ class Planner:
 
     def _pick(
         self, columns: dict[str, Any], conventions: list[Convention], first: Any = None
+    ) -> list[Application]:
+        if not any(each.way in _TAKES_COLUMNS for each in conventions):
+            # Where the way is known, the call is left to fail as the job will.
+            if self.way != conventions[0].way:
+                self._require_parameters_for(conventions[0])
+            return [Application(None)]
+        keys = {**{name.lower(): key for name, key in columns.items()}, **columns}
+
+        def named(names: list[Any], keywords: tuple[str, ...] = ()) -> list[Application]:
+            found = [keys.get(e, keys.get(e.lower())) if type(e) is str else None for e in names]
+            return [Application(found, keywords)] if found and None not in found else []
+
+        applications = [e for use in self._usage.uses for e in named(use.columns, use.keywords)]
+        return (
+            [each for at, each in enumerate(applications) if each not in applications[:at]]
+            or named(self.parameters.required)
+            or [Application(self._all_columns(columns, conventions, first))]
+        )
+
+    def _all_columns(
+        self, columns: dict[str, Any], conventions: list[Convention], first: Any
     ) -> list[Any] | None:
         """None if the row itself is the one argument."""
         parameters, way = self.parameters, conventions[0].way
-        if not any(each.way in _TAKES_COLUMNS for each in conventions):
-            # Where the way is known, the call is left to fail as the job will.
-            if not (self._known and self._known.way == way):
-                self._require_parameters_for(conventions[0])
-            return None
-        folded = {name.lower(): key for name, key in columns.items()}
-        for names in (self._usage.columns, parameters.required):
-            if names and all(type(each) is str and each.lower() in folded for each in names):
-                return [columns.get(each, folded[each.lower()]) for each in names]
         # Each list or dict is one value of an array or a map.
         is_one_value = isinstance(first, (list, dict)) and len(columns) > 1
         if (not columns or is_one_value) and parameters.accepts(1) and parameters.most == 1:

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ...constants import BATCHED
+from ...origins import module_attribute
 from ...report import CheckError, error_text
+from ..engines import Engine
 from ..serializers import Serializer
 from ..spark.conventions import Convention, result_rules
 from .parameters import Parameters
 from .samples import Sample
 
-_CHECKED_WITHOUT_A_TYPE = ("pickle", "frame", "arrow table")
+_CHECKED_WITHOUT_A_TYPE = ("pickle", "row", "frame", "arrow table")
+
+
+class Application(NamedTuple):
+    picked: list[Any] | None
+    """The subscripts of the columns that are the arguments. None if the row is the one argument."""
+    keywords: tuple[str, ...] = ()
+    """The parameters that the last of them are given to."""
 
 
 @dataclass(frozen=True)
@@ -21,13 +30,12 @@ class Trial:
     conventions: list[Convention]
     """More than one if the first is only a guess."""
     parameters: Parameters
-    picked: list[Any] | None
-    """The subscripts of the columns that are the arguments."""
+    applications: list[Application]
     keys: list[Any]
     return_type: Any
     start: tuple[Any, ...]
     """The value that a fold starts from, if it has one."""
-    for_spark: bool
+    engine: Engine | None
     is_sample: bool = True
     """False if the one row is the arguments of a single call."""
 
@@ -43,14 +51,15 @@ class Trial:
             "return_type": self.return_type,
             "start": self.start,
             "ways": ways,
-            "picked": self.picked,
+            "applications": [tuple(each) for each in self.applications],
             "keys": self.keys,
             "columns": self.sample.columns or {"value": None},
             "takes_two": has_two_parameters if first.takes_two is None else first.takes_two,
             "iterates": first.iterates,
             "gives_rows": first.iterates or self.parameters.is_generator,
             "arrow": first.arrow,
-            "through_arrow": self.for_spark,
+            "engine": self.engine,
+            "is_daemon": self.engine == "dask" and _dask_workers_are_daemons(),
             "result": result_rules(first) if first.form and is_checkable else None,
         }
         try:
@@ -67,3 +76,8 @@ class Trial:
             names = ("results", "jvm_values", "batches", "spark_types")
             modules += [f"target.{name}" for name in names]
         return modules
+
+
+def _dask_workers_are_daemons() -> bool:
+    config: Any = module_attribute("dask", "config")
+    return config is None or bool(config.get("distributed.worker.daemon", True))

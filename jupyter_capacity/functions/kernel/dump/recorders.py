@@ -73,6 +73,8 @@ def _delivered(obj: Any, recording: Recording) -> tuple[Any, ...] | None:
     if kind.__name__ == "Broadcast" and package_of(kind) == "pyspark":
         recording.broadcasts.append(obj)
         return markers.broadcast, (len(recording.broadcasts) - 1,)
+    if kind.__name__ == "Accumulator" and package_of(kind) == "pyspark":
+        recording.accumulators.append(obj)
     if kind.__name__ in ("ObjectRef", "ActorHandle") and package_of(kind) == "ray":
         recording.has_stand_ins = True
         return markers.provided, (f"ray.{kind.__name__}",)

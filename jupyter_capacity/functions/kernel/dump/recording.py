@@ -27,6 +27,7 @@ class Recording:
         self.notable: list[Any] = []
         """The functions, classes, modules, loggers, files and locks that the pickler met."""
         self.broadcasts: list[Any] = []
+        self.accumulators: list[Any] = []
         self.has_stand_ins = False
         self.failures: dict[int, tuple[Any, str]] = {}
         self.too_deep: list[Any] = []

@@ -37,7 +37,7 @@ _SHIP_A_FILE = {
 
 class Absences:
     def __init__(self, engine: Engine | None, serializer: str) -> None:
-        self._engine = engine
+        self.engine = engine
         self._serializer = serializer
 
     def explain(self, module: str, may_ship_by_value: bool = True) -> tuple[str, str]:
@@ -57,7 +57,7 @@ class Absences:
         what = "a zip of it" if os.path.isdir(location) else "it"
         ways = [
             "Install it in the target environment",
-            _SHIP_A_FILE.get(self._engine or "", f"ship {what} with `sc.addPyFile`"),
+            _SHIP_A_FILE.get(self.engine or "", f"ship {what} with `sc.addPyFile`"),
         ]
         if may_ship_by_value and self._serializer != "dill":
             pickler = SERIALIZER_MODULES[self._serializer]

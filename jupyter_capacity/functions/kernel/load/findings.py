@@ -8,6 +8,7 @@ import os
 import re
 import signal
 import sys
+from dataclasses import replace
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -36,6 +37,12 @@ def other_python(name: str, run: TargetRun) -> Finding:
         f"Build the target environment with Python {here.rpartition('.')[0]}, or use a kernel "
         "of the target's version.",
     )
+
+
+def on_empty_partition(raised: Finding) -> Finding:
+    message = f"On an empty partition, {raised.message.rstrip('.')}."
+    fix = "Return early when there is no row. A filter or a shuffle often leaves such partitions."
+    return replace(raised, message=message, fix=fix)
 
 
 class Explainer:
@@ -90,6 +97,13 @@ class Explainer:
         path, fix = _cause_of_call(error) or (self.name, "Correct the error in the traceback.")
         if not call["has_frames"] and re.match(r"TypeError: .* positional argument", error):
             fix = "Give it one parameter for each argument. A row or a pair is one argument."
+        if self._absences.engine == "ray" and "read-only" in error:
+            fix = "Ray hands over arrays read-only. Change a copy, made with `.copy()`."
+        if self._absences.engine == "dask" and "daemonic processes" in error:
+            fix = (
+                "Dask's workers are daemons, which may have no child process. Use threads or more "
+                "tasks, or set `distributed.worker.daemon` to false."
+            )
         if call["module"]:
             path, fix = call["module"], self._absences.explain(call["module"], False)[1]
         message = f"`{self.name}` raised an error{where}: {error}"

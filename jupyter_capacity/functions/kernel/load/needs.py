@@ -48,6 +48,7 @@ class ShippedCode:
     """The functions that ship as bytecode, and not by name."""
 
     def __init__(self, root: object, functions: list[FunctionType], is_table: bool) -> None:
+        self.functions = functions
         self._uses = {each: uses(each.__code__, len(each.__defaults__ or ())) for each in functions}
         methods = [getattr(root, name, None) for name in _TABLE_METHODS if is_table]
         self._reached = self._reach_of_functions([root, *methods])

@@ -38,17 +38,24 @@ CONVENTION_OF_EVAL_TYPE = {
 CONVENTION_OF_METHOD = {
     "map": Convention("row", "pickle"),
     **dict.fromkeys(("filter", "foreach", "keyBy", "sortBy", "groupBy"), Convention("row")),
+    **dict.fromkeys(("max", "min", "top", "takeOrdered"), Convention("row")),
     "flatMap": Convention("row", "pickle", iterates=True),
     "mapValues": Convention("value", "pickle"),
     "combineByKey": Convention("value"),
     "flatMapValues": Convention("value", "pickle", iterates=True),
     "mapPartitions": Convention("partition", "pickle", iterates=True, takes_two=False),
-    "mapPartitionsWithIndex": Convention("partition", "pickle", iterates=True, takes_two=True),
+    **dict.fromkeys(
+        ("mapPartitionsWithIndex", "mapPartitionsWithSplit"),
+        Convention("partition", "pickle", iterates=True, takes_two=True),
+    ),
     "foreachPartition": Convention("partition", takes_two=False),
     **dict.fromkeys(
         ("reduce", "treeReduce", "fold", "aggregate", "treeAggregate"), Convention("pairs")
     ),
-    **dict.fromkeys(("reduceByKey", "foldByKey", "aggregateByKey"), Convention("pairs by key")),
+    **dict.fromkeys(
+        ("reduceByKey", "reduceByKeyLocally", "foldByKey", "aggregateByKey"),
+        Convention("pairs by key"),
+    ),
     "applyInPandas": Convention("frame", "frame"),
     "mapInPandas": Convention("frames", "frame", iterates=True, takes_two=False),
     "applyInArrow": Convention("frame", "arrow table", arrow=True),

@@ -33,9 +33,9 @@ def is_running(context: Any) -> bool:
     return False
 
 
-def has_connect_session() -> bool:
+def connect_session() -> Any:
     session = module_attribute("pyspark.sql.connect.session", "SparkSession")
-    return getattr(session, "_default_session", None) is not None
+    return getattr(session, "_default_session", None)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 from ...constants import CallEnding
 from ...report import CheckError, Finding, code_list, size_text
 from ..data.trial import Trial
-from ..load.findings import Explainer
+from ..load.findings import Explainer, on_empty_partition
 from ..load.launch import TargetRun
 
 _MUCH_OUTPUT_BYTES = 2**20
@@ -33,6 +33,7 @@ class CallOutcome:
         self._trial = trial
         self._explainer = explainer
         self._name = explainer.name
+        self._picked = trial.applications[0].picked
         self.ending: CallEnding = "finished"
         self.summary: str | None = None
         self.rows = 0
@@ -42,13 +43,14 @@ class CallOutcome:
     def read_unfinished(self, run: TargetRun, has_stand_ins: bool) -> None:
         """The process ended before the call did."""
         way = self._trial.conventions[0].way
-        self.summary = self._how(way)
+        self._picked = None if self._trial.applications[1:] else self._picked
         problem = self._on_row(self._explainer.ended(run, "Calling"), {"row": run.row, "way": way})
         if has_stand_ins and run.ending != "exit":
             message = f"{problem.message} A stand-in may have kept it from ending."
             self.ending, self.warnings = "stopped", [replace(problem, message=message)]
         else:
             self.ending, self.problems = "failed", [problem]
+        self.summary = self._how(way)
 
     def read(
         self, run: TargetRun, driver_only: list[Finding], remote_files: list[str], for_ray: bool
@@ -60,7 +62,7 @@ class CallOutcome:
                 "bad_sample",
                 f"The data does not load in the target ({call['unloadable']}). Give plain values.",
             )
-        self.summary = self._how(call["way"], call.get("more_calls", 0))
+        self._picked = self._trial.applications[call["application"]].picked
         self.rows = call["rows"] if self._trial.is_sample else 0
         if "error" in call:
             self._read_error(call, driver_only, _unavailable(call, remote_files, for_ray))
@@ -72,9 +74,12 @@ class CallOutcome:
             self.ending = "stopped"
             message = f"The call of `{name}` was stopped at the check's limit of time or items."
             self._warn(message, "Try it on fewer rows, or raise the time limit.")
+        self.summary = self._how(call["way"], call.get("more_calls", 0))
         if run.output_bytes > _MUCH_OUTPUT_BYTES:
             message = f"`{name}` printed {size_text(run.output_bytes)} of output."
             self._warn(message, "Print less: it goes to a worker's log.")
+        if call.get("on_empty") and not call["on_empty"]["made_up"]:
+            self.warnings.append(on_empty_partition(self._explainer.raised(call["on_empty"])))
         if call["changed"]:
             self._warn(f"`{name}` returned {call['changed'][0]}.", call["changed"][1])
         if "first_error" in call:
@@ -111,7 +116,7 @@ class CallOutcome:
         if index is None or not trial.is_sample:
             return problem
         is_by_column = len(trial.conventions) == 1
-        values = trial.sample.describe(index, trial.picked if is_by_column else None)
+        values = trial.sample.describe(index, self._picked if is_by_column else None)
         if "NoneType" in problem.message and "None" in values:
             problem = replace(problem, fix="Handle `None` in the function, or leave such rows out.")
         # A function may read ahead in its partition.
@@ -126,16 +131,18 @@ class CallOutcome:
         count = len(sample.rows)
         rows = f"{'the first ' if sample.is_cut else ''}{count:,} row{'s' * (count != 1)}"
         again = f" Further calls, to find the failing row: {more_calls}." if more_calls else ""
-        return f"Called {self._way(way)}, on {rows}.{again}"
+        others = len(self._trial.applications) - 1 if self.ending == "finished" else 0
+        uses = f" So were the cell's {others} other use{'s' * (others != 1)}." if others else ""
+        return f"Called {self._way(way)}, on {rows}.{uses}{again}"
 
     def _way(self, way: str) -> str:
         trial = self._trial
         names = {key: name for name, key in trial.sample.columns.items()}
-        picked = [names[key] for key in trial.picked or ()]
+        picked = [names.get(key, str(key)) for key in self._picked or ()]
         columns = code_list(picked) if not all(map(str.isdigit, picked)) else "its values"
         groups = "each group" if trial.keys else "the rows"
         return _WAYS[way].format(
-            columns="no argument" if trial.picked == [] else columns, groups=groups
+            columns="no argument" if self._picked == [] else columns, groups=groups
         )
 
 
@@ -146,4 +153,4 @@ def _unavailable(call: dict[str, Any], remote_files: list[str], for_ray: bool) -
     if for_ray and "ray" in call["packages"] and "ray.init" in call["error"]:
         return "a Ray cluster"
     name = next((each for each in remote_files if each in call["error"]), None)
-    return name and f"`{name}`, which only the cluster can fetch"
+    return name and f"`{name}`, which only the cluster has"

@@ -39,13 +39,21 @@ _LOADER_MODULES = [
 
 class TargetCheck:
     def __init__(
-        self, report: Report, shipment: Shipment, locator: Locator, placement: Placement
+        self,
+        report: Report,
+        shipment: Shipment,
+        locator: Locator,
+        code: ShippedCode,
+        placement: Placement,
     ) -> None:
         self._report = report
         self._shipment = shipment
         self._placement = placement
-        self._recording = recording = locator.recording
-        self._code = ShippedCode(recording.root, recording.functions_by_value(), shipment.is_table)
+        self._recording = locator.recording
+        self._code = code
+        self._only_there = [
+            name for name, has in placement.has_package.items() if has and not module_location(name)
+        ]
         self._absences = Absences(shipment.engine, report.serializer)
         self._forecast = Forecast(self._code, self._absences, shipment.engine == "spark")
         self._explainer = Explainer(locator, self._absences)
@@ -69,6 +77,10 @@ class TargetCheck:
         failures = events.get("broadcast_failures", {})
         unloadable = self._broadcasts.unloadable(failures, self._absences)
         certain, possible = self._forecast.findings(events, provided, report.serializer)
+        certain, possible = (
+            [each for each in found if each.path.partition(".")[0] not in self._only_there]
+            for found in (certain, possible)
+        )
         if call and call.ending in ("finished", "unfit"):  # The call overrules the rest.
             unloadable, certain, possible = [], [], [*unloadable, *certain, *possible]
         stage: Stage = "load" if problems or unloadable else "call"
@@ -111,6 +123,7 @@ class TargetCheck:
             # A target without the serializer borrows the kernel's, so that other faults still show.
             "lend": _folders(() if serializer == "pyspark" else (serializer,)),
             "packages": [each for each in packages if each not in delivered],
+            "absent": [name for name, has in self._placement.has_package.items() if not has],
             "worker": worker,
             "broadcasts": self._broadcasts.plan(),
             "call": trial is not None,
@@ -152,7 +165,7 @@ class TargetCheck:
         outcome, workers = CallOutcome(trial, self._explainer), self._placement.workers
         if "call" in run.events:
             driver_only = [finding for _, finding in self._forecast.driver_only]
-            remote_files = workers.out_of_reach if workers else []
+            remote_files = [*(workers.out_of_reach if workers else ()), *self._only_there]
             outcome.read(run, driver_only, remote_files, self._shipment.engine == "ray")
         else:
             lacks_a_broadcast = any(each["file"] is None for each in self._broadcasts.plan())

@@ -1,0 +1,200 @@
+"""Cuts out of a cell the expression by which it gives rows to a function.
+
+The expression stops before anything that writes, and before the cell's next function.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+from ...origins import class_names
+from .hand_offs import STARTS_FROM_A_VALUE, HandOff
+from .lambdas import COMPREHENSIONS
+from .syntax import Cell, dotted_name, first_name, look_up, replaced
+
+ROWS = "__rows__"
+FUNCTION = "__function__"
+VIEW = "function_check_rows"
+"""What a query calls the sample."""
+
+_KEEPS_ITS_METHOD = ("filter", "where", "agg", "orderBy", "sort", "selectExpr")
+_SELECTS = ("select", "withColumn", "withColumns", "groupBy", "groupby", "repartition")
+_JOINS = ("join", "lateralJoin")
+_GROUPS = ("groupby", "cube", "rollup", "pivot", "cogroup", "barrier")
+_BUILDS_A_COLUMN = (ast.Call, ast.Attribute, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript)
+_KEEPS_THE_VALUES = ("filter", "cache", "persist", "repartition", "coalesce", "sample", "union")
+# What stands in for the step that takes an RDD function's results.
+_NEXT_STEPS = {
+    "collect|take.*|first|top|toLocalIterator": "collect()",
+    ".*ByKey.*|.*[jJ]oin|cogroup|collectAsMap|(flatM|m)apValues|keys|values": "groupByKey()",
+    "distinct|countByValue": "distinct()",
+    "sum|mean|stdev|variance|stats": "sum()",
+}
+_NAME = r"(?:`[^`]+`|\w+)"
+_TABLE = re.compile(
+    rf"\b(?:from\s+|table\s*\(\s*|table\s+)(?!(?:values|select|lateral)\b)"
+    rf"(\{{\w+\}}|(?:{_NAME}\.)*({_NAME}))(?![\w.`]|\s*\()",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Use:
+    """Evaluated with `names`, `node` is a DataFrame, an RDD or the result of an action."""
+
+    text: str
+    """As the report shows it."""
+    node: ast.expr
+    rows: ast.expr | None
+    """The part of `node` that stands for the function's rows. None if it brings its own."""
+    names: Mapping[str, Any]
+    method: str = ""
+    columns: list[Any] = field(default_factory=list)
+    """What a UDF is applied to: names, or Spark's column expressions."""
+    keywords: tuple[str, ...] = ()
+    """The parameters that the last of `columns` are given to."""
+
+    def sources(self) -> Iterator[ast.expr]:
+        """`df.where(...)` and then `df`, for the rows `df.where(...)`."""
+        node = self.rows
+        while node is not None:
+            yield node
+            node = node.func if isinstance(node, ast.Call) else node
+            node = node.value if isinstance(node, (ast.Attribute, ast.Subscript)) else None
+
+
+def template(text: str, **parts: ast.expr) -> ast.expr:
+    node = ast.parse(text, mode="eval").body
+    holes = [each for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in parts]
+    return replaced(node, {each: parts[each.id] for each in holes})
+
+
+def of_a_column(
+    cell: Cell, applied: ast.expr, names: Mapping[str, Any]
+) -> tuple[ast.expr, ast.expr]:
+    """The use and its rows: `df.select(f("a") + 1)`, from `df.withColumn("b", f("a") + 1)`."""
+    column, inner, is_whole = applied, applied, False
+    for node in cell.ancestors(applied):
+        method = node.func if isinstance(node, ast.Call) and node.func is not inner else None
+        if isinstance(node, ast.Call) and isinstance(method, ast.Attribute):
+            rows = ungrouped(method.value) if method.attr == "agg" else method.value
+            is_of_a_module = type(look_up(dotted_name(rows), names)) is ModuleType  # `F.filter`
+            if method.attr in _JOINS:
+                return node, rows
+            if method.attr in (*_KEEPS_ITS_METHOD, *_SELECTS) and not is_of_a_module:
+                name = "select" if method.attr in _SELECTS else method.attr
+                return template(f"rows.{name}(column)", rows=method.value, column=column), rows
+        is_whole |= not isinstance(node, (*_BUILDS_A_COLUMN, ast.keyword))
+        is_whole |= getattr(method, "attr", None) in ("append", "extend", "add")
+        if not is_whole and isinstance(node, ast.expr):
+            column = node
+        inner = node  # type: ignore[assignment]
+    rows = ast.Name(ROWS, ast.Load())
+    return template("rows.select(column)", rows=rows, column=applied), rows
+
+
+def of_a_table_function(
+    cell: Cell, applied: ast.Call, names: Mapping[str, Any]
+) -> tuple[ast.expr, ast.expr | None]:
+    node, rows = of_a_column(cell, applied, names)
+    if getattr(getattr(node, "func", None), "attr", None) == "lateralJoin":
+        return node, rows
+    for each in ast.walk(applied):
+        if isinstance(each, ast.Attribute) and each.attr == "asTable":
+            return applied, each.value
+    arguments = [*applied.args, *(each.value for each in applied.keywords)]
+    frames = (e for e in arguments if "DataFrame" in class_names(_first(e, names), "pyspark"))
+    return applied, next(frames, None)
+
+
+def _first(node: ast.expr, names: Mapping[str, Any]) -> Any:
+    return look_up(first_name(node), names)
+
+
+def of_a_method(cell: Cell, found: HandOff) -> tuple[ast.expr, ast.expr]:
+    """The use and its rows, for `rows.map(f)` and its kin."""
+    call: Any = found.call
+    rows, changes = call.func.value, {}
+    if call.func.attr == "runJob":
+        rows = call.args[0]
+    elif call.func.attr.startswith(("apply", "transformWith", "mapPartitions")):
+        if getattr(getattr(rows, "func", None), "attr", None) == "cogroup":
+            other = ungrouped(rows.args[0])
+            changes[other] = template("other.limit(1000)", other=other)
+        is_of_an_rdd = call.func.attr.startswith("map") and "barrier" not in ast.dump(rows)
+        rows = rows if is_of_an_rdd else ungrouped(rows)
+    elif call.func.attr in STARTS_FROM_A_VALUE and call.args:  # The driver may add to it.
+        changes[call.args[0]] = template("__import__('copy').deepcopy(start)", start=call.args[0])
+    node = replaced(call, changes)
+    return _with_next_step(cell, call, node) or node, rows
+
+
+def ungrouped(rows: ast.expr) -> ast.expr:
+    while isinstance(rows, ast.Call) and isinstance(rows.func, ast.Attribute):
+        if rows.func.attr.lower() not in _GROUPS:
+            break
+        rows = rows.func.value
+    return rows
+
+
+def _with_next_step(cell: Cell, result: ast.AST, node: ast.expr) -> ast.expr | None:
+    """`node`, followed by what the cell does with `result`, as far as that runs no function."""
+    parent = cell.parent(result)
+    if isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name):
+        later = [each for each in cell.nodes() if each.lineno > parent.end_lineno]
+        name = parent.targets[0].id
+        reads = (e for e in later if getattr(e, "id", None) == name and type(e.ctx) is ast.Load)
+        return next(filter(None, (_with_next_step(cell, each, node) for each in reads)), None)
+    if isinstance(parent, ast.Call) and getattr(parent.func, "attr", "") == "createDataFrame":
+        return replaced(parent, {result: node}) if parent.args[:1] == [result] else None
+    call = cell.parent(parent)
+    if not (isinstance(parent, ast.Attribute) and isinstance(call, ast.Call)):
+        return None
+    if parent.attr in _KEEPS_THE_VALUES:
+        return _with_next_step(cell, call, node)
+    if parent.attr == "toDF":
+        return replaced(call, {result: node})
+    step = next((each for key, each in _NEXT_STEPS.items() if re.fullmatch(key, parent.attr)), None)
+    gives_an_rdd = re.fullmatch(
+        r"(flatM|m)ap(Values|Partitions(With\w+)?)?|keyBy",
+        node.func.attr,  # type: ignore[attr-defined]
+    )
+    return template(f"result.{step}", result=node) if step and gives_an_rdd else None
+
+
+def of_a_query(call: ast.Call, query: str, at: int) -> tuple[ast.expr, ast.expr | None] | None:
+    """The use and its rows, for `spark.sql(query)` with the function at the offset `at`."""
+    start = re.search(r"(?i)\b(select|with)\b", query)
+    if start is None or not isinstance(call.func, ast.Attribute):
+        return None
+    session = call.func.value
+    own = {each.lower() for each in re.findall(r"(?i)(\w+)\s+as\s*\(", query)}
+    plain = re.sub(r"(?i)\b(extract|trim|substring)\([^()]*", lambda e: " " * len(e[0]), query)
+    tables = [e for e in _TABLE.finditer(plain, start.start()) if e[1].lower() not in own]
+    table = next((each for each in tables if each.start() > at), tables[-1] if tables else None)
+    # In parentheses, only a query parses, and no statement that writes.
+    text = f"SELECT * FROM (\n{query[start.start() :].strip().rstrip(';')}\n)"
+    node = replaced(call, {call.args[0]: ast.Constant(text)})
+    if table is None:
+        return node, None
+    if table[2] is None:
+        rows = next((each.value for each in call.keywords if each.arg == table[1][1:-1]), None)
+        return (node, rows) if rows else None
+    text = f"WITH {table[2]} AS (SELECT * FROM {VIEW}) {text.replace(table[1], table[2])}"
+    rows = template(f"session.table({table[1]!r})", session=session)
+    node = replaced(call, {call.args[0]: ast.Constant(text)})
+    return template(f"rows.createOrReplaceTempView({VIEW!r}) or query", rows=rows, query=node), rows
+
+
+def whole_call(cell: Cell, applied: ast.expr, rows: ast.expr) -> ast.expr | None:
+    """`df.select([f(c) for c in ...])`, for a loop that only running it can unroll."""
+    around = list(cell.ancestors(applied))
+    if any(isinstance(each, COMPREHENSIONS) for each in around):
+        calls = (e for e in around if isinstance(e, ast.Call) and rows in ast.walk(e.func))
+        return next(calls, None)
+    return None
