@@ -29,6 +29,13 @@ GCLOUD = "gcloud dataproc jobs submit pyspark job.py --cluster c"
         f"Just run `{SUBMIT}` now.",
         "$ spark-submit \\\n> --num-executors 3 \\\n> --executor-memory 6g \\\n> job.py",
         f"> ```\n> {SUBMIT}\n> ```",
+        f"> /opt/spark/bin/{SUBMIT}",
+        f'> "$SPARK_HOME/bin/spark-submit" {SUBMIT[13:]}',
+        f"$ {SUBMIT[:30]} --conf \\\n> '{HEAP}' \\\n> job.py",
+        *(
+            f"{SUBMIT[:30]} \\\n  {redirection} \\\n  {SUBMIT[30:]}"
+            for redirection in ("> spark.log", ">> /var/log/spark/out", "> spark-submit.log 2>&1")
+        ),
         f"```\nexport SPARK_EXECUTOR_MEMORY=6g\n```\nthen\n```\n{SUBMIT[:30]} job.py\n```",
         f"2026-01-05 02:00:01 INFO {SUBMIT[:30]} \\\n2026-01-05 02:00:01 INFO {SUBMIT[30:]}",
         f"{GCLOUD} --properties=spark.executor.instances=3,spark.executor.memory=6g -- --x=1",

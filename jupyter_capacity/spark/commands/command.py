@@ -34,7 +34,7 @@ _VALUE_FLAGS = (
 _SWITCHES = ("--load-spark-defaults", "--supervise", "--verbose", "-v")
 _VARIABLES = (*VARIABLE_SETTINGS, *SITE_VARIABLES, "HADOOP_USER_NAME")
 
-_LAUNCHER = re.compile(r"!?(?:.*/)?(?:spark\d?-(submit|shell|sql)|(pyspark)\d?|spark(R))(?:\.sh)?")
+LAUNCHER = re.compile(r"!?(?:.*/)?(?:spark\d?-(submit|shell|sql)|(pyspark)\d?|spark(R))(?:\.sh)?")
 # What may stand before the launcher. Anything else, such as `pip install`, only mentions it.
 _WRAPPER = re.compile(
     r"sudo|nohup|setsid|time|timeout|nice|env|exec|command|%|\[.*|.*[$#]"
@@ -133,7 +133,7 @@ def _launcher_in(words: list[Word]) -> tuple[int, str] | None:
     for position, word in enumerate(words):
         if ASSIGNMENT.fullmatch(word.text):
             continue
-        if match := _LAUNCHER.fullmatch(word.text):
+        if match := LAUNCHER.fullmatch(word.text):
             return position, match[1] or match[2] or match[3]
         wrapped = wrapped or bool(_WRAPPER.fullmatch(word.text))
         if not wrapped:

@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from jupyter_capacity.spark.commands.command import LAUNCHER
+
 _FENCED = re.compile(
     r"^[ \t>]*(?:```|~~~)[^`\n]*\n((?s:.*?))(?:^[ \t>]*(?:```|~~~)|\Z)", re.MULTILINE
 )
 _INLINE = re.compile(r"`{1,3}([^`]+)`{1,3}")
 # A terminal's second prompt or a quotation. A shell would take it for a redirection.
 _QUOTE_MARK = re.compile(r"^[ \t]{0,80}>[ \t>]{0,80}", re.MULTILINE)
-_QUOTED_OPTION = re.compile(r"^[ \t]{0,80}>[ \t>]{0,80}(-|`|\S{0,200}spark)", re.MULTILINE)
+_QUOTED_WORD = re.compile(rf"{_QUOTE_MARK.pattern}(\S{{1,300}})", re.MULTILINE)
+_OPTION_OR_SETTING = re.compile(r"""[-`]|['"]?spark\.[\w./-]+=""")
 _LOG_PREFIX = re.compile(r"\\[ \t]*\r?\n\[?\d[\d/:.,T+Z -]{7,40}\]?( *(INFO|DEBUG)\b[ :-]{0,3} )?")
 _STRING = r"""u?(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
 _LIST = re.compile(rf"\[\s*{_STRING}(?:\s*,\s*{_STRING})+\s*(?:,\s*)?\]")
@@ -37,7 +40,7 @@ _OTHER_FORMATS = {
 def pieces_of(text: str) -> list[str]:
     """To be tried in turn. Markdown's blocks of shell code make one script."""
     text = _LOG_PREFIX.sub("\\\\\n", text)
-    if _QUOTED_OPTION.search(text):
+    if any(map(_is_no_file, _QUOTED_WORD.findall(text))):
         text = _QUOTE_MARK.sub("", text)
     if blocks := _FENCED.findall(text):
         documents = [each for each in blocks if each.lstrip().startswith(("{", "[", "<", "%%"))]
@@ -47,6 +50,11 @@ def pieces_of(text: str) -> list[str]:
         if (inline := _INLINE.fullmatch(text.strip()))
         else [text, *_INLINE.findall(text)[:_MOST_TRIED]]
     )
+
+
+def _is_no_file(word: str) -> bool:
+    """Nobody redirects output to such a word, so the > before it is a prompt or a quotation."""
+    return bool(_OPTION_OR_SETTING.match(word) or LAUNCHER.fullmatch(word.strip("'\"\\")))
 
 
 def logged_lists(text: str) -> Iterator[list[str]]:
