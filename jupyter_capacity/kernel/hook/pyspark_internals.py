@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import wraps
 from typing import Any, Callable, Collection, Iterator, Mapping
 
 _STOPPING_SECONDS = 20
 _SUBMIT_ARGUMENTS = "PYSPARK_SUBMIT_ARGS"
+
+_building = threading.local()
 
 
 class Submission:
@@ -131,6 +136,35 @@ def wrap_submissions(context_class: Any, build: Callable[[Submission], Any]) -> 
         return build(Submission(self, jconf, stock))
 
     context_class._initialize_context = _initialize_context
+
+
+def wrap_builders(session_class: Any, replaced: Callable[[Any], Collection[str]]) -> None:
+    """`getOrCreate` lays the builder's options over the context's settings, for a new session and
+    for one that runs. `spark.conf` would then give values that the context was not built with.
+
+    So it works on a copy of the options, without those that are `replaced` in the active context.
+    """
+    stock = session_class.Builder.getOrCreate
+
+    @wraps(stock)
+    def get_or_create(self: Any) -> Any:
+        builder = copy.copy(self)
+        builder._options = dict(self._options)
+        _building.options = builder._options
+        context = sys.modules["pyspark"].SparkContext._active_spark_context
+        drop_builder_options(replaced(context))
+        try:
+            return stock(builder)
+        finally:
+            _building.options = {}
+
+    session_class.Builder.getOrCreate = get_or_create
+
+
+def drop_builder_options(keys: Collection[str]) -> None:
+    """For the rest of this thread's `getOrCreate`, if it is in one."""
+    for key in keys:
+        getattr(_building, "options", {}).pop(key, None)
 
 
 def wrap_launches(context_class: Any, with_options: Callable[[str], str]) -> None:

@@ -17,7 +17,13 @@ from typing import Any
 from . import channel
 from .note import Note
 from .pick import TAGS, with_tags
-from .pyspark_internals import Submission, stop, wrap_submissions
+from .pyspark_internals import (
+    Submission,
+    drop_builder_options,
+    stop,
+    wrap_builders,
+    wrap_submissions,
+)
 
 _TIMEOUT_SECONDS = 3
 _POLL_SECONDS = 1
@@ -53,6 +59,14 @@ def check_sessions_of(context_class: Any) -> None:
     wrap_submissions(context_class, _build)
 
 
+def keep_choices_in(session_class: Any) -> None:
+    wrap_builders(session_class, _changes_in)
+
+
+def _changes_in(context: Any) -> dict[str, str | None]:
+    return _latest.changes if _latest and _latest.submission.context is context else {}
+
+
 def stop_session(session_id: str) -> None:
     """The server calls this when the user has chosen to stop the session, or to build it again."""
     if _latest and _latest.id == session_id:
@@ -80,6 +94,7 @@ def _build(submission: Submission) -> Any:
         if attempt.refusal:
             raise _refused(attempt.refusal)
         if not attempt.must_withdraw and (built := attempt.submit(jconf)) is not None:
+            drop_builder_options(attempt.changes)
             return built
 
 
@@ -90,6 +105,7 @@ class _Attempt:
         self.id = os.urandom(6).hex()
         self.submission = submission
         self.refusal: dict[str, Any] | None = None
+        self.changes: dict[str, str | None] = {}
         self.must_withdraw = False
         self._note = note
         self._settings = submission.settings(channel.setup["settings"], channel.setup["filled_in"])
@@ -114,8 +130,8 @@ class _Attempt:
         except KeyboardInterrupt:
             self._report("interrupted")
             raise
-        self.refusal = answer.get("refusal")
-        return self.submission.changed({**answer.get("changes", {}), TAGS: self._tags()})
+        self.refusal, self.changes = answer.get("refusal"), answer.get("changes", {})
+        return self.submission.changed({**self.changes, TAGS: self._tags()})
 
     def submit(self, jconf: Any) -> Any:
         """The JVM's context, or None if it was withdrawn for another try."""

@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 import re
 import sys
+from contextlib import suppress
 from typing import Any, Callable
 
 from .channel import setup, share_stdin
 
 _OPTIONS = ("KERNEL_EXTRA_SPARK_OPTS", "PYSPARK_SUBMIT_ARGS")
 _DASK_TAGS = "DASK_YARN__TAGS"
-_CONTEXT_MODULES = ("pyspark.core.context", "pyspark.context")
+_MODULES_BY_CLASS = {
+    "SparkContext": ("pyspark.core.context", "pyspark.context"),
+    "SparkSession": ("pyspark.sql.session",),
+}
 
 
 def install(given: dict[str, Any]) -> None:
@@ -27,7 +31,7 @@ def install(given: dict[str, Any]) -> None:
         # Dask in the kernel reads `os.environ`, which this leaves alone. Children inherit it.
         both = f"{setup['tag']!r}, {setup['detached_tag']!r}"
         os.putenv(_DASK_TAGS, tags.replace(repr(setup["tag"]), both))
-    _on_pyspark(_check_sessions)
+    _on_pyspark(SparkContext=_check_sessions, SparkSession=_keep_choices)
     if sys.platform != "win32":  # A forked worker cannot use the kernel's sockets.
         os.register_at_fork(after_in_child=setup.clear)
     share_stdin()
@@ -42,7 +46,7 @@ def install_for_run(pick: dict[str, str], tag: str, max_tags: int) -> None:
         keep_pick(context_class, pick)
         keep_tag(context_class, tag, max_tags)
 
-    _on_pyspark(route)
+    _on_pyspark(SparkContext=route)
 
 
 def _check_sessions(context_class: Any) -> None:
@@ -57,24 +61,34 @@ def _check_sessions(context_class: Any) -> None:
         print(f"Spark sessions will not be checked in this kernel: {error!r}", file=sys.stderr)
 
 
-def _on_pyspark(act: Callable[[Any], None]) -> None:
-    # This package's importer stays too, for `act` to import the rest with.
+def _keep_choices(session_class: Any) -> None:
+    with suppress(Exception):  # A choice holds without this, though `spark.conf` may not show it.
+        from .session import keep_choices_in
+
+        keep_choices_in(session_class)
+
+
+def _on_pyspark(**acts: Callable[[Any], None]) -> None:
+    """Each is called with the class of its name."""
+    # This package's importer stays too, for `acts` to import the rest with.
     importer: Any = sys.modules[__name__].__loader__
-    watcher = _PySparkWatcher(act)
+    watcher = _PySparkWatcher(acts)
     sys.meta_path[:0] = [watcher, importer]
     watcher.find_spec()
 
 
 class _PySparkWatcher:
-    """A finder that finds no module. It uses every import to look for a SparkContext class."""
+    """A finder that finds no module. It uses every import to look for PySpark's classes."""
 
-    def __init__(self, act: Callable[[Any], None]) -> None:
-        self._act = act
-        self._has_seen_pyspark = False
+    def __init__(self, acts: dict[str, Callable[[Any], None]]) -> None:
+        self._acts = acts
 
     def find_spec(self, name: str = "", path: Any = None, target: Any = None) -> None:
-        for module in () if self._has_seen_pyspark else _CONTEXT_MODULES:
-            if context := getattr(sys.modules.get(module), "__dict__", {}).get("SparkContext"):
-                self._has_seen_pyspark = True
-                self._act(context)
-                return
+        due = []
+        for class_name in list(self._acts):
+            for module in _MODULES_BY_CLASS[class_name]:
+                found = getattr(sys.modules.get(module), "__dict__", {}).get(class_name)
+                if found and (act := self._acts.pop(class_name, None)):
+                    due.append((act, found))
+        for act, found in due:  # Only now, since their own imports come here again.
+            act(found)
