@@ -116,7 +116,8 @@ test('5,000 queues on three partitions are filtered and reached by keyboard', as
 });
 
 test('a size is judged as it is typed, and reaches the job', async ({
-  lab
+  lab,
+  cluster
 }) => {
   const { launcher } = lab;
   const field = (name: string) => launcher.root.getByRole('textbox', { name });
@@ -143,6 +144,21 @@ test('a size is judged as it is typed, and reaches the job', async ({
     await field('spark-submit command').fill(command);
     await launcher.root.getByRole('button', { name: 'Read command' }).click();
   };
+  await readCommand(`spark-submit --queue sandbox --executor-memory 8g \\
+    --conf spark.dynamicAllocation.enabled=true \\
+    --conf spark.dynamicAllocation.initialExecutors=25 \\
+    --conf spark.dynamicAllocation.minExecutors=20 job.py`);
+  const offer = (executors: number) =>
+    launcher.root.getByRole('button', { name: `Use ${executors} executors` });
+  await offer(6).hover();
+  await cluster.call('fill', ['sandbox', 50]);
+  await expect(offer(6)).toBeDisabled();
+  await offer(3).click();
+  await expect(field('Fewest executors')).toHaveValue('3');
+  await expect(launcher.root).toContainText('This starts now');
+  await expect(offer(6)).toHaveCount(0);
+  await cluster.call('drain');
+
   await readCommand('spark-submit --name "unclosed');
   await expect(launcher.root.getByRole('alert')).toContainText('never closed');
   await readCommand(`spark-submit --queue etl --num-executors=3 \\

@@ -231,7 +231,10 @@ class Ledger:
         if reading.current is None:
             return self._judge_in_outage(caller, inquiry, policy, waiter)
         held = self._held_beside(caller, inquiry, waiter)
-        judgement = self._with_use(reading.current, policy, inquiry.own, held).assess(
+        # A session takes its own place, with containers of the same size.
+        is_session = inquiry.moment == "session"
+        index = self._with_use(reading.current, policy, inquiry.own, held, checks_nodes=is_session)
+        judgement = index.assess(
             inquiry.job,
             terms,
             user=caller.account,
@@ -310,10 +313,17 @@ class Ledger:
         return None
 
     def _with_use(
-        self, snapshot: Snapshot, policy: Policy, own: Own, held: list[Reservation]
+        self,
+        snapshot: Snapshot,
+        policy: Policy,
+        own: Own,
+        held: list[Reservation],
+        *,
+        checks_nodes: bool = False,
     ) -> SnapshotIndex:
         _, freed = self.own_applications.get(own, (None, []))
-        return self.index_of(snapshot, policy).with_use([*map(self.counted, held)], freed)
+        claims = [*map(self.counted, held)]
+        return self.index_of(snapshot, policy).with_use(claims, freed, checks_nodes=checks_nodes)
 
     def _with_caveat(self, judgement: Judgement, terms: Policy) -> Judgement:
         if not self._caveat:

@@ -45,15 +45,18 @@ class SnapshotIndex:
         if not self._building.done():
             await asyncio.shield(self._building)
 
-    def with_use(self, claims: Sequence[Claim], freed: Sequence[Application]) -> "SnapshotIndex":
+    def with_use(
+        self, claims: Sequence[Claim], freed: Sequence[Application], *, checks_nodes: bool = False
+    ) -> "SnapshotIndex":
         """The same object for the same use, so that the service packs each snapshot once."""
         if not (claims or freed):
             return self
-        key = tuple(claims), tuple((each.id, *each.usage.items()) for each in freed)
+        key = tuple(claims), tuple((each.id, *each.usage.items()) for each in freed), checks_nodes
         if key not in self._variants:
             snapshot = self.snapshot
             if freed:
-                snapshot = without_applications(snapshot, self.with_queues(freed))
+                placed = self.with_queues(freed)
+                snapshot = without_applications(snapshot, placed, checks_nodes=checks_nodes)
             snapshot = with_claims(snapshot, claims)
             variant = self._variants[key] = SnapshotIndex(self.scheduler, snapshot, self.policy)
             variant.places = self.places

@@ -112,17 +112,20 @@ def _rooms_after(
 
 
 def without_applications(
-    snapshot: Snapshot, applications: Iterable[tuple[Application, Queue]]
+    snapshot: Snapshot, applications: Iterable[tuple[Application, Queue]], *, checks_nodes: bool
 ) -> Snapshot:
-    """Each comes with its queue."""
+    """Each comes with its queue. The reply does not say which nodes hold its containers, so
+    `checks_nodes` gives them all back to the fullest. That is right for containers of their size.
+    """
     queues, partitions = dict(snapshot.queues), dict(snapshot.partitions)
     for application, queue in applications:
         for level in snapshot.lineage(queue):
             queues[level.path] = _relieved(snapshot, queues[level.path], application)
         for name, usage in application.usage.items():
             if name in partitions and usage.used != NOTHING:
-                # The reply does not say which nodes hold the containers.
-                partitions[name] = replace(partitions[name], node_rooms=None)
+                rooms = sorted(partitions[name].node_rooms or ()) if checks_nodes else []
+                freed = (rooms[0].plus(snapshot.counted(usage.used)), *rooms[1:]) if rooms else None
+                partitions[name] = replace(partitions[name], node_rooms=freed)
     return snapshot.with_use(queues, partitions)
 
 

@@ -34,7 +34,10 @@ def judge(forecaster: Forecaster, policy: Policy, *, is_brief: bool = False) -> 
     ruling = rule_on(forecast, queue_policy)
     prediction, is_refusal = ruling.prediction, ruling.refuses_if_enforced
     is_searched = ruling.has_concern and not is_brief
-    alternatives = find_alternatives(forecaster, policy, place) if is_searched else ()
+    here = 0 if is_refusal else prediction.executors_now
+    alternatives = (
+        find_alternatives(forecaster, policy, place, executors_here=here) if is_searched else ()
+    )
     message = prediction.message
     if is_refusal and alternatives:
         message += f" {describe_alternative(forecaster.snapshot, alternatives[0])}"

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from jupyter_capacity.judging.alternatives import only_some
 from jupyter_capacity.model.verdict import Advice, Verdict
 from jupyter_capacity.model.wording import count, memory, partition_name
 
@@ -76,7 +77,7 @@ def verdict_lines(
         yield "Preemption", _PREEMPTION[verdict.preemption]
     for each in verdict.alternatives:
         free = "" if each.free_memory_mib is None else f" ({memory(each.free_memory_mib)} free)"
-        yield "Instead", f"{each.queue} on {partition_name(each.partition)}{free}"
+        yield "Instead", f"{each.queue} on {partition_name(each.partition)}{free}{only_some(each)}"
     if not verdict.allowed and (verdict.note or verdict.contact_url):
         yield "Contact", " ".join([*verdict.note.split(), verdict.contact_url])
     for setting in verdict.settings:

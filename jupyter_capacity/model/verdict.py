@@ -42,6 +42,12 @@ class Alternative(Struct, frozen=True):
     partition: str
     free_memory_mib: int | None
     preemption: Preemption
+    executors_now: int | None = None
+    """Set where only that many of the executors would start."""
+
+    def starts_more_than(self, executors: int) -> bool:
+        """All of them count as more."""
+        return self.executors_now is None or self.executors_now > executors
 
 
 class Verdict(Struct, frozen=True):

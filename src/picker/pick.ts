@@ -78,6 +78,14 @@ export class PickModel extends VDomModel {
     this.stateChanged.emit();
   }
 
+  /** Spark starts with the larger of this and its minimum. The server lowers those of other layers. */
+  shrinkTo(executors: number): void {
+    if (Number(this._fields.min_executors) > executors) {
+      this.setField('min_executors', executors);
+    }
+    this.setField('executors', executors);
+  }
+
   /** The site's default applies until the user chooses. */
   setDefaultQueue(queue: string | null): void {
     if (queue !== (this._defaultPlace?.queue ?? null)) {

@@ -5,7 +5,7 @@ import { RunningKernel } from '../kernels/running';
 import { ICapacity } from '../picker/tokens';
 import { codeCellsOf, SessionPanel } from '../ui/cells';
 import { HeaderView } from '../ui/widgets';
-import { NoteModel } from './model';
+import { NoteModel, shownNotes } from './model';
 import { MIME_TYPE, readNote } from './saved';
 import { Note } from './view';
 
@@ -44,6 +44,7 @@ function noteView(
     <Note model={model} onDismiss={() => view.dispose()} />,
     () => poller.watch(model)
   );
+  shownNotes.add(model);
   view.disposed.connect(() => model.dispose());
   return view;
 }

@@ -8,7 +8,7 @@ import React from 'react';
 import { ICapacity } from '../picker/tokens';
 import { cellsOf } from '../ui/cells';
 import { LiveView } from '../ui/widgets';
-import { INotePlace, NoteModel } from './model';
+import { INotePlace, NoteModel, shownNotes } from './model';
 import { MIME_TYPE, readNote } from './saved';
 import { Note } from './view';
 
@@ -43,6 +43,7 @@ function renderer(
   const view: LiveView = new LiveView(<Note model={model} />, () =>
     poller.watch(model)
   );
+  shownNotes.add(model);
   view.disposed.connect(() => model.dispose());
   const renderModel = async ({ data }: IRenderMime.IMimeModel) =>
     model.show(readNote(data[MIME_TYPE], data['text/plain']));

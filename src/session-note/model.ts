@@ -1,11 +1,11 @@
 import { Cell, CodeCell } from '@jupyterlab/cells';
 import { NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
 import { VDomModel } from '@jupyterlab/ui-components';
-import { IDisposable } from '@lumino/disposable';
+import { DisposableDelegate, IDisposable } from '@lumino/disposable';
 
 import { CapacityClient } from '../api/client';
 import { hasStatus, messageOf } from '../api/request';
-import { ISessionChoice, ISessionStatus } from '../api/types';
+import { ISessionChoice, ISessionStatus, IVerdict } from '../api/types';
 import { cellName, confirmWork, describeWork, SessionPanel } from '../ui/cells';
 import { IRefreshable, Poller } from '../ui/poller';
 import { trans } from '../ui/translation';
@@ -30,6 +30,23 @@ export type Standing =
   | { kind: 'loading' | 'past' | 'unreachable' }
   | { kind: 'live'; status: ISessionStatus };
 
+const OPEN_TO_CHOICE: ISessionStatus['state'][] = [
+  'held',
+  'refused',
+  'submitted'
+];
+
+/** Those that have a view of their own, under a cell or above a panel. */
+export const shownNotes = new Set<NoteModel>();
+
+/** The notes that `panel` has for a session, under any of its ids. */
+export function notesIn(panel: SessionPanel, ids: string[]): NoteModel[] {
+  return [...shownNotes].filter(
+    ({ note, place }) =>
+      place.panel === panel && note.ids && ids.includes(note.ids.session)
+  );
+}
+
 /** One note, kept up with what the server knows of its Spark session. */
 export class NoteModel extends VDomModel implements IRefreshable {
   note: ISavedNote = { message: '', ids: null };
@@ -45,6 +62,38 @@ export class NoteModel extends VDomModel implements IRefreshable {
     private _locate: () => INotePlace
   ) {
     super();
+  }
+
+  get place(): INotePlace {
+    return this._locate();
+  }
+
+  get status(): ISessionStatus | null {
+    return this.standing.kind === 'live' ? this.standing.status : null;
+  }
+
+  /** Null unless the session is open to a choice. */
+  get verdict(): IVerdict | null {
+    const { status } = this;
+    return status && OPEN_TO_CHOICE.includes(status.state)
+      ? status.verdict
+      : null;
+  }
+
+  get isShownElsewhere(): boolean {
+    return this._borrowers > 0;
+  }
+
+  /** Another view takes the note's place, until the result is disposed. */
+  borrow(): IDisposable {
+    const watch = this._poller.watch(this);
+    this._borrowers++;
+    this.stateChanged.emit();
+    return new DisposableDelegate(() => {
+      watch.dispose();
+      this._borrowers--;
+      this.stateChanged.emit();
+    });
   }
 
   get isChoosing(): boolean {
@@ -97,7 +146,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
     const { id } = status;
     // The cell must run again even if the user has scrolled away.
     const pending: IPendingChoice = { id, watch: this._poller.watch(this) };
-    const place = this._locate();
+    const { place } = this;
     this._choice = pending;
     this.error = '';
     this.stateChanged.emit();
@@ -128,6 +177,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
   }
 
   dispose(): void {
+    shownNotes.delete(this);
     this._endChoice();
     super.dispose();
   }
@@ -209,6 +259,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
     this._choice = null;
   }
 
+  private _borrowers = 0;
   private _choice: IPendingChoice | null = null;
 }
 

@@ -5,30 +5,26 @@ import { Holders } from '../holders/view';
 import { placeOf } from '../picker/pick';
 import { Confirmation } from '../ui/action';
 import { useModel } from '../ui/hooks';
+import { IOffer, OfferButtons } from '../ui/offers';
 import { Advice, Button, ErrorText, SiteNote } from '../ui/parts';
 import { trans } from '../ui/translation';
 import { alternativeFacts, placeName, Tone } from '../ui/wording';
 import { Choice, NoteModel } from './model';
 
 const MAX_ALTERNATIVES = 3;
-const OPEN_TO_CHOICE: ISessionStatus['state'][] = [
-  'held',
-  'refused',
-  'submitted'
-];
 
 interface IProps {
   model: NoteModel;
   onDismiss?(): void;
 }
 
-export function Note(props: IProps): React.ReactElement {
+export function Note(props: IProps): React.ReactElement | null {
   const { model, onDismiss } = props;
   useModel(model);
-  const { standing, note, error } = model;
-  const status = standing.kind === 'live' ? standing.status : null;
-  const verdict =
-    status && OPEN_TO_CHOICE.includes(status.state) ? status.verdict : null;
+  if (model.isShownElsewhere) {
+    return null;
+  }
+  const { standing, note, status, verdict } = model;
   const isOld = ['past', 'unreachable'].includes(standing.kind);
   return (
     <div
@@ -49,16 +45,9 @@ export function Note(props: IProps): React.ReactElement {
         <>
           <SiteNote site={verdict} />
           <Advice advice={verdict.advice} />
-          <Offers {...props} verdict={verdict} status={status!} />
-          {['wait', 'partial'].includes(verdict.outcome) && (
-            <Holders
-              client={model.client}
-              place={placeOf(verdict.queue, verdict.partition)}
-            />
-          )}
         </>
       )}
-      <ErrorText role="alert">{error}</ErrorText>
+      <WaysForward model={model} />
       {onDismiss && <Button onClick={onDismiss}>{trans.__('Dismiss')}</Button>}
     </div>
   );
@@ -78,64 +67,69 @@ function toneOf(status: ISessionStatus | null): Tone {
   }
 }
 
-function Offers({
-  model,
-  verdict,
-  status
-}: IProps & {
-  verdict: IVerdict;
-  status: ISessionStatus;
-}): React.ReactElement | null {
-  const offers: [label: string, choice: Choice, facts?: string][] = [];
-  const { state } = status;
-  const executors = verdict.executors_now;
+/** The buttons of a session that is open to a choice, and what follows a click. */
+export function WaysForward({ model }: IProps): React.ReactElement {
+  const { status, verdict, question, error } = model;
+  const offers = status && verdict ? offersOf(model, status, verdict) : [];
+  return (
+    <>
+      {verdict && (
+        <div className="jp-CapacityNote-offers">
+          <OfferButtons offers={offers} disabled={model.isChoosing} />
+        </div>
+      )}
+      {question ? (
+        <Confirmation {...question} />
+      ) : (
+        offers.length > 0 && (
+          <p className="jp-CapacityHint">
+            {status!.cell_waits
+              ? trans.__('The cell then goes on, and your variables stay.')
+              : trans.__(
+                  'The cell that builds the session has to run again, so you are asked first.'
+                )}
+          </p>
+        )
+      )}
+      {verdict && ['wait', 'partial'].includes(verdict.outcome) && (
+        <Holders
+          client={model.client}
+          place={placeOf(verdict.queue, verdict.partition)}
+        />
+      )}
+      <ErrorText role="alert">{error}</ErrorText>
+    </>
+  );
+}
+
+function offersOf(
+  model: NoteModel,
+  status: ISessionStatus,
+  verdict: IVerdict
+): IOffer[] {
+  const offers: IOffer[] = [];
+  const offer = (label: string, choice: Choice, facts?: string) =>
+    offers.push({
+      label,
+      facts,
+      take: () => model.choose(status, label, choice)
+    });
+  const { state, fewer_executors: executors } = status;
   if (
     state === 'refused' &&
     verdict.allowed &&
     ['fits', 'partial'].includes(verdict.outcome)
   ) {
-    offers.push([trans.__('Try again'), {}]);
+    offer(trans.__('Try again'), {});
   }
-  if (verdict.outcome === 'partial') {
-    offers.push([
-      trans._n('Use %1 executor', 'Use %1 executors', executors),
-      { executors }
-    ]);
+  if (executors) {
+    const label = trans._n('Use %1 executor', 'Use %1 executors', executors);
+    offer(label, { executors });
   }
-  // A session that is starting as it should needs no way out.
-  if (state !== 'submitted' || verdict.outcome !== 'fits') {
-    for (const each of verdict.alternatives.slice(0, MAX_ALTERNATIVES)) {
-      const { queue, partition } = each;
-      offers.push([
-        trans.__('Use queue %1', placeName(each)),
-        { queue, partition },
-        alternativeFacts(each, verdict)
-      ]);
-    }
+  for (const each of verdict.alternatives.slice(0, MAX_ALTERNATIVES)) {
+    const { queue, partition } = each;
+    const label = trans.__('Use queue %1', placeName(each));
+    offer(label, { queue, partition }, alternativeFacts(each, verdict));
   }
-  return offers.length ? (
-    <>
-      <div className="jp-CapacityNote-offers jp-CapacityControls">
-        {offers.map(([label, choice, facts]) => (
-          <Button
-            key={label}
-            disabled={model.isChoosing}
-            onClick={() => model.choose(status, label, choice)}
-          >
-            <b>{label}</b>{' '}
-            {facts && <span className="jp-CapacityHint">{facts}</span>}
-          </Button>
-        ))}
-      </div>
-      {model.question ? (
-        <Confirmation {...model.question} />
-      ) : (
-        <p className="jp-CapacityHint">
-          {status.cell_waits
-            ? trans.__('The cell then goes on, and your variables stay.')
-            : trans.__('The cell has to run again, so you are asked first.')}
-        </p>
-      )}
-    </>
-  ) : null;
+  return offers;
 }

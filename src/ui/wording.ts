@@ -97,11 +97,14 @@ export function rowFacts(row: IRow): string[] {
 }
 
 export function alternativeFacts(
-  { free_memory_mib: free, preemption, partition }: IAlternative,
+  alternative: IAlternative,
   refused: IVerdict
 ): string {
+  const { free_memory_mib: free, executors_now: some } = alternative;
+  const { preemption, partition } = alternative;
   const left = refused.partition ?? '';
   return [
+    some ? trans._n('Only %1 executor', 'Only %1 executors', some) : '',
     partition === left
       ? ''
       : trans.__('Leaves the %1 partition', left || trans.__('default')),

@@ -32,6 +32,25 @@ def test_the_policy_on_borrowed_capacity(setting, allowed, warning):
     assert not verdict.waiting_may_help
 
 
+@pytest.mark.parametrize(
+    ("own_gib", "offered"),
+    [
+        (1, [("root.whole", None), ("root.three", 3), ("root.two", 2)]),
+        (5, [("root.whole", None), ("root.three", 3)]),
+        (7, [("root.whole", None)]),
+    ],
+)
+def test_an_alternative_starts_more_executors_than_the_queue_itself(own_gib, offered):
+    snapshot = cluster(
+        queue("root.own", share(20 - own_gib, 20, 20)),
+        queue("root.two", share(0, 5, 5), preemptable=False),
+        queue("root.three", share(0, 7, 7)),
+        queue("root.whole", share(0, 9, 9)),
+    )
+    verdict = judge(snapshot, job("own", 4), Policy(QueuePolicy(threshold_percent=100)))
+    assert [(each.queue, each.executors_now) for each in verdict.alternatives] == offered
+
+
 def test_safer_alternatives_come_before_roomier_ones():
     snapshot = cluster(
         queue("root.borrowed", share(0, 100, 1), preemptable=True),

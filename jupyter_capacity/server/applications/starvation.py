@@ -19,6 +19,9 @@ from jupyter_capacity.model.wording import amount, count, memory, scarcest
 from jupyter_capacity.spark.containers import executor_container, executor_heap_mib
 from jupyter_capacity.spark.diagnosis.fixes import GIB, Fix, in_new_session
 from jupyter_capacity.spark.diagnosis.stages import request_of
+from jupyter_capacity.spark.layers.pick import pick_settings
+from jupyter_capacity.spark.layers.stack import NO_LAYERS
+from jupyter_capacity.spark.request import Request
 from jupyter_capacity.spark.settings import FIELD_SETTINGS
 from jupyter_capacity.spark.sizes import spark_size
 
@@ -59,7 +62,8 @@ def starved(starving: Starving, view: View, queue: str) -> Problem | None:
     lead += "has started" if 1 in (starving.started, starving.wanted) else "have started"
     index, each = view.current, starving.asking.each
     if index and queue in index.snapshot.queues:
-        room = _Room(starving, view, index.with_use([], [starving.application]), queue)
+        freed = index.with_use([], [starving.application], checks_nodes=True)
+        room = _Room(starving, view, freed, queue)
         forecast = room.forecast(each, starving.wanted)
         is_short = forecast.prediction.outcome in ("wait", "partial", "never")
         if is_short and forecast.prediction.executors_now <= starving.started:
@@ -135,20 +139,18 @@ class _Room:
         return None
 
     def _resized(self, executors: int, heap_mib: int, cores: int) -> Fix:
-        request, heap = request_of(self.starving.settings), spark_size(heap_mib)
-        fields: dict[str, object] = {"executor_memory": heap, "executors": executors}
-        if cores != (request.executor_cores or 1):
-            fields["executor_cores"] = cores
-        if (request.min_executors or 0) > executors:
-            fields["min_executors"] = executors
-        words, code = in_new_session({FIELD_SETTINGS[name]: each for name, each in fields.items()})
+        """With every other setting that would beat these, or contradict them."""
+        settings, heap = self.starving.settings, spark_size(heap_mib)
+        fewer_cores = None if cores == (request_of(settings).executor_cores or 1) else cores
+        size = Request(executors=executors, executor_memory=heap, executor_cores=fewer_cores)
+        words, code = in_new_session(pick_settings(size, NO_LAYERS.with_settings(settings, "code")))
         return Fix(f"{count(executors, 'executor')} of {heap} would start now. {words}", code)
 
     def other_queue(self) -> Fix:
         asking, wanted = self.starving.asking, self.starving.wanted
-        place = self.queue, asking.partition
+        forecaster, place = self.forecaster(asking.each, wanted), (self.queue, asking.partition)
         for each in find_alternatives(
-            self.forecaster(asking.each, wanted), self.view.policy, place
+            forecaster, self.view.policy, place, executors_here=self.starving.started
         ):
             if each.partition == asking.partition:
                 name = self.index.scheduler.submit_name(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from jupyter_capacity.admission.interface import Admissions, Inquiry, NotAdmitted, Own
 from jupyter_capacity.concurrency import shared_task
@@ -16,7 +16,7 @@ from jupyter_capacity.model.experience import Experience, experience_of
 from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.listing import Listings
 from jupyter_capacity.server.kernels import KernelRecord
-from jupyter_capacity.server.sessions import wording
+from jupyter_capacity.server.sessions import offers, wording
 from jupyter_capacity.server.sessions.request import SessionRequest
 from jupyter_capacity.spark.containers import initial_executors, needed_executors
 from jupyter_capacity.spark.settings import FIELD_SETTINGS
@@ -38,9 +38,14 @@ class SessionStatus(Struct):
     again."""
     message: str
     verdict: Verdict | None
-    """The latest, in which the session's own application counts as free."""
+    """The latest, in which the session's own application counts as free. Once it is submitted,
+    `alternatives` are only those that would give it more than it gets here."""
     cell_waits: bool
     """Its cell has not got past `getOrCreate()`, so a choice stops nothing and repeats nothing."""
+    fewer_executors: int | None
+    """The number of executors to offer in place of those that it asks for."""
+    application: str | None
+    """Its id, once the cluster has listed it."""
 
 
 class SparkSession:
@@ -74,6 +79,7 @@ class SparkSession:
         self._listings = listings
         self._is_silent = False
         self._has_landed = False
+        self._fewer_executors: int | None = None
         self._remark = "" if record.session_verdicts else unsupported(asked.spark_version)
         """Only a kernel's first session makes it."""
         self.tag = session_prefix(record.tag) + session_id
@@ -88,7 +94,14 @@ class SparkSession:
     def status(self) -> SessionStatus:
         cell_waits = self.state in ("judging", "held", "submitted") and not self.is_built
         return SessionStatus(
-            self.id, self.asked.replaces, self.state, self.message, self.verdict, cell_waits
+            self.id,
+            self.asked.replaces,
+            self.state,
+            self.message,
+            self.verdict,
+            cell_waits,
+            self._fewer_executors if self.state in OPEN_TO_CHOICE else None,
+            self.application.id if self.application else None,
         )
 
     @property
@@ -100,6 +113,15 @@ class SparkSession:
     @property
     def is_admitted(self) -> bool:
         return self.tag in self._record.session_verdicts
+
+    @property
+    def _has_lost_executors(self) -> bool:
+        """It has run, and now has fewer than it would ever keep by itself."""
+        request = self.asked.job.request
+        started = self.application.executors if self.application else None
+        is_dynamic = request.dynamic_allocation
+        least = (request.min_executors or 1) if is_dynamic else needed_executors(request)
+        return self.state == "running" and started is not None and started < least
 
     async def close(self, state: State, message: str | None = None) -> None:
         """Releases its reservation."""
@@ -126,11 +148,13 @@ class SparkSession:
         has_finished = self.application and self.application.finished
         if has_finished and self.state in ("submitted", "running"):
             await self.close("ended")
-        if self.state not in OPEN_TO_CHOICE or self._is_silent:
+        if not (self.state in OPEN_TO_CHOICE or self._has_lost_executors) or self._is_silent:
             return
         ids = frozenset([self.application.id] if self.application else [])
         with suppress(TooMany):  # The next refresh will do.
             verdict = await self._admissions.verdict(self._caller, self._as_it_stands(ids))
+            if self._has_lost_executors and verdict.outcome in ("wait", "partial"):
+                self.state = "submitted"
             if self.state in OPEN_TO_CHOICE:
                 self._describe(verdict)
 
@@ -199,6 +223,10 @@ class SparkSession:
     def _describe(self, verdict: Verdict) -> None:
         self.verdict, application = verdict, self.application
         request = self.asked.job.request
+        self._fewer_executors = offers.fewer_executors(verdict, application, self._fewer_executors)
+        if self.state == "submitted":
+            better = offers.better_places(verdict, application)
+            self.verdict = structs.replace(verdict, alternatives=better)
         if self.state != "submitted":
             self.message = wording.not_started(verdict, self.state == "held", self.is_submitted)
         elif application and application.is_running and self._has_all(application, verdict):

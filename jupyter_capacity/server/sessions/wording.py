@@ -29,7 +29,10 @@ def under_way(verdict: Verdict, application: Application | None, executors: int)
     if application and application.is_running:
         if (started := application.executors) is None:
             return f"The session has started. {verdict.message}"
-        return f"Started: {started:,} of {count(executors, 'executor')}. {verdict.message}"
+        # What has started is known, so the forecast's own count is left out.
+        wanted = count(executors, "executor")
+        forecast = f"{verdict.executors_now:,} of {wanted} would start now. "
+        return f"Started: {started:,} of {wanted}. {verdict.message.removeprefix(forecast)}"
     if verdict.outcome == "wait":
         return f"Spark is waiting for room. {verdict.message}"
     if verdict.outcome == "never":

@@ -2,7 +2,8 @@ import React from 'react';
 
 import { Holders } from '../../holders/view';
 import { useModel } from '../../ui/hooks';
-import { Button, Dot, SiteNote } from '../../ui/parts';
+import { OfferButtons } from '../../ui/offers';
+import { Dot, SiteNote } from '../../ui/parts';
 import { trans } from '../../ui/translation';
 import { durationText, preemptionSentence, toneOf } from '../../ui/wording';
 import { Listing, PickerModel } from '../model';
@@ -156,6 +157,11 @@ function Explanation({ model }: Props): React.ReactElement | null {
     );
   }
   const count = verdict.executors_now;
+  const fewer = {
+    label: trans._n('Use %1 executor', 'Use %1 executors', count),
+    take: () => pick.shrinkTo(count)
+  };
+  const isPartial = verdict.allowed && verdict.outcome === 'partial';
   // A warning about borrowed capacity is already part of the message.
   const isSaid = verdict.warning && verdict.preemption === 'borrowed';
   return (
@@ -167,11 +173,7 @@ function Explanation({ model }: Props): React.ReactElement | null {
           {preemptionSentence(verdict.preemption)}{' '}
         </span>
       )}
-      {verdict.allowed && verdict.outcome === 'partial' && (
-        <Button onClick={() => pick.setField('executors', count)}>
-          {trans._n('Use %1 executor', 'Use %1 executors', count)}
-        </Button>
-      )}
+      <OfferButtons offers={isPartial ? [fewer] : []} />
     </p>
   );
 }

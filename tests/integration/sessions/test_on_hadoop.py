@@ -78,6 +78,9 @@ def test_a_full_queue_named_in_code_is_explained_and_left(server, open_notebook,
     assert "ERROR" not in cell.logged
     assert "Another SparkContext" not in cell.logged
     assert notebook.run(f"print(kept); {COUNT}").split() == ["42", "100"]
+    seen = "print(*(s.conf.get('spark.yarn.queue') for s in (spark, spark.newSession())))"
+    assert notebook.run(seen) == "root.etl root.etl"
+    assert notebook.run(building(yarn_queue="sandbox") + seen) == "root.etl root.etl"
     assert "running in queue root.etl with dynamic" in notebook.ask("/session")["message"]
     withdrawn, running = applications(hadoop_cluster, notebook)
     assert (withdrawn["state"], running["queue"]) == ("KILLED", "root.etl")
@@ -175,7 +178,7 @@ def test_behind_a_gateway_a_starved_session_is_built_again_with_fewer_executors(
     cell.note("1 of 3 executors would start now")
     until(lambda: cell.printed)
     until(lambda: "Started: 1 of 3 executors" in notebook.ask("/session")["message"])
-    assert notebook.ask("/session")["verdict"]["executors_now"] == 1
+    until(lambda: notebook.ask("/session")["fewer_executors"] == 1)
 
     route, choice = f"capacity/v1/kernels/{notebook.id}/session", {"executors": 1}
     choice["id"] = notebook.ask("/session")["id"]
@@ -185,6 +188,7 @@ def test_behind_a_gateway_a_starved_session_is_built_again_with_fewer_executors(
     notebook.choose(executors=1, interrupt=True)
     until(lambda: notebook.ask("/session")["state"] == "stopped")
     assert notebook.run(code + COUNT) == "100"
+    assert notebook.run("print(spark.conf.get('spark.executor.instances'))") == "1"
     assert notebook.ask("/session")["state"] == "running"
     reach(hadoop_cluster, notebook, "KILLED", "RUNNING")
 
