@@ -1,4 +1,6 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 
 import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/capacity';
@@ -163,6 +165,23 @@ test('a skewed job is explained under its cell and cancelled, and the idle sessi
     .click();
   await expect(cell).toContainText('cancelled', patiently);
   await expect(note).toHaveCount(0);
+
+  const begun = join(jupyter.home, 'begun');
+  await lab.runCell(
+    `spark.range(1).foreach(lambda _: open("${begun}", "w") and __import__("time").sleep(600))`
+  );
+  await expect.poll(() => existsSync(begun), patiently).toBe(true);
+  await lab.command('notebook:interrupt-kernel');
+  await expect(page.locator('.jp-Cell').locator(note)).toContainText(
+    /interrupted.*its Spark job \d+ still runs/,
+    patiently
+  );
+  await expect(lab.toolbarItem).toContainText('Job left running');
+  await note.getByRole('button', { name: 'Cancel Spark Job…' }).click();
+  await note
+    .getByRole('button', { name: 'Cancel Spark Job', exact: true })
+    .click();
+  await expect(note).toHaveCount(0, patiently);
 
   jupyter.writePolicy('idle_minutes = 0.05\nwhen_idle = "always"');
   await note.getByRole('button', { name: 'Release…' }).click();

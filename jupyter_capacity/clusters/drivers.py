@@ -3,14 +3,17 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Protocol, TypeVar
 
 from jupyter_capacity.concurrency import SingleFlight
 from jupyter_capacity.model.application import Application
+from jupyter_capacity.model.cells import Interruption, MemoryFailure
 from jupyter_capacity.model.errors import ClusterError, NotOffered
 from jupyter_capacity.model.problem import Problem
+from jupyter_capacity.spark.diagnosis.driver_memory import OVER_THE_LIMIT
 from jupyter_capacity.spark.driver.api import OverBudget, SparkApi
 from jupyter_capacity.spark.driver.watch import Observation, SparkWatch
 
@@ -42,14 +45,34 @@ class Driver:
         self._in_thread = in_thread
         self._watch = SparkWatch(new_api())
         self._watch_lock = asyncio.Lock()
+        self._tasks: dict[MemoryFailure, int | None] = {}
         self._polling, self._measuring = SingleFlight(), SingleFlight()
         self._poll_due_at = self._idle_due_at = -math.inf
         self._failing_since = self._pending_since = math.inf
 
-    async def poll(self, application: Application, idle_after_seconds: float) -> None:
+    async def poll(
+        self,
+        application: Application,
+        idle_after_seconds: float,
+        interruptions: Sequence[Interruption],
+    ) -> None:
         if time.monotonic() >= self._poll_due_at:
-            self._polling.start(partial(self._poll, application, idle_after_seconds))
+            look = partial(self._watch.poll, application, idle_after_seconds, interruptions)
+            self._polling.start(partial(self._poll, look))
         await self._polling.join()
+
+    async def has_job_since(self, failure: MemoryFailure) -> bool:
+        with suppress(ClusterError):
+            if self.latest:
+                return await self._ask(partial(self._watch.has_job_since, failure.at))
+        return False
+
+    async def tasks_of(self, failure: MemoryFailure) -> int | None:
+        """How many the stage has whose results were over the limit, if that is what failed."""
+        if failure not in self._tasks and self.latest and OVER_THE_LIMIT.search(failure.error):
+            with suppress(ClusterError):
+                self._tasks = {failure: await self._ask(self._watch.tasks_over_the_limit)}
+        return self._tasks.get(failure)
 
     async def measure_idle(
         self, application: Application, at_least: float, limit: asyncio.Semaphore
@@ -79,10 +102,10 @@ class Driver:
         async with self._watch_lock:
             return await self._in_thread(call)
 
-    async def _poll(self, application: Application, idle_after_seconds: float) -> None:
+    async def _poll(self, look: Callable[[], Observation]) -> None:
         began, latest, blind_spot, pause = time.monotonic(), None, None, _POLL_EVERY_SECONDS
         try:
-            latest = await self._ask(partial(self._watch.poll, application, idle_after_seconds))
+            latest = await self._ask(look)
             self._failing_since = math.inf
             self.losses = [each for each in latest.problems if each.code == "killed_for_memory"]
             if latest.problems:

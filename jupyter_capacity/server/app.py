@@ -133,13 +133,13 @@ class CapacityApp(CapacitySettings, FunctionSettings, ExtensionApp):
         admissions, holders, listings, shared = backend
         records = self.kernels = KernelRecords(self.log)
         clean_up = CleanUp(admissions.cluster, listings, events, self.log)
-        reports = Reports(listings, admissions)
         stopping = Stopping(admissions.cluster, listings, self.log)
         owners = Owners(records, listings, bool(self.service_url), self.user, self.share_names)
         inquiries = Inquiries(records, listings)
         gate = Gate(admissions, records, inquiries, self.log)
         services = Services(admissions, inquiries, listings, clean_up, self.log)
         checks = SessionChecks(records, services, self.target_environments)
+        reports = Reports(listings, admissions, checks.hook)
         records.on_restart += [clean_up.after_restart, reports.after_restart]
         records.on_end += [owners.remember, clean_up.after_end]
 

@@ -123,6 +123,8 @@ function LatestApplication({
 function problemLabel({ problems, status }: IApplication): string {
   const labels: Record<string, string> = {
     killed_for_memory: trans.__('Killed for memory'),
+    driver_memory: trans.__('Driver out of memory'),
+    left_running: trans.__('Job left running'),
     starved: trans.__('Short of executors'),
     skew: trans.__('Skewed stage'),
     too_few_partitions: trans.__('Too few partitions'),

@@ -7,15 +7,17 @@ import pytest
 
 from jupyter_capacity.clusters import drivers
 from jupyter_capacity.server.applications import starvation
+from jupyter_capacity.server.routes.sessions import KernelActivityRoute
+from jupyter_capacity.spark.driver import results
 from jupyter_capacity.spark.driver.api import MAX_REQUESTS_A_MINUTE
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import GIB, Resources
 from jupyter_capacity.testing.simulated.transport import Reply
-from tests.support.spark_driver import Driver, ago
-from tests.support.spark_plans import JOIN_THEN_COUNT
+from tests.support.spark_driver import Driver, ago, epoch_ago
+from tests.support.spark_plans import JOIN_THEN_COUNT, chain_of
 from tests.support.tagged_kernel import Kernel
 
-TWO_TASKS = {"numTasks": 2, "numActiveTasks": 2}
+TWO_TASKS = {"numTasks": 2, "numActiveTasks": 2, "inputRecords": 10_000}
 
 
 @pytest.fixture
@@ -31,7 +33,7 @@ def without_pauses(monkeypatch):
 
 @pytest.fixture
 def kernel(server, jp_asyncio_loop, without_pauses):
-    return jp_asyncio_loop.run_until_complete(Kernel.start(server))
+    return jp_asyncio_loop.run_until_complete(Kernel.start(server, language="python"))
 
 
 @pytest.fixture
@@ -58,6 +60,187 @@ async def test_a_finding_waits_until_it_matters_and_clears_with_its_cause(kernel
     assert "hunter2" not in json.dumps(await kernel.report())
     driver.end_job()
     assert await said(kernel) == {}
+
+
+SCAN = "Scan csv "
+UDF_FILTER = ("Filter", "Condition : pythonUDF0#5: boolean")
+UDF_COLUMN = ("Project", "Output [1]: [pythonUDF0#5 AS score#6]")
+SHOWN = ("Project", "Output [1]: [toprettystring(k#1L, Some(UTC)) AS k#6]")
+AFTER_A_SHUFFLE = {"shuffleReadRecords": 10_000}
+
+
+def shuffle(arguments="hashpartitioning(k#1L, 200), ENSURE_REQUIREMENTS"):
+    return "ShuffleQueryStage", ("Exchange", f"Arguments: {arguments}, [plan_id=7]")
+
+
+def with_plan(driver, *steps):
+    driver.query = {"id": 0, "runningJobIds": [0], "planDescription": chain_of(*steps)}
+
+
+MERGED = (("AQEShuffleRead", "Arguments: coalesced"), *shuffle())
+BY_KEY = shuffle("hashpartitioning(k#1L, 2), REPARTITION_BY_NUM")
+LATER = shuffle("RoundRobinPartitioning(40), REPARTITION_BY_NUM")[1]
+SPREAD = "enumerate(part, 12 * i))\nrdd = rdd.partitionBy(24).values()"
+
+
+@pytest.mark.parametrize(
+    ("steps", "figures", "where", "fix"),
+    [
+        ([UDF_FILTER, SCAN], {}, "reads or creates", "df = df.repartition(24).cache()"),
+        ([("Filter", "Condition : (isnotnull(k#1) AND (k#1 > 3))"), SCAN], {}, "reads", "(24)"),
+        ([LATER, UDF_FILTER, SCAN], {}, "reads", "df = df.repartition(48).cache()"),
+        ([("Coalesce", "Arguments: 2"), SCAN], {}, "in place of coalesce(2)", "(24)"),
+        (BY_KEY, AFTER_A_SHUFFLE, 'place of repartition(2, "k")', 'repartition(24, "k")'),
+        (MERGED, AFTER_A_SHUFFLE, "build the DataFrame again", '.enabled", "false")'),
+        (["Scan ExistingRDD"], {"inputRecords": 0}, "reads or creates", SPREAD),
+        ([], {"inputRecords": 0}, "batches of ten", SPREAD),
+        ([], AFTER_A_SHUFFLE, "the call that shuffles", "rdd = rdd.repartition(24)"),
+    ],
+)
+async def test_more_partitions_go_where_the_count_came_from(
+    kernel, driver, steps, figures, where, fix
+):
+    if steps:
+        with_plan(driver, "AdaptiveSparkPlan", *steps)
+    driver.run_stage(60, **TWO_TASKS | figures)
+    [problem] = (await shown(kernel))["problems"]
+    assert where in problem["message"]
+    assert problem["fix"].endswith(fix)
+
+
+async def test_a_coalesced_rdd_is_known_from_its_stages_page(kernel, driver):
+    driver.operations.append("coalesce")
+    driver.run_stage(60, **TWO_TASKS)
+    assert "in place of coalesce(2)" in (await said(kernel))["too_few_partitions"]
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_last", "is_a_peek"),
+    [
+        (["CollectLimit", UDF_FILTER, SCAN], True, True),
+        (["CollectLimit", UDF_COLUMN, "HashAggregate", *MERGED], True, True),
+        (["CollectLimit", SHOWN, "FlatMapGroupsInPandas", *MERGED], True, False),
+        (["CollectLimit", "HashAggregate", "Exchange", SCAN], False, False),
+        (["HashAggregate", SCAN], True, False),
+        (["TakeOrderedAndProject", SCAN], True, False),
+        ([], True, True),
+    ],
+)
+async def test_first_is_a_peek_only_where_it_stops_early(kernel, driver, steps, is_last, is_a_peek):
+    if steps:
+        with_plan(driver, *steps)
+    driver.run_stage(60, **TWO_TASKS, name="first at cell.py:1")
+    driver.jobs[0]["stageIds"] += [] if is_last else [1]
+    assert list(await said(kernel)) == ([] if is_a_peek else ["too_few_partitions"])
+
+
+@pytest.mark.parametrize(
+    ("steps", "says", "fix"),
+    [
+        (BY_KEY, "in place of the repartition by column", "df = df.repartition(24)"),
+        ([UDF_COLUMN, "Window", *MERGED], "right after the window", "df = df.repartition(24)"),
+        (["Window", *MERGED], "The window needs each one's rows in one task", ""),
+        ([UDF_COLUMN, "FlatMapGroupsInPandas", *MERGED], "The grouping needs", ""),
+        ([UDF_COLUMN, "SortMergeJoin Inner", *BY_KEY], "after the join", "df = df.repartition(24)"),
+        (["SortMergeJoin Inner", "HashAggregate", *MERGED], "The join needs", ""),
+    ],
+)
+async def test_skew_gets_only_code_that_keeps_the_result(kernel, driver, steps, says, fix):
+    with_plan(driver, "AdaptiveSparkPlan", *steps)
+    run_a_last_task(driver, rows=90_000, seconds=20)
+    driver.stages[0] |= AFTER_A_SHUFFLE
+    [problem] = (await shown(kernel))["problems"]
+    assert (says in problem["message"], problem["fix"]) == (True, fix)
+
+
+async def test_fewer_partitions_are_never_advised(kernel, driver):
+    driver.executors[0]["maxTasks"] = 2
+    run_a_last_task(driver, rows=90_000, seconds=20)
+    assert (await shown(kernel))["problems"][0]["fix"] == "rdd = rdd.repartition(10)"
+
+
+async def tell(server, kernel, **body):
+    """As a kernel does when a cell ends. test_stuck_jobs.py has a real one do so."""
+    routes = (arguments["route"] for _, _, arguments in server.app.handlers)
+    checks = next(each for each in routes if isinstance(each, KernelActivityRoute)).checks
+    await checks.hook(kernel.id).questions.handlers["cell"]("cell", body)
+
+
+async def interrupt(server, kernel, waiting_threads=0):
+    times = {"began_at": epoch_ago(30), "at": epoch_ago(10)}
+    await tell(server, kernel, type="Interruption", **times, waiting_threads=waiting_threads)
+
+
+@pytest.mark.parametrize(
+    ("ages", "threads", "left"),
+    [
+        ([20], 0, [0]),
+        ([20], 1, []),
+        ([90, 20], 1, [1]),
+        ([25, 20], 1, []),
+        ([90, 5], 0, []),
+        ([90, 20, 11], 1, [1]),
+    ],
+)
+async def test_a_job_is_left_running_only_if_it_must_be_the_interrupted_cells(
+    server, kernel, driver, ages, threads, left
+):
+    for seconds in ages:
+        driver.run_stage(seconds, numTasks=8)
+    assert await said(kernel) == {}
+    await interrupt(server, kernel, threads)
+    problems = (await shown(kernel))["problems"]
+    assert [(e["code"], e["job"]) for e in problems] == [("left_running", job) for job in left]
+    assert not any("kill" in path for path, _ in driver.calls)
+
+
+async def test_a_left_query_is_followed_from_job_to_job_and_a_stream_is_not(server, kernel, driver):
+    driver.run_stage(20, numTasks=8)
+    driver.jobs[0]["description"] = "clicks\nid = 1f3f\nrunId = d164\nbatch = 3"
+    driver.run_stage(4, numTasks=8)
+    driver.query = {"id": 0, "runningJobIds": [1], "submissionTime": ago(25)}
+    await interrupt(server, kernel)
+    assert [each["job"] for each in (await shown(kernel))["problems"]] == [1]
+
+
+OVER = "Job aborted: Total size of serialized results of 4 tasks ({}) is bigger than spark.driver."
+MORE_HEAP = '.config("spark.driver.memory", "{0}")\n.config("spark.driver.maxResultSize", "{0}")'
+
+
+@pytest.mark.parametrize(
+    ("error", "says", "fix"),
+    [
+        (": java.lang.OutOfMemoryError: Java heap space", "which is 1 GiB", MORE_HEAP.format("4g")),
+        ("Job aborted: TaskResultLost (result lost", "could not fetch", MORE_HEAP.format("4g")),
+        (OVER.format("1.5 GiB"), "about 3 GiB", MORE_HEAP.format("12g")),
+        (OVER.format("50.0 MiB"), "about 100 MiB", '.config("spark.driver.maxResultSize", "200m")'),
+        ("", "kernel's Python", ""),
+        ("Job aborted: Lost task 0.0: java.lang.OutOfMemoryError: Java heap space", None, None),
+    ],
+)
+async def test_a_driver_without_memory_is_told_until_the_next_job(
+    server, kernel, driver, error, says, fix
+):
+    driver.run_stage(9, numTasks=8)
+    driver.failed_stages = [driver.stages[0] | {"failureReason": error}]
+    driver.end_job(6)
+    about = {"application": driver.id, "at": epoch_ago(5), "heap_mib": 1024}
+    await tell(server, kernel, type="MemoryFailure", error=error, **about)
+    found = [(says in e["message"], e["fix"]) for e in (await shown(kernel))["problems"]]
+    assert found == ([(True, fix)] if says else [])
+    driver.run_stage(1)
+    assert await said(kernel) == {}
+
+
+async def test_results_that_nobody_fetches_are_a_driver_without_memory(kernel, driver, monkeypatch):
+    monkeypatch.setattr(results, "_LOOK_EVERY_SECONDS", 0)
+    driver.run_stage(60, numTasks=8, numActiveTasks=8, name="toPandas at cell.py:1")
+    driver.stack = "org.apache.spark.scheduler.TaskResultGetter$$anon$3.run"
+    assert [await said(kernel) for _ in range(2)] == [{}, {}]
+    driver.stack = "java.util.concurrent.LinkedBlockingQueue.take"
+    assert await said(kernel) == {}
+    [problem] = (await shown(kernel))["problems"]
+    assert (problem["code"], problem["job"]) == ("driver_memory", 0)
 
 
 def run_a_last_task(driver, rows, seconds, usual_seconds=1):

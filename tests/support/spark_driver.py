@@ -10,8 +10,12 @@ from jupyter_capacity.testing.simulated.transport import Reply
 _AHEAD_SECONDS = 86_400
 
 
+def epoch_ago(seconds):
+    return time.time() + _AHEAD_SECONDS - seconds
+
+
 def ago(seconds):
-    moment = datetime.fromtimestamp(time.time() + _AHEAD_SECONDS - seconds, timezone.utc)
+    moment = datetime.fromtimestamp(epoch_ago(seconds), timezone.utc)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "GMT")
 
 
@@ -24,6 +28,7 @@ class Driver:
         self.jobs, self.stages, self.failed_stages, self.tasks = [], [], [], []
         self.threads = ["main", "spark-listener-group-streams"]
         self.finished_tasks = self.query = None
+        self.operations, self.stack = ["parallelize"], ""
         self.settings = {"spark.executor.memory": "4g", "spark.hadoop.secret": "hunter2"}
         self._age_seconds, self.version = age_seconds, "4.0.0"
         api = cluster._api
@@ -62,7 +67,9 @@ class Driver:
             "": {"attempts": [self.attempt]},
             "/environment": {"sparkProperties": list(self.settings.items())},
             "/allexecutors": self.executors,
-            "/executors/driver/threads": [{"threadName": each} for each in self.threads],
+            "/executors/driver/threads": [
+                {"threadName": each, "stackTrace": {"elems": [self.stack]}} for each in self.threads
+            ],
             "/jobs": [each for each in self.jobs if not (status and "completionTime" in each)],
             "/stages": self.failed_stages if status == "failed" else self.stages,
             "/sql": [self.query] if self.query else [],
@@ -70,6 +77,8 @@ class Driver:
         }
         if path.endswith("/taskSummary"):
             return Reply(200, json.dumps(self.finished_tasks).encode())
+        if path == "/stages/stage/":
+            return Reply(200, "".join(f"label=&quot;{e}&quot;;" for e in self.operations).encode())
         if path.startswith("/jobs/"):
             return Reply(200, b"<html>The jobs</html>")
         return Reply(200, json.dumps(replies.get(path, self.tasks)).encode())

@@ -36,3 +36,15 @@ Arguments: hashpartitioning((a#3L % 7), 4), REPARTITION_BY_NUM, [plan_id=60]
 (10) Exchange
 Arguments: SinglePartition, ENSURE_REQUIREMENTS, [plan_id=70]
 """
+
+
+def chain_of(*steps):
+    """The plan of steps that each read the next. A step is its name, or that and its details."""
+    tree, details = ["== Physical Plan =="], []
+    for index, step in enumerate(steps):
+        name, detail = (step, "") if isinstance(step, str) else step
+        number = len(steps) - index
+        done = ", Statistics(sizeInBytes=1.0 MiB)" if name == "ShuffleQueryStage" else ""
+        tree.append(f"{'   ' * index}+- {name} ({number}){done}")
+        details.append(f"({number}) {name}\n{detail}")
+    return "\n\n".join(["\n".join(tree), *details])

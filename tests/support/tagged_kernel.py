@@ -13,8 +13,8 @@ class Kernel:
         self.server, self.id, self.tag = server, kernel_id, tag
 
     @classmethod
-    async def start(cls, server, queue="etl"):
-        server.add_kernelspec("analyst", env={"HADOOP_USER_NAME": "analyst"})
+    async def start(cls, server, queue="etl", **fields):
+        server.add_kernelspec("analyst", env={"HADOOP_USER_NAME": "analyst"}, **fields)
         return await cls.started(server, await server.start_kernel({"queue": queue}, "analyst"))
 
     @classmethod

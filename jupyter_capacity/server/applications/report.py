@@ -1,7 +1,7 @@
 """What became of a kernel's applications, and what is wrong with those that run."""
 
 import asyncio
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
@@ -18,8 +18,12 @@ from jupyter_capacity.model.verdict import Verdict
 from jupyter_capacity.server.applications.idleness import idle, idle_after_seconds
 from jupyter_capacity.server.applications.listing import Listing, Listings, driven_by
 from jupyter_capacity.server.applications.starvation import PATIENCE_SECONDS, Starving, starved
+from jupyter_capacity.server.channel.cells import EndedCells
+from jupyter_capacity.server.channel.hook import KernelHook
 from jupyter_capacity.server.kernels import KernelRecord
+from jupyter_capacity.spark.diagnosis.driver_memory import out_of_memory, stopped_fetching
 from jupyter_capacity.spark.driver.watch import Observation
+from jupyter_capacity.spark.settings import FIELD_SETTINGS
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.web.errors import Failure
 
@@ -51,7 +55,10 @@ class Applications(Struct):
 
 
 class Reports:
-    def __init__(self, listings: Listings, admissions: Admissions) -> None:
+    def __init__(
+        self, listings: Listings, admissions: Admissions, hook: Callable[[str], KernelHook | None]
+    ) -> None:
+        self._hook = hook
         self._listings = listings
         self._admissions = admissions
         self._cluster = admissions.cluster
@@ -89,7 +96,29 @@ class Reports:
                 is_driven = each in driven_by(record, listing.applications)
                 examining.append(self._examine(record, each, entry, is_driven))
         await asyncio.gather(*examining)
+        for each, entry in zip(shown, described, strict=True):
+            await self._add_failure(record, each, entry)
         return Applications(described)
+
+    def _cells(self, record: KernelRecord) -> EndedCells:
+        hook = self._hook(record.kernel_id)
+        return hook.cells if hook else EndedCells()
+
+    async def _add_failure(
+        self, record: KernelRecord, application: Application, into: KernelApplication
+    ) -> None:
+        """Until the next job begins. It needs no UI, and may have ended the application."""
+        cells, driver = self._cells(record), self._cluster.driver(application.id)
+        if not (failure := cells.failure) or failure.application != application.id:
+            return
+        if not await driver.has_job_since(failure):
+            tasks, is_set = (
+                await driver.tasks_of(failure),
+                _starts_with_its_heap(application, record),
+            )
+            into.problems += filter(None, [out_of_memory(failure, tasks, is_set_at_start=is_set)])
+        elif cells.failure is failure:
+            cells.failure = None
 
     async def _learn_from_launch(self, record: KernelRecord, listed: list[Application]) -> None:
         """No code has had a say in the queue of a kernel that Spark launches."""
@@ -110,9 +139,15 @@ class Reports:
             view = await self._admissions.view(record.caller, own=Own(record.claim))
             path, driver = view.path_of(application.queue), self._cluster.driver(application.id)
             if application.is_running_spark:
-                await driver.poll(application, idle_after_seconds(application, view, path))
+                idle_after = idle_after_seconds(application, view, path)
+                interruptions = list(self._cells(record).interruptions) if is_driven else []
+                await driver.poll(application, idle_after, interruptions)
             seen, into.blind_spot = driver.latest or Observation(), driver.blind_spot
             into.problems += seen.problems
+            if seen.lost_results:
+                is_set = _starts_with_its_heap(application, record)
+                stuck = stopped_fetching(seen.lost_results, seen.settings, is_set_at_start=is_set)
+                into.problems.append(structs.replace(stuck, job=seen.stuck_job))
             pending = await self._pending(application, driver.latest)
             seconds = driver.pending_seconds(is_pending=pending is not None)
             if pending:
@@ -156,6 +191,14 @@ def _describe(application: Application, record: KernelRecord, driver: Driver) ->
     return KernelApplication(
         *named, application.state, application.url, application.status, problems
     )
+
+
+def _starts_with_its_heap(application: Application, record: KernelRecord) -> bool:
+    """Options that the driver's JVM is started with beat the session's builder."""
+    verdict = _session_verdict(application, record) or record.verdict
+    sources = {each.key: each.source for each in verdict.settings} if verdict else {}
+    is_given = sources.get(FIELD_SETTINGS["driver_memory"]) in ("pick", "kernelspec")
+    return is_given or record.start.is_launched_by_spark
 
 
 def _is_same_queue(one: str, other: str) -> bool:

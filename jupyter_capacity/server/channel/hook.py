@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from jupyter_capacity.kernel.sent_source import call_expression
+from jupyter_capacity.server.channel.cells import EndedCells
 from jupyter_capacity.server.channel.messages import KernelChannel, Message, silent_execute
 from jupyter_capacity.server.channel.questions import Questions
 from jupyter_capacity.server.channel.transports import LocalChannel, is_behind_gateway, open_channel
@@ -16,6 +17,8 @@ class KernelHook:
     ) -> None:
         """`on_failure` is given the name of the error with which the kernel refused the hook."""
         self.questions = Questions()
+        self.cells = EndedCells()
+        self.questions.handlers["cell"] = self.cells.take
         self.is_ipython: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         """Only IPython is sent code. Any code would make sparkmagic start a Livy session."""
         self.process: object | None = object()
@@ -59,6 +62,7 @@ class KernelHook:
     def install(self, channel: KernelChannel) -> None:
         if self.is_callable:
             expression = call_expression("startup", "install", self._setup)
+            expression += f" and {call_expression('cells', 'watch')}"
             channel.send("execute_request", silent_execute(expression)).add_done_callback(
                 self._note_failure
             )

@@ -6,9 +6,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 _TREE_LINE = re.compile(r"([ :+-]{0,1000})(?:\* )?(?:== (.*) ==|(.*?) \((\d+)\)(.*))")
-_ARGUMENTS = re.compile(r"^\((\d+)\) .*\n(?:.+\n){0,8}?Arguments: (.*)", re.MULTILINE)
+_ARGUMENTS = re.compile(
+    r"^\((\d+)\) (?:Project.*\nOutput \[\d+\]|.*\n(?:.+\n){0,8}?(?:Arguments|Condition )): (.*)",
+    re.MULTILINE,
+)
 _PARTITIONING = re.compile(r"\w+\((?:(.*), )?(\d{1,10})\), (\w+)")
 _COLUMN = re.compile(r"(\w{1,100})#\d+L?")
+_ROW_COUNT = re.compile(r"rowCount=(\d{1,20}(?:\.\d{1,20})?(?:E\+\d\d?)?)")
+_RUNS_CODE = re.compile("EvalPython|MapInPandas|MapInArrow|Generate")
+# Spark adds these by itself, for joins and for show().
+_SPARKS_OWN = "isnotnull|isnull|cast|toprettystring|Some"
+_CALL = re.compile(rf"pythonUDF|LIKE|\b(?!(?:{_SPARKS_OWN})\()\w{{1,100}}\(")
 _MAX_LINES = 5000
 
 
@@ -16,6 +24,15 @@ class Step(NamedTuple):
     name: str
     """Such as `SortMergeJoin Inner`."""
     arguments: str
+    rows: float | None = None
+    """What a finished stage has written. Spark says so from 3.3."""
+
+    @property
+    def may_be_slow(self) -> bool:
+        """It calls a function on each row, in whichever partition that is."""
+        if self.name in ("Project", "Filter"):
+            return bool(_CALL.search(self.arguments))
+        return bool(_RUNS_CODE.search(self.name))
 
 
 class Shuffle(NamedTuple):
@@ -26,6 +43,7 @@ class Shuffle(NamedTuple):
     """The code has a `repartition`."""
     has_own_count: bool = False
     """Not spark.sql.shuffle.partitions."""
+    is_round_robin: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,11 +51,20 @@ class Plan:
     """Without adaptive execution Spark does not say what runs, so this is the whole plan."""
 
     steps: tuple[Step, ...]
+    """From the last to run down to the inputs."""
     is_adaptive: bool
     settings: Mapping[str, str] = field(default_factory=dict)
+    most_asked_for: int = 0
+    """The largest count in a `repartition` anywhere in the query."""
 
     def has(self, pattern: str) -> bool:
         return any(re.search(pattern, step.name) for step in self.steps)
+
+    def around(self, pattern: str) -> tuple[list[Step], list[Step]]:
+        """The steps that follow the last such step, and then the others, beginning with it."""
+        found = (index for index, step in enumerate(self.steps) if re.search(pattern, step.name))
+        index = next(found, len(self.steps))
+        return list(self.steps[:index]), list(self.steps[index:])
 
     def arguments_of(self, name: str) -> list[str]:
         return [step.arguments for step in self.steps if step.name == name]
@@ -68,11 +95,14 @@ def read_plan(text: str, settings: Mapping[str, str]) -> Plan | None:
         # A stage's first child is its shuffle: an input if the stage is done, else its output.
         is_left_out = "initial" in roles or "done" in roles[:-1] or roles[-1:] == ["running"]
         if number and not is_left_out:
-            step = Step(name, arguments.get(number, ""))
+            rows = _ROW_COUNT.search(remark)
+            step = Step(name, arguments.get(number, ""), float(rows[1]) if rows else None)
             (running if "running" in roles else others).append(step)
         ancestors.append((depth, _role(name, remark, roles)))
     steps = tuple(running or others)
-    return Plan(steps, "AdaptiveSparkPlan" in tree, settings) if steps else None
+    counted = (_shuffle(each) for each in arguments.values() if ", REPARTITION_" in each)
+    most = max((each.partitions for each in counted if each.has_own_count), default=0)
+    return Plan(steps, "AdaptiveSparkPlan" in tree, settings, most) if steps else None
 
 
 def _lines(tree: str) -> Iterator[tuple[int, str, str, str]]:
@@ -96,5 +126,6 @@ def _shuffle(arguments: str) -> Shuffle:
         return Shuffle(1, has_own_count=True)  # SinglePartition
     columns = [_COLUMN.fullmatch(each) for each in (found[1] or "").split(", ")]
     keys = tuple(each[1] for each in columns if each) if all(columns) else ()
-    origin = found[3]
-    return Shuffle(int(found[2]), keys, "REPARTITION" in origin, origin.endswith("_NUM"))
+    origin, is_round_robin = found[3], arguments.startswith("RoundRobin")
+    is_asked_for, has_own_count = "REPARTITION" in origin, origin.endswith("_NUM")
+    return Shuffle(int(found[2]), keys, is_asked_for, has_own_count, is_round_robin)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Raw, Struct, field
 
 Figure = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 Time = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}GMT$")]
@@ -47,10 +47,13 @@ class Executor(_Reply):
 
 class Thread(_Reply):
     thread_name: str
+    stack_trace: Raw = Raw()
+    """Its shape differs between versions."""
 
 
 class Job(_Reply):
     job_id: Figure
+    description: str = ""
     stage_ids: list[Figure] = []
     submission_time: Time | None = None
     completion_time: Time | None = None
@@ -161,6 +164,8 @@ def _sums(first: list[float], second: list[float]) -> list[int]:
 
 class Query(_Reply):
     id: Figure
+    description: str = ""
+    submission_time: Time | None = None
     running_job_ids: list[Figure] = []
     failed_job_ids: list[Figure] = []
     plan_description: str = ""

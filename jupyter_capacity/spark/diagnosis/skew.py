@@ -1,11 +1,19 @@
 """A stage whose last tasks have far more to read than the others had."""
 
+import re
 import statistics
 from typing import Literal
 
 from jupyter_capacity.model.problem import Problem, TaskSizes
 from jupyter_capacity.model.wording import duration, listing, rough_memory
-from jupyter_capacity.spark.diagnosis.fixes import Fix, in_session, repartitioned
+from jupyter_capacity.spark.diagnosis.fixes import (
+    AFTER_THE_READ,
+    Fix,
+    after_its_shuffle,
+    in_session,
+    partitions_for,
+    repartitioned,
+)
 from jupyter_capacity.spark.diagnosis.plans import Plan
 from jupyter_capacity.spark.diagnosis.replies import Task, seconds_of
 from jupyter_capacity.spark.diagnosis.stages import RunningStage
@@ -20,14 +28,15 @@ _SECONDS_LONGER = 5
 _TIMES_AN_EVEN_SHARE = 1.5
 # Below these, one row more or less would make the ratio.
 _LEAST = {"rows": 100, "bytes": 32 * 1024}
-_TASKS_PER_SLOT = 3
 
 _ADAPTIVE = "spark.sql.adaptive."
 _ENABLED = f"{_ADAPTIVE}enabled"
 _MERGES_EVENLY = f"{_ADAPTIVE}coalescePartitions.parallelismFirst"
 _SPLITS_JOINS = f"{_ADAPTIVE}skewJoin.enabled"
 _THRESHOLD = f"{_ADAPTIVE}skewJoin.skewedPartitionThresholdInBytes"
-_SPLITTABLE_JOIN = r"(SortMerge|ShuffledHash)Join(?!.*(FullOuter|skew=true))"
+_JOIN = "(SortMerge|ShuffledHash)Join"
+_SPLITTABLE_JOIN = f"{_JOIN}(?!.*(FullOuter|skew=true))"
+_GROUPING = "Aggregate|Window|Groups"
 
 
 def skew(running: RunningStage) -> Problem | None:
@@ -103,28 +112,57 @@ def _bytes(size: int) -> str:
 
 
 def _fix(running: RunningStage, task: Task) -> Fix:
-    plan, partitions = running.plan, _TASKS_PER_SLOT * max(running.slots, 2)
+    plan, partitions = running.plan, partitions_for(running)
     if not running.stage.shuffle_read_records:
-        words, code = repartitioned(running, partitions, "right after the data is read")
+        words, code = repartitioned(running, partitions, AFTER_THE_READ)
         return Fix(f"The input is split unevenly. {words}", code)
     if not plan:
-        where = "before the slow step. If that needs all of a key's values, use reduceByKey"
-        words, code = repartitioned(running, partitions, where)
-        return Fix(f"A few keys hold most of the data. {words}", code)
-    if plan.has(_SPLITTABLE_JOIN) and (fix := _join_fix(running, plan, task, partitions)):
+        words, code = after_its_shuffle(running, partitions)
+        unless = "After groupByKey a key's values are one element: use reduceByKey instead."
+        return Fix(f"A few keys hold most of the data. {words} {unless}", code)
+    if _can_split(plan, task) and (fix := _join_fix(running, plan, task, partitions)):
         return fix
     keys = {each.keys for each in plan.shuffles}
     named = f" of {listing(key)}" if len(keys) == 1 and (key := keys.pop()) else ""
-    lead = f"A few values{named} hold most of the rows"
-    is_asked_for = all(each.is_asked_for for each in plan.shuffles)
-    if is_asked_for and not plan.has(r"(SortMerge|ShuffledHash)Join|Window|Groups"):
-        words, code = repartitioned(running, partitions, "without a column")
-        return Fix(f"{lead}. {words}", code)
-    return Fix(
-        f"{lead}, and adaptive execution cannot split this step. Filter such values out, or add "
-        "a salt column to the key and combine the results afterwards.",
-        f'df = df.selectExpr("*", "int(rand() * {partitions}) AS salt")',
+    words, code = _without_a_split(running, plan, partitions)
+    return Fix(f"A few values{named} hold most of the rows. {words}", code)
+
+
+def _without_a_split(running: RunningStage, plan: Plan, partitions: int) -> Fix:
+    """A salt changes the result unless other code undoes it, so it is advised in words alone."""
+    # A partial aggregate takes its rows as they come, and is followed by a shuffle.
+    after, rest = plan.around(f"{_JOIN}|Window|Groups")
+    if not rest and all(each.is_asked_for for each in plan.shuffles):
+        return repartitioned(running, partitions, "in place of the repartition by column")
+    step = "grouping"
+    if rest and "Groups" not in rest[0].name:
+        step = "window" if "Window" in rest[0].name else "join"
+    by_hand = (
+        "filter those values out, or add a random salt to the key and combine the partial results."
     )
+    if step == "grouping" or not any(each.may_be_slow for each in after):
+        return Fix(f"The {step} needs each one's rows in one task, so {by_hand}")
+    words, code = repartitioned(running, partitions, f"right after the {step}, before what follows")
+    return Fix(
+        f"The {step} cannot be split, but the work after it can. {words} "
+        f"If the {step} itself is slow, {by_hand}",
+        code,
+    )
+
+
+def _can_split(plan: Plan, task: Task) -> bool:
+    """Only a join straight from Spark's own shuffles, on a side whose every row it keeps."""
+    _, rest = plan.around(_SPLITTABLE_JOIN)
+    if not rest or not plan.is_adaptive:
+        return bool(rest)
+    if any(re.search(_GROUPING, each.name) for each in rest):
+        return False
+    if any(each.is_asked_for for each in plan.shuffles):
+        return False
+    sides = [each.rows for each in rest if each.rows is not None]
+    if len(sides) != 2 or "Inner" in rest[0].name:
+        return True
+    return 2 * sides["Right" in rest[0].name] >= task.rows_read
 
 
 def _join_fix(running: RunningStage, plan: Plan, task: Task, partitions: int) -> Fix | None:
@@ -146,5 +184,6 @@ def _join_fix(running: RunningStage, plan: Plan, task: Task, partitions: int) ->
         words = f"is on, but has not split the join's partition of {_bytes(task.bytes_read)}. Set"
     else:
         return None
-    code = in_session(dict.fromkeys(switches, "true") | changes).code
-    return Fix(f"Adaptive execution {words} {_THRESHOLD} and the advisory size to {part}.", code)
+    words = f"Adaptive execution {words} {_THRESHOLD} and the advisory size to {part}."
+    # Spark 3 does not show what `spark.conf.set` has turned off.
+    return in_session(dict.fromkeys([*switches, _SPLITS_JOINS], "true") | changes, words)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from jupyter_capacity.spark.diagnosis.plans import Plan
-from jupyter_capacity.spark.diagnosis.replies import Stage, Task, TaskSummary
+from jupyter_capacity.spark.diagnosis.replies import Job, Stage, Task, TaskSummary
 from jupyter_capacity.spark.layers.job import job_of
 from jupyter_capacity.spark.layers.stack import NO_LAYERS
 from jupyter_capacity.spark.request import Request
@@ -22,6 +22,9 @@ class Details(Protocol):
     def plan(self, job_id: int) -> Plan | None:
         """None for a job on RDDs."""
 
+    def operations(self, stage: Stage) -> frozenset[str]:
+        """The RDD operations in Spark's picture of the stage, such as `coalesce`."""
+
     def settings(self) -> Mapping[str, str]:
         """As the session was built."""
 
@@ -31,7 +34,7 @@ class Details(Protocol):
 @dataclass(frozen=True)
 class RunningStage:
     stage: Stage
-    job_id: int
+    job: Job
     now: float
     age_seconds: float
     slots: int
@@ -45,7 +48,7 @@ class RunningStage:
 
     @property
     def plan(self) -> Plan | None:
-        return self.details.plan(self.job_id)
+        return self.details.plan(self.job.job_id)
 
 
 def request_of(settings: Mapping[str, str]) -> Request:

@@ -24,6 +24,9 @@ _MAX_RUNNING_TASKS = 50
 _MAX_FAILED_TASKS = 5
 _MAX_QUANTILES = 10
 _MAX_QUERIES = 2000
+_MAX_CACHED = 16
+# An operation's own box, or the call that made an RDD.
+_OPERATION = re.compile(rb"label=&quot;(\w{1,50})&quot;|&lt;br&gt;(javaToPython) at ")
 _FORM_TOKEN = re.compile(rb'name="csrfToken" value="([\w-]{1,200})"')
 
 
@@ -51,7 +54,9 @@ class SparkApi:
         self._about: replies.Driver | None = None
         self._clock_offset = 0.0
         self._settings: dict[str, str] | None = None
+        self._queries: dict[int, replies.Query | None] = {}
         self._plans: dict[int, Plan | None] = {}
+        self._operations: dict[int, frozenset[str]] = {}
         self._running_tasks: dict[int, list[replies.Task]] = {}
         self.begin()
 
@@ -95,8 +100,10 @@ class SparkApi:
         return self._get("/jobs", list[replies.Job])
 
     def streaming_queries(self) -> list[str]:
-        threads = self._get("/executors/driver/threads", list[replies.Thread])
-        return streaming_queries(each.thread_name for each in threads)
+        return streaming_queries(each.thread_name for each in self._threads())
+
+    def is_fetching_results(self) -> bool:
+        return any(b"TaskResultGetter" in bytes(each.stack_trace) for each in self._threads())
 
     def stages(self, status: str) -> list[Stage]:
         return self._get("/stages", list[Stage], status=status)
@@ -118,9 +125,23 @@ class SparkApi:
 
     def plan(self, job_id: int) -> Plan | None:
         if job_id not in self._plans:
-            self._plans = dict(list(self._plans.items())[-8:])
-            self._plans[job_id] = self._read_plan(job_id)
+            self._plans = _newest(self._plans) | {job_id: self._read_plan(job_id)}
         return self._plans[job_id]
+
+    def query(self, job_id: int) -> replies.Query | None:
+        """Without its plan. None for a job on RDDs."""
+        if job_id not in self._queries:
+            self._queries = _newest(self._queries) | {job_id: self._find_query(job_id)}
+        return self._queries[job_id]
+
+    def operations(self, stage: Stage) -> frozenset[str]:
+        """Only the stage's page has them. It has no tasks, which its script fetches."""
+        if stage.stage_id not in self._operations:
+            query = {"id": stage.stage_id, "attempt": stage.attempt_id}
+            page = self._fetch("/stages/stage/", query, as_text=True)
+            found = frozenset(b"".join(each).decode() for each in _OPERATION.findall(page))
+            self._operations = _newest(self._operations) | {stage.stage_id: found}
+        return self._operations[stage.stage_id]
 
     def cancel(self, job_id: int) -> None:
         """As the link on Spark's own page does, since its REST API cannot."""
@@ -138,18 +159,23 @@ class SparkApi:
             self._clock_offset = theirs - time.monotonic()
         return self._about
 
-    def _read_plan(self, job_id: int) -> Plan | None:
+    def _find_query(self, job_id: int) -> replies.Query | None:
         brief = {"details": "false", "planDescription": "false"}
         try:
             queries = self._get("/sql", list[replies.Query], length=_MAX_QUERIES, **brief)
         except NotOffered:  # A SparkContext without a SparkSession
             return None
-        for query in queries:
-            if job_id in query.running_job_ids or job_id in query.failed_job_ids:
-                query = self._get(f"/sql/{query.id}", replies.Query, details="false")
-                settings = {**self.settings(), **_kept(query.modified_configs)}
-                return read_plan(query.plan_description, settings)
-        return None
+        return next((e for e in queries if job_id in e.running_job_ids + e.failed_job_ids), None)
+
+    def _read_plan(self, job_id: int) -> Plan | None:
+        if not (listed := self.query(job_id)):
+            return None
+        query = self._get(f"/sql/{listed.id}", replies.Query, details="false")
+        settings = {**self.settings(), **_kept(query.modified_configs)}
+        return read_plan(query.plan_description, settings)
+
+    def _threads(self) -> list[replies.Thread]:
+        return self._get("/executors/driver/threads", list[replies.Thread])
 
     def _tasks(self, stage: Stage, status: str, most: int) -> list[replies.Task]:
         return self._get(f"{_path(stage)}/taskList", list[replies.Task], status=status, length=most)
@@ -167,6 +193,10 @@ class SparkApi:
             raise OverBudget("too_many_requests", "Spark's driver has been asked often enough.")
         self._sent_at.append(now)
         return self.connection.get(path, query, as_text=as_text)
+
+
+def _newest(cache: dict[int, T]) -> dict[int, T]:
+    return dict(list(cache.items())[-_MAX_CACHED:])
 
 
 def _path(stage: Stage) -> str:

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from msgspec import structs
 
 from jupyter_capacity.model.application import Application
+from jupyter_capacity.model.cells import Interruption
 from jupyter_capacity.model.errors import NotOffered
 from jupyter_capacity.model.problem import Problem
+from jupyter_capacity.spark.diagnosis.driver_memory import OVER_THE_LIMIT
 from jupyter_capacity.spark.diagnosis.losses import killed_for_memory
 from jupyter_capacity.spark.diagnosis.memory import garbage_collection, spill
 from jupyter_capacity.spark.diagnosis.partitions import too_few_partitions
@@ -18,7 +20,9 @@ from jupyter_capacity.spark.diagnosis.replies import Executor, Job, Stage, secon
 from jupyter_capacity.spark.diagnosis.skew import skew
 from jupyter_capacity.spark.diagnosis.stages import RunningStage
 from jupyter_capacity.spark.driver.api import SparkApi
+from jupyter_capacity.spark.driver.interrupted import InterruptedJobs
 from jupyter_capacity.spark.driver.losses import Losses
+from jupyter_capacity.spark.driver.results import LostResults
 from jupyter_capacity.spark.versions import unsupported
 
 _MAX_STAGES = 2
@@ -35,6 +39,9 @@ class Observation(NamedTuple):
     idle_seconds: float = 0
     """Zero while it is less than was asked about."""
     settings: Mapping[str, str] = {}
+    lost_results: int = 0
+    """The finished tasks of `stuck_job` whose results the driver will never fetch."""
+    stuck_job: int | None = None
 
 
 class SparkWatch:
@@ -43,20 +50,31 @@ class SparkWatch:
     def __init__(self, api: SparkApi) -> None:
         self._api = api
         self._losses = Losses(self._api)
+        self._interrupted = InterruptedJobs(self._api)
+        self._results = LostResults(self._api)
+        self._jobs: Sequence[Job] = ()
         self._tasks_begun: int | None = None
         self._looked_at = -math.inf
         self._worked_since = -math.inf
         self._past_jobs: list[Job] | None = None
         self._no_streams_at = -math.inf
 
-    def poll(self, application: Application, idle_after_seconds: float) -> Observation:
+    def poll(
+        self,
+        application: Application,
+        idle_after_seconds: float,
+        interruptions: Sequence[Interruption],
+    ) -> Observation:
         api = self._api
         api.begin()
         executors, jobs = api.executors(), api.running_jobs()
         stages = api.stages("active") if jobs else []
         self._note_work(executors, jobs)
         problems = [*self._killed(executors, jobs, stages)]
-        problems += self._slow_stages(application, executors, jobs, stages)
+        lost_results, stuck_job = self._results.of(jobs, stages)
+        if not lost_results:
+            problems += self._slow_stages(application, executors, jobs, stages)
+        problems += self._interrupted.problems(jobs, interruptions)
         if not jobs:
             idle_seconds = 0.0
             with suppress(NotOffered):  # Then it is not known to be idle.
@@ -65,7 +83,22 @@ class SparkWatch:
         oldest = min(jobs, key=lambda each: each.job_id)
         is_waiting = oldest.submission_time and any(each.waiting_tasks for each in stages)
         waited = api.now() - seconds_of(oldest.submission_time or "") if is_waiting else 0
-        return Observation(problems, oldest.job_id, waited, settings=api.settings())
+        return Observation(
+            problems, oldest.job_id, waited, 0, api.settings(), lost_results, stuck_job
+        )
+
+    def has_job_since(self, moment: float) -> bool:
+        """As of the last `poll`."""
+        self._api.begin()
+        began = (each.submission_time for each in self._jobs or self._finished_jobs())
+        return any(seconds_of(each) > moment for each in began if each)
+
+    def tasks_over_the_limit(self) -> int | None:
+        """How many the newest stage has whose results passed spark.driver.maxResultSize."""
+        self._api.begin()
+        failed = sorted(self._api.stages("failed"), key=lambda each: -each.stage_id)
+        over = (each for each in failed if OVER_THE_LIMIT.search(each.failure_reason or ""))
+        return next((each.num_tasks for each in over), None)
 
     def idle_seconds(self, application: Application, at_least: float) -> float:
         """Only that figure of `poll`, in fewer requests."""
@@ -84,7 +117,7 @@ class SparkWatch:
             self._worked_since = now if jobs else max(self._worked_since, self._looked_at)
         if jobs or begun != self._tasks_begun:
             self._past_jobs = None
-        self._tasks_begun, self._looked_at = begun, now
+        self._jobs, self._tasks_begun, self._looked_at = jobs, begun, now
 
     def _finished_jobs(self) -> list[Job]:
         """The newest few."""
@@ -144,7 +177,7 @@ class SparkWatch:
             now = self._api.now()
             running = RunningStage(
                 stage,
-                job.job_id,
+                job,
                 now,
                 age_seconds=now - seconds_of(stage.first_task_launched_time or ""),
                 slots=slots,

@@ -11,7 +11,9 @@ const NOTED_CODES = [
   'spill',
   'killed_for_memory',
   'failed',
-  'idle'
+  'idle',
+  'driver_memory',
+  'left_running'
 ];
 const BLIND_SPOT = 'blind_spot';
 /** A cell that ends sooner has not made anyone wonder. */
@@ -30,6 +32,8 @@ export interface IExecution<Cell> {
   cell: Cell | null;
   /** Null once it has ended. */
   runningSince: number | null;
+  /** The last one that ended in an error or was interrupted. */
+  failedCell?: Cell | null;
 }
 
 /** Which problems get a note. Each stays with the cell that ran when it was first seen. */
@@ -70,7 +74,7 @@ export class Notes<Cell> extends VDomModel {
 
 function notesOf<Cell>(
   application: IApplication,
-  { cell, runningSince }: IExecution<Cell>
+  { cell, runningSince, failedCell }: IExecution<Cell>
 ): INote<Cell>[] {
   const message = application.blind_spot;
   const isLong = Date.now() - (runningSince ?? Infinity) > LONG_CELL_MS;
@@ -87,8 +91,15 @@ function notesOf<Cell>(
   return problems.map((problem, index) => {
     const { code, url } = problem;
     const alike = problems.slice(0, index).filter(each => each.code === code);
-    const job = code === 'starved' ? problem.job : null;
+    const job = ['starved', 'driver_memory'].includes(code)
+      ? problem.job
+      : null;
     const key = [application.id, code, url, job, alike.length].join(' ');
-    return { key, application, problem, cell: code === 'idle' ? null : cell };
+    // A driver that has stopped fetching results leaves its cell waiting for the job.
+    const hasEnded =
+      code === 'left_running' ||
+      (code === 'driver_memory' && problem.job === null);
+    const own = hasEnded ? (failedCell ?? null) : cell;
+    return { key, application, problem, cell: code === 'idle' ? null : own };
   });
 }

@@ -59,6 +59,8 @@ export function showProblems(
     if (header.msg_type === 'execute_input' && 'msg_id' in parent_header) {
       execution.cell = cellRunning(panel, parent_header.msg_id);
       execution.runningSince = Date.now();
+    } else if (header.msg_type === 'error') {
+      execution.failedCell = execution.cell;
     }
   }, notes);
   panel.disposed.connect(() => Signal.clearData(notes));

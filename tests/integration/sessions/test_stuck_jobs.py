@@ -1,6 +1,7 @@
 """A few of benchmarks/stuck's jobs, and giving room back, with real PySpark on real Hadoop."""
 
 import socket
+import time
 from dataclasses import replace
 
 import pytest
@@ -17,12 +18,13 @@ from tests.support.spark import (
 )
 from tests.support.stuck.cases import HELPERS, Case
 from tests.support.stuck.development import case
+from tests.support.stuck.evidence import SparkData
 from tests.support.stuck.experiment import (
     LAYOUT,
+    Lane,
     await_finding,
     build_session,
     problems,
-    run,
     spark_server,
 )
 
@@ -39,7 +41,9 @@ def cluster(shared_hadoop_cluster):
 
 
 def test_starved_names_executors_that_then_start(cluster, stack):
-    result = run(cluster, stack.enter_context(spark_server(cluster)), case("starved"))
+    cluster.reset(LAYOUT)
+    lane = stack.enter_context(Lane(cluster, stack.enter_context(spark_server(cluster))))
+    result = lane.run(case("four executors of 12 GiB"))
     assert result.finding["message"].startswith(
         "0 of 4 executors have started: each needs 12 GiB and queue root.sandbox on the default "
         "partition has 8,320 MiB free. 2 executors of 3g would start now."
@@ -62,13 +66,31 @@ def test_spark_3_behind_a_web_proxy_of_its_own(cluster, stack, open_notebook):
 
     skew = await_finding(notebook, "skew")
     assert "7 of 8 tasks are done" in skew["message"]
-    assert (skew["fix"], len(skew["tasks"]["done"])) == ("df = df.repartition(6)", 7)
+    assert (skew["fix"], len(skew["tasks"]["done"])) == ("df = df.repartition(10)", 7)
     assert f":{address.partition(':')[2]}/proxy/{skew['id']}/stages/stage/?id=" in skew["url"]
     kernel = f"capacity/v1/kernels/{notebook.id}"
     assert server.call("DELETE", f"{kernel}/session", expect=409)["code"] == "session_busy"
     server.call("DELETE", f"{kernel}/applications/{skew['id']}/jobs/{skew['job']}", expect=204)
     assert "cancelled" in cell.finish().error
     assert problems(notebook) == []
+
+    # A thread's job is there on purpose, and the interrupted cell's is not.
+    data = SparkData(cluster.url, skew["id"])
+    notebook.run("in_background(sc.parallelize([600], 1).map(time.sleep).count)")
+    until(lambda: data.running_jobs() == [1])
+    cell = notebook.start("run(slow(keyed(100_000, 0), 100_000, 600))")
+    until(lambda: 8 in data.running_jobs())
+    time.sleep(4)  # A job that begins with the interrupt could be the thread's, sent again.
+    notebook.interrupt()
+    assert cell.finish().error.startswith("KeyboardInterrupt")
+    left = await_finding(notebook, "left_running")
+    assert problems(notebook) == [left]
+    server.call("DELETE", f"{kernel}/applications/{left['id']}/jobs/{left['job']}", expect=204)
+    assert set(data.running_jobs()) == {1}
+
+    notebook.run("sc.cancelAllJobs()")
+    notebook.start("padded(1_500_000, 8).collect()").finish()
+    assert "The driver ran out of heap" in await_finding(notebook, "driver_memory")["message"]
 
 
 def test_the_oldest_spark_is_checked_moved_and_given_a_cure_that_it_has(
@@ -90,7 +112,7 @@ def test_the_oldest_spark_is_checked_moved_and_given_a_cure_that_it_has(
 
     notebook.run(f"{HELPERS}\nsc = spark.sparkContext")
     notebook.start("run(slow(keyed(100_000, 95).repartition(8, 'k'), 100_000, 600))")
-    assert await_finding(notebook, "skew")["fix"] == "df = df.repartition(6)"
+    assert await_finding(notebook, "skew")["fix"] == "df = df.repartition(10)"
 
 
 def test_room_is_given_back_and_the_variables_stay(cluster, stack, open_notebook):

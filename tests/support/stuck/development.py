@@ -2,12 +2,17 @@
 
 from tests.support.stuck.cases import (
     COUNT,
+    DRIVER,
     DYNAMIC,
     EIGHT_SLOTS,
+    FEW,
+    LEFT,
     MEMORY,
     NAMES,
+    PAUSE_BY_KEY,
     SANDBOX,
     SHUFFLED_JOIN,
+    SMALL_DRIVER,
     SMALL_HEAP,
     STATIC,
     Case,
@@ -25,36 +30,34 @@ DEVELOPMENT = [
     Case(
         "repartitioned by a hot key, then a Python UDF",
         "skew",
-        "run(slow_in_python(df, 100_000, 70))",
-        "df = keyed(100_000, 95).repartition(8, 'k')",
+        "df = keyed(100_000, 95); df = df.repartition(8, 'k'); "
+        "run(slow_in_python(df, 100_000, 35))",
     ),
     Case(
         "a join on a hot key, without adaptive execution",
         "skew",
-        "run(slow(df.join(names, 'k'), 200_000, 70))",
-        f"df = keyed(200_000, 90); {NAMES}",
+        "df = keyed(200_000, 90); df = df.join(names, 'k'); run(slow(df, 200_000, 40))",
+        NAMES,
         {**STATIC, **SHUFFLED_JOIN, "sql.shuffle.partitions": 16},
     ),
     Case(
         "a join on a hot key, under adaptive execution's threshold",
         "skew",
-        "run(slow(df.join(names, 'k'), 600_000, 80))",
-        f"df = keyed(600_000, 88); {NAMES}",
+        "df = keyed(600_000, 88); df = df.join(names, 'k'); run(slow(df, 600_000, 45))",
+        NAMES,
         SHUFFLED_JOIN,
     ),
     Case(
         "two partitions for eight slots",
-        "too_few_partitions",
-        "run(slow(df, 100_000, 130))",
-        "df = spark.range(0, 100_000, 1, 2)",
-        EIGHT_SLOTS,
+        FEW,
+        "df = spark.range(0, 100_000, 1, 2); run(slow(df, 100_000, 55))",
+        session=EIGHT_SLOTS,
     ),
     Case(
         "adaptive execution merges a costly stage into one task",
-        "too_few_partitions",
-        "df.groupBy('k').count().select(pause.alias('n')).agg(F.max('n')).collect()",
-        "df = keyed(20_000, 0)\n"
-        "pause = F.expr(\"length(java_method('java.lang.Thread', 'sleep', 70L + 0 * k))\")",
+        FEW,
+        "df = keyed(20_000, 0).groupBy('k').count(); df.select(pause).agg(F.max('n')).collect()",
+        PAUSE_BY_KEY,
     ),
     Case(
         "a heap of 512 MiB, mostly taken",
@@ -66,16 +69,14 @@ DEVELOPMENT = [
     Case(
         "a sort in four partitions",
         "spill",
-        "run(slow(df.sortWithinPartitions('text'), 1_200_000, 110))",
-        "df = wide(1_200_000).repartition(4, 'k')",
-        SMALL_HEAP,
+        "df = wide(5_000_000); df = df.repartition(4, 'k'); run(df.sortWithinPartitions('text'))",
+        session=SMALL_HEAP,
     ),
     Case(
         "a sort before any shuffle",
         "spill",
-        "run(slow(df.sortWithinPartitions('k'), 1_000_000, 110))",
-        "df = wide(1_000_000)",
-        SMALL_HEAP,
+        "df = wide(6_000_000); run(df.sortWithinPartitions('text'))",
+        session=SMALL_HEAP,
     ),
     Case(
         "collect_list of too much",
@@ -95,7 +96,7 @@ DEVELOPMENT = [
     Case(
         "one of six executors has started",
         "starved",
-        "run(slow(spark.range(0, 60_000, 1, 24), 60_000, 60))",
+        "run(slow(spark.range(0, 60_000, 1, 24), 60_000, 40))",
         session={**SANDBOX, "executor.instances": 6, "executor.memory": "6g"},
         free_gib=11,
     ),
@@ -109,45 +110,42 @@ DEVELOPMENT = [
     Case(
         "a window over a hot key",
         "skew",
-        "run(slow(ranked(df), 300_000, 80))",
-        "df = keyed(300_000, 80)",
-        {**STATIC, "sql.shuffle.partitions": 24},
+        "df = keyed(300_000, 80); df = ranked(df); run(slow(df, 300_000, 45))",
+        session={**STATIC, "sql.shuffle.partitions": 24},
     ),
     Case(
         "a left join in which most keys are null",
         "skew",
-        "run(slow(df.join(names, 'k', 'left'), 900_000, 90))",
-        f"df = keyed(900_000, 75).withColumn('k', F.expr('nullif(k, 0)')); {NAMES}",
+        "df = keyed(900_000, 75).withColumn('k', F.expr('nullif(k, 0)')); "
+        "df = df.join(names, 'k', 'left'); run(slow(df, 900_000, 55))",
+        NAMES,
         {**SHUFFLED_JOIN, **EIGHT_SLOTS},
     ),
     Case(
         "one large gzip file among small ones",
         "skew",
-        "run(slow(df, 214_000, 70))",
+        "df = spark.read.csv([f'{folder}/a', f'{folder}/b'], 'id long'); "
+        "run(slow(df, 214_000, 35))",
         "spark.range(0, 200_000, 1, 1).write.csv(f'{folder}/a', compression='gzip')\n"
-        "spark.range(0, 14_000, 1, 7).write.csv(f'{folder}/b', compression='gzip')\n"
-        "df = spark.read.csv([f'{folder}/a', f'{folder}/b'], 'id long')",
+        "spark.range(0, 14_000, 1, 7).write.csv(f'{folder}/b', compression='gzip')",
     ),
     Case(
-        "an RDD of three partitions for twelve slots",
-        "too_few_partitions",
-        "rdd.map(lambda _: time.sleep(0.05)).count()",
-        "rdd = sc.parallelize(range(3600), 3)",
-        {"executor.instances": 2, "executor.cores": 6},
+        "an RDD of three partitions for eight slots",
+        FEW,
+        "rdd = sc.parallelize(range(1800), 3); rdd.map(lambda _: time.sleep(0.05)).count()",
+        session=EIGHT_SLOTS,
     ),
     Case(
         "shuffle.partitions of two",
-        "too_few_partitions",
-        "run(slow(ranked(df), 50_000, 130))",
-        "df = keyed(50_000, 0)",
-        {**STATIC, **EIGHT_SLOTS, "sql.shuffle.partitions": 2},
+        FEW,
+        "df = keyed(50_000, 0); df = ranked(df); run(slow(df, 50_000, 55))",
+        session={**STATIC, **EIGHT_SLOTS, "sql.shuffle.partitions": 2},
     ),
     Case(
         "one gzip file",
-        "too_few_partitions",
-        "run(slow(df, 100_000, 80))",
-        "spark.range(0, 100_000, 1, 1).write.csv(f'{folder}/a', compression='gzip')\n"
-        "df = spark.read.csv(f'{folder}/a', 'id long')",
+        FEW,
+        "df = spark.read.csv(f'{folder}/a', 'id long'); run(slow(df, 100_000, 30))",
+        "spark.range(0, 100_000, 1, 1).write.csv(f'{folder}/a', compression='gzip')",
     ),
     Case(
         "a heap of 768 MiB, mostly taken, with many tasks",
@@ -159,9 +157,8 @@ DEVELOPMENT = [
     Case(
         "orderBy in three partitions",
         "spill",
-        "run(slow(df.orderBy('text'), 1_200_000, 100))",
-        "df = wide(1_200_000)",
-        {**STATIC, **SMALL_HEAP, "sql.shuffle.partitions": 3},
+        "df = wide(5_000_000); run(df.orderBy('text'))",
+        session={**STATIC, **SMALL_HEAP, "sql.shuffle.partitions": 3},
     ),
     Case(
         "percentile of too much, with retries",
@@ -188,13 +185,144 @@ DEVELOPMENT = [
     Case(
         "a hash join on a hot key, with skew handling off",
         "skew",
-        "run(slow(df.join(names.hint('shuffle_hash'), 'k'), 450_000, 85))",
-        f"df = keyed(450_000, 82, 6); {NAMES}",
-        {"sql.adaptive.skewJoin.enabled": "false", "executor.cores": 6},
+        "df = keyed(450_000, 82, 6); df = df.join(names.hint('shuffle_hash'), 'k'); "
+        "run(slow(df, 450_000, 48))",
+        NAMES,
+        {"sql.adaptive.skewJoin.enabled": "false", **EIGHT_SLOTS},
+    ),
+    Case(
+        "a slow filter on two partitions",
+        FEW,
+        "df = spark.range(0, 600, 1, 2); df.filter(pausing(0.1)('id')).count()",
+    ),
+    Case(
+        "a slow filter that Spark moves ahead of a repartition",
+        FEW,
+        "df = spark.range(0, 600, 1, 2); df = df.repartition(16); "
+        "run(df.filter(pausing(0.1)('id')))",
+    ),
+    Case(
+        "sixteen slow elements in two partitions",
+        FEW,
+        "rdd = sc.parallelize([3.5] * 16, 2); rdd = rdd.map(time.sleep); rdd.collect()",
+    ),
+    Case(
+        "an RDD coalesced after its slow step",
+        FEW,
+        "rdd = sc.parallelize([1.2] * 48, 12).map(time.sleep); rdd = rdd.coalesce(2); rdd.count()",
+    ),
+    Case(
+        "foreach on a DataFrame of two partitions",
+        FEW,
+        "df = spark.range(0, 60, 1, 2); df.foreach(lambda _: time.sleep(1))",
+    ),
+    Case(
+        "a slow RDD made into a DataFrame",
+        FEW,
+        "rdd = sc.parallelize([1] * 56, 2); df = rdd.map(lambda n: [time.sleep(n)]).toDF('n int'); "
+        "df.count()",
+    ),
+    Case(
+        "repartition(2) by a key",
+        FEW,
+        "df = keyed(50_000, 0); df = df.repartition(2, 'k'); run(slow(ranked(df), 50_000, 55))",
+    ),
+    Case(
+        "an aggregate of one gzip file, ending in first()",
+        FEW,
+        "df = spark.read.csv(f'{folder}/a', 'id long'); "
+        "slow(df, 50_000, 30).agg(F.count('paused')).first()",
+        "spark.range(0, 50_000, 1, 1).write.csv(f'{folder}/a', compression='gzip')",
+    ),
+    Case(
+        "a merged stage, ending in first()",
+        FEW,
+        "df = keyed(20_000, 0).groupBy('k').count(); df.select(pause).agg(F.max('n')).first()",
+        PAUSE_BY_KEY,
+    ),
+    Case(
+        "show() of a grouping, without adaptive execution",
+        FEW,
+        "df = spark.range(0, 50_000, 1, 2); slow(df, 50_000, 55).groupBy('paused').count().show()",
+        session=STATIC,
+    ),
+    Case(
+        "show() of applyInPandas, merged into one task",
+        FEW,
+        "df = spark.range(0, 3000, 1, 4).selectExpr('id % 60 AS k'); "
+        "df.groupBy('k').applyInPandas(lambda g: time.sleep(0.5) or g[:0], 'k long').show()",
+    ),
+    Case(
+        "a hot key on the side of a left join that cannot be split",
+        "skew",
+        "df = keyed(200_000, 90); df = names.join(df, 'k', 'left'); run(slow(df, 200_000, 40))",
+        NAMES,
+        SHUFFLED_JOIN,
+    ),
+    Case(
+        "a hot key joined to its own totals",
+        "skew",
+        "df = keyed(200_000, 90); df = df.join(df.groupBy('k').count(), 'k'); "
+        "run(slow(df, 200_000, 40))",
+        session=SHUFFLED_JOIN,
+    ),
+    Case(
+        "collect() of more than the driver's heap",
+        DRIVER,
+        "len(padded(600_000, 8).collect())",
+        session=SMALL_DRIVER,
+        says="driver ran out of heap",
+    ),
+    Case(
+        "toPandas() hangs on results that the driver cannot take",
+        DRIVER,
+        "len(padded(660_000, 2).toPandas())",
+        session={**SMALL_DRIVER, "sql.execution.arrow.pyspark.enabled": "true"},
+    ),
+    Case(
+        "results over maxResultSize",
+        DRIVER,
+        "len(sc.range(100, numSlices=20).map(lambda _: os.urandom(2**20)).collect())",
+        session={"driver.maxResultSize": "30m"},
+        says="maxResultSize",
+    ),
+    Case(
+        "an interrupted count",
+        LEFT,
+        "sc.parallelize([90] * 4, 4).map(time.sleep).count()",
+        interrupt_seconds=4,
+    ),
+    Case(
+        "an interrupted query, beside a thread's job",
+        LEFT,
+        "slow(keyed(80_000, 0), 80_000, 300).groupBy('paused').count().collect()",
+        "in_background(sc.parallelize([90], 1).map(time.sleep).count)",
+        interrupt_seconds=8,
+    ),
+    Case(
+        "an interrupted sleep, beside a thread's job",
+        None,
+        "in_background(sc.parallelize([40], 1).map(time.sleep).count); time.sleep(60)",
+        fails=True,
+        interrupt_seconds=6,
+    ),
+    Case(
+        "an interrupted wait for a streaming query",
+        None,
+        "rows = spark.readStream.format('rate').option('numPartitions', 4).load(); "
+        "sink = rows.where(pausing(10)('value')).writeStream.format('noop'); "
+        "sink.option('checkpointLocation', f'file://{folder}').start().awaitTermination()",
+        fails=True,
+        interrupt_seconds=10,
+    ),
+    Case(
+        "first() of a slow filter",
+        None,
+        "spark.range(0, 1600, 1, 8).where(pausing(0.1)('id')).first()",
     ),
     Case("a quick count", None, COUNT),
     Case("two short tasks for four slots", None, "run(slow(spark.range(0, 9000, 1, 2), 9000, 12))"),
-    Case("sixteen even tasks", None, "run(slow(spark.range(0, 80_000, 1, 16), 80_000, 130))"),
+    Case("sixteen even tasks", None, "run(slow(spark.range(0, 80_000, 1, 16), 80_000, 90))"),
     Case(
         "tasks of one to three times the size",
         None,
@@ -293,5 +421,5 @@ DEVELOPMENT = [
 ]
 
 
-def case(cause):
-    return next(each for each in DEVELOPMENT if each.cause == cause)
+def case(name):
+    return next(each for each in DEVELOPMENT if each.name.startswith(name))

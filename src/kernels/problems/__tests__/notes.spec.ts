@@ -28,6 +28,17 @@ test('a note stays with its cell, and an idle session is about no cell', () => {
   ]);
 });
 
+test('a note about a cell that has ended goes under that cell, while another runs', () => {
+  const notes = new Notes<string>();
+  const problems = [
+    { code: 'left_running' },
+    { code: 'driver_memory', job: null },
+    { code: 'driver_memory' }
+  ];
+  notes.update(application(problems), { ...running('b'), failedCell: 'a' });
+  expect(placed(notes).map(([, cell]) => cell)).toEqual(['a', 'a', 'b']);
+});
+
 test('a dismissed note returns only after its cause has gone', () => {
   const notes = new Notes<string>();
   const skewed = application([{ code: 'skew' }]);
