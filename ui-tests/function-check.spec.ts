@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/fixtures';
 import { CheckedCell, writeNotebook } from './support/function-check';
+import { findProgram, requires } from './support/requirements';
 
 test.use({
   clusterKind: 'none',
@@ -171,6 +172,59 @@ test('a function is tried on the columns that the user picks', async ({
   await cell.kernelIsReady();
   await cell.checkFromToolbar();
   await expect(cell.panel).toContainText('Target: workers');
+});
+
+const SESSION = `import os
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+from pyspark.sql import SparkSession, functions as F
+spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", False).getOrCreate()
+spark.sparkContext.setLogLevel("OFF")
+people = spark.createDataFrame([("ana", "0150"), (None, "5003")], "name string, zip string")`;
+const UDF = `@F.udf("string", useArrow=False)
+def up(text):
+    return tidy(text)
+
+loud = people.select(up("name"), up("zip"))`;
+
+test('Spark answers for each use, and a UDF that it has kept is named', async ({
+  page,
+  jupyter,
+  tmpPath
+}) => {
+  requires(findProgram('java'), 'Java', 'Install a JDK to run PySpark.');
+  test.slow();
+  const slowly = expect.configure({ timeout: 120_000 });
+  writeNotebook(join(jupyter.rootDir, tmpPath, 'job.ipynb'), [
+    'def tidy(text): return text.upper()',
+    UDF,
+    SESSION
+  ]);
+  await page.notebook.openByPath(`${tmpPath}/job.ipynb`);
+  const [helper, udf, session] = [0, 1, 2].map(i => new CheckedCell(page, i));
+  await session.kernelIsReady();
+  await session.start();
+  await slowly(session.prompt).toHaveText(/\d/);
+  await helper.run();
+  await udf.run();
+
+  await udf.checkFromToolbar();
+  await slowly(udf.status).toContainText('It was not called');
+  await udf.button('Run it there').click();
+  await slowly(udf.problems).toContainText('row 2 of the sample: name=None');
+  await expect(udf.panel).toContainText('Spark ran up("name") on 2 rows');
+
+  await helper.cell
+    .locator('.cm-content')
+    .fill('def tidy(text): return text and text.upper()');
+  await helper.run();
+  await udf.button('Check again').click();
+  await slowly(udf.status).toContainText('would run an earlier version of up');
+  await expect(udf.problems).toContainText('tidy has changed');
+
+  await udf.run();
+  await udf.button('Run it there').click();
+  await slowly(udf.status).toContainText("on 2 rows on Spark's executors");
+  await expect(udf.panel).toContainText('Spark ran up("name"), up("zip")');
 });
 
 test('an answer is green only while it is about what the cell shows', async ({

@@ -28,7 +28,8 @@ _SETTINGS = {
     "executor.cores": 2,
     "python.worker.reuse": "true",
     "task.maxFailures": 1,
-    "scheduler.barrier.maxConcurrentTasksCheck.maxFailures": 0,
+    "scheduler.barrier.maxConcurrentTasksCheck.maxFailures": 1,
+    "scheduler.barrier.maxConcurrentTasksCheck.interval": "1s",
 }
 _IMPORTS = """
 import importlib, os, pickle, sys, tempfile, threading, numpy

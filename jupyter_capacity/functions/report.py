@@ -56,6 +56,8 @@ class Report:
     """How a sample was given to the function."""
     rows: int = 0
     """How many of the sample's rows the function got through."""
+    is_stale: bool = False
+    """Spark keeps an earlier version of the UDF."""
 
     @property
     def ok(self) -> bool:
@@ -68,6 +70,8 @@ class Report:
     def summary(self) -> str:
         name = self.function
         where = "on Spark's executors" if self.environment == EXECUTORS else "in the target"
+        if self.is_stale:
+            return f"Spark would run an earlier version of `{name}`."
         if self.stage == "call" and self.call_ending in _HEADLINES:
             return _HEADLINES[str(self.call_ending)].format(name, where)
         if not self.ok:

@@ -42,7 +42,8 @@ def check_function(
         timeout_seconds: The time limit for loading, and again for the call.
         args: Call `fn` once in the target, with these arguments.
         sample: Call `fn` in the target as the engine would, on these rows: a list, a pandas
-            DataFrame, or a Spark DataFrame or RDD, whose first rows are taken by a job.
+            DataFrame, or a Spark DataFrame or RDD. Unless `python` is given, the session's
+            executors run the cells' own uses of `fn` on the first rows of Spark's data.
         by: How a plain function gets the sample, if the check's guess is wrong: "row",
             "columns", "partition", "series", "frame" or "frames".
 

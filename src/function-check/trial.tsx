@@ -76,7 +76,9 @@ export function Trial({ model }: Props): React.ReactElement {
         </Button>
         {(data.kind === 'rows' || (frame && frame.kind !== 'pandas')) && (
           <p className="jp-CapacityCheck-hint jp-CapacityHint">
-            {trans.__('Spark runs a job to give its first 1,000 rows.')}
+            {model.choices.environment || data.kind === 'rows'
+              ? trans.__('Spark runs a job to give its first 1,000 rows.')
+              : trans.__('The executors run it on the first 1,000 rows.')}
           </p>
         )}
       </div>

@@ -89,3 +89,13 @@ def test_a_bad_sample_says_nothing_about_the_function(notebook, sample, words):
     source = "class Unloadable:\n def __reduce__(self): return int, ('x',)\ndef job(a, b): pass"
     with pytest.raises(ValueError, match=words):
         notebook.check(source, sample=sample)
+
+
+@pytest.mark.parametrize(
+    ("body", "fails"),
+    [("yield max(rows)", True), ("next(rows)", True), ("yield max(rows, default=0)", False)],
+)
+def test_a_partition_function_is_tried_on_an_empty_one_too(notebook, body, fails):
+    report = notebook.check(f"def job(rows): {body}", sample=[1, 2])
+    assert (report.ok, report.rows) == (True, 2)
+    assert ["On an empty partition" in each.message for each in report.warnings] == [True] * fails

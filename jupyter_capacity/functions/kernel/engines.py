@@ -61,7 +61,8 @@ def is_function(value: Any) -> bool:
         or class_names(value, "py4j")
         or ("Delayed" in (dask := class_names(value, "dask")) and "DelayedLeaf" not in dask)
     )
-    return callable(value) and not is_lookalike
+    is_processor = "StatefulProcessor" in class_names(value, "pyspark")
+    return is_processor or (callable(value) and not is_lookalike)
 
 
 def behind_proxy(fn: Any) -> Any:

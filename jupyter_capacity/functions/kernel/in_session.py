@@ -34,7 +34,7 @@ def check_in_session(dumped: Dumped, options: CheckOptions, session: Any) -> Rep
     report, recording = dumped.report, dumped.locator.recording
     stale = list(stale_udfs(report.function, dumped.fn, dumped.usage, recording))
     if outdated := [finding for is_code, finding in stale if is_code]:
-        return replace(report, problems=outdated)
+        return replace(report, problems=outdated, is_stale=True)
     report.warnings.extend(finding for _, finding in stale)
     is_chosen = options.python is not None or options.environment is not None
     if is_chosen or not options.wants_a_call or report.serializer != "pyspark":
@@ -42,15 +42,20 @@ def check_in_session(dumped: Dumped, options: CheckOptions, session: Any) -> Rep
 
     jobs = Jobs(session, options.timeout_seconds, dumped.checkpoint)
     packages = [*packages_used(recording, dumped.code.imports), "pandas", "pyarrow"]
+    data, sample = as_spark_data(options.sample), None
+    if data is not None:
+        taken = take_sample(data, jobs.timeout_seconds, jobs.checkpoint)
+        sample = SparkSample(data, options.sample_text, taken)
     try:
         nodes = ask_nodes(jobs, packages)
         if isinstance(nodes, Failure):
             return _no_python(report, nodes)
         placement = replace(dumped.placement, has_package=nodes.has_package, warnings=[])
         dumped = replace(dumped, placement=placement)
-        is_for_spark = options.sample is None or as_spark_data(options.sample) is not None
-        if is_for_spark and options.args is None and not recording.has_stand_ins:
-            answer = _on_executors(dumped, options, jobs, nodes, may_watch=not stale)
+        is_for_spark = sample or (options.sample is None and options.args is None)
+        if is_for_spark and not recording.has_stand_ins:
+            executors = Executors(jobs, dumped.shipment, sample, may_watch=not stale)
+            answer = _on_executors(dumped, options, executors, sample, nodes)
             if answer is not None:
                 return answer
     except OutOfTime:
@@ -59,14 +64,14 @@ def check_in_session(dumped: Dumped, options: CheckOptions, session: Any) -> Rep
 
 
 def _on_executors(
-    dumped: Dumped, options: CheckOptions, jobs: Jobs, nodes: Nodes, may_watch: bool
+    dumped: Dumped,
+    options: CheckOptions,
+    executors: Executors,
+    sample: SparkSample | None,
+    nodes: Nodes,
 ) -> Report | None:
     """None if there is no use that Spark can run."""
-    data, sample, by = as_spark_data(options.sample), None, options.by
-    if data is not None:
-        taken = take_sample(data, jobs.timeout_seconds, jobs.checkpoint)
-        sample = SparkSample(data, options.sample_text, taken)
-    executors, outcome = Executors(jobs, dumped.shipment, sample, may_watch), Outcome()
+    outcome, by = Outcome(), options.by
     uses = [each for each in dumped.usage.uses if bool(each.rows) == bool(sample)]
     named = [each for each in uses if not sample or sample.source_in(each)]
     with values_kept(dumped.locator.recording.accumulators):

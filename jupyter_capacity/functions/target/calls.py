@@ -27,7 +27,7 @@ class Calls:
     def __init__(
         self, function: Any, trial: dict[str, Any], uses: Uses, progress: int, timeout: float
     ) -> None:
-        self._function = _with_read_only_arrays(function) if trial["engine"] == "ray" else function
+        self._function = function
         if trial["is_daemon"]:
             importlib.import_module("multiprocessing").current_process().daemon = True
         self._trial = trial
@@ -238,18 +238,6 @@ class Calls:
             if way == "series iterator" and self._results and not self._uses.labels:
                 self._results.check_total(len(group))
             self._done += len(group)
-
-
-def _with_read_only_arrays(function: Any) -> Any:
-    """Ray pickles the arguments with their buffers apart, and maps those from shared memory."""
-
-    def call(*arguments: Any) -> Any:
-        buffers: list[Any] = []
-        pickler = importlib.import_module("ray.cloudpickle")
-        data = pickler.dumps(arguments, protocol=5, buffer_callback=buffers.append)
-        return function(*pickler.loads(data, buffers=[bytes(each.raw()) for each in buffers]))
-
-    return call
 
 
 def _items_of(result: Any) -> Iterator[Any]:

@@ -54,7 +54,9 @@ class _Loader:
 
     def run(self) -> None:
         plan = self._plan
-        sys.meta_path.insert(0, _Lender(plan["delivered"], plan["absent"]))
+        # The function may yet put one that is not here on the path.
+        absent = [name for name in plan["absent"] if module_location(name)]
+        sys.meta_path.insert(0, _Lender(plan["delivered"], absent))
         if plan["worker"]:
             from .worker import become_worker
 

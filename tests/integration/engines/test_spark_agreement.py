@@ -14,7 +14,7 @@ from tests.support.spark_functions.sites import local_site, yarn_site
 pytestmark = pytest.mark.timeout(900)
 
 CASES = {case.name: case for case in read_cases("development")}
-WITH_A_SAMPLE, WITHOUT = "with a sample", "without a sample"
+WITH_A_SAMPLE, WITHOUT, CHOSEN = "with a sample", "without a sample", "in a chosen target"
 # What the bytecode and the loading show by themselves.
 SEEN_WITHOUT_A_SAMPLE = [
     *("udf_after_use", "udf_imports_a_missing_package", "udf_calls_a_udf", "star_import_round"),
@@ -26,6 +26,16 @@ ON_YARN = [
     *("variable_set_in_the_notebook", "partition_returns_nothing", "series_too_short"),
     *("series_fails_on_one_row", "iterator_of_series", "apply_in_pandas_with_the_key"),
     *("apply_in_pandas_misnames_a_column", "table_function"),
+]
+# The check's own call must get these right too, since a chosen target has no other.
+ALSO_IN_A_TARGET = [
+    *("first_of_two_uses_fails", "columns_by_keyword", "columns_by_the_wrong_keyword"),
+    *("vector_taken_for_an_object", "vector_taken_for_its_fields", "numpy_on_its_way_into_to_df"),
+]
+ONLY_SPARK_KNOWS = [
+    *("use_in_a_comprehension_fails", "comprehension_skips_other_columns", "sql_with_a_clause"),
+    *("filter_on_a_udf_of_text", "filter_guards_its_udf", "partition_meets_an_empty_one"),
+    *("cogroup_lacks_a_column", "state_for_each_key", "state_of_another_type"),
 ]
 ON_SPARK_3 = [
     *("udf_after_use", "udf_float_for_int", "udf_numpy_float", "udf_returns_a_struct"),
@@ -80,7 +90,9 @@ def test_on_yarn_executors_with_an_archive(hadoop_cluster, tmp_path):
     with kernel_on(yarn_site(hadoop_cluster, pyspark, tmp_path)) as notebook:
         for name in SEEN_WITHOUT_A_SAMPLE:
             assert_agreement(notebook, name, WITH_A_SAMPLE, WITHOUT)
-        for name in (*ON_YARN, *PARAMETERS):
+        for name in ALSO_IN_A_TARGET:
+            assert_agreement(notebook, name, WITH_A_SAMPLE, CHOSEN)
+        for name in (*ON_YARN, *ONLY_SPARK_KNOWS, *PARAMETERS):
             assert_agreement(notebook, name, WITH_A_SAMPLE)
 
 

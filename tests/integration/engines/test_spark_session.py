@@ -109,6 +109,89 @@ def test_a_job_runs_only_for_a_sample_and_is_bounded(local):
     assert check(local, "double", sample="huge")["rows"] == 1000
 
 
+def test_spark_answers_unless_a_target_is_chosen(local, workers, tmp_path):
+    log = tmp_path / "log"
+    local.run(
+        f"""
+from pyspark import TaskContext
+seen, numbers = sc.accumulator(5), sc.parallelize([1, 2], 1)
+def job(n):
+    seen.add(1)
+    print(n, TaskContext.get().taskAttemptId() > 0, file=open('{log}', 'a'), flush=True)
+"""
+    )
+    cell = {"sample": "numbers", "source": "numbers.foreach(job)"}
+    report = check(local, "job", **cell)
+    assert report["summary"] == "`job` ships, loads and runs on 2 rows on Spark's executors."
+    assert (report["python"], report["warnings"]) == (workers, [])
+    assert report["call_summary"] == "Spark ran `foreach(job)` on 2 rows."
+    assert (log.read_text(), local.run("print(seen.value)")) == ("1 True\n2 True\n", "5")
+    assert check(local, "job", **cell, environment="kernel")["environment"] == "kernel"
+    assert log.read_text().endswith("2 True\n1 False\n2 False\n")
+
+
+def test_nothing_that_follows_the_use_is_run(local, tmp_path):
+    local.run("one, same = spark.range(1), F.udf(lambda n: n, 'long', useArrow=False)")
+    local.run("one.createOrReplaceTempView('one'); spark.udf.register('same', same)")
+    for source in (
+        f"one.select(same('id')).write.csv('{tmp_path}/out')",
+        f"spark.udf.register('same', same)\nspark.sql(\"insert overwrite directory '{tmp_path}/out'"
+        ' using csv select same(id) from one")',
+    ):
+        report = check(local, "same", sample="one", source=source)
+        assert (report["ok"], "same(" in report["call_summary"]) == (True, True), report
+    assert not (tmp_path / "out").exists()
+    assert local.run("print([each.name for each in spark.catalog.listTables()])") == "['one']"
+
+
+def test_a_udf_that_spark_has_kept_must_be_made_again(local):
+    helper = "def scaled(n): return n * rate"
+    make = "@F.udf('long', useArrow=False)\ndef job(n): return scaled(n)"
+    job, cell = "print(one.select(job('id')).first()[0])", {"sample": "one"}
+    local.run(f"one, rate = spark.range(1, 2), 2\ndef scaled(n): return -n\n{make}")
+    assert check(local, "job", **cell)["ok"]
+    local.run(helper)
+    assert local.run(job) == "2", "The check was the UDF's first use."
+
+    local.run(f"# The same, on another line.\n{helper}")
+    assert check(local, "job")["warnings"] == []
+    local.run("rate = 3")
+    assert "`rate` has changed" in check(local, "job")["warnings"][0]["message"]
+    local.run("def scaled(n): return n + 9")
+    for data in ({}, cell):
+        (problem,) = check(local, "job", **data)["problems"]
+        assert "`scaled` has changed" in problem["message"]
+        assert "Run the cell that makes the UDF `job` again" in problem["fix"]
+    assert local.run(job) == "2"
+    local.run(make)
+    assert (check(local, "job", **cell)["ok"], local.run(job)) == (True, "10")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        "spark.udf.register('in_sql', F.udf(job, useArrow=False))",
+        "wrapped = F.udf(job, useArrow=False)",
+        "large = 'x' * 2**21\ndef job(n): return large[scaled(n)]\n"
+        "u = F.udf(job, useArrow=False); u('id')",
+    ],
+)
+def test_so_must_one_of_a_plain_function(local, make):
+    local.run(f"def scaled(n): return n\ndef job(n): return scaled(n)\n{make}")
+    assert check(local, "job", other_sources=[make])["ok"]
+    local.run("def job(n): return 2" if "wrapped" in make else "def scaled(n): return 2")
+    assert "has changed" in check(local, "job", other_sources=[make])["problems"][0]["message"]
+
+
+def test_an_empty_partition_that_the_sample_lacks_is_a_warning(local):
+    local.run("numbers = sc.parallelize([1, 2], 2)\ndef job(rows): yield max(rows)")
+    cell = {"sample": "numbers", "source": "numbers.mapPartitions(job)"}
+    report = check(local, "job", **cell)
+    assert (report["ok"], "empty partition" in report["warnings"][0]["message"]) == (True, True)
+    local.run("def job(rows): yield max(rows, default=0)")
+    assert check(local, "job", **cell)["warnings"] == []
+
+
 def test_cancelling_ends_the_samples_job_and_not_the_users(local, tmp_path):
     started, gate = tmp_path / "started", tmp_path / "gate"
     local.run(
@@ -120,14 +203,16 @@ def slow(n):
     return n
 """
     )
-    with ThreadPoolExecutor() as pool:
-        sample = "sc.parallelize([1], 1).map(slow)"
-        reply = pool.submit(check, local, "abs", sample=sample, id="slow")
-        until(started.exists)
-        local.server.call("DELETE", "capacity/v1/function-checks/slow", expect=204)
-        assert reply.result()["code"] == "cancelled"
+    sample = "sc.parallelize([1], 1).map(slow)"
     active = "print(len(sc.statusTracker().getActiveJobsIds()))"
-    until(lambda: local.run(active) == "0")
+    for function, rows in (("abs", sample), ("slow", "sc.parallelize([1])")):
+        with ThreadPoolExecutor() as pool:
+            reply = pool.submit(check, local, function, sample=rows, by="row", id="slow")
+            until(started.exists)
+            local.server.call("DELETE", "capacity/v1/function-checks/slow", expect=204)
+            assert reply.result()["code"] == "cancelled"
+        until(lambda: local.run(active) == "0")
+        started.unlink()
 
     # The one core is taken, so a sample waits behind the user's own job.
     local.run(f"own = ThreadPoolExecutor().submit({sample}.collect)")
@@ -167,3 +252,12 @@ def test_what_yarn_itself_delivers(server, hadoop_cluster, workers, tmp_path):
         unknown = check(notebook, "job")
         assert (unknown["ok"], unknown["environment"]) == (True, "kernel")
         assert "cannot be had here" in unknown["warnings"][0]["message"]
+        broken = check(notebook, "job", sample=[1])
+        assert "cannot run Python" in broken["problems"][0]["message"]
+
+        # A path that only a container can resolve.
+        notebook.run("sc.pythonExec = '/proc/self/cwd/env/bin/python'")
+        notebook.run("def job(n):\n import yaml\n return n")
+        assert check(notebook, "job")["ok"]
+        for data in ({"sample": "sc.parallelize([1])"}, {"sample": [1]}, {"args": [1]}):
+            assert check(notebook, "job", **data)["problems"][0]["path"] == "yaml"

@@ -111,6 +111,7 @@ def run(notebook: Notebook, case: Case, measures: list[str]) -> Result:
     options: dict[str, dict[str, Any]] = {
         "with a sample": {**data, "source": case.source},
         "with a sample, without the cell": data,
+        "in a chosen target": {**data, "source": case.source, "environment": "kernel"},
         "without a sample": {"source": case.source},
     }
     answers = {

@@ -124,7 +124,10 @@ def _handed(
     """An expression for what is handed off by name, or as a `partial` written in place."""
     if isinstance(node, ast.Call):
         is_partial = (dotted_name(node.func) or "").rpartition(".")[2] == "partial"
-        return cell.text_of(node) if is_partial and not scopes else None
+        is_processor = "transformWithState" in ast.dump(cell.parent(node)) or any(
+            getattr(each, "arg", None) == "statefulProcessor" for each in cell.ancestors(node)
+        )
+        return cell.text_of(node) if (is_partial or is_processor) and not scopes else None
     name = dotted_name(node) or ""
     if name.startswith("self.") and isinstance(holder := scopes and scopes[-1], ast.ClassDef):
         name = "".join(instances_of(holder.name, namespace)[-1:]) + name.removeprefix("self")

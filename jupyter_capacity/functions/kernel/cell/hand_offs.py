@@ -17,7 +17,7 @@ MAKES_A_UDF = frozenset({"udf", "pandas_udf", "arrow_udf", "udtf", "arrow_udtf",
 APPLIED = "()"
 """The method of a hand-off that applies a UDF to columns."""
 MERGES = "merge"
-"""The method of a hand-off whose function merges partial results, or is cogrouped."""
+"""The method of a function that merges partial results, is cogrouped or keeps state."""
 
 _WRAPPERS = MAKES_A_UDF | {"remote", "delayed"}
 _METHODS = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from types import MethodType
@@ -50,7 +50,7 @@ class FunctionUsage:
 
 
 def usage_of(
-    fn: Any, expression: str, sources: Iterable[str], namespace: Mapping[str, Any]
+    fn: Any, expression: str, sources: Sequence[str], namespace: Mapping[str, Any]
 ) -> FunctionUsage:
     """Without `sources`, it reads the cells that have run, newest first."""
     cells = [Cell(each) for each in sources if each] or _history(expression, namespace)
@@ -58,13 +58,12 @@ def usage_of(
     reader = _Reader(fn, written, dict(namespace))
     for cell in cells:
         reader.read_udfs(cell)
+    is_history = not any(sources)
+    if is_history and reader.usage.registered:
+        cells += _history(reader.usage.registered, namespace)
     for cell in cells:
         if not (reader.usage.uses or reader.usage.method):
-            reader.read_uses(cell)
-    if reader.usage.registered and not reader.usage.uses and not any(sources):
-        for cell in _history(reader.usage.registered, namespace):
-            if not reader.usage.uses:
-                reader.read_uses(cell)
+            reader.read_uses(cell, is_history)
     return reader.usage
 
 
@@ -89,8 +88,10 @@ class _Reader:
             names = names_at(cell, found.call, self._namespace)[0]
             udf = self._fn if is_spark_udf(self._fn) else _make_udf(self._fn, found, names)
             usage.udf = usage.udf or udf
-            if found.method == "register" and found.call.args and not usage.registered:
-                name = spark_value(found.call.args[0], names)
+            outer = cell.parent(found.call)  # As in `register("f", udf(f))`.
+            call = outer if getattr(getattr(outer, "func", None), "attr", "") else found.call
+            if getattr(call.func, "attr", "") == "register" and call.args and not usage.registered:
+                name = spark_value(call.args[0], names)
                 usage.registered = name if isinstance(name, str) else None
             for target in getattr(cell.parent(found.call), "targets", ())[:1]:
                 variable = dotted_name(target) or "."
@@ -99,7 +100,7 @@ class _Reader:
                 if udf and variable.isidentifier() and not self._is_ours(target):
                     self._namespace[variable] = udf
 
-    def read_uses(self, cell: Cell) -> None:
+    def read_uses(self, cell: Cell, is_history: bool) -> None:
         for found in self._hand_offs(cell):
             outer = cell.parent(found.call)
             if found.method == APPLIED:
@@ -107,7 +108,9 @@ class _Reader:
                 self.usage.udf = self.usage.udf or udf
                 self._read_application(cell, found.call, udf)
             elif found.method not in MAKES_A_UDF:
-                self._read_method(cell, found)
+                # An earlier cell may have had a plain function under this UDF's name.
+                if found.method == "apply" or not (is_history and is_spark_udf(self._fn)):
+                    self._read_method(cell, found)
             elif getattr(outer, "func", None) is found.call and self.usage.udf:
                 self._read_application(cell, outer, self.usage.udf)  # As in `udf(f)("price")`.
         if self.usage.registered:
@@ -168,6 +171,7 @@ class _Reader:
             is_by_name = grouping.attr.lower() == "groupby" and all(type(e) is str for e in keys)
             usage.keys = keys if is_by_name else []
             usage.method = MERGES if grouping.attr == "cogroup" else usage.method
+        usage.method = MERGES if "WithState" in found.method else usage.method
         node, rows = uses.of_a_method(cell, found)
         next_step = getattr(getattr(node, "func", None), "attr", None)
         usage.results_are_pickled = next_step in _PICKLES_RESULTS

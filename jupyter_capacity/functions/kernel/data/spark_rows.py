@@ -25,6 +25,9 @@ def as_spark_data(value: Any) -> Any:
 
 
 def take_sample(data: Any, timeout_seconds: float, checkpoint: Callable[[], None]) -> Sample:
+    if is_spark_frame(data) and data.isStreaming:
+        message = "A stream has no first rows. Give a DataFrame that has its columns, as by `read`."
+        raise CheckError("bad_sample", message)
     try:
         rows = Jobs(owner_of(data), timeout_seconds, checkpoint).run(
             lambda: data.take(MAX_SPARK_ROWS)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import pickle
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 from ...constants import BATCHED
+from ...markers import Marker
 from ...origins import module_attribute
 from ...report import CheckError, error_text
 from ..engines import Engine
@@ -44,7 +47,7 @@ class Trial:
         first, ways = self.conventions[0], [each.way for each in self.conventions]
         is_checkable = self.return_type is not None or first.form in _CHECKED_WITHOUT_A_TYPE
         has_two_parameters = len(self.parameters.required) == 2
-        data = {
+        data: dict[str, Any] = {
             "rows": self.sample.rows,
             "schema": self.sample.schema,
             "frame": self.sample.frame if {"row", "frame", "frames"} & {*ways} else None,
@@ -63,6 +66,8 @@ class Trial:
             "result": result_rules(first) if first.form and is_checkable else None,
         }
         try:
+            if self.engine == "ray":
+                data["rows"] = _as_ray_sends(self.sample.rows, serializer)
             with open(file.fileno(), "wb", closefd=False) as buffered:
                 serializer.pickler_class(frozenset())(buffered).dump(data)
         except Exception as error:
@@ -76,6 +81,14 @@ class Trial:
             names = ("results", "jvm_values", "batches", "spark_types")
             modules += [f"target.{name}" for name in names]
         return modules
+
+
+def _as_ray_sends(rows: list[Any], serializer: Serializer) -> Marker:
+    """Ray keeps the buffers of arguments apart, and a worker maps them read-only."""
+    buffers: list[Any] = []
+    pickler = pickle if serializer.name == "dill" else serializer.module
+    data = pickler.dumps(rows, protocol=5, buffer_callback=buffers.append)
+    return Marker(partial(pickle.loads, buffers=[bytes(each.raw()) for each in buffers]), data)
 
 
 def _dask_workers_are_daemons() -> bool:

@@ -18,7 +18,7 @@ from ..cell.uses import ROWS, VIEW, Use
 from ..data.samples import Sample, is_spark_frame
 from ..data.spark_rows import MAX_SPARK_ROWS, with_rows
 from ..engines import Shipment
-from .failures import USE_FILE, Failure, read_failure
+from .failures import USE_FILE, Failure, Misfit, read_failure
 from .jobs import Jobs, OutOfTime
 from .udf_internals import as_no_first_use
 
@@ -145,6 +145,7 @@ class Executors:
     ) -> tuple[Failure | None, Any]:
         """`is_by_name` takes a column of any DataFrame for the sample's column of that name."""
         names, sample, got = dict(use.names), other or self._sample, [None]
+        queries: list[Any] = []
 
         def evaluate(node: ast.expr) -> Any:
             return eval(compile(ast.unparse(node), USE_FILE, "eval"), names)
@@ -161,11 +162,17 @@ class Executors:
                     hole = ast.Name(ROWS, ast.Load())
                     names[ROWS] = got[0] = evaluate(replaced(use.rows, {source or use.rows: hole}))
                     changes[use.rows] = hole
+                    if use.method == "applyInPandasWithState":
+                        names[ROWS] = _as_a_stream(names[ROWS])
                     if use.method == "sql" and is_spark_frame(rows):
                         stack.callback(rows.sparkSession.catalog.dropTempView, VIEW)
-                _force(evaluate(replaced(use.node, changes)), is_bounded=bool(changes))
+                _force(evaluate(replaced(use.node, changes)), bool(changes), queries)
 
-        error = self._run(work).exception()
+        try:
+            error = self._run(work).exception()
+        finally:
+            for query in queries:
+                query.stop()
         # A filter may leave none of the first rows.
         if error is None or re.match(r"(\[.*\] )?(RDD is empty|Can not .* empty RDD)", str(error)):
             return None, got[0]
@@ -221,8 +228,22 @@ def _frames_for_columns(use: Use) -> Iterator[str]:
                 yield node.value.id
 
 
-def _force(result: Any, is_bounded: bool) -> None:
-    if is_spark_frame(result) and is_bounded:
+def _as_a_stream(frame: Any) -> Any:
+    source = frame.sparkSession.readStream.format("rate-micro-batch").option("rowsPerBatch", 1)
+    return source.load().select().crossJoin(frame)
+
+
+def _force(result: Any, is_bounded: bool, queries: list[Any]) -> None:
+    """A streaming query is in no job group, so the caller has to stop those in `queries`."""
+    if is_spark_frame(result) and result.isStreaming:
+        for mode in ("update", "append"):
+            with suppress(Exception):  # It takes only the mode that the cell has given it.
+                writer = result.writeStream.format("noop").outputMode(mode)
+                queries += [] if queries else [writer.trigger(once=True).start()]
+        if not queries:
+            raise Misfit("It needs more of a stream than a sample has, such as a watermark.")
+        queries[0].awaitTermination()
+    elif is_spark_frame(result) and is_bounded:
         result.write.format("noop").mode("overwrite").save()
     elif is_spark_frame(result):
         result.take(MAX_SPARK_ROWS)

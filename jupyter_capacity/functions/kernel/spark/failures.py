@@ -21,9 +21,13 @@ _UNRESOLVED = re.compile(
     r"UNRESOLVED_(COLUMN|ROUTINE|TABLE_VALUED|USING)|MISSING_ATTRIBUTES|CANNOT_RESOLVE_DATAFRAME"
     r"|TABLE_OR_VIEW_NOT_FOUND|ATTRIBUTE_NOT_SUPPORTED|object has no attribute|Resolved attribute"
     r"|cannot resolve.*given input columns|Cannot resolve column|Undefined function"
-    r"|Table or view not found|applyInPandasWithState is unsupported"
+    r"|Table or view not found"
 )
 _STOPPED = re.compile(r"Job \d+ cancelled|SparkContext (was|has been) shut ?down|stopped SparkC")
+
+
+class Misfit(Exception):
+    """The use cannot be run on a sample."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,10 @@ def read_failure(error: BaseException) -> Failure:
     if found := _TASK_FAILURE.search(text):
         return Failure(found[1].split("\nDriver stacktrace")[0].strip(), "", False, False)
     frames = traceback.extract_tb(error.__traceback__)
-    start = max((index for index, e in enumerate(frames) if e.filename == USE_FILE), default=0)
+    start = next((at for at, e in enumerate(frames) if e.filename == USE_FILE), len(frames))
     own = [each for each in frames[start + 1 :] if not is_installed(each.filename)]
-    is_misfit = not own and (frames[-1].filename == USE_FILE or _UNRESOLVED.search(text))
+    is_ours = frames[-1].filename == USE_FILE or isinstance(error, Misfit)
+    is_misfit = not own and (is_ours or _UNRESOLVED.search(text))
     described = f"{type(error).__name__}: {text.split(';' + chr(10))[0].strip()}"
     shown = "".join([*traceback.format_list(own), described]) if own else ""
     return Failure(described, shown, bool(own), bool(is_misfit))
