@@ -1,16 +1,21 @@
 """What is offered to an application that lacks executors."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from msgspec import structs
 
+from jupyter_capacity.admission.interface import Caller, Inquiry, Own
 from jupyter_capacity.model.application import Application
 from jupyter_capacity.model.resources import NOTHING
 from jupyter_capacity.model.verdict import Alternative, Verdict
 from jupyter_capacity.server.sessions.offers import better_places, fewer_executors
 from jupyter_capacity.server.sessions.wording import under_way
+from jupyter_capacity.spark.layers.job import Job
+from jupyter_capacity.spark.request import Request
 from jupyter_capacity.testing import GIB, Resources
+from jupyter_capacity.testing.layout import DEFAULT_LAYOUT, QueueSpec, Worker
 from tests.support.spark_driver import Driver
 from tests.support.tagged_kernel import Kernel
 
@@ -76,3 +81,15 @@ async def test_smaller_executors_come_with_all_that_would_undo_them(server, clus
         '.config("spark.dynamicAllocation.initialExecutors", "2")',
         '.config("spark.dynamicAllocation.minExecutors", "2")',
     }
+
+
+async def test_a_running_session_is_not_offered_what_no_node_can_hold(server, cluster):
+    workers = Worker("a", 10 * GIB, 20), Worker("b", 10 * GIB, 20)
+    queues = QueueSpec("default", 50), QueueSpec("etl", 50)
+    cluster.reset(replace(DEFAULT_LAYOUT, workers=workers, queues=queues))
+    sizes = {"driver": Resources(GIB, 1), "executor": Resources(6 * GIB, 1), "executors": 2}
+    own = Own(None, "own", frozenset([cluster.submit("default", tags=["own"], **sizes).id]))
+    job = Job(Request("default", executors=3, executor_memory="5g"))
+    inquiry = Inquiry(job, moment="session", is_submitted=True, own=own)
+    verdict = await server.app.admissions.verdict(Caller("", "analyst"), inquiry)
+    assert (verdict.outcome, verdict.executors_now, verdict.alternatives) == ("partial", 2, ())
