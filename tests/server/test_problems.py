@@ -13,6 +13,7 @@ from jupyter_capacity.spark.driver.api import MAX_REQUESTS_A_MINUTE
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import GIB, Resources
 from jupyter_capacity.testing.simulated.transport import Reply
+from tests.support import spark_driver
 from tests.support.spark_driver import Driver, ago, epoch_ago
 from tests.support.spark_plans import JOIN_THEN_COUNT, chain_of
 from tests.support.tagged_kernel import Kernel
@@ -60,6 +61,15 @@ async def test_a_finding_waits_until_it_matters_and_clears_with_its_cause(kernel
     assert "hunter2" not in json.dumps(await kernel.report())
     driver.end_job()
     assert await said(kernel) == {}
+
+
+async def test_a_driver_that_does_not_give_its_age_is_timed_by_our_clock(
+    kernel, driver, monkeypatch
+):
+    monkeypatch.setattr(spark_driver, "_AHEAD_SECONDS", 0)
+    monkeypatch.setattr(Driver, "attempt", driver.attempt | {"duration": 0})
+    driver.run_stage(130, **TWO_TASKS)
+    assert "has run for 2 min" in (await said(kernel))["too_few_partitions"]
 
 
 SCAN = "Scan csv "

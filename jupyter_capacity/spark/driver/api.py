@@ -156,7 +156,8 @@ class SparkApi:
             self._about = self._get("", replies.Driver)
             attempt = self._about.attempts[0]
             theirs = seconds_of(attempt.start_time) + attempt.duration / 1000
-            self._clock_offset = theirs - time.monotonic()
+            # Spark 3.1.1 always says 0. The driver is then taken to agree with our clock.
+            self._clock_offset = (theirs if attempt.duration else time.time()) - time.monotonic()
         return self._about
 
     def _find_query(self, job_id: int) -> replies.Query | None:
