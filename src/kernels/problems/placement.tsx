@@ -6,6 +6,7 @@ import React from 'react';
 import { trans } from '../../ui/translation';
 import { RunningKernel } from '../running';
 import { ICapacity } from '../../picker/tokens';
+import { StarvedSession } from '../../session-note/starved';
 import { codeCellsOf, runningCells, SessionPanel } from '../../ui/cells';
 import { useModel } from '../../ui/hooks';
 import { HeaderView, LiveView } from '../../ui/widgets';
@@ -16,17 +17,17 @@ import { Problem } from './view';
 export function showProblems(
   panel: SessionPanel,
   running: RunningKernel,
-  { poller }: ICapacity
+  capacity: ICapacity
 ): void {
   const notes = new Notes<Cell>();
   const views = new Map<Cell, Widget>();
   const execution: IExecution<Cell> = { cell: null, runningSince: null };
   const list = (cell: Cell | null) => (
-    <NoteList {...{ notes, cell, running }} />
+    <NoteList {...{ notes, cell, running, panel, capacity }} />
   );
   // This also keeps the kernel watched when its toolbar item is out of sight.
   panel.contentHeader.addWidget(
-    new HeaderView(list(null), () => poller.watch(running))
+    new HeaderView(list(null), () => capacity.poller.watch(running))
   );
 
   notes.stateChanged.connect(() => {
@@ -92,6 +93,8 @@ function NoteList(props: {
   notes: Notes<Cell>;
   cell: Cell | null;
   running: RunningKernel;
+  panel: SessionPanel;
+  capacity: ICapacity;
 }): React.ReactElement {
   const { notes, running } = props;
   useModel(notes);
@@ -112,6 +115,9 @@ function NoteList(props: {
             {...{ running, application, problem }}
             onDismiss={() => notes.dismiss(key)}
           />
+          {problem.code === 'starved' && (
+            <StarvedSession {...props} application={application.id} />
+          )}
         </div>
       ))}
     </>
