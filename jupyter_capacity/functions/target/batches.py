@@ -21,6 +21,10 @@ class Batches:
         for index in indexes:
             key = tuple(self._trial["rows"][index][each] for each in self._trial["keys"])
             groups.setdefault(repr(key), (key, []))[1].append(index)  # A key may hold a list.
+        if self._trial["arrow"]:
+            import pyarrow
+
+            return [(tuple(map(pyarrow.scalar, key)), rows) for key, rows in groups.values()]
         return list(groups.values())
 
     def arguments(self, way: Way, indexes: Sequence[int]) -> list[Any]:

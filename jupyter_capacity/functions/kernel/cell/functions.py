@@ -139,7 +139,7 @@ def _assigned_function(node: ast.AST, namespace: Mapping[str, Any]) -> str | Non
     if not isinstance(node, (ast.Assign, ast.AnnAssign)):
         return None
     target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-    if not isinstance(target, ast.Name):
+    if not isinstance(target, ast.Name) or target.id == "_":
         return None
     if target.id in namespace:
         value = namespace[target.id]

@@ -83,17 +83,23 @@ class _Reader:
 
     def read_udfs(self, cell: Cell) -> None:
         """Makes them anew, since the cell need not have run. Nothing is registered."""
-        usage = self.usage
-        for found in reversed([e for e in self._hand_offs(cell) if e.method in MAKES_A_UDF]):
+        usage, earlier = self.usage, self.usage.udf
+        for found in (each for each in self._hand_offs(cell) if each.method in MAKES_A_UDF):
             names = names_at(cell, found.call, self._namespace)[0]
-            udf = self._fn if is_spark_udf(self._fn) else _make_udf(self._fn, found, names)
-            usage.udf = usage.udf or udf
-            outer = cell.parent(found.call)  # As in `register("f", udf(f))`.
+            udf = look_up(dotted_name(found.function), self._namespace)
+            if not is_spark_udf(udf):
+                udf = self._fn if is_spark_udf(self._fn) else _make_udf(self._fn, found, names)
+            usage.udf = earlier or udf or usage.udf
+            made: ast.AST = found.call
+            while getattr(cell.parent(made), "attr", "").endswith("eterministic"):
+                made = cell.parent(cell.parent(made))
+            outer = cell.parent(made)  # As in `register("f", udf(f))`.
             call = outer if getattr(getattr(outer, "func", None), "attr", "") else found.call
-            if getattr(call.func, "attr", "") == "register" and call.args and not usage.registered:
-                name = spark_value(call.args[0], names)
+            if getattr(call.func, "attr", "") == "register" and not usage.registered:
+                given = [*call.args[:1], *(e.value for e in call.keywords if e.arg == "name")]
+                name = spark_value(given[0], names) if given else None
                 usage.registered = name if isinstance(name, str) else None
-            for target in getattr(cell.parent(found.call), "targets", ())[:1]:
+            for target in getattr(outer, "targets", ())[:1]:
                 variable = dotted_name(target) or "."
                 if is_spark_udf(held := look_up(variable, self._namespace)):
                     usage.made.setdefault(variable, held)

@@ -31,7 +31,10 @@ _KEEPS_THE_VALUES = ("filter", "cache", "persist", "repartition", "coalesce", "s
 # What stands in for the step that takes an RDD function's results.
 _NEXT_STEPS = {
     "collect|take.*|first|top|toLocalIterator": "collect()",
-    ".*ByKey.*|.*[jJ]oin|cogroup|collectAsMap|(flatM|m)apValues|keys|values": "groupByKey()",
+    "(reduce|group|fold|aggregate|combine)ByKey.*": "groupByKey()",
+    ".*[jJ]oin|cogroup|groupWith": "mapValues(bool).groupByKey()",
+    "(flatM|m)apValues|values": "values()",
+    "collectAsMap": "collectAsMap()",
     "distinct|countByValue": "distinct()",
     "sum|mean|stdev|variance|stats": "sum()",
 }
@@ -82,13 +85,14 @@ def of_a_column(
     for node in cell.ancestors(applied):
         method = node.func if isinstance(node, ast.Call) and node.func is not inner else None
         if isinstance(node, ast.Call) and isinstance(method, ast.Attribute):
-            rows = ungrouped(method.value) if method.attr == "agg" else method.value
+            receiver = _inlined(cell, method.value)
+            rows = ungrouped(receiver) if method.attr == "agg" else method.value
             is_of_a_module = type(look_up(dotted_name(rows), names)) is ModuleType  # `F.filter`
             if method.attr in _JOINS:
                 return node, rows
             if method.attr in (*_KEEPS_ITS_METHOD, *_SELECTS) and not is_of_a_module:
                 name = "select" if method.attr in _SELECTS else method.attr
-                return template(f"rows.{name}(column)", rows=method.value, column=column), rows
+                return template(f"rows.{name}(column)", rows=receiver, column=column), rows
         is_whole |= not isinstance(node, (*_BUILDS_A_COLUMN, ast.keyword))
         is_whole |= getattr(method, "attr", None) in ("append", "extend", "add")
         if not is_whole and isinstance(node, ast.expr):
@@ -118,10 +122,12 @@ def _first(node: ast.expr, names: Mapping[str, Any]) -> Any:
 
 def of_a_method(cell: Cell, found: HandOff) -> tuple[ast.expr, ast.expr]:
     """The use and its rows, for `rows.map(f)` and its kin."""
-    call: Any = found.call
+    written: Any = found.call
+    call: Any = replaced(written, {written.func.value: _inlined(cell, written.func.value)})
     rows, changes = call.func.value, {}
-    if call.func.attr == "runJob":
+    if call.func.attr == "runJob":  # The sample does not have the partitions that it may name.
         rows = call.args[0]
+        call = template("run(rows, f)", run=call.func, rows=rows, f=found.function)
     elif call.func.attr.startswith(("apply", "transformWith", "mapPartitions")):
         if getattr(getattr(rows, "func", None), "attr", None) == "cogroup":
             other = ungrouped(rows.args[0])
@@ -131,7 +137,20 @@ def of_a_method(cell: Cell, found: HandOff) -> tuple[ast.expr, ast.expr]:
     elif call.func.attr in STARTS_FROM_A_VALUE and call.args:  # The driver may add to it.
         changes[call.args[0]] = template("__import__('copy').deepcopy(start)", start=call.args[0])
     node = replaced(call, changes)
-    return _with_next_step(cell, call, node) or node, rows
+    return _with_next_step(cell, written, node) or node, rows
+
+
+def _inlined(cell: Cell, node: ast.expr) -> ast.expr:
+    """`df.groupBy("k")`, for a variable that the cell has given that value."""
+    values = [
+        each.value
+        for each in cell.nodes()
+        if isinstance(each, ast.Assign) and each.lineno < node.lineno
+        if getattr(each.targets[0], "id", "") == getattr(node, "id", None)
+    ]
+    is_an_rdd_group = values and "Lambda" in ast.dump(values[-1])
+    is_grouped = values and ungrouped(values[-1]) is not values[-1] and not is_an_rdd_group
+    return values[-1] if is_grouped else node
 
 
 def ungrouped(rows: ast.expr) -> ast.expr:

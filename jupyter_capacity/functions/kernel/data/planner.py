@@ -178,6 +178,12 @@ class Planner:
             if self.way != conventions[0].way:
                 self._require_parameters_for(conventions[0])
             return [Application(None)]
+        if (
+            conventions[0].way == "table"
+            and self.parameters.required == ["row"]
+            and "row" not in columns
+        ):
+            return [Application(None)]  # It is given a whole table.
         keys = {**{name.lower(): key for name, key in columns.items()}, **columns}
 
         def named(names: list[Any], keywords: tuple[str, ...] = ()) -> list[Application]:
