@@ -1,6 +1,4 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 
 import { expectAccessible } from './support/accessibility';
 import { expect, test } from './support/capacity';
@@ -166,19 +164,16 @@ test('a skewed job is explained under its cell and cancelled, and the idle sessi
   await expect(cell).toContainText('cancelled', patiently);
   await expect(note).toHaveCount(0);
 
-  const begun = join(jupyter.home, 'begun');
-  await lab.runCell(
-    `spark.range(1).foreach(lambda _: open("${begun}", "w") and __import__("time").sleep(600))`
-  );
-  await expect.poll(() => existsSync(begun), patiently).toBe(true);
+  await lab.command('notebook:clear-all-cell-outputs');
+  await lab.runCell(skewedJob);
+  const second = page.locator('.jp-Cell').nth(1);
+  await expect(second).toContainText('(7 + 1) / 8', patiently);
   await lab.command('notebook:interrupt-kernel');
-  await expect(page.locator('.jp-Cell').locator(note)).toContainText(
-    /interrupted.*its Spark job \d+ still runs/,
-    patiently
-  );
+  const left = second.locator(note).filter({ hasText: 'still runs' });
+  await expect(left).toContainText('The cell was interrupted', patiently);
   await expect(lab.toolbarItem).toContainText('Job left running');
-  await note.getByRole('button', { name: 'Cancel Spark Job…' }).click();
-  await note
+  await left.getByRole('button', { name: 'Cancel Spark Job…' }).click();
+  await left
     .getByRole('button', { name: 'Cancel Spark Job', exact: true })
     .click();
   await expect(note).toHaveCount(0, patiently);

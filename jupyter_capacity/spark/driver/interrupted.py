@@ -77,6 +77,6 @@ class InterruptedJobs:
 def _problem(job: Job, seconds: float) -> Problem:
     message = (
         f"The cell was interrupted {duration(seconds)} ago, but its Spark job {job.job_id} still "
-        "runs. It takes task slots from later cells, and nothing will get its result."
+        "runs. It takes task slots from later cells, and a write goes on writing."
     )
     return Problem("left_running", message, job=job.job_id)

@@ -21,7 +21,6 @@ from tests.support.stuck.development import case
 from tests.support.stuck.evidence import SparkData
 from tests.support.stuck.experiment import (
     LAYOUT,
-    Lane,
     await_finding,
     build_session,
     problems,
@@ -40,15 +39,20 @@ def cluster(shared_hadoop_cluster):
     return shared_hadoop_cluster
 
 
-def test_starved_names_executors_that_then_start(cluster, stack):
+def test_starved_names_executors_that_then_start(cluster, stack, open_notebook):
     cluster.reset(LAYOUT)
-    lane = stack.enter_context(Lane(cluster, stack.enter_context(spark_server(cluster))))
-    result = lane.run(case("four executors of 12 GiB"))
-    assert result.finding["message"].startswith(
+    cluster.fill("sandbox", 85)
+    notebook = open_notebook(stack.enter_context(spark_server(cluster)), "pyspark")
+    too_large = case("four executors of 12 GiB")
+    build_session(notebook, too_large)
+    starved = await_finding(notebook, "starved")
+    assert starved["message"].startswith(
         "0 of 4 executors have started: each needs 12 GiB and queue root.sandbox on the default "
         "partition has 8,320 MiB free. 2 executors of 3g would start now."
     )
-    assert (result.is_mended, result.others) == (True, []), result.remark
+    notebook.run("spark.stop()")
+    build_session(notebook, too_large, starved["fix"])
+    assert notebook.run(f"print({too_large.work})") == "1000"
 
 
 def test_spark_3_behind_a_web_proxy_of_its_own(cluster, stack, open_notebook):
@@ -75,7 +79,7 @@ def test_spark_3_behind_a_web_proxy_of_its_own(cluster, stack, open_notebook):
     assert problems(notebook) == []
 
     # A thread's job is there on purpose, and the interrupted cell's is not.
-    data = SparkData(cluster.url, skew["id"])
+    data = SparkData(f"http://{address}", skew["id"])
     notebook.run("in_background(sc.parallelize([600], 1).map(time.sleep).count)")
     until(lambda: data.running_jobs() == [1])
     cell = notebook.start("run(slow(keyed(100_000, 0), 100_000, 600))")
