@@ -104,7 +104,7 @@ class CheckRoute(_KernelRoute):
         """Cancel a check, whose POST then replies 409.
 
         One that was waiting never runs. Of one that has begun, the target's process and the
-        sample's Spark job are ended. The kernel is not interrupted.
+        check's Spark jobs are ended. The kernel is not interrupted.
         """
         self._find(id).task.cancel()
 

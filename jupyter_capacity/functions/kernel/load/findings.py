@@ -97,6 +97,11 @@ class Explainer:
         path, fix = _cause_of_call(error) or (self.name, "Correct the error in the traceback.")
         if not call["has_frames"] and re.match(r"TypeError: .* positional argument", error):
             fix = "Give it one parameter for each argument. A row or a pair is one argument."
+        if self._absences.engine == "spark" and "has no attribute 'toArray'" in error:
+            fix = (
+                "This value is no MLlib vector, and a pandas UDF never gets one. Convert a vector "
+                "column first, with `pyspark.ml.functions.vector_to_array`."
+            )
         if self._absences.engine == "ray" and "read-only" in error:
             fix = "Ray hands over arrays read-only. Change a copy, made with `.copy()`."
         if self._absences.engine == "dask" and "daemonic processes" in error:
