@@ -8,7 +8,7 @@ import sys
 from types import FunctionType
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages", "installed_wheels", "pyspark"})
+_INSTALL_FOLDERS = {"site-packages", "dist-packages", "installed_wheels", "pyspark", "py4j"}
 
 
 def is_installed(file: str) -> bool:

@@ -332,7 +332,7 @@ paths:
     delete:
       summary: Cancel a check, whose POST then replies 409.
       description: One that was waiting never runs. Of one that has begun, the target's process and the
-        sample's Spark job are ended. The kernel is not interrupted.
+        check's Spark jobs are ended. The kernel is not interrupted.
       parameters:
       - name: id
         in: path

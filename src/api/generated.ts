@@ -728,7 +728,7 @@ export interface paths {
         post?: never;
         /**
          * Cancel a check, whose POST then replies 409.
-         * @description One that was waiting never runs. Of one that has begun, the target's process and the sample's Spark job are ended. The kernel is not interrupted.
+         * @description One that was waiting never runs. Of one that has begun, the target's process and the check's Spark jobs are ended. The kernel is not interrupted.
          */
         delete: {
             parameters: {

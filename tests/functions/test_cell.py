@@ -116,6 +116,11 @@ def test_an_edited_helper_is_a_warning(notebook):
         ("sc.runJob(lines, job)", "lines"),
         ("lines.barrier().mapPartitions(job)", "lines"),
         ("trips.map(other)", None),
+        ("def run(rows): rows.map(job)\nrun(trips.where('n'))", "trips.where('n')"),
+        ("def run(rows, n=1): rows.limit(n).map(job)\ntrips.transform(run)", "trips"),
+        ("def run(a):\n b = a.dropna()\n b.map(job)\nrun(a=trips)", "trips.dropna()"),
+        ("rows = trips.cache()\nrows = rows.map(job)", "trips.cache()"),
+        ("rows = load()\nrows = rows.map(job)", None),
     ],
 )
 def test_the_rows_that_a_cell_gives_the_function_are_suggested(notebook, cell, suggested):

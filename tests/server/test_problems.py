@@ -8,7 +8,7 @@ import pytest
 from jupyter_capacity.clusters import drivers
 from jupyter_capacity.server.applications import starvation
 from jupyter_capacity.server.routes.sessions import KernelActivityRoute
-from jupyter_capacity.spark.driver import results
+from jupyter_capacity.spark.driver import results, watch
 from jupyter_capacity.spark.driver.api import MAX_REQUESTS_A_MINUTE
 from jupyter_capacity.spark.tags import detached_tag
 from jupyter_capacity.testing import GIB, Resources
@@ -61,6 +61,16 @@ async def test_a_finding_waits_until_it_matters_and_clears_with_its_cause(kernel
     assert "hunter2" not in json.dumps(await kernel.report())
     driver.end_job()
     assert await said(kernel) == {}
+
+
+async def test_the_last_of_several_small_jobs_is_no_alarm_at_once(kernel, driver, monkeypatch):
+    driver.run_stage(30, **TWO_TASKS)
+    driver.stages += [driver.stages[0] | {"stageId": each} for each in (7, 8, 9)]
+    assert await said(kernel) == {}
+    del driver.stages[1:]
+    assert await said(kernel) == {}
+    monkeypatch.setattr(watch, "_BUSY_WINDOW_SECONDS", 0)
+    assert list(await said(kernel)) == ["too_few_partitions"]
 
 
 async def test_a_driver_that_does_not_give_its_age_is_timed_by_our_clock(

@@ -32,6 +32,7 @@ from .load.needs import ShippedCode
 from .options import CheckOptions
 from .placement import IN_THE_KERNEL, place, with_engine
 from .serializers import Serializer, find_serializer, provided_names, serializer_name
+from .session.overwritten import before_the_function
 from .spark.session import connect_session, live_context
 from .spark.udf_internals import as_no_first_use
 
@@ -102,11 +103,11 @@ def check(
         if usage.package not in IN_THE_KERNEL:
             noted += changed_variables(recording.root, code, expression, shipment.engine)
         if usage.replaced and options.sample is namespace.get(usage.replaced, usage):
-            noted.append(_already_applied(name, usage.replaced))
+            options = before_the_function(options, usage, shipment.function, report)
         parts = report, shipment, usage, locator, code, serializer, files, provided
         dumped = Dumped(fn, *parts, placement, checkpoint)
         if session := shipment.engine == "spark" and (live_context() or connect_session()):
-            from .in_session import check_in_session
+            from .session.check import check_in_session
 
             return check_in_session(dumped, options, session)
         return dumped.check_here(options)
@@ -136,11 +137,6 @@ def _unbound_method(fn: object, name: str, namespace: Mapping[str, Any]) -> list
     holder = next(iter(instances_of(owner, namespace)), f"{owner}(...)")
     message = f"`{name}` is a method without its object. A job ships the object too."
     return [Finding(name, message, f"Check `{holder}.{method}`.")] if owner else []
-
-
-def _already_applied(name: str, rows: str) -> Finding:
-    message = f"A cell replaces `{rows}` with the output of `{name}`, which the sample may hold."
-    return Finding(rows, message, "Give the output another name, and run the cells again.")
 
 
 @contextmanager

@@ -49,6 +49,10 @@ def unwrap(fn: Any) -> Shipment:
     return Shipment(fn)
 
 
+def is_spark_frame(value: object) -> bool:
+    return "DataFrame" in class_names(value, "pyspark") and hasattr(type(value), "isStreaming")
+
+
 def is_spark_udf(value: Any) -> bool:
     return bool(class_names(behind_proxy(value), "pyspark") & _SPARK_WRAPPERS)
 

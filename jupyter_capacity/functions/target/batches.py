@@ -63,7 +63,7 @@ class Batches:
             import pandas
 
             return pandas.Series(values)
-        from .spark_types import as_arrow, as_pandas
+        from ..results.spark_types import as_arrow, as_pandas
 
         # The type is that of the whole column, whichever rows the batch has.
         whole = [] if spark_type else [row if key is None else row[key] for row in rows]

@@ -11,7 +11,8 @@ from types import CoroutineType, GeneratorType
 from typing import Any
 
 from ..constants import BATCHED, Way
-from .errors import BadSample, Unfit, describe
+from ..results.validation import Results, Unfit
+from .errors import BadSample, describe
 from .stand_in import StandIn, Uses
 
 _MOST_ITEMS = 1_000_000
@@ -39,8 +40,6 @@ class Calls:
         self._application = 0
         self._results: Any = None
         if self._trial["result"]:
-            from .results import Results
-
             self._results = Results(self._trial["result"], trial["return_type"])
 
     def outcomes(self) -> Iterator[dict[str, Any]]:

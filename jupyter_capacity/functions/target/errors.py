@@ -28,9 +28,5 @@ def describe(error: BaseException) -> dict[str, Any]:
     }
 
 
-class Unfit(Exception):
-    """The engine cannot use a result. The arguments are the text after "returned", and a fix."""
-
-
 class BadSample(Exception):
     """The check could not make a batch of the rows."""

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -28,6 +29,8 @@ from jupyter_capacity.spark.versions import unsupported
 _MAX_STAGES = 2
 # A thread dump is the largest reply that we ask for.
 _STREAMS_CACHED_SECONDS = 30
+# The last of several small jobs that shared the slots has not left them idle.
+_BUSY_WINDOW_SECONDS = 15
 
 
 class Observation(NamedTuple):
@@ -58,6 +61,7 @@ class SparkWatch:
         self._worked_since = -math.inf
         self._past_jobs: list[Job] | None = None
         self._no_streams_at = -math.inf
+        self._busy: deque[tuple[float, int]] = deque()
 
     def poll(
         self,
@@ -157,6 +161,13 @@ class SparkWatch:
         for problem in killed_for_memory(shortages, self._api.settings()):
             yield structs.replace(problem, job=job_id)
 
+    def _most_busy_slots(self, stages: Sequence[Stage]) -> int:
+        now = time.monotonic()
+        self._busy.append((now, sum(each.num_active_tasks for each in stages)))
+        while now - self._busy[0][0] > _BUSY_WINDOW_SECONDS:
+            self._busy.popleft()
+        return max(busy for _, busy in self._busy)
+
     def _slow_stages(
         self,
         application: Application,
@@ -168,6 +179,7 @@ class SparkWatch:
             return
         live = [each for each in executors if each.is_active]
         slots = sum(each.max_tasks for each in live)
+        busy_slots = self._most_busy_slots(stages)
         begun = [each for each in stages if each.first_task_launched_time and slots]
         begun.sort(key=lambda each: each.first_task_launched_time or "")
         for stage in begun[:_MAX_STAGES]:
@@ -181,7 +193,7 @@ class SparkWatch:
                 now,
                 age_seconds=now - seconds_of(stage.first_task_launched_time or ""),
                 slots=slots,
-                busy_slots=sum(each.num_active_tasks for each in stages),
+                busy_slots=busy_slots,
                 task_memory_bytes=sum(each.max_memory for each in live) / slots,
                 details=self._api,
             )

@@ -36,11 +36,13 @@ ONLY_SPARK_KNOWS = [
     *("use_in_a_comprehension_fails", "comprehension_skips_other_columns", "sql_with_a_clause"),
     *("filter_on_a_udf_of_text", "filter_guards_its_udf", "partition_meets_an_empty_one"),
     *("cogroup_lacks_a_column", "state_for_each_key", "state_of_another_type"),
+    *("helper_names_its_column", "helper_loops_over_columns", "earlier_line_fills_the_nulls"),
+    *("output_replaces_its_input", "output_that_replaces_its_input_fails"),
 ]
 ON_SPARK_3 = [
     *("udf_after_use", "udf_float_for_int", "udf_numpy_float", "udf_returns_a_struct"),
     *("udf_tuple_without_a_type", "udf_decimal", "broadcast_of_a_dict", "file_added"),
-    *("session_on_a_worker", "table_function_yields_bare_values"),
+    *("session_on_a_worker", "table_function_yields_bare_values", "output_replaces_its_input"),
 ]
 # With the words of the error, if Spark passes another number of arguments.
 PARAMETERS = {

@@ -76,6 +76,18 @@ def first_name(node: ast.AST) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
+def chain_of(node: ast.expr) -> Iterator[ast.expr]:
+    """`df.where(...).rdd`, then `df.where(...)`, and then `df`."""
+    yield node
+    owner = node.func if isinstance(node, ast.Call) else node
+    if isinstance(owner, (ast.Attribute, ast.Subscript)):
+        yield from chain_of(owner.value)
+
+
+def stored(node: ast.AST) -> set[str]:
+    return {e.id for e in ast.walk(node) if isinstance(e, ast.Name) and type(e.ctx) is ast.Store}
+
+
 def replaced(node: ast.expr, changes: Mapping[Any, ast.expr]) -> ast.expr:
     """`node` with some parts replaced. A part that holds no change is shared, and not copied."""
 

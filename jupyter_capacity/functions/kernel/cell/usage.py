@@ -11,10 +11,11 @@ from types import MethodType
 from typing import Any
 
 from ...report import one_line
-from ..engines import is_spark_udf, unwrap
+from ..engines import is_spark_frame, is_spark_udf, unwrap
 from . import uses
 from .hand_offs import APPLIED, MAKES_A_UDF, MERGES, STARTS_FROM_A_VALUE, HandOff, hand_offs
-from .syntax import UNDEFINED, Cell, dotted_name, first_name, look_up, replaced
+from .lineage import HelperCall, calls_of, helper_around, lineage, reassigned_from
+from .syntax import UNDEFINED, Cell, chain_of, dotted_name, first_name, look_up, replaced
 from .uses import FUNCTION, ROWS, Use
 from .values import columns, names_at, spark_value
 
@@ -42,7 +43,7 @@ class FunctionUsage:
     data: str | None = None
     """An expression for the rows that the function gets."""
     replaced: str | None = None
-    """The variable of those rows, if the cell stores the function's output in their place."""
+    """The variable of those rows, if the cell goes on to give it another value."""
     registered: str | None = None
     """Its name in SQL."""
     made: dict[str, Any] = field(default_factory=dict)
@@ -55,7 +56,7 @@ def usage_of(
     """Without `sources`, it reads the cells that have run, newest first."""
     cells = [Cell(each) for each in sources if each] or _history(expression, namespace)
     written = next((e.value for e in Cell(expression).tree.body if isinstance(e, ast.Expr)), None)
-    reader = _Reader(fn, written, dict(namespace))
+    reader = _Reader(fn, written, dict(namespace), cells)
     for cell in cells:
         reader.read_udfs(cell)
     is_history = not any(sources)
@@ -77,8 +78,10 @@ def _history(expression: str, namespace: Mapping[str, Any]) -> list[Cell]:
 
 
 class _Reader:
-    def __init__(self, fn: Any, written: ast.expr | None, namespace: dict[str, Any]) -> None:
-        self._fn, self._written, self._namespace = fn, written, namespace
+    def __init__(
+        self, fn: Any, written: ast.expr | None, namespace: dict[str, Any], cells: list[Cell]
+    ) -> None:
+        self._fn, self._written, self._namespace, self._cells = fn, written, namespace, cells
         self.usage = FunctionUsage()
 
     def read_udfs(self, cell: Cell) -> None:
@@ -108,17 +111,19 @@ class _Reader:
 
     def read_uses(self, cell: Cell, is_history: bool) -> None:
         for found in self._hand_offs(cell):
-            outer = cell.parent(found.call)
+            outer, callers = cell.parent(found.call), self._helper_calls(cell, found.call)
             if found.method == APPLIED:
                 udf = look_up(dotted_name(found.function), self._namespace)
                 self.usage.udf = self.usage.udf or udf
-                self._read_application(cell, found.call, udf)
+                for caller in callers:
+                    self._read_application(cell, found.call, udf, caller)
             elif found.method not in MAKES_A_UDF:
                 # An earlier cell may have had a plain function under this UDF's name.
                 if found.method == "apply" or not (is_history and is_spark_udf(self._fn)):
-                    self._read_method(cell, found)
+                    self._read_method(cell, found, callers[0])
             elif getattr(outer, "func", None) is found.call and self.usage.udf:
-                self._read_application(cell, outer, self.usage.udf)  # As in `udf(f)("price")`.
+                for caller in callers:  # As in `udf(f)("price")`.
+                    self._read_application(cell, outer, self.usage.udf, caller)
         if self.usage.registered:
             self._read_sql(cell, self.usage.registered)
 
@@ -138,8 +143,16 @@ class _Reader:
             return True
         return value is sent or bool(written and ast.dump(node) == ast.dump(written))
 
-    def _read_application(self, cell: Cell, applied: ast.Call, udf: Any) -> None:
-        turns = names_at(cell, applied, self._namespace)
+    def _helper_calls(self, cell: Cell, node: ast.expr) -> Sequence[HelperCall | None]:
+        """Of the function that `node` stands in. Only None, if there is none or no call."""
+        helper = helper_around(cell, node)
+        cells = [cell, *self._cells, *_history(helper.name, self._namespace)] if helper else []
+        return (cells and calls_of(helper, cells)) or [None]
+
+    def _read_application(
+        self, cell: Cell, applied: ast.Call, udf: Any, caller: HelperCall | None
+    ) -> None:
+        turns = names_at(cell, applied, self._namespace, caller)
         node, rows = (
             uses.of_a_table_function(cell, applied, turns[0])
             if unwrap(udf).is_table
@@ -153,14 +166,14 @@ class _Reader:
         for names in turns:
             given = columns([*applied.args, *(each.value for each in named)], names)
             text = cell.text_of(applied)
-            if turns[1:] and all(type(each) is str for each in given):
+            if (caller or turns[1:]) and all(type(each) is str for each in given):
                 text = f"{cell.text_of(applied.func)}({', '.join(map(repr, given))})"
-            self._add(Use(text, node, rows, {**names, FUNCTION: udf}, "", given, keywords))
-        self._read_data(cell, applied, self.usage.uses[-1])
+            use = Use(text, node, rows, {**names, FUNCTION: udf}, "", given, keywords)
+            self._add(use, cell, applied, caller)
 
-    def _read_method(self, cell: Cell, found: HandOff) -> None:
+    def _read_method(self, cell: Cell, found: HandOff, caller: HelperCall | None) -> None:
         usage, call = self.usage, found.call
-        turns = names_at(cell, call, self._namespace)
+        turns = names_at(cell, call, self._namespace, caller)
         usage.method, usage.package, names = found.method, found.package, turns[0]
         if found.method in STARTS_FROM_A_VALUE:
             try:
@@ -186,8 +199,7 @@ class _Reader:
         shown = replaced(call, {call.func: ast.Name(call.func.attr, ast.Load())})
         value = look_up(dotted_name(found.function), self._namespace)
         names[FUNCTION] = self._fn if value is UNDEFINED else value
-        self._add(Use(ast.unparse(shown), node, rows, names, call.func.attr))
-        self._read_data(cell, call, usage.uses[-1])
+        self._add(Use(ast.unparse(shown), node, rows, names, call.func.attr), cell, call, caller)
 
     def _read_sql(self, cell: Cell, name: str) -> None:
         applied = re.compile(rf"(?<![\w.]){re.escape(name)}\s*\((?:([\w\s,]+)\))?", re.I)
@@ -196,7 +208,8 @@ class _Reader:
             is_by_name = method in ("call_udf", "call_function")
             if not (is_by_name or method in ("sql", "expr", "selectExpr", "where", "filter")):
                 continue
-            names = names_at(cell, call, self._namespace)[0]
+            caller = self._helper_calls(cell, call)[0]
+            names = names_at(cell, call, self._namespace, caller)[0]
             for argument in call.args if method == "selectExpr" else call.args[:1]:
                 text = spark_value(argument, names)
                 if not isinstance(text, str):
@@ -214,29 +227,30 @@ class _Reader:
                     use = Use(text, *parts, names, "sql", given)
                 else:
                     continue
-                self._add(use)
-                self._read_data(cell, call, use)
+                self._add(use, cell, call, caller)
 
-    def _add(self, use: Use) -> None:
-        self.usage.uses.append(replace(use, text=one_line(use.text, 100).replace("`", "'")))
+    def _add(self, use: Use, cell: Cell, at: ast.Call, caller: HelperCall | None) -> None:
+        forms = lineage(cell, at, use.rows, caller, self._namespace) if use.rows else []
+        use = replace(use, text=one_line(use.text, 100).replace("`", "'"), lineage=forms)
+        self.usage.uses.append(use)
+        if not (self.usage.data or self.usage.replaced):
+            reassigned = reassigned_from(*(caller[:2] if caller else (cell, at)))
+            self._suggest(cell, use, reassigned)
 
-    def _read_data(self, cell: Cell, call: ast.Call, use: Use) -> None:
-        rows = use.rows
-        if isinstance(rows, ast.Attribute) and rows.attr == "rdd":
-            rows = rows.value
-        if rows is None or first_name(rows) in (None, ROWS) or _has_unknowns(rows, use.names):
-            return
-        around = list(cell.ancestors(call))
-        targets = [first_name(e.targets[0]) for e in around if isinstance(e, ast.Assign)]
-        # `withColumn` under a new name leaves the function's input as it was.
-        methods = [e for e in around if isinstance(e, ast.Call) and rows in ast.walk(e.func)]
-        added = [e.args[0] for e in methods[:1] if getattr(e.func, "attr", "") == "withColumn"]
-        name = getattr(added[0], "value", None) if added else None
-        is_input = type(name) is not str or name in [e for e in use.columns if type(e) is str]
-        if first_name(rows) in targets and is_input:
-            self.usage.replaced = first_name(rows)
-        else:
-            self.usage.data = cell.text_of(rows) if cell.parent(rows) else ast.unparse(rows)
+    def _suggest(self, cell: Cell, use: Use, reassigned: set[str]) -> None:
+        usage, namespace = self.usage, self._namespace
+        for rows in (each for form in use.lineage for each in chain_of(form)):
+            name, read = first_name(rows), [e.id for e in ast.walk(rows) if type(e) is ast.Name]
+            is_global = all(use.names.get(each) is namespace.get(each) for each in read)
+            if name in (None, ROWS) or not is_global or getattr(rows, "attr", "") == "rdd":
+                continue
+            if name not in reassigned:
+                usage.data = cell.text_of(rows) if cell.parent(rows) else ast.unparse(rows)
+                return
+            usage.replaced = usage.replaced or name
+            if is_spark_frame(namespace.get(name)):  # Its plan still has the function's input.
+                usage.data = name
+                return
 
 
 def _has_unknowns(node: ast.expr, names: Mapping[str, Any]) -> bool:

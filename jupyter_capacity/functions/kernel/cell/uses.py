@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
@@ -61,14 +61,8 @@ class Use:
     """What a UDF is applied to: names, or Spark's column expressions."""
     keywords: tuple[str, ...] = ()
     """The parameters that the last of `columns` are given to."""
-
-    def sources(self) -> Iterator[ast.expr]:
-        """`df.where(...)` and then `df`, for the rows `df.where(...)`."""
-        node = self.rows
-        while node is not None:
-            yield node
-            node = node.func if isinstance(node, ast.Call) else node
-            node = node.value if isinstance(node, (ast.Attribute, ast.Subscript)) else None
+    lineage: Sequence[ast.expr] = ()
+    """Ways to write `rows` in the kernel's variables, the shortest first."""
 
 
 def template(text: str, **parts: ast.expr) -> ast.expr:

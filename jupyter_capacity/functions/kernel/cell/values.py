@@ -11,7 +11,8 @@ from typing import Any
 
 from ...origins import class_names
 from .lambdas import COMPREHENSIONS, variables_around
-from .syntax import DEFINITIONS, UNDEFINED, Cell, dotted_name
+from .lineage import HelperCall
+from .syntax import DEFINITIONS, UNDEFINED, Cell, dotted_name, stored
 
 _INERT_MODULES = (
     *("pyspark.sql.functions", "pyspark.sql.types", "pyspark.sql.pandas.functions"),
@@ -21,9 +22,21 @@ _INERT_BUILTINS = {"enumerate": enumerate, "zip": zip}
 _DESCRIBE_A_FRAME = ("schema", "columns", "dtypes")
 
 
-def names_at(cell: Cell, node: ast.expr, namespace: Mapping[str, Any]) -> list[dict[str, Any]]:
+def names_at(
+    cell: Cell, node: ast.expr, namespace: Mapping[str, Any], call: HelperCall | None = None
+) -> list[dict[str, Any]]:
     """The names as `node` sees them, for each turn of the loops around it, where that is known."""
     names = {**namespace, **dict.fromkeys(variables_around(cell, node, namespace), UNDEFINED)}
+    if call is None:
+        return _turns(cell, node, names)
+    turns = []
+    for outer in names_at(call.cell, call.node, namespace):
+        given = {name: spark_value(each, outer) for name, each in call.arguments.items()}
+        turns += _turns(cell, node, names | {k: v for k, v in given.items() if v is not None})
+    return turns
+
+
+def _turns(cell: Cell, node: ast.expr, names: dict[str, Any]) -> list[dict[str, Any]]:
     scopes = [None, *cell.ancestors(node)]
     # A function's own variables, and those of a cell that has not run.
     for each in cell.nodes():
@@ -37,7 +50,7 @@ def names_at(cell: Cell, node: ast.expr, namespace: Mapping[str, Any]) -> list[d
     loops = clauses[clauses.find("\nfor ") :] if "\nfor " in clauses else ""
     if not loops:
         return [names]
-    targets = sorted(_stored(ast.parse(f"[0 {loops}]")))
+    targets = sorted(stored(ast.parse(f"[0 {loops}]")))
     turns: Any = ast.parse(f"[[{', '.join(targets)}] {loops}]", mode="eval").body
     return [{**names, **dict(zip(targets, e))} for e in spark_value(turns, names) or ()] or [names]
 
@@ -58,10 +71,6 @@ def _clauses_around(cell: Cell, node: ast.AST) -> Iterator[str]:
         elif isinstance(parent, COMPREHENSIONS) and node not in parent.generators:
             yield from (f"\n{ast.unparse(each).strip()}" for each in parent.generators[::-1])
         node = parent
-
-
-def _stored(node: ast.AST) -> set[str]:
-    return {e.id for e in ast.walk(node) if isinstance(e, ast.Name) and type(e.ctx) is ast.Store}
 
 
 def columns(nodes: list[ast.expr], namespace: Mapping[str, Any]) -> list[Any]:
@@ -89,7 +98,7 @@ def _column(node: ast.expr, namespace: Mapping[str, Any]) -> Any:
 def spark_value(node: ast.expr, namespace: Mapping[str, Any]) -> Any:
     """None if it cannot be evaluated."""
     owners = {e.value: e.attr for e in ast.walk(node) if isinstance(e, ast.Attribute)}
-    names, own = dict(_INERT_BUILTINS), _stored(node)
+    names, own = dict(_INERT_BUILTINS), stored(node)
     for name in (each for each in ast.walk(node) if isinstance(each, ast.Name)):
         if name.id in own or (name.id in names and name.id not in namespace):
             continue

@@ -9,7 +9,8 @@ from typing import Any
 from ...origins import class_names
 from ..cell.syntax import UNDEFINED, look_up
 from ..cell.usage import usage_of
-from .samples import is_pandas_frame, is_spark_frame
+from ..engines import is_spark_frame
+from .samples import is_pandas_frame
 
 _MOST_FRAMES = 50
 _MOST_COLUMNS = 200

@@ -13,7 +13,7 @@ from ...constants import Way
 from ...report import CheckError, Finding, code_list
 from ..cell.hand_offs import MERGES
 from ..cell.usage import FunctionUsage
-from ..engines import Shipment
+from ..engines import Shipment, is_spark_frame
 from ..load.launch import Checkpoint
 from ..spark.conventions import (
     CONVENTION_OF_EVAL_TYPE,
@@ -22,7 +22,7 @@ from ..spark.conventions import (
     packages_required,
 )
 from .parameters import likely_ways, parameters_of
-from .samples import Sample, is_spark_frame, local_sample
+from .samples import Sample, local_sample
 from .spark_rows import as_spark_data, take_sample
 from .trial import Application, Trial
 

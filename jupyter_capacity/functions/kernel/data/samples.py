@@ -35,10 +35,6 @@ class Sample:
         return ", ".join(shown) + (", …" if names[12:] else "")
 
 
-def is_spark_frame(value: object) -> bool:
-    return "DataFrame" in class_names(value, "pyspark") and hasattr(type(value), "sparkSession")
-
-
 def is_pandas_frame(value: object) -> bool:
     return "DataFrame" in class_names(value, "pandas")
 

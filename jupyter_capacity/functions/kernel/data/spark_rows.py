@@ -8,8 +8,9 @@ from typing import Any
 
 from ...origins import class_names
 from ...report import CheckError, error_text
-from ..spark.jobs import Jobs, OutOfTime, owner_of
-from .samples import Sample, from_rows, is_spark_frame
+from ..engines import is_spark_frame
+from ..spark.jobs import Jobs, OutOfTime, owner_of, session_of
+from .samples import Sample, from_rows
 
 MAX_SPARK_ROWS = 1000
 # More than one, so that a function which merges partial results is called.
@@ -52,8 +53,8 @@ def with_rows(data: Any, rows: list[Any]) -> Any:
         return owner.parallelize(
             rows, min(data.getNumPartitions(), len(rows), _MOST_PARTITIONS) or 1
         )
-    if owner is data.sparkSession:
+    if owner is session_of(data):
         return owner.createDataFrame(rows, data.schema).coalesce(1)
-    copy = data.sparkSession.createDataFrame(owner.parallelize(rows, 1), data.schema, None, False)
+    copy = session_of(data).createDataFrame(owner.parallelize(rows, 1), data.schema, None, False)
     # A union has the columns of its first part, so that `data.price` still names one.
     return data.limit(0).union(copy)

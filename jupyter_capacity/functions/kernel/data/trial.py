@@ -76,10 +76,9 @@ class Trial:
 
     def modules(self) -> list[str]:
         """The modules that the target needs to make these calls."""
-        modules = ["constants", "target.calls"]
+        modules = ["constants", "target.calls", "results.validation", "results.jvm_values"]
         if self.conventions[0].form or any(each.way in BATCHED for each in self.conventions):
-            names = ("results", "jvm_values", "batches", "spark_types")
-            modules += [f"target.{name}" for name in names]
+            modules += ["target.batches", "results.spark_types"]
         return modules
 
 

@@ -96,14 +96,14 @@ def _source_of(module: str) -> str:
 
 
 def _prepare(folder: Path, plan: dict[str, Any], target: Target) -> None:
-    for name in ("work", "tmp", "_function_check/target"):
+    for name in ("work", "tmp", "_function_check/target", "_function_check/results"):
         (folder / name).mkdir(parents=True)
     files = {
         "supervisor.py": _source_of("kernel.load.supervisor"),
         "launcher.py": _source_of("target.launcher"),
         "plan.json": json.dumps(plan),
         **dict.fromkeys(("events", "row"), ""),
-        **dict.fromkeys(("_function_check/__init__.py", "_function_check/target/__init__.py"), ""),
+        **{f"_function_check/{each}__init__.py": "" for each in ("", "target/", "results/")},
     }
     for module in plan["modules"]:
         files[f"_function_check/{module.replace('.', '/')}.py"] = _source_of(module)

@@ -74,7 +74,7 @@ def packages_required(convention: Convention) -> list[str]:
 
 
 def result_rules(convention: Convention) -> dict[str, Any]:
-    """For `target.results`."""
+    """For `results.validation`."""
     return {
         "form": convention.form,
         "is_table": convention.way == "table",

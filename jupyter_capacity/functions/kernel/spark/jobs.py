@@ -63,7 +63,12 @@ class Jobs:
         return result
 
 
+def session_of(frame: Any) -> Any:
+    """Before Spark 3.3, a DataFrame has only an `SQLContext`."""
+    return (frame if hasattr(type(frame), "sparkSession") else frame.sql_ctx).sparkSession
+
+
 def owner_of(data: Any) -> Any:
     if ".connect." in type(data).__module__:
         return data.sparkSession
-    return data.sparkSession.sparkContext if hasattr(type(data), "sparkSession") else data.context
+    return session_of(data).sparkContext if hasattr(type(data), "isStreaming") else data.context

@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 from ..constants import Form
-from .errors import Unfit
 from .jvm_values import misfits
 
 _FATES = {
@@ -21,6 +20,10 @@ _FATES = {
 _CONVERT = "Return that type, or declare the type that is returned."
 _FROM_NUMPY = "Return a Python value: `float(x)`, `int(x)` or `x.tolist()`."
 _WHOLE_NUMBERS = ("byte", "short", "integer", "long")
+
+
+class Unfit(Exception):
+    """The engine cannot use a result. The arguments are the text after "returned", and a fix."""
 
 
 class Results:

@@ -14,7 +14,7 @@ from ...report import Finding
 from ..cell.usage import FunctionUsage
 from ..dump.recording import Recording
 from ..engines import behind_proxy, is_spark_udf, unwrap
-from .udf_internals import kept_pickle, pickle_now, registered_pickle
+from ..spark.udf_internals import kept_pickle, pickle_now, registered_pickle
 
 _LARGEST_BYTES = 64 * 2**20
 # These change when a cell is run again as it was, or when a module is imported.

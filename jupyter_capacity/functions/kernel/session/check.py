@@ -1,4 +1,4 @@
-"""The check under a live Spark session, whose own executors give the answer where they can."""
+"""Chooses what the executors run, and when a process here answers instead."""
 
 from __future__ import annotations
 
@@ -8,22 +8,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..constants import EXECUTORS
-from ..report import CheckError, Finding, Report, one_line
-from .cell.uses import FUNCTION, ROWS, Use, template
-from .data.samples import is_spark_frame
-from .data.spark_rows import as_spark_data, take_sample
-from .dumped import Dumped
-from .engines import is_spark_udf
-from .load.absence import Absences
-from .load.findings import Explainer
-from .load.versions import packages_used
-from .options import CheckOptions
-from .spark.executors import Executors, Nodes, Outcome, SparkSample, ask_nodes, values_kept
-from .spark.failures import Failure
-from .spark.jobs import Jobs, OutOfTime
-from .spark.stale import stale_udfs
-from .verdict.spark_check import SparkCheck
+from ...constants import EXECUTORS
+from ...report import CheckError, Finding, Report, one_line
+from ..cell.uses import FUNCTION, ROWS, Use, template
+from ..data.spark_rows import as_spark_data, take_sample
+from ..dumped import Dumped
+from ..engines import is_spark_frame, is_spark_udf
+from ..load.absence import Absences
+from ..load.findings import Explainer
+from ..load.versions import packages_used
+from ..options import CheckOptions
+from ..spark.jobs import Jobs, OutOfTime
+from .executors import Executors, Nodes, Outcome, SparkSample, ask_nodes, values_kept
+from .failures import Failure
+from .stale import stale_udfs
+from .verdict import SparkCheck
 
 _RDD_METHODS = {"row": "map", "value": "mapValues", "partition": "mapPartitions"}
 _MOST_SKIPPED = 3
@@ -73,7 +72,7 @@ def _on_executors(
     """None if there is no use that Spark can run."""
     outcome, by = Outcome(), options.by
     uses = [each for each in dumped.usage.uses if bool(each.rows) == bool(sample)]
-    named = [each for each in uses if not sample or sample.source_in(each)]
+    named = [each for each in uses if not sample or sample.rows_of(each)]
     with values_kept(dumped.locator.recording.accumulators):
         if by in (None, dumped.planner.way) or dumped.shipment.eval_type:
             executors.apply(named or uses, outcome)

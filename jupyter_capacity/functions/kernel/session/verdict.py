@@ -9,14 +9,13 @@ from typing import Any
 
 from ...constants import EXECUTORS, Stage
 from ...report import Finding, Report, code_list, one_line
-from ...target.errors import Unfit
-from ...target.results import Results
+from ...results.validation import Results, Unfit
 from ..cell.uses import Use
 from ..engines import Shipment
 from ..load.findings import Explainer, on_empty_partition
 from ..spark.conventions import CONVENTION_OF_EVAL_TYPE, result_rules
-from ..spark.executors import Nodes, Outcome, SparkSample
-from ..spark.failures import Failure
+from .executors import Nodes, Outcome, SparkSample
+from .failures import Failure
 
 OwnCheck = Callable[[Any, "Use | None"], Report]
 """Loads the function in a process here. Given rows and their use, it also calls the function."""

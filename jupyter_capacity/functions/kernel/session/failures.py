@@ -56,7 +56,7 @@ def read_failure(error: BaseException) -> Failure:
     if blocks := list(_TRACEBACK.finditer(text)):
         whole = text[blocks[0].start() :]
         # The frames of Spark's worker, and of the check, mean nothing to the user.
-        ours = r'^  File "[^"]*(/pyspark/|spark.executors)[^"]*", .*\n(    .*\n)*'
+        ours = r'^  File "[^"]*(/pyspark/|session.executors)[^"]*", .*\n(    .*\n)*'
         whole = re.sub(ours, "", whole, flags=re.M)
         is_users = not all(map(is_installed, _FILE.findall(whole)))
         return Failure(blocks[-1]["error"].strip(), whole, is_users, False)

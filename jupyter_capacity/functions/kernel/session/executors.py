@@ -13,20 +13,21 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...origins import class_names
-from ..cell.syntax import dotted_name, look_up, replaced
+from ..cell.syntax import UNDEFINED, chain_of, dotted_name, look_up, replaced
 from ..cell.uses import ROWS, VIEW, Use
-from ..data.samples import Sample, is_spark_frame
+from ..data.samples import Sample
 from ..data.spark_rows import MAX_SPARK_ROWS, with_rows
-from ..engines import Shipment
+from ..engines import Shipment, is_spark_frame
+from ..spark.jobs import Jobs, OutOfTime, session_of
+from ..spark.udf_internals import as_no_first_use
 from .failures import USE_FILE, Failure, Misfit, read_failure
-from .jobs import Jobs, OutOfTime
-from .udf_internals import as_no_first_use
 
 _GETS_A_PARTITION = re.compile(r"(map|foreach)Partition.*|mapIn(Pandas|Arrow)|runJob")
 _OF_A_FRAME = re.compile(r"|sql|foreach.*|mapIn.*|apply.*|transformWith.*")
 # PySpark's numbers for the UDFs whose results Spark may change without an error.
 _WATCHED = (100, 101, 200)
 _MOST_WATCHED_BYTES = 2**22
+_HOLE = ast.Name(ROWS, ast.Load())
 
 
 class Nodes(NamedTuple):
@@ -82,17 +83,16 @@ class SparkSample:
     text: str | None
     taken: Sample
 
-    def source_in(self, use: Use) -> ast.expr | None:
-        """Where the use names this sample."""
+    def rows_of(self, use: Use) -> ast.expr | None:
+        """The use's rows with `ROWS` in this sample's place, if they come from it."""
         written = self.text and ast.dump(ast.parse(self.text.strip(), mode="eval").body)
-        return next(
-            (
-                each
-                for each in use.sources()
-                if ast.dump(each) == written or look_up(dotted_name(each), use.names) is self.data
-            ),
-            None,
+        found = (
+            replaced(rows, {each: _HOLE})
+            for rows in use.lineage
+            for each in chain_of(rows)
+            if ast.dump(each) == written or look_up(dotted_name(each), use.names) is self.data
         )
+        return next(found, None)
 
 
 class Executors:
@@ -130,9 +130,8 @@ class Executors:
         failure, _ = self._attempt(use, False, nothing)
         if failure and failure.is_in_users_code:
             outcome.on_empty, data = failure, sample.data
-            source = sample.source_in(use)
-            is_direct = use.rows is source or getattr(use.rows, "value", None) is source
-            if source and is_direct and not sample.taken.is_cut:
+            rows = sample.rows_of(use)
+            if _HOLE in (rows, getattr(rows, "value", None)) and not sample.taken.is_cut:
                 rdd = data.rdd if is_spark_frame(data) else data
                 counts = self._run(rdd.mapPartitions(lambda e: [sum(1 for _ in e)]).collect)
                 outcome.has_empty = not counts.exception() and 0 in counts.result()
@@ -144,7 +143,8 @@ class Executors:
         self, use: Use, is_by_name: bool, other: SparkSample | None = None
     ) -> tuple[Failure | None, Any]:
         """`is_by_name` takes a column of any DataFrame for the sample's column of that name."""
-        names, sample, got = dict(use.names), other or self._sample, [None]
+        names = {name: each for name, each in use.names.items() if each is not UNDEFINED}
+        sample, got = other or self._sample, [None]
         queries: list[Any] = []
 
         def evaluate(node: ast.expr) -> Any:
@@ -154,18 +154,17 @@ class Executors:
             with ExitStack() as stack:
                 changes = {}
                 if sample and use.rows:
-                    rows, source = with_rows(sample.data, sample.taken.rows), sample.source_in(use)
+                    rows, source = with_rows(sample.data, sample.taken.rows), sample.rows_of(use)
                     if is_by_name and is_spark_frame(rows):
                         names.update(dict.fromkeys(_frames_for_columns(use), rows))
                     needs_rdd = not (source or _OF_A_FRAME.fullmatch(use.method))
                     names[ROWS] = rows.rdd if needs_rdd and is_spark_frame(rows) else rows
-                    hole = ast.Name(ROWS, ast.Load())
-                    names[ROWS] = got[0] = evaluate(replaced(use.rows, {source or use.rows: hole}))
-                    changes[use.rows] = hole
+                    names[ROWS] = got[0] = evaluate(source or _HOLE)
+                    changes[use.rows] = _HOLE
                     if use.method == "applyInPandasWithState":
                         names[ROWS] = _as_a_stream(names[ROWS])
                     if use.method == "sql" and is_spark_frame(rows):
-                        stack.callback(rows.sparkSession.catalog.dropTempView, VIEW)
+                        stack.callback(session_of(rows).catalog.dropTempView, VIEW)
                 _force(evaluate(replaced(use.node, changes)), bool(changes), queries)
 
         try:
@@ -221,15 +220,17 @@ def values_kept(accumulators: list[Any]) -> Iterator[None]:
 
 def _frames_for_columns(use: Use) -> Iterator[str]:
     """`df`, in `df.price` and `df["price"]`."""
-    for node in ast.walk(use.node):
+    for node in (each for part in (use.node, *use.lineage) for each in ast.walk(part)):
         if isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(node.value, ast.Name):
             frame = use.names.get(node.value.id)
-            if is_spark_frame(frame) and not hasattr(type(frame), getattr(node, "attr", "")):
+            is_local = frame is UNDEFINED and node.value.id == dotted_name(use.rows or _HOLE)
+            is_column = not hasattr(type(frame), getattr(node, "attr", ""))
+            if is_local or (is_spark_frame(frame) and is_column):
                 yield node.value.id
 
 
 def _as_a_stream(frame: Any) -> Any:
-    source = frame.sparkSession.readStream.format("rate-micro-batch").option("rowsPerBatch", 1)
+    source = session_of(frame).readStream.format("rate-micro-batch").option("rowsPerBatch", 1)
     return source.load().select().crossJoin(frame)
 
 
