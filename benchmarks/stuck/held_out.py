@@ -156,9 +156,9 @@ HELD_OUT = [
         interrupt_seconds=5,
     ),
     Case(
-        "head() of slow rows after a grouping",
+        "show() of slow rows after distinct()",
         None,
-        "keyed(20_000, 0).groupBy('k').count().select(pause).head(700)",
+        "keyed(20_000, 0).select('k').distinct().select(pause).show(700)",
         PAUSE_BY_KEY,
     ),
     Case(

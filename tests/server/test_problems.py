@@ -139,6 +139,8 @@ async def test_a_coalesced_rdd_is_known_from_its_stages_page(kernel, driver):
     [
         (["CollectLimit", UDF_FILTER, SCAN], True, True),
         (["CollectLimit", UDF_COLUMN, "HashAggregate", *MERGED], True, True),
+        (["CollectLimit", ("HashAggregate", "Results [1]: [f(k#1) AS n#2]"), *MERGED], True, True),
+        (["CollectLimit", ("SortAggregate", "Results [1]: [f(k#1)#2]"), *MERGED], True, False),
         (["CollectLimit", SHOWN, "FlatMapGroupsInPandas", *MERGED], True, False),
         (["CollectLimit", "HashAggregate", "Exchange", SCAN], False, False),
         (["HashAggregate", SCAN], True, False),

@@ -37,7 +37,8 @@ def _is_a_peek(running: RunningStage) -> bool:
         return bool(_TAKE.match(stage.name))
     # Merged into one, the partition that is read for its first rows is the whole input.
     after, rest = plan.around(_READS_ALL_FIRST)
-    reads_all = plan.was_merged and rest and not any(each.may_be_slow for each in after)
+    is_slow_later = any(each.may_be_slow for each in after)
+    reads_all = plan.was_merged and rest and not (is_slow_later or rest[0].calls_on_its_results)
     return plan.has("Collect(Limit|Tail)") and not reads_all
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 _TREE_LINE = re.compile(r"([ :+-]{0,1000})(?:\* )?(?:== (.*) ==|(.*?) \((\d+)\)(.*))")
 _ARGUMENTS = re.compile(
-    r"^\((\d+)\) (?:Project.*\nOutput \[\d+\]|.*\n(?:.+\n){0,8}?(?:Arguments|Condition )): (.*)",
+    r"^\((\d+)\) (?:Project.*\nOutput \[\d+\]"
+    r"|.*\n(?:.+\n){0,8}?(?:Arguments|Condition |Results \[\d+\])): (.*)",
     re.MULTILINE,
 )
 _PARTITIONING = re.compile(r"\w+\((?:(.*), )?(\d{1,10})\), (\w+)")
@@ -17,6 +18,7 @@ _RUNS_CODE = re.compile("EvalPython|MapInPandas|MapInArrow|Generate")
 # Spark adds these by itself, for joins and for show().
 _SPARKS_OWN = "isnotnull|isnull|cast|toprettystring|Some"
 _CALL = re.compile(rf"pythonUDF|LIKE|\b(?!(?:{_SPARKS_OWN})\()\w{{1,100}}\(")
+_AGGREGATED = re.compile(r"\b\w{1,100}\((?:[^()]|\([^()]{0,200}\)){0,200}\)#")
 _MAX_LINES = 5000
 
 
@@ -33,6 +35,11 @@ class Step(NamedTuple):
         if self.name in ("Project", "Filter"):
             return bool(_CALL.search(self.arguments))
         return bool(_RUNS_CODE.search(self.name))
+
+    @property
+    def calls_on_its_results(self) -> bool:
+        """Spark folds a `select` into the aggregate before it."""
+        return "Aggregate" in self.name and bool(_CALL.search(_AGGREGATED.sub("", self.arguments)))
 
 
 class Shuffle(NamedTuple):

@@ -405,6 +405,12 @@ DEVELOPMENT = [
         "df = spark.range(0, 9000, 1, 2)",
         EIGHT_SLOTS,
     ),
+    Case(
+        "head() of slow rows after a grouping",
+        None,
+        "keyed(20_000, 0).groupBy('k').count().select(pause).head(700)",
+        PAUSE_BY_KEY,
+    ),
     Case("many short-lived objects", None, "run(churn(3_000_000, 8))"),
     Case(
         "a sort that fits, then cached",
