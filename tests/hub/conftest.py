@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from jupyter_capacity.testing import SimulatedCluster, wait_until
+from tests.support.external_service import CALLER, THIRD, Service
 from tests.support.hub import SIX, Hub
 
 SETTINGS = {
@@ -40,3 +41,10 @@ def site(running_site):
         return is_empty and running_site.admin.get("activity") == nothing
 
     wait_until(is_quiet, "the waits and reservations to end")
+
+
+@pytest.fixture
+def service(running_site, simulated_cluster, tmp_path):
+    service = Service(running_site.hub, simulated_cluster, tmp_path)
+    yield service
+    service.kill()

@@ -19,6 +19,9 @@ def ago(seconds):
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "GMT")
 
 
+TWO_TASKS = {"numTasks": 2, "numActiveTasks": 2, "inputRecords": 10_000}
+
+
 class Driver:
     def __init__(self, cluster, tags=(), queue="etl", age_seconds=9000, **submission):
         self.id = cluster.submit(queue, tags=tags, **{"executors": 1, **submission}).id
@@ -82,3 +85,11 @@ class Driver:
         if path.startswith("/jobs/"):
             return Reply(200, b"<html>The jobs</html>")
         return Reply(200, json.dumps(replies.get(path, self.tasks)).encode())
+
+
+async def shown(kernel):
+    return (await kernel.report())["applications"][0]
+
+
+async def said(kernel):
+    return {each["code"]: each["message"] for each in (await shown(kernel))["problems"]}

@@ -105,6 +105,8 @@ def more_partitions(running: RunningStage, partitions: int) -> Fix:
         words, code = repartitioned(running, partitions, AFTER_THE_READ)
         hints = (text for source, text in _TO_SPLIT_A_READ.items() if plan and plan.has(source))
         return Fix(f"{words} {next(hints, '')}".rstrip() if code.startswith("df") else words, code)
+    if plan and tasks == 1 and plan.is_slow_after_a_limit:
+        return repartitioned(running, partitions, "right after limit(), before the slow step")
     if not plan or not (shuffles := plan.shuffles):
         return after_its_shuffle(running, partitions)
     if own := [each for each in shuffles if each.has_own_count and each.partitions == tasks]:

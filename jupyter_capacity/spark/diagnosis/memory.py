@@ -11,6 +11,7 @@ from jupyter_capacity.spark.diagnosis.stages import RunningStage, request_of
 _LEAST_SECONDS = 10
 _SHARE_IN_COLLECTION = 0.25
 _LEAST_COLLECTION_MS = 3000
+_LEAST_SHARE_OF_HEAP = 0.5
 _LEAST_SPILL_MIB = 128
 _SPILLED_SHARE_OF_INPUT = 0.1
 # A running task may spill much more than it has so far.
@@ -29,7 +30,11 @@ def garbage_collection(running: RunningStage) -> Problem | None:
     if not total_ms or lost_ms < _SHARE_IN_COLLECTION * total_ms:
         return None
     settings = running.details.settings()
-    fix, heap = more_heap(settings), rough_memory(executor_heap_mib(request_of(settings)))
+    heap_mib = executor_heap_mib(request_of(settings))
+    # Pauses are also long on a node that is short of processors, and more heap does not help then.
+    if 0 < running.peak_heap_bytes < _LEAST_SHARE_OF_HEAP * heap_mib * _MIB:
+        return None
+    fix, heap = more_heap(settings), rough_memory(heap_mib)
     message = (
         f"{running.name} has lost {min(lost_ms / total_ms, 1):.0%} of its task time "
         f"({duration(lost_ms / 1000)}) to garbage collection, in heaps of {heap}. {fix.words}"

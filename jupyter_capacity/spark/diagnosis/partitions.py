@@ -43,12 +43,14 @@ def _is_a_peek(running: RunningStage) -> bool:
 
 
 def _may_be_meant(running: RunningStage) -> bool:
-    """One task is Spark's choice, not the user's, only after a merge or an unsplit read."""
+    """One task is Spark's own choice only after a merge, a limit or an unsplit read."""
     plan, stage = running.plan, running.stage
     if not plan or stage.rows_read < _ROWS_PER_SLOT * running.slots:
         return True
     if "1" in plan.arguments_of("Coalesce"):
         return True
+    if stage.shuffle_read_records and plan.is_slow_after_a_limit:
+        return False
     if stage.shuffle_read_records:
         return not plan.was_merged or any(each.partitions == 1 for each in plan.shuffles)
     return not plan.has(r"^(Batch)?Scan (?!Existing|OneRow|In-memory)")

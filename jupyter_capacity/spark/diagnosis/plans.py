@@ -82,6 +82,12 @@ class Plan:
         return [_shuffle(each) for each in self.arguments_of("Exchange")]
 
     @property
+    def is_slow_after_a_limit(self) -> bool:
+        """A limit leaves all of its rows in one partition."""
+        after, rest = self.around("GlobalLimit|TakeOrdered")
+        return bool(rest) and any(each.may_be_slow for each in after)
+
+    @property
     def was_merged(self) -> bool:
         """Adaptive execution has merged partitions that it found small."""
         readers = self.arguments_of("AQEShuffleRead") + self.arguments_of("CustomShuffleReader")

@@ -32,6 +32,10 @@ class Environment(_Reply):
     spark_properties: list[tuple[str, str]]
 
 
+class MemoryPeaks(_Reply):
+    heap_bytes: Figure = field(default=0, name="JVMHeapMemory")
+
+
 class Executor(_Reply):
     id: str
     is_active: bool
@@ -40,6 +44,7 @@ class Executor(_Reply):
     failed_tasks: Figure = 0
     max_memory: Figure = 0
     """In bytes, for its tasks and its cache together."""
+    peak_memory_metrics: MemoryPeaks | None = None
     remove_time: Time | None = None
     remove_reason: str | None = None
     attributes: dict[str, str] = {}

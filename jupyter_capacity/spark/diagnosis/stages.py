@@ -40,6 +40,8 @@ class RunningStage:
     slots: int
     busy_slots: int
     task_memory_bytes: float
+    peak_heap_bytes: int
+    """Of any executor, as of its last heartbeat. Zero if none has said."""
     details: Details
 
     @property

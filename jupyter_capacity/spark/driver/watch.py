@@ -179,6 +179,7 @@ class SparkWatch:
             return
         live = [each for each in executors if each.is_active]
         slots = sum(each.max_tasks for each in live)
+        peaks = [each.peak_memory_metrics for each in live if each.peak_memory_metrics]
         busy_slots = self._most_busy_slots(stages)
         begun = [each for each in stages if each.first_task_launched_time and slots]
         begun.sort(key=lambda each: each.first_task_launched_time or "")
@@ -195,6 +196,7 @@ class SparkWatch:
                 slots=slots,
                 busy_slots=busy_slots,
                 task_memory_bytes=sum(each.max_memory for each in live) / slots,
+                peak_heap_bytes=max((each.heap_bytes for each in peaks), default=0),
                 details=self._api,
             )
             page = f"stages/stage/?id={stage.stage_id}&attempt={stage.attempt_id}"

@@ -60,6 +60,17 @@ DEVELOPMENT = [
         PAUSE_BY_KEY,
     ),
     Case(
+        "a slow UDF after a sort and a limit",
+        FEW,
+        "df = keyed(20_000, 0).orderBy('text').limit(1100); "
+        "df.withColumn('paused', pausing(0.03)('id')).toPandas()",
+    ),
+    Case(
+        "a slow UDF after a limit",
+        FEW,
+        "df = keyed(20_000, 0).limit(1100); run(df.withColumn('paused', pausing(0.03)('id')))",
+    ),
+    Case(
         "a heap of 512 MiB, mostly taken",
         "garbage_collection",
         "run(churn(1_500_000, 4))",

@@ -8,6 +8,7 @@ _PLACES = [
     ("right after the call that shuffles the data", r"join\(|groupBy|ByKey|artition(By)?\(", False),
     ("right after the window", r"ranked\(|\.over\(", False),
     ("right after the join", r"\.join\(|spark\.sql\(", False),
+    ("right after limit()", r"\.limit\(", False),
     ("in place of coalesce(", r"^{name} = {name}\.coalesce\([^)]*\)$", True),
     ("in place of repartition(", r"^{name} = {name}\.repartition\([^)]*\)$", True),
     ("in place of the repartition by column", r"^{name} = {name}\.repartition\([^)]*\)$", True),
