@@ -42,6 +42,7 @@ class Results:
             self._row(result)
         elif form in ("value", "arrow value"):
             self._require_width(result)
+            self._require_keys(result, self._type)
             (self._value if form == "value" else self._arrow_value)(result)
         elif form == "scalar":
             self._series(importlib.import_module("pandas").Series([result]), self._type)
@@ -77,6 +78,23 @@ class Results:
             width = len(self._type)
             fits = isinstance(row, (tuple, list, dict)) and len(row) == width
             _require(fits, row, f"a tuple of {width} for {self._type.simpleString()}")
+
+    def _require_keys(self, value: Any, spark_type: Any) -> None:
+        if isinstance(value, (list, tuple)) and spark_type.typeName() == "array":
+            for each in value:
+                self._require_keys(each, spark_type.elementType)
+        if not (isinstance(value, dict) and spark_type.typeName() == "struct"):
+            return
+        for field in spark_type:
+            self._require_keys(value.get(field.name), field.dataType)
+        unknown = [each for each in value if each not in spark_type.names]
+        missing = [each for each in spark_type.names if each not in value]
+        if unknown and missing:
+            what = f"a dict with {_names(unknown)} but no {_names(missing)}, {_FATES['null']}"
+            fix = "Give its keys the names of the declared fields."
+            if len(unknown) == len(value):
+                raise Unfit(what, fix)
+            self.changed = self.changed or [what, fix]
 
     def _value(self, result: Any) -> None:
         convert = partial(self._type.toInternal, result)

@@ -25,7 +25,7 @@ ON_YARN = [
     *("udf_meets_a_null", "udf_text_for_int", "broadcast_of_a_dict", "file_added", "task_context"),
     *("variable_set_in_the_notebook", "partition_returns_nothing", "series_too_short"),
     *("series_fails_on_one_row", "iterator_of_series", "apply_in_pandas_with_the_key"),
-    *("apply_in_pandas_misnames_a_column", "table_function"),
+    *("apply_in_pandas_misnames_a_column", "table_function", "dict_with_other_keys"),
 ]
 # The check's own call must get these right too, since a chosen target has no other.
 ALSO_IN_A_TARGET = [
@@ -38,6 +38,8 @@ ONLY_SPARK_KNOWS = [
     *("cogroup_lacks_a_column", "state_for_each_key", "state_of_another_type"),
     *("helper_names_its_column", "helper_loops_over_columns", "earlier_line_fills_the_nulls"),
     *("output_replaces_its_input", "output_that_replaces_its_input_fails"),
+    *("schema_added_to_in_place", "filter_after_the_udf_runs_first", "udf_made_in_each_turn"),
+    *("filter_on_the_output_comes_too_late", "batch_of_one_partition_lacks_a_column"),
 ]
 ON_SPARK_3 = [
     *("udf_after_use", "udf_float_for_int", "udf_numpy_float", "udf_returns_a_struct"),

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ...origins import is_users_class, is_users_function
 from ..engines import is_function, unwrap
-from .hand_offs import MERGES, HandOff, hand_offs
+from .hand_offs import MERGES, HandOff, from_a_factory, hand_offs
 from .lambdas import instances_of, standing_alone
 from .syntax import DEFINITIONS, SCOPES, UNDEFINED, Cell, dotted_name, look_up
 
@@ -121,13 +121,14 @@ def _has_a_name(
 def _handed(
     cell: Cell, node: ast.expr, scopes: list[Any], namespace: Mapping[str, Any]
 ) -> str | None:
-    """An expression for what is handed off by name, or as a `partial` written in place."""
+    """An expression for what is handed off by name, or made in place, as a `partial` is."""
     if isinstance(node, ast.Call):
         is_partial = (dotted_name(node.func) or "").rpartition(".")[2] == "partial"
         is_processor = "transformWithState" in ast.dump(cell.parent(node)) or any(
             getattr(each, "arg", None) == "statefulProcessor" for each in cell.ancestors(node)
         )
-        return cell.text_of(node) if (is_partial or is_processor) and not scopes else None
+        is_offered = is_partial or is_processor or from_a_factory(node, namespace)
+        return cell.text_of(node) if is_offered and not scopes else None
     name = dotted_name(node) or ""
     if name.startswith("self.") and isinstance(holder := scopes and scopes[-1], ast.ClassDef):
         name = "".join(instances_of(holder.name, namespace)[-1:]) + name.removeprefix("self")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
-from ...origins import package_of
+from ...origins import is_users_function, package_of
 from ..engines import is_spark_udf
 from ..spark.conventions import CONVENTION_OF_METHOD
 from .syntax import Cell, dotted_name, first_name, look_up
@@ -57,7 +57,8 @@ def hand_offs(cell: Cell, namespace: Mapping[str, Any]) -> Iterator[HandOff]:
         method = called.attr if isinstance(called, ast.Attribute) else dotted_name(called)
         package = _package(called, namespace)
         is_method = method in _METHODS and isinstance(called, ast.Attribute)
-        if is_spark_udf(look_up(dotted_name(called), namespace)):
+        is_udf = is_spark_udf(look_up(dotted_name(called), namespace))
+        if is_udf or from_a_factory(called, namespace):
             yield HandOff(APPLIED, called, call, "pyspark")
         elif method and (is_method or method in _WRAPPERS) and package not in _WORKS_IN_THE_KERNEL:
             position = _POSITIONS.get(method, 0)
@@ -67,6 +68,14 @@ def hand_offs(cell: Cell, namespace: Mapping[str, Any]) -> Iterator[HandOff]:
             merging = call.args[position + 1 : 3] if method in _TAKES_SEVERAL else []
             merging += [each.value for each in call.keywords if each.arg in _MERGING_KEYWORDS]
             yield from (HandOff(MERGES, each, call, package) for each in merging)
+
+
+def from_a_factory(node: ast.expr, namespace: Mapping[str, Any]) -> bool:
+    """`scaled(2)`, where `scaled` is the user's function that makes a UDF."""
+    factory = look_up(dotted_name(node.func), namespace) if isinstance(node, ast.Call) else None
+    if type(factory) is not FunctionType or not is_users_function(factory):
+        return False
+    return not MAKES_A_UDF.isdisjoint(factory.__code__.co_names)
 
 
 def _package(called: ast.expr, namespace: Mapping[str, Any]) -> str:

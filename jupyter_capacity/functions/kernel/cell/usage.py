@@ -13,7 +13,15 @@ from typing import Any
 from ...report import one_line
 from ..engines import is_spark_frame, is_spark_udf, unwrap
 from . import uses
-from .hand_offs import APPLIED, MAKES_A_UDF, MERGES, STARTS_FROM_A_VALUE, HandOff, hand_offs
+from .hand_offs import (
+    APPLIED,
+    MAKES_A_UDF,
+    MERGES,
+    STARTS_FROM_A_VALUE,
+    HandOff,
+    from_a_factory,
+    hand_offs,
+)
 from .lineage import HelperCall, calls_of, helper_around, lineage, reassigned_from
 from .syntax import UNDEFINED, Cell, chain_of, dotted_name, first_name, look_up, replaced
 from .uses import FUNCTION, ROWS, Use
@@ -114,6 +122,7 @@ class _Reader:
             outer, callers = cell.parent(found.call), self._helper_calls(cell, found.call)
             if found.method == APPLIED:
                 udf = look_up(dotted_name(found.function), self._namespace)
+                udf = self._fn if udf is UNDEFINED else udf
                 self.usage.udf = self.usage.udf or udf
                 for caller in callers:
                     self._read_application(cell, found.call, udf, caller)
@@ -162,7 +171,8 @@ class _Reader:
             node = uses.whole_call(cell, applied, rows) or node
         named = [each for each in applied.keywords if each.arg]
         keywords = tuple(str(each.arg) for each in named)
-        node = replaced(node, {applied.func: ast.Name(FUNCTION, ast.Load())})
+        if not from_a_factory(applied.func, turns[0]):  # Each turn of a loop makes its own.
+            node = replaced(node, {applied.func: ast.Name(FUNCTION, ast.Load())})
         for names in turns:
             given = columns([*applied.args, *(each.value for each in named)], names)
             text = cell.text_of(applied)
@@ -239,7 +249,8 @@ class _Reader:
 
     def _suggest(self, cell: Cell, use: Use, reassigned: set[str]) -> None:
         usage, namespace = self.usage, self._namespace
-        for rows in (each for form in use.lineage for each in chain_of(form)):
+        forms = (each for each in use.lineage if "readStream" not in ast.dump(each))
+        for rows in (each for form in forms for each in chain_of(form)):
             name, read = first_name(rows), [e.id for e in ast.walk(rows) if type(e) is ast.Name]
             is_global = all(use.names.get(each) is namespace.get(each) for each in read)
             if name in (None, ROWS) or not is_global or getattr(rows, "attr", "") == "rdd":

@@ -13,9 +13,11 @@ from types import ModuleType
 from typing import Any
 
 from ...origins import class_names
+from ..engines import is_spark_udf
+from .evaluation import IF_POSSIBLE
 from .hand_offs import STARTS_FROM_A_VALUE, HandOff
 from .lambdas import COMPREHENSIONS
-from .syntax import Cell, dotted_name, first_name, look_up, replaced
+from .syntax import Cell, chain_of, dotted_name, first_name, look_up, replaced
 
 ROWS = "__rows__"
 FUNCTION = "__function__"
@@ -24,6 +26,8 @@ VIEW = "function_check_rows"
 
 _KEEPS_ITS_METHOD = ("filter", "where", "agg", "orderBy", "sort", "selectExpr")
 _SELECTS = ("select", "withColumn", "withColumns", "groupBy", "groupby", "repartition")
+_FILTERS = ("filter", "where", "dropna")
+_PASSED_BY_FILTERS = ("select", "withColumn", "withColumns", "drop", "orderBy", "sort")
 _JOINS = ("join", "lateralJoin")
 _GROUPS = ("groupby", "cube", "rollup", "pivot", "cogroup", "barrier")
 _BUILDS_A_COLUMN = (ast.Call, ast.Attribute, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript)
@@ -86,7 +90,11 @@ def of_a_column(
                 return node, rows
             if method.attr in (*_KEEPS_ITS_METHOD, *_SELECTS) and not is_of_a_module:
                 name = "select" if method.attr in _SELECTS else method.attr
-                return template(f"rows.{name}(column)", rows=receiver, column=column), rows
+                use = template(f"rows.{name}(column)", rows=receiver, column=column)
+                if method.attr in ("select", "withColumn"):
+                    use = node if method.attr == "withColumn" else use
+                    use = _with_later_filters(cell, node, use, names)
+                return use, rows
         is_whole |= not isinstance(node, (*_BUILDS_A_COLUMN, ast.keyword))
         is_whole |= getattr(method, "attr", None) in ("append", "extend", "add")
         if not is_whole and isinstance(node, ast.expr):
@@ -94,6 +102,34 @@ def of_a_column(
         inner = node  # type: ignore[assignment]
     rows = ast.Name(ROWS, ast.Load())
     return template("rows.select(column)", rows=rows, column=applied), rows
+
+
+def _with_later_filters(
+    cell: Cell, result: ast.expr, use: ast.expr, names: Mapping[str, Any]
+) -> ast.expr:
+    """Spark runs those ahead of a UDF where it can, so that it never sees the other rows."""
+    kept = ast.Name("kept", ast.Load())
+    while (step := _next_step(cell, result)) and step.func.attr in (*_FILTERS, *_PASSED_BY_FILTERS):
+        alone = replaced(step, {step.func.value: kept})
+        has_udf = any(is_spark_udf(look_up(dotted_name(each), names)) for each in ast.walk(alone))
+        if step.func.attr in _FILTERS and not has_udf:
+            use = template(f"{IF_POSSIBLE}(use, lambda kept: step)", use=use, step=alone)
+        result = step
+    return use
+
+
+def _next_step(cell: Cell, result: ast.expr) -> Any:
+    """The method call on `result`, also across `df = result` and `df = df.method()`."""
+    parent = cell.parent(result)
+    if isinstance(parent, ast.Assign):
+        name, block = dotted_name(parent.targets[0]), getattr(cell.parent(parent), "body", [])
+        for each in block[block.index(parent) + 1 :][:1] if parent in block else ():
+            if isinstance(each, ast.Assign) and dotted_name(each.targets[0]) == name:
+                *_, root = chain_of(each.value)
+                parent = cell.parent(root) if dotted_name(root) == name else None
+    call = cell.parent(parent)
+    is_called = isinstance(parent, ast.Attribute) and getattr(call, "func", None) is parent
+    return call if is_called else None
 
 
 def of_a_table_function(

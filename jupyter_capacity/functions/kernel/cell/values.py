@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from copy import deepcopy
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import FunctionType, ModuleType
 from typing import Any
 
 from ...origins import class_names
+from .evaluation import evaluate
 from .lambdas import COMPREHENSIONS, variables_around
 from .lineage import HelperCall
 from .syntax import DEFINITIONS, UNDEFINED, Cell, dotted_name, stored
@@ -105,13 +105,8 @@ def spark_value(node: ast.expr, namespace: Mapping[str, Any]) -> Any:
         value = names[name.id] = namespace.get(name.id, UNDEFINED)
         if not _is_inert(value, owners.get(name)):
             return None
-        # `StructType.add` changes its schema, so that is a copy.
-        if owners.get(name) == "schema" and "DataFrame" in class_names(value, "pyspark"):
-            names[name.id] = SimpleNamespace(schema=deepcopy(value.schema))  # type: ignore[assignment]
-        elif "DataType" in class_names(value, "pyspark"):
-            names[name.id] = deepcopy(value)
     with suppress(Exception):
-        return eval(compile(ast.unparse(node), "<cell>", "eval"), names)
+        return evaluate(node, names)
     return None
 
 

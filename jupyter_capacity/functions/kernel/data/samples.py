@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -25,6 +25,8 @@ class Sample:
     frame: Any = None
     """The pandas DataFrame, for an engine that passes it on as it is."""
     is_cut: bool = False
+    partitions: Sequence[int] = ()
+    """For each row of a Spark DataFrame, the one that it was in."""
 
     def describe(self, index: int, picked: list[Any] | None) -> str:
         row = self.rows[index]

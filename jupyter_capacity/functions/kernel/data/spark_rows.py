@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 from ...origins import class_names
@@ -15,6 +17,7 @@ from .samples import Sample, from_rows
 MAX_SPARK_ROWS = 1000
 # More than one, so that a function which merges partial results is called.
 _MOST_PARTITIONS = 4
+_MOST_KEPT = 7
 
 
 def as_spark_data(value: Any) -> Any:
@@ -30,9 +33,7 @@ def take_sample(data: Any, timeout_seconds: float, checkpoint: Callable[[], None
         message = "A stream has no first rows. Give a DataFrame that has its columns, as by `read`."
         raise CheckError("bad_sample", message)
     try:
-        rows = Jobs(owner_of(data), timeout_seconds, checkpoint).run(
-            lambda: data.take(MAX_SPARK_ROWS)
-        )
+        rows = Jobs(owner_of(data), timeout_seconds, checkpoint).run(lambda: _first_rows(data))
     except OutOfTime:
         raise CheckError(
             "bad_sample",
@@ -41,20 +42,37 @@ def take_sample(data: Any, timeout_seconds: float, checkpoint: Callable[[], None
         ) from None
     if error := rows.exception():
         raise CheckError("bad_sample", f"Spark could not take the sample: {error_text(error)}")
-    sample = from_rows(rows.result(), MAX_SPARK_ROWS)
+    sample = from_rows(rows.result()[0], MAX_SPARK_ROWS)
     schema = data.schema if is_spark_frame(data) else None
-    return replace(sample, schema=schema, is_cut=len(sample.rows) == MAX_SPARK_ROWS)
+    is_cut = len(sample.rows) == MAX_SPARK_ROWS
+    return replace(sample, schema=schema, is_cut=is_cut, partitions=rows.result()[1])
 
 
-def with_rows(data: Any, rows: list[Any]) -> Any:
+def _first_rows(data: Any) -> tuple[list[Any], list[int]]:
+    """With the partition that each row of a DataFrame is in."""
+    if not is_spark_frame(data):
+        return data.take(MAX_SPARK_ROWS), []
+    from pyspark.sql import Row
+
+    rows = data.selectExpr("*", "spark_partition_id()").take(MAX_SPARK_ROWS)
+    make = Row(*data.columns)
+    return [make(*each[:-1]) for each in rows], [each[-1] for each in rows]
+
+
+def with_rows(data: Any, sample: Sample) -> Any:
     """Like `data`, but with only these rows, and with no empty partition if there are any."""
-    owner = owner_of(data)
+    owner, rows = owner_of(data), sample.rows
     if not is_spark_frame(data):
         return owner.parallelize(
             rows, min(data.getNumPartitions(), len(rows), _MOST_PARTITIONS) or 1
         )
     if owner is session_of(data):
         return owner.createDataFrame(rows, data.schema).coalesce(1)
-    copy = session_of(data).createDataFrame(owner.parallelize(rows, 1), data.schema, None, False)
+    # A pandas UDF's batches follow the partitions, so the first few stay as they are.
+    parts = [[row for _, row in e] for _, e in groupby(zip(sample.partitions, rows), itemgetter(0))]
+    if rest := parts[_MOST_KEPT:]:
+        parts[_MOST_KEPT:] = [list(chain(*rest))]
+    rdd = owner.parallelize(parts, len(parts) or 1).flatMap(iter)
+    copy = session_of(data).createDataFrame(rdd, data.schema, None, False)
     # A union has the columns of its first part, so that `data.price` still names one.
     return data.limit(0).union(copy)

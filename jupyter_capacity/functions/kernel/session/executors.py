@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...origins import class_names
+from ..cell.evaluation import evaluate
 from ..cell.syntax import UNDEFINED, chain_of, dotted_name, look_up, replaced
 from ..cell.uses import ROWS, VIEW, Use
 from ..data.samples import Sample
@@ -20,7 +21,7 @@ from ..data.spark_rows import MAX_SPARK_ROWS, with_rows
 from ..engines import Shipment, is_spark_frame
 from ..spark.jobs import Jobs, OutOfTime, session_of
 from ..spark.udf_internals import as_no_first_use
-from .failures import USE_FILE, Failure, Misfit, read_failure
+from .failures import Failure, Misfit, read_failure
 
 _GETS_A_PARTITION = re.compile(r"(map|foreach)Partition.*|mapIn(Pandas|Arrow)|runJob")
 _OF_A_FRAME = re.compile(r"|sql|foreach.*|mapIn.*|apply.*|transformWith.*")
@@ -147,25 +148,22 @@ class Executors:
         sample, got = other or self._sample, [None]
         queries: list[Any] = []
 
-        def evaluate(node: ast.expr) -> Any:
-            return eval(compile(ast.unparse(node), USE_FILE, "eval"), names)
-
         def work() -> None:
             with ExitStack() as stack:
                 changes = {}
                 if sample and use.rows:
-                    rows, source = with_rows(sample.data, sample.taken.rows), sample.rows_of(use)
+                    rows, source = with_rows(sample.data, sample.taken), sample.rows_of(use)
                     if is_by_name and is_spark_frame(rows):
                         names.update(dict.fromkeys(_frames_for_columns(use), rows))
                     needs_rdd = not (source or _OF_A_FRAME.fullmatch(use.method))
                     names[ROWS] = rows.rdd if needs_rdd and is_spark_frame(rows) else rows
-                    names[ROWS] = got[0] = evaluate(source or _HOLE)
+                    names[ROWS] = got[0] = evaluate(source or _HOLE, names)
                     changes[use.rows] = _HOLE
                     if use.method == "applyInPandasWithState":
                         names[ROWS] = _as_a_stream(names[ROWS])
                     if use.method == "sql" and is_spark_frame(rows):
                         stack.callback(session_of(rows).catalog.dropTempView, VIEW)
-                _force(evaluate(replaced(use.node, changes)), bool(changes), queries)
+                _force(evaluate(replaced(use.node, changes), names), bool(changes), queries)
 
         try:
             error = self._run(work).exception()

@@ -8,14 +8,12 @@ from dataclasses import dataclass
 
 from ...origins import is_installed
 from ...report import CheckError, one_line
-
-USE_FILE = "<use>"
-"""The file name under which a cell's use of the function is compiled."""
+from ..cell.evaluation import FILE
 
 _TRACEBACK = re.compile(
     r"Traceback \(most recent call last\):\n(?: .*\n)*(?P<error>\S.*(?:\n(?!\n).*)*)"
 )
-_FILE = re.compile(r'^  File "([^"]*)"', re.M)
+_FRAME_FILE = re.compile(r'^  File "([^"]*)"', re.M)
 _TASK_FAILURE = re.compile(r"Lost task \S+ in stage \S+ \(TID [^\n]*?\): (.*)", re.S)
 _UNRESOLVED = re.compile(
     r"UNRESOLVED_(COLUMN|ROUTINE|TABLE_VALUED|USING)|MISSING_ATTRIBUTES|CANNOT_RESOLVE_DATAFRAME"
@@ -58,14 +56,14 @@ def read_failure(error: BaseException) -> Failure:
         # The frames of Spark's worker, and of the check, mean nothing to the user.
         ours = r'^  File "[^"]*(/pyspark/|session.executors)[^"]*", .*\n(    .*\n)*'
         whole = re.sub(ours, "", whole, flags=re.M)
-        is_users = not all(map(is_installed, _FILE.findall(whole)))
+        is_users = not all(map(is_installed, _FRAME_FILE.findall(whole)))
         return Failure(blocks[-1]["error"].strip(), whole, is_users, False)
     if found := _TASK_FAILURE.search(text):
         return Failure(found[1].split("\nDriver stacktrace")[0].strip(), "", False, False)
     frames = traceback.extract_tb(error.__traceback__)
-    start = next((at for at, e in enumerate(frames) if e.filename == USE_FILE), len(frames))
-    own = [each for each in frames[start + 1 :] if not is_installed(each.filename)]
-    is_ours = frames[-1].filename == USE_FILE or isinstance(error, Misfit)
+    start = next((at for at, e in enumerate(frames) if e.filename == FILE), len(frames))
+    own = [e for e in frames[start:] if not (e.filename == FILE or is_installed(e.filename))]
+    is_ours = frames[-1].filename == FILE or isinstance(error, Misfit)
     is_misfit = not own and (is_ours or _UNRESOLVED.search(text))
     described = f"{type(error).__name__}: {text.split(';' + chr(10))[0].strip()}"
     shown = "".join([*traceback.format_list(own), described]) if own else ""

@@ -62,6 +62,7 @@ def _unloadable(name: str, failure: dict[str, Any], absences: Absences) -> Findi
             "with plain `pickle`, which sends only its name.",
             f"Broadcast plain data, or move `{names[0]}` to a module and ship that with "
             "`sc.addPyFile`. A small value can be a plain global instead.",
+            failure["traceback"],
         )
     error = one_line(failure["error"], 400).rstrip(".")
     fix = "Broadcast plain data, and build the object inside the function."
