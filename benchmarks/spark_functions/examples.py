@@ -26,6 +26,7 @@ TARGET = 0.99
 MEASURES = ("with a session", "without a session")
 _SETTINGS = {
     "executor.cores": 2,
+    "default.parallelism": 2,
     "python.worker.reuse": "true",
     "task.maxFailures": 1,
     "scheduler.barrier.maxConcurrentTasksCheck.maxFailures": 1,

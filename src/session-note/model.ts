@@ -191,7 +191,7 @@ export class NoteModel extends VDomModel implements IRefreshable {
     // A session that was refused has nothing to stop.
     const isBuilt = state !== 'refused';
     const stops = trans.__(
-      'The present session will be stopped. Python variables stay, but cached data and temporary views go, and DataFrames must be made again.'
+      'The present session will be stopped, and others may take its room. Python variables stay, but cached data and temporary views go, and DataFrames must be made again.'
     );
     const then = cell
       ? trans.__(

@@ -29,6 +29,7 @@ def yarn_site(
 ) -> dict[str, str]:
     archive = shutil.make_archive(str(folder / "workers"), "gztar", _make_workers(folder / "venv"))
     settings = {"master": "yarn", "archives": f"{archive}#environment", "executor.instances": 1}
+    settings["dynamicAllocation.enabled"] = "false"
     variables = spark_variables(cluster, pyspark, folder, {**SETTINGS, **settings, **(more or {})})
     return variables | {"PYSPARK_PYTHON": "./environment/bin/python"}
 

@@ -282,6 +282,10 @@ def _make_udf(fn: Any, found: HandOff, namespace: Mapping[str, Any]) -> Any:
         with suppress(Exception):
             from pyspark.sql import functions
 
-            maker = "udf" if found.method == "register" else found.method
-            return getattr(functions, maker)(fn, *values, **named)
+            if found.method != "register":
+                return getattr(functions, found.method)(fn, *values, **named)
+            # A plain function is registered without Arrow, whatever `udf` would use.
+            from pyspark.sql.udf import UserDefinedFunction
+
+            return UserDefinedFunction(fn, *values, **named)
     return None
