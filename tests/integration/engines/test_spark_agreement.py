@@ -40,7 +40,8 @@ ONLY_SPARK_KNOWS = [
     *("output_replaces_its_input", "output_that_replaces_its_input_fails"),
     *("schema_added_to_in_place", "filter_after_the_udf_runs_first", "udf_made_in_each_turn"),
     *("filter_on_the_output_comes_too_late", "batch_of_one_partition_lacks_a_column"),
-    "registered_function_gives_a_list",
+    *("registered_function_gives_a_list", "registered_lambda_gives_numpy"),
+    "lambda_without_parameters",
 ]
 ON_SPARK_3 = [
     *("udf_after_use", "udf_float_for_int", "udf_numpy_float", "udf_returns_a_struct"),

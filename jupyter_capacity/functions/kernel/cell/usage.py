@@ -137,7 +137,12 @@ class _Reader:
             self._read_sql(cell, self.usage.registered)
 
     def _hand_offs(self, cell: Cell) -> Iterator[HandOff]:
-        return (each for each in hand_offs(cell, self._namespace) if self._is_ours(each.function))
+        for found in hand_offs(cell, self._namespace):
+            # As in `size = spark.udf.register("size", lambda text: len(text))`.
+            is_inline = found.method == "register" and isinstance(found.function, ast.Lambda)
+            variables = getattr(cell.parent(found.call), "targets", []) if is_inline else []
+            if any(map(self._is_ours, [found.function, *variables])):
+                yield found
 
     def _is_ours(self, node: ast.expr) -> bool:
         sent, written = unwrap(self._fn).function, self._written

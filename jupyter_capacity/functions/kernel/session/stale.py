@@ -20,6 +20,7 @@ _LARGEST_BYTES = 64 * 2**20
 # These change when a cell is run again as it was, or when a module is imported.
 _IGNORED_KEYS = {"_cloudpickle_submodules", "__slotnames__", "__firstlineno__", "__doc__"}
 _ATOMS = (type(None), bool, int, float, str, bytes, bytearray)
+_LAMBDA = re.compile(r"\blambda\b")
 _CLASS_ID = re.compile("[0-9a-f]{32}")
 
 
@@ -41,7 +42,7 @@ def stale_udfs(
     for variable, earlier in sent.items():
         changes = _changes(earlier, pickle_now(function), name) if earlier else []
         # A lambda that is typed into the check is compiled anew, and not quite as the cell's was.
-        if changes := [each for each in changes if each[1] != name or "lambda " not in name]:
+        if changes := [each for each in changes if each[1] != name or not _LAMBDA.search(name)]:
             is_code, changed = max(changes)
             verb = "registers" if variable == usage.registered else "makes"
             message = (
