@@ -10,7 +10,7 @@ import requests
 from jupyter_capacity.testing import DEFAULT_LAYOUT, GIB, Resources
 from jupyter_capacity.testing.spark import spark_variables
 from tests.support.harness import eventually
-from tests.support.spark import require_pyspark
+from tests.support.spark import lost_the_ui_race, require_pyspark
 from tests.support.tagged_kernel import Kernel, listen_for_notices
 
 LAYOUT = replace(
@@ -166,9 +166,8 @@ async def test_a_pyspark_session_lands_where_picked_at_the_size_predicted(
     assert predicted == {"memory_mib": 896 + 1792, "vcores": 3, "gpus": 1}
     server.add_python_kernelspec("pyspark", env=spark_environment)
     kernel = await Kernel.started(server, await server.start_kernel(pick, "pyspark"))
-    # Spark 4 sometimes fails when YARN adds its filter to the UI while that is starting.
     retries = 0
-    while "ConcurrentModification" in (error := await execute(server, kernel, SESSION) or ""):
+    while lost_the_ui_race(error := await execute(server, kernel, SESSION)):
         retries += 1
     assert not error
 

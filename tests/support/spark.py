@@ -53,3 +53,8 @@ def require_oldest_spark():
     require(home.is_dir(), "PySpark 3.1", "install micromamba, then make install-tests")
     [pyspark] = home.glob("lib/python3.8/site-packages/pyspark")
     return Installation(pyspark, home / "bin/python", home / "lib/jvm")
+
+
+def lost_the_ui_race(error):
+    """Spark 4 sometimes fails when YARN adds its filter to the UI while that is starting."""
+    return any(each in (error or "") for each in ("ConcurrentModification", "No filter named"))

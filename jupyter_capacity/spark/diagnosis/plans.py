@@ -19,6 +19,7 @@ _RUNS_CODE = re.compile("EvalPython|MapInPandas|MapInArrow|Generate")
 _SPARKS_OWN = "isnotnull|isnull|cast|toprettystring|Some"
 _CALL = re.compile(rf"pythonUDF|LIKE|\b(?!(?:{_SPARKS_OWN})\()\w{{1,100}}\(")
 _AGGREGATED = re.compile(r"\b\w{1,100}\((?:[^()]|\([^()]{0,200}\)){0,200}\)#")
+_LIMIT = re.compile("LocalLimit|GlobalLimit|TakeOrdered")
 _MAX_LINES = 5000
 
 
@@ -83,9 +84,9 @@ class Plan:
 
     @property
     def is_slow_after_a_limit(self) -> bool:
-        """A limit leaves all of its rows in one partition."""
-        after, rest = self.around("GlobalLimit|TakeOrdered")
-        return bool(rest) and any(each.may_be_slow for each in after)
+        """More partitions before the limit would only give the slow step more rows."""
+        limits = [at for at, each in enumerate(self.steps) if _LIMIT.match(each.name)]
+        return any(each.may_be_slow for each in self.steps[: max(limits, default=0)])
 
     @property
     def was_merged(self) -> bool:

@@ -14,7 +14,7 @@ from tests.support.hub import Hub
 from tests.support.kerberos import SPNEGO, require_gssapi
 from tests.support.notebook import until
 from tests.support.server import running_server
-from tests.support.spark import COUNT, building, require_pyspark
+from tests.support.spark import COUNT, building, lost_the_ui_race, require_pyspark
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -73,10 +73,7 @@ def doctor(server, variables):
 
 
 def build(notebook, **settings):
-    # Spark 4 sometimes fails when YARN adds its filter to the UI while that is starting.
-    while "ConcurrentModification" in (
-        (cell := notebook.start(building(**settings)).finish()).error or ""
-    ):
+    while lost_the_ui_race((cell := notebook.start(building(**settings)).finish()).error):
         pass
     return cell
 

@@ -162,7 +162,7 @@ async def test_a_smaller_ratio_is_skew_where_the_others_were_merged(
 
 
 async def test_one_slow_task_after_a_limit_is_spread_again(kernel, driver):
-    with_plan(driver, UDF_COLUMN, "GlobalLimit", *shuffle("SinglePartition, ENSURE_REQUIREMENTS"))
+    with_plan(driver, "LocalLimit", UDF_COLUMN, "LocalLimit", "Sort", *MERGED)
     driver.run_stage(60, numTasks=1, numActiveTasks=1, **AFTER_A_SHUFFLE)
     assert "right after limit()" in (await said(kernel))["too_few_partitions"]
 

@@ -63,12 +63,7 @@ DEVELOPMENT = [
         "a slow UDF after a sort and a limit",
         FEW,
         "df = keyed(20_000, 0).orderBy('text').limit(1100); "
-        "df.withColumn('paused', pausing(0.03)('id')).toPandas()",
-    ),
-    Case(
-        "a slow UDF after a limit",
-        FEW,
-        "df = keyed(20_000, 0).limit(1100); run(df.withColumn('paused', pausing(0.03)('id')))",
+        "df.groupBy(pausing(0.03)('id')).count().collect()",
     ),
     Case(
         "a heap of 512 MiB, mostly taken",

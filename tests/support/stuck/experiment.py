@@ -12,7 +12,7 @@ from jupyter_capacity.testing import DEFAULT_LAYOUT, HadoopCluster, Resources
 from jupyter_capacity.testing.spark import spark_variables
 from tests.support.notebook import Notebook, until
 from tests.support.server import IPYKERNEL, Server, running_server
-from tests.support.spark import Installation, require_pyspark
+from tests.support.spark import Installation, lost_the_ui_race, require_pyspark
 from tests.support.stuck.cases import DRIVER, HELPERS, LEFT, MEMORY, SESSION, Case
 from tests.support.stuck.evidence import SparkData
 from tests.support.stuck.pasting import pasted
@@ -85,8 +85,7 @@ def build_session(notebook: Notebook, case: Case, more: str = "") -> None:
     calls = "".join(f".config('spark.{key}', '{value}')" for key, value in settings.items())
     builder = f"SparkSession.builder.master('yarn'){calls}{more}"
     code = f"{HELPERS}\nspark = ({builder}.getOrCreate())\nsc = spark.sparkContext"
-    # Spark 4 sometimes fails when YARN adds its filter to the UI while that is starting.
-    while "ConcurrentModification" in (error := notebook.start(code).finish().error or ""):
+    while lost_the_ui_race(error := notebook.start(code).finish().error):
         pass
     assert not error, error
 
