@@ -181,7 +181,7 @@ class Experiment:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description="Check the functions in PySpark's own examples.")
-    parser.add_argument("--seed", type=int, default=2502)
+    parser.add_argument("--seed", type=int, default=2501)
     parser.add_argument("--only", default="", help="a pattern for the documents' names")
     args = parser.parse_args()
     pyspark = installed_pyspark() or sys.exit("Install the `cluster` dependency group.")
