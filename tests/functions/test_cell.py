@@ -1,9 +1,29 @@
 """Finding the functions that a cell offers."""
 
+import ast
+import runpy
+
 import pytest
 
 from jupyter_capacity.functions.kernel.cell.functions import functions_in
+from jupyter_capacity.functions.kernel.cell.purity import is_pure
 from jupyter_capacity.functions.kernel.data.choices import data_choices
+
+_FUNCTIONS = """
+import functools, math, operator, os
+Row, limit, client, round = dict, 3, object(), print
+def is_number(text):
+    try:
+        return float(text) > limit
+    except ValueError:
+        return False
+def sends(row):
+    import requests
+    return requests.get(row)
+@functools.wraps(is_number)
+def wrapped(text): print(text)
+def endless(n): return endless(n)
+"""
 
 
 @pytest.mark.parametrize(
@@ -131,3 +151,29 @@ def test_the_rows_that_a_cell_gives_the_function_are_suggested(notebook, cell, s
 def test_a_method_without_its_object_says_what_to_check(notebook):
     report = notebook.check("class Job:\n def score(self, row): pass\njob = Job()", "Job.score")
     assert report.warnings[0].fix == "Check `job.score`."
+
+
+@pytest.mark.parametrize(
+    ("argument", "expected"),
+    [
+        ("lambda row: row.age > limit and row['name'].lower() in ('a', 'b')", True),
+        ("lambda row: Row(root=math.sqrt(max(len(each) for each in row.split())))", True),
+        ("operator.add", True),
+        ("is_number", True),
+        ("lambda row: print(row)", False),
+        ("lambda row: row.save()", False),
+        ("lambda row: row()", False),
+        ("lambda row: row[0]()", False),
+        ("lambda row: client.get(row)", False),
+        ("lambda row: os.remove(row)", False),
+        ("lambda row: round(row)", False),
+        ("lambda row: not_yet(row)", False),
+        ("os.remove", False),
+        ("sends", False),
+        ("wrapped", False),
+        ("endless", False),
+    ],
+)
+def test_only_a_function_without_effects_is_run_unasked(argument, expected, tmp_path):
+    (module := tmp_path / "cell.py").write_text(_FUNCTIONS)
+    assert is_pure(ast.parse(argument, mode="eval").body, runpy.run_path(str(module))) == expected

@@ -48,7 +48,10 @@ def test_a_number_that_the_cluster_has_overtaken_is_not_offered(now, started):
 
 
 def test_the_note_gives_one_count():
-    assert under_way(forecast(2), running(3), 4) == "Started: 3 of 4 executors. The queue is full."
+    expected = (
+        "Started: 3 of 4 executors. The queue is full. This session's own room counts as free."
+    )
+    assert under_way(forecast(2), running(3), 4) == expected
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,9 @@ def under_way(verdict: Verdict, application: Application | None, executors: int)
         # What has started is known, so the forecast's own count is left out.
         wanted = count(executors, "executor")
         forecast = f"{verdict.executors_now:,} of {wanted} would start now. "
-        return f"Started: {started:,} of {wanted}. {verdict.message.removeprefix(forecast)}"
+        reason = verdict.message.removeprefix(forecast)
+        remark = "" if verdict.outcome == "fits" else " This session's own room counts as free."
+        return f"Started: {started:,} of {wanted}. {reason}{remark}"
     if verdict.outcome == "wait":
         return f"Spark is waiting for room. {verdict.message}"
     if verdict.outcome == "never":

@@ -41,7 +41,10 @@ ONLY_SPARK_KNOWS = [
     *("schema_added_to_in_place", "filter_after_the_udf_runs_first", "udf_made_in_each_turn"),
     *("filter_on_the_output_comes_too_late", "batch_of_one_partition_lacks_a_column"),
     *("registered_function_gives_a_list", "registered_lambda_gives_numpy"),
-    "lambda_without_parameters",
+    *("lambda_without_parameters", "nulls_are_filtered_before_the_shuffle"),
+    *("filter_with_an_effect_comes_before_to_df", "variable_gets_another_step_before_to_df"),
+    *("next_filter_meets_a_null", "next_reduction_meets_text", "numpy_passes_a_filter_into_to_df"),
+    *("function_fails_before_its_next_step", "arrays_go_into_a_join"),
 ]
 ON_SPARK_3 = [
     *("udf_after_use", "udf_float_for_int", "udf_numpy_float", "udf_returns_a_struct"),

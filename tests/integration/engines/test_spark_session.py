@@ -109,6 +109,11 @@ def test_a_job_runs_only_for_a_sample_and_is_bounded(local):
     assert check(local, "double", sample="huge")["rows"] == 1000
 
 
+def test_a_sample_that_fails_gives_its_cause(local):
+    message = check(local, "abs", sample="sc.parallelize(['x']).map(int)")["message"]
+    assert message.startswith("Spark could not take the sample: ValueError: invalid literal")
+
+
 def test_spark_answers_unless_a_target_is_chosen(local, workers, tmp_path):
     log = tmp_path / "log"
     local.run(
@@ -142,6 +147,17 @@ def test_nothing_that_follows_the_use_is_run(local, tmp_path):
         assert (report["ok"], "same(" in report["call_summary"]) == (True, True), report
     assert not (tmp_path / "out").exists()
     assert local.run("print([each.name for each in spark.catalog.listTables()])") == "['one']"
+
+
+def test_a_later_step_is_run_only_if_it_has_no_effect(local, tmp_path):
+    local.run(
+        "words = sc.parallelize(['a', 'bb'], 1)\ndef size(word): return len(word)\n"
+        f"def is_long(n): return n > 1\ndef save(n): open('{tmp_path}/out', 'w')"
+    )
+    source = "words.map(size).filter(is_long).map(save).count()"
+    report = check(local, "size", sample="words", source=source)
+    assert report["call_summary"] == "Spark ran `map(size).filter(is_long)` on 2 rows."
+    assert (report["ok"], list(tmp_path.iterdir())) == (True, [])
 
 
 def test_a_udf_that_spark_has_kept_must_be_made_again(local):

@@ -287,6 +287,15 @@ def test_a_first_cell_keeps_the_pick_and_dynamic_allocation_needs_an_executor(
     held = running["queue"], running["allocatedMB"], running["allocatedVCores"]
     assert held == ("root.sandbox", 2 * GIB, 3)
 
+    # Others take the room of an executor that it has given back.
+    until(lambda: notebook.ask("/session")["state"] == "running")
+    notebook.run("spark.sparkContext._jsc.sc().schedulerBackend().killExecutor('1')")
+    until(lambda: applications(hadoop_cluster, notebook)[0]["allocatedVCores"] == 1)
+    hadoop_cluster.fill("sandbox", 100 * 59 / 60)
+    notebook.start(COUNT)
+    until(lambda: "Started: 0 of 1 executor" in notebook.ask("/session")["message"])
+    assert notebook.ask("/session")["verdict"]["alternatives"]
+
 
 def test_run_keeps_the_pick_for_a_script_that_assigns_the_arguments(hadoop_cluster, site):
     script = f"{FIRST_CELL}\n{building(yarn_tags='own')}print(spark.sparkContext.applicationId)"

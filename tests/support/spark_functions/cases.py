@@ -4,8 +4,8 @@
     # %% name: works, with nulls
     # %% name: fails, naming a culprit | another culprit
 
-A cell's last statement is the Spark job. The labels are model-labelled, and only Spark's verdict is
-scored; the culprits are what a report must mention.
+A cell's last statement is the Spark job, and the cursor is at its end or at `# checked`. The labels
+are model-labelled, and only Spark's verdict is scored; the culprits are what a report must mention.
 """
 
 import ast

@@ -105,7 +105,8 @@ def run(notebook: Notebook, case: Case, measures: list[str]) -> Result:
     definitions, job = case.split()
     notebook.run(_PRELUDE)
     notebook.run(definitions)
-    function = post(notebook, "cell-functions", source=case.source)["functions"][0]
+    cursor = len(case.source.partition("  # checked")[0])
+    function = post(notebook, "cell-functions", source=case.source, cursor=cursor)["functions"][0]
     choices = post(notebook, "sample-choices", expression=function, sources=[case.source])
     data = _data_for(job, choices)
     options: dict[str, dict[str, Any]] = {

@@ -114,3 +114,9 @@ def look_up(name: str | None, namespace: Mapping[str, Any]) -> Any:
         if is_method and inspect.getattr_static(type(holder), each, None) is value:
             value = value.__get__(holder)
     return value.__func__ if type(value) in (staticmethod, classmethod) else value
+
+
+def template(text: str, **parts: ast.expr) -> ast.expr:
+    node = ast.parse(text, mode="eval").body
+    holes = [each for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in parts]
+    return replaced(node, {each: parts[each.id] for each in holes})

@@ -23,6 +23,7 @@ from .hand_offs import (
     hand_offs,
 )
 from .lineage import HelperCall, calls_of, helper_around, lineage, reassigned_from
+from .next_steps import with_next_steps
 from .syntax import UNDEFINED, Cell, chain_of, dotted_name, first_name, look_up, replaced
 from .uses import FUNCTION, ROWS, Use
 from .values import columns, names_at, spark_value
@@ -207,14 +208,17 @@ class _Reader:
             usage.method = MERGES if grouping.attr == "cogroup" else usage.method
         usage.method = MERGES if "WithState" in found.method else usage.method
         node, rows = uses.of_a_method(cell, found)
-        next_step = getattr(getattr(node, "func", None), "attr", None)
+        node = replaced(node, {found.function: ast.Name(FUNCTION, ast.Load())})
+        alone, _ = with_next_steps(cell, call, node, names, runs_pure_ones=False)
+        node, later = with_next_steps(cell, call, node, names, runs_pure_ones=True)
+        next_step = getattr(getattr(alone, "func", None), "attr", None)
         usage.results_are_pickled = next_step in _PICKLES_RESULTS
         usage.results_are_rows = next_step in ("toDF", "createDataFrame")
-        node = replaced(node, {found.function: ast.Name(FUNCTION, ast.Load())})
         shown = replaced(call, {call.func: ast.Name(call.func.attr, ast.Load())})
         value = look_up(dotted_name(found.function), self._namespace)
         names[FUNCTION] = self._fn if value is UNDEFINED else value
-        self._add(Use(ast.unparse(shown), node, rows, names, call.func.attr), cell, call, caller)
+        use = Use(ast.unparse(shown) + later, node, rows, names, call.func.attr)
+        self._add(replace(use, alone=alone if later else None), cell, call, caller)
 
     def _read_sql(self, cell: Cell, name: str) -> None:
         applied = re.compile(rf"(?<![\w.]){re.escape(name)}\s*\((?:([\w\s,]+)\))?", re.I)

@@ -1,6 +1,6 @@
 """Cuts out of a cell the expression by which it gives rows to a function.
 
-The expression stops before anything that writes, and before the cell's next function.
+The expression stops before anything that writes, or that may have another effect.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from ..engines import is_spark_udf
 from .evaluation import IF_POSSIBLE
 from .hand_offs import STARTS_FROM_A_VALUE, HandOff
 from .lambdas import COMPREHENSIONS
-from .syntax import Cell, chain_of, dotted_name, first_name, look_up, replaced
+from .syntax import Cell, chain_of, dotted_name, first_name, look_up, replaced, template
 
 ROWS = "__rows__"
 FUNCTION = "__function__"
@@ -31,17 +31,6 @@ _PASSED_BY_FILTERS = ("select", "withColumn", "withColumns", "drop", "orderBy", 
 _JOINS = ("join", "lateralJoin")
 _GROUPS = ("groupby", "cube", "rollup", "pivot", "cogroup", "barrier")
 _BUILDS_A_COLUMN = (ast.Call, ast.Attribute, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript)
-_KEEPS_THE_VALUES = ("filter", "cache", "persist", "repartition", "coalesce", "sample", "union")
-# What stands in for the step that takes an RDD function's results.
-_NEXT_STEPS = {
-    "collect|take.*|first|top|toLocalIterator": "collect()",
-    "(reduce|group|fold|aggregate|combine)ByKey.*": "groupByKey()",
-    ".*[jJ]oin|cogroup|groupWith": "mapValues(bool).groupByKey()",
-    "(flatM|m)apValues|values": "values()",
-    "collectAsMap": "collectAsMap()",
-    "distinct|countByValue": "distinct()",
-    "sum|mean|stdev|variance|stats": "sum()",
-}
 _NAME = r"(?:`[^`]+`|\w+)"
 _TABLE = re.compile(
     rf"\b(?:from\s+|table\s*\(\s*|table\s+)(?!(?:values|select|lateral)\b)"
@@ -67,12 +56,8 @@ class Use:
     """The parameters that the last of `columns` are given to."""
     lineage: Sequence[ast.expr] = ()
     """Ways to write `rows` in the kernel's variables, the shortest first."""
-
-
-def template(text: str, **parts: ast.expr) -> ast.expr:
-    node = ast.parse(text, mode="eval").body
-    holes = [each for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in parts]
-    return replaced(node, {each: parts[each.id] for each in holes})
+    alone: ast.expr | None = None
+    """`node` without the later steps that run other functions, if it has any."""
 
 
 def of_a_column(
@@ -166,8 +151,7 @@ def of_a_method(cell: Cell, found: HandOff) -> tuple[ast.expr, ast.expr]:
         rows = rows if is_of_an_rdd else ungrouped(rows)
     elif call.func.attr in STARTS_FROM_A_VALUE and call.args:  # The driver may add to it.
         changes[call.args[0]] = template("__import__('copy').deepcopy(start)", start=call.args[0])
-    node = replaced(call, changes)
-    return _with_next_step(cell, written, node) or node, rows
+    return replaced(call, changes), rows
 
 
 def _inlined(cell: Cell, node: ast.expr) -> ast.expr:
@@ -189,31 +173,6 @@ def ungrouped(rows: ast.expr) -> ast.expr:
             break
         rows = rows.func.value
     return rows
-
-
-def _with_next_step(cell: Cell, result: ast.AST, node: ast.expr) -> ast.expr | None:
-    """`node`, followed by what the cell does with `result`, as far as that runs no function."""
-    parent = cell.parent(result)
-    if isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name):
-        later = [each for each in cell.nodes() if each.lineno > parent.end_lineno]
-        name = parent.targets[0].id
-        reads = (e for e in later if getattr(e, "id", None) == name and type(e.ctx) is ast.Load)
-        return next(filter(None, (_with_next_step(cell, each, node) for each in reads)), None)
-    if isinstance(parent, ast.Call) and getattr(parent.func, "attr", "") == "createDataFrame":
-        return replaced(parent, {result: node}) if parent.args[:1] == [result] else None
-    call = cell.parent(parent)
-    if not (isinstance(parent, ast.Attribute) and isinstance(call, ast.Call)):
-        return None
-    if parent.attr in _KEEPS_THE_VALUES:
-        return _with_next_step(cell, call, node)
-    if parent.attr == "toDF":
-        return replaced(call, {result: node})
-    step = next((each for key, each in _NEXT_STEPS.items() if re.fullmatch(key, parent.attr)), None)
-    gives_an_rdd = re.fullmatch(
-        r"(flatM|m)ap(Values|Partitions(With\w+)?)?|keyBy",
-        node.func.attr,  # type: ignore[attr-defined]
-    )
-    return template(f"result.{step}", result=node) if step and gives_an_rdd else None
 
 
 def of_a_query(call: ast.Call, query: str, at: int) -> tuple[ast.expr, ast.expr | None] | None:

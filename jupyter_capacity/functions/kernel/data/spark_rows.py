@@ -9,8 +9,9 @@ from operator import itemgetter
 from typing import Any
 
 from ...origins import class_names
-from ...report import CheckError, error_text
+from ...report import CheckError, one_line
 from ..engines import is_spark_frame
+from ..spark.failures import read_failure
 from ..spark.jobs import Jobs, OutOfTime, owner_of, session_of
 from .samples import Sample, from_rows
 
@@ -41,7 +42,8 @@ def take_sample(data: Any, timeout_seconds: float, checkpoint: Callable[[], None
             "was cancelled. Use a DataFrame that is cached or cheaper, or a list of rows.",
         ) from None
     if error := rows.exception():
-        raise CheckError("bad_sample", f"Spark could not take the sample: {error_text(error)}")
+        cause = one_line(read_failure(error).error, 400)
+        raise CheckError("bad_sample", f"Spark could not take the sample: {cause}")
     sample = from_rows(rows.result()[0], MAX_SPARK_ROWS)
     schema = data.schema if is_spark_frame(data) else None
     is_cut = len(sample.rows) == MAX_SPARK_ROWS

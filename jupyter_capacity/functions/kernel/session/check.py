@@ -10,7 +10,8 @@ from typing import Any
 
 from ...constants import EXECUTORS
 from ...report import CheckError, Finding, Report, one_line
-from ..cell.uses import FUNCTION, ROWS, Use, template
+from ..cell.syntax import template
+from ..cell.uses import FUNCTION, ROWS, Use
 from ..data.spark_rows import as_spark_data, take_sample
 from ..dumped import Dumped
 from ..engines import is_spark_frame, is_spark_udf
@@ -18,9 +19,9 @@ from ..load.absence import Absences
 from ..load.findings import Explainer
 from ..load.versions import packages_used
 from ..options import CheckOptions
+from ..spark.failures import Failure
 from ..spark.jobs import Jobs, OutOfTime
 from .executors import Executors, Nodes, Outcome, SparkSample, ask_nodes, values_kept
-from .failures import Failure
 from .stale import stale_udfs
 from .verdict import SparkCheck
 

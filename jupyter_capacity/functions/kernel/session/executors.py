@@ -19,9 +19,9 @@ from ..cell.uses import ROWS, VIEW, Use
 from ..data.samples import Sample
 from ..data.spark_rows import MAX_SPARK_ROWS, with_rows
 from ..engines import Shipment, is_spark_frame
+from ..spark.failures import Failure, Misfit, read_failure
 from ..spark.jobs import Jobs, OutOfTime, session_of
 from ..spark.udf_internals import as_no_first_use
-from .failures import Failure, Misfit, read_failure
 
 _GETS_A_PARTITION = re.compile(r"(map|foreach)Partition.*|mapIn(Pandas|Arrow)|runJob")
 _OF_A_FRAME = re.compile(r"|sql|foreach.*|mapIn.*|apply.*|transformWith.*")
@@ -66,6 +66,8 @@ class Outcome:
     ran: list[Use] = field(default_factory=list)
     failure: Failure | None = None
     """Of the last one that ran."""
+    fails_later: bool = False
+    """The function itself ran, and a later step failed."""
     rows: Any = None
     """The DataFrame or RDD that the last one got."""
     skipped: list[tuple[Use, Failure]] = field(default_factory=list)
@@ -117,6 +119,9 @@ class Executors:
             else:
                 outcome.skipped.append((use, failure))  # type: ignore[arg-type]
                 continue
+            if failure and use.alone:
+                own, rows = self._attempt(replace(use, node=use.alone), is_by_name)
+                outcome.fails_later, failure = not own, own or failure
             outcome.ran.append(use)
             outcome.failure, outcome.rows = failure, rows
             if failure:
@@ -128,7 +133,7 @@ class Executors:
 
     def _try_empty(self, sample: SparkSample, use: Use, outcome: Outcome) -> None:
         nothing = SparkSample(sample.data, None, replace(sample.taken, rows=[]))
-        failure, _ = self._attempt(use, False, nothing)
+        failure, _ = self._attempt(replace(use, node=use.alone or use.node), False, nothing)
         if failure and failure.is_in_users_code:
             outcome.on_empty, data = failure, sample.data
             rows = sample.rows_of(use)

@@ -14,8 +14,8 @@ from ..cell.uses import Use
 from ..engines import Shipment
 from ..load.findings import Explainer, on_empty_partition
 from ..spark.conventions import CONVENTION_OF_EVAL_TYPE, result_rules
+from ..spark.failures import Failure
 from .executors import Nodes, Outcome, SparkSample
-from .failures import Failure
 
 OwnCheck = Callable[[Any, "Use | None"], Report]
 """Loads the function in a process here. Given rows and their use, it also calls the function."""
@@ -35,7 +35,11 @@ class SparkCheck:
 
     def report(self, outcome: Outcome, nodes: Nodes) -> Report:
         changed: list[Finding] = []
-        if outcome.failure:
+        if outcome.failure and outcome.fails_later:
+            problems = [self._in_a_later_step(outcome.failure)]
+            own = replace(self.own_check(None, None), stage="call", problems=problems)
+            own = replace(own, call_ending="unfit")
+        elif outcome.failure:
             own = self.own_check(outcome.rows, outcome.ran[-1])
             own = self._failed(own, outcome.failure)
         else:
@@ -132,6 +136,12 @@ class SparkCheck:
             )
         message = f"Spark fails with {one_line(failure.error, 400)}"
         fix = "Correct the function, its declared type, or the way that the cell uses it."
+        return Finding(name, message, fix, failure.traceback or None)
+
+    def _in_a_later_step(self, failure: Failure) -> Finding:
+        name, error = self.explainer.name, one_line(failure.error, 400)
+        message = f"`{name}` runs, and then a later step of the cell fails with {error}"
+        fix = f"Compare what `{name}` returns with what the next steps expect."
         return Finding(name, message, fix, failure.traceback or None)
 
     def _summary(self, outcome: Outcome, rows: int, own: Report) -> str:
