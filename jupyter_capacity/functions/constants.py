@@ -48,3 +48,6 @@ Form = Literal[
 BATCHED = ("series", "series iterator", "frame", "frames")
 CHOICES = ("row", "columns", "partition", "series", "frame", "frames")
 """The ways that a user can ask for. A UDF or a cell shows the others."""
+
+TAKES_NO_KEYWORD = "wrapper() got an unexpected keyword argument"
+"""How a UDF of Spark 3 refuses a column that is given by keyword."""

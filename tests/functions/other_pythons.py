@@ -18,6 +18,9 @@ from jupyter_capacity.server.function_check.kernel_requests import ask_kernel
 from tests.support.notebook import Notebook, until
 from tests.support.requirements import require
 from tests.support.server import IPYKERNEL, running_server
+from tests.support.spark import require_oldest_spark
+from tests.support.spark_functions.experiment import post
+from tests.support.spark_functions.sites import local_site
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -120,10 +123,40 @@ def test_a_kernel_runs_the_source_that_the_server_sends(version, python, tmp_pat
     assert [each["path"] for each in lacking["warnings"]] == ["optional"]
 
 
-def test_a_kernel_that_is_too_old_for_the_session_check_is_told_once(tmp_path, simulated_cluster):
-    _run(_interpreter("3.7", tmp_path / "base"), "-m", "venv", tmp_path / "venv")
-    python = str(tmp_path / "venv" / "bin" / "python")
+def _bare_kernel(version, folder):
+    _run(_interpreter(version, folder / "base"), "-m", "venv", folder / "kernel")
+    python = str(folder / "kernel" / "bin" / "python")
     _run(python, "-m", "pip", "install", "--quiet", "--no-compile", "ipykernel")
+    return python
+
+
+def test_the_oldest_spark_runs_a_cells_uses(tmp_path):
+    spark, python = require_oldest_spark(), _bare_kernel("3.9", tmp_path)
+    site = local_site(spark.pyspark, tmp_path)
+    site |= {"PYSPARK_PYTHON": python, "JAVA_HOME": str(spark.java)}
+    with running_server(None) as server:
+        server.add_kernelspec("old", site, argv=[python, *IPYKERNEL])
+        with Notebook(server, "old") as notebook:
+            notebook.run(
+                "from pyspark.sql import SparkSession, functions as F\n"
+                "rows = SparkSession.builder.getOrCreate().range(0, 3, 1, 1)\n"
+                "share = F.udf(lambda n: 6 // n, 'int')"
+            )
+            good, zero, named = (
+                post(notebook, "function-checks", expression="share", sample="rows", source=source)
+                for source in (
+                    "rows.select(share(rows.id + 1))",
+                    "rows.select(share('id'))",
+                    "rows.select(share(n='id'))",
+                )
+            )
+    assert good["summary"] == "`share` ships, loads and runs on 3 rows on Spark's executors."
+    assert "ZeroDivisionError" in zero["problems"][0]["message"]
+    assert "Keywords need Spark 4" in named["problems"][0]["fix"]
+
+
+def test_a_kernel_that_is_too_old_for_the_session_check_is_told_once(tmp_path, simulated_cluster):
+    python = _bare_kernel("3.7", tmp_path)
     with running_server(simulated_cluster.url) as server:
         server.add_kernelspec("old", {}, argv=[python, *IPYKERNEL])
         with Notebook(server, "old") as first, Notebook(server, "old") as second:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from types import CodeType, FunctionType
 from typing import Any
 
+from ...constants import TAKES_NO_KEYWORD
 from ...origins import module_attribute
 from ...report import Finding, one_line, shorten, size_text
 from ..bytecode import walk_code
@@ -102,6 +103,8 @@ class Explainer:
                 "This value is no MLlib vector, and a pandas UDF never gets one. Convert a vector "
                 "column first, with `pyspark.ml.functions.vector_to_array`."
             )
+        if self._absences.engine == "spark" and TAKES_NO_KEYWORD in error:
+            fix = "Give a UDF its columns by position. Keywords need Spark 4."
         if self._absences.engine == "ray" and "read-only" in error:
             fix = "Ray hands over arrays read-only. Change a copy, made with `.copy()`."
         if self._absences.engine == "dask" and "daemonic processes" in error:

@@ -6,6 +6,7 @@ import re
 import traceback
 from dataclasses import dataclass
 
+from ...constants import TAKES_NO_KEYWORD
 from ...origins import is_installed
 from ...report import CheckError, one_line
 from ..cell.evaluation import FILE
@@ -19,8 +20,10 @@ _UNRESOLVED = re.compile(
     r"UNRESOLVED_(COLUMN|ROUTINE|TABLE_VALUED|USING)|MISSING_ATTRIBUTES|CANNOT_RESOLVE_DATAFRAME"
     r"|TABLE_OR_VIEW_NOT_FOUND|ATTRIBUTE_NOT_SUPPORTED|object has no attribute|Resolved attribute"
     r"|cannot resolve.*given input columns|Cannot resolve column|Undefined function"
-    r"|Table or view not found"
+    r"|Table or view not found|Binding attribute"
 )
+# As by Spark 3.1, but no longer by 3.5.
+_WRAPPED_BY_A_WRITE = re.compile(r"\A.*?Writing job aborted.*?\nCaused by: ", re.S)
 _STOPPED = re.compile(r"Job \d+ cancelled|SparkContext (was|has been) shut ?down|stopped SparkC")
 
 
@@ -48,7 +51,7 @@ class Failure:
 
 
 def read_failure(error: BaseException) -> Failure:
-    text = re.split(r"\n(?:\tat |JVM stacktrace)", str(error))[0]
+    text = re.split(r"\n(?:\tat |JVM stacktrace)", _WRAPPED_BY_A_WRITE.sub("", str(error)))[0]
     if _STOPPED.search(text) or type(error).__name__ in ("Py4JNetworkError", "KeyboardInterrupt"):
         raise CheckError("check_failed", f"Spark did not finish the check: {one_line(text, 300)}")
     if blocks := list(_TRACEBACK.finditer(text)):
@@ -64,6 +67,7 @@ def read_failure(error: BaseException) -> Failure:
     start = next((at for at, e in enumerate(frames) if e.filename == FILE), len(frames))
     own = [e for e in frames[start:] if not (e.filename == FILE or is_installed(e.filename))]
     is_ours = frames[-1].filename == FILE or isinstance(error, Misfit)
+    is_ours &= TAKES_NO_KEYWORD not in text
     is_misfit = not own and (is_ours or _UNRESOLVED.search(text))
     described = f"{type(error).__name__}: {text.split(';' + chr(10))[0].strip()}"
     shown = "".join([*traceback.format_list(own), described]) if own else ""
