@@ -45,6 +45,9 @@ ONLY_SPARK_KNOWS = [
     *("filter_with_an_effect_comes_before_to_df", "variable_gets_another_step_before_to_df"),
     *("next_filter_meets_a_null", "next_reduction_meets_text", "numpy_passes_a_filter_into_to_df"),
     *("function_fails_before_its_next_step", "arrays_go_into_a_join"),
+    *("loop_pairs_functions_with_columns", "first_function_of_a_loop_fails"),
+    *("first_subset_of_a_loop_fails", "grouped_output_replaces_its_input"),
+    "triples_go_into_a_reduction",
 ]
 ON_SPARK_3 = [
     *("udf_after_use", "udf_float_for_int", "udf_numpy_float", "udf_returns_a_struct"),

@@ -13,6 +13,7 @@ from tests.support.environments import make_environment
 from tests.support.notebook import Notebook, until
 from tests.support.server import running_server
 from tests.support.spark import require_pyspark
+from tests.support.spark_functions.experiment import post
 from tests.support.spark_functions.sites import local_site
 
 PYSPARK = require_pyspark()
@@ -158,6 +159,42 @@ def test_a_later_step_is_run_only_if_it_has_no_effect(local, tmp_path):
     report = check(local, "size", sample="words", source=source)
     assert report["call_summary"] == "Spark ran `map(size).filter(is_long)` on 2 rows."
     assert (report["ok"], list(tmp_path.iterdir())) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("rows", "suggested"),
+    [
+        ("sc.parallelize(sorted(waiting))", "sc.parallelize(sorted(waiting))"),
+        ("sc.parallelize(waiting.pop())", None),
+        ("sc.parallelize(list(items))", None),
+        ("load()", None),
+        ("words.union(sc.parallelize(items))", "words"),
+    ],
+)
+def test_the_check_uses_nothing_up(local, rows, suggested):
+    local.run(
+        "waiting, items, words = ['ab'], iter('ab'), sc.parallelize(['a'], 1)\n"
+        "def load(): return sc.parallelize(waiting.pop())"
+    )
+    source = f"{rows}.map(len).count()"
+    choices = post(local, "sample-choices", expression="len", sources=[source])
+    assert choices["suggested"] == suggested
+    assert check(local, "len", sample=suggested or "words", source=source)["ok"]
+    assert local.run("print(waiting, *items)") == "['ab'] a b"
+
+
+def test_an_earlier_steps_accumulator_gets_its_value_back(local):
+    local.run(
+        "seen, words = sc.accumulator(0), sc.parallelize(['a'], 1)\n"
+        "def counted(word): return seen.add(1) or word"
+    )
+    report = check(local, "len", sample="words", source="words.map(counted).map(len).sum()")
+    assert (report["ok"], local.run("print(seen.value)")) == (True, "0")
+
+
+def test_a_failure_says_when_the_call_was_a_guess(local):
+    report = check(local, "lambda text: text.upper()", sample="sc.parallelize([1], 1)")
+    assert (report["ok"], "is a guess" in report["warnings"][0]["message"]) == (False, True)
 
 
 def test_a_udf_that_spark_has_kept_must_be_made_again(local):

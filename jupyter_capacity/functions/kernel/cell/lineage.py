@@ -6,7 +6,17 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from .syntax import DEFINITIONS, SCOPES, Cell, chain_of, dotted_name, replaced, stored
+from .syntax import (
+    DEFINITIONS,
+    SCOPES,
+    Cell,
+    chain_of,
+    dotted_name,
+    loop_variables,
+    names_in,
+    replaced,
+    stored,
+)
 
 
 class HelperCall(NamedTuple):
@@ -62,7 +72,10 @@ def lineage(
             if not _is_plain_assignment(statement):
                 return forms
             earlier = replaced(forms[-1], {root: statement.value})
-            is_held = not is_local and _has_run(cell.text_of(statement), namespace)
+            is_of_one_turn = loop_variables(cell, statement) & names_in(statement)
+            is_held = not (is_local or is_of_one_turn) and _has_run(
+                cell.text_of(statement), namespace
+            )
             forms = [*forms, earlier] if is_held else [earlier]
     *_, root = chain_of(forms[-1])
     if call and isinstance(root, ast.Name) and root.id in call.arguments:

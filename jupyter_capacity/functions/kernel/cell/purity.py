@@ -1,18 +1,20 @@
-"""Whether a function that the user did not name can be run without any effect but its result."""
+"""Whether code that the user did not name can be run without any effect but its result."""
 
 from __future__ import annotations
 
 import ast
 import builtins
 import inspect
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from textwrap import dedent
 from types import FunctionType, ModuleType
 from typing import Any
 
-from ...origins import is_users_function
-from .syntax import UNDEFINED, dotted_name, look_up, stored
+from ...origins import class_names, is_users_class, is_users_function
+from ..engines import is_spark_udf
+from .syntax import UNDEFINED, dotted_name, first_name, look_up, stored
 
 _BUILTINS = (
     *(abs, all, any, bool, dict, divmod, enumerate, float, int, isinstance, len, list, max, min),
@@ -23,6 +25,7 @@ _METHODS = frozenset([*dir(str), "get", "items", "keys", "values", "asDict"])
 _MODULES = ("math", "_operator", "pyspark.sql.types")
 _REACHES_OUTSIDE = (ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal, ast.With, ast.Await)
 _DEEPEST = 3
+_TAKES_AN_ITEM = re.compile(r"pop(left|item)?|fetch(one|many|all)|get_nowait|recv|read(lines?)?")
 
 
 def is_pure(node: ast.AST, names: Mapping[str, Any], depth: int = 0) -> bool:
@@ -61,3 +64,36 @@ def _is_pure_value(value: Any, depth: int) -> bool:
     if not (inspect.isbuiltin(value) or type(value) is type):
         return False
     return value.__module__ in _MODULES or value in _BUILTINS
+
+
+def consumer_in(node: ast.AST, names: Mapping[str, Any]) -> ast.AST | None:
+    """The part of `node` that would use something up, as `paths.pop()` or an iterator does."""
+    for each in _evaluated(node):
+        if hasattr(type(look_up(dotted_name(each), names)), "__next__"):
+            return each
+        if isinstance(each, ast.Call) and _TAKES_AN_ITEM.fullmatch(getattr(each.func, "attr", "")):
+            owner = look_up(first_name(each), names)
+            if owner is not UNDEFINED and not class_names(owner, "pyspark"):
+                return each
+    return None
+
+
+def calls_users_code(node: ast.AST, names: Mapping[str, Any]) -> bool:
+    """In the kernel, that is. Applying a UDF only builds a column."""
+    for call in (each for each in _evaluated(node) if isinstance(each, ast.Call)):
+        is_transform = getattr(call.func, "attr", "") == "transform" and call.args
+        called = call.args[0] if is_transform else call.func
+        value = look_up(first_name(called), names)
+        if type(value) is ModuleType:
+            value = look_up(dotted_name(called), names)
+        if type(value) is FunctionType and is_users_function(value) and not is_spark_udf(value):
+            return True
+        if is_users_class(value if isinstance(value, type) else type(value)):
+            return True
+    return False
+
+
+def _evaluated(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    for each in () if isinstance(node, ast.Lambda) else ast.iter_child_nodes(node):
+        yield from _evaluated(each)

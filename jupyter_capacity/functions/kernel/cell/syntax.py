@@ -84,6 +84,10 @@ def chain_of(node: ast.expr) -> Iterator[ast.expr]:
         yield from chain_of(owner.value)
 
 
+def names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
 def stored(node: ast.AST) -> set[str]:
     return {e.id for e in ast.walk(node) if isinstance(e, ast.Name) and type(e.ctx) is ast.Store}
 
@@ -120,3 +124,15 @@ def template(text: str, **parts: ast.expr) -> ast.expr:
     node = ast.parse(text, mode="eval").body
     holes = [each for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in parts]
     return replaced(node, {each: parts[each.id] for each in holes})
+
+
+def loop_variables(cell: Cell, node: ast.AST) -> set[str]:
+    loops = (
+        each for around in cell.ancestors(node) for each in getattr(around, "generators", [around])
+    )
+    return {
+        e
+        for loop in loops
+        if isinstance(loop, (ast.For, ast.comprehension))
+        for e in stored(loop.target)
+    }

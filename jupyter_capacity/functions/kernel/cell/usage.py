@@ -11,7 +11,7 @@ from types import MethodType
 from typing import Any
 
 from ...report import one_line
-from ..engines import is_spark_frame, is_spark_udf, unwrap
+from ..engines import is_spark_udf, unwrap
 from . import uses
 from .hand_offs import (
     APPLIED,
@@ -24,8 +24,17 @@ from .hand_offs import (
 )
 from .lineage import HelperCall, calls_of, helper_around, lineage, reassigned_from
 from .next_steps import with_next_steps
-from .syntax import UNDEFINED, Cell, chain_of, dotted_name, first_name, look_up, replaced
-from .uses import FUNCTION, ROWS, Use
+from .suggestion import suggest
+from .syntax import (
+    UNDEFINED,
+    Cell,
+    dotted_name,
+    first_name,
+    look_up,
+    loop_variables,
+    replaced,
+)
+from .uses import FUNCTION, Use
 from .values import columns, names_at, spark_value
 
 _MOST_FROM_HISTORY = 10
@@ -97,8 +106,8 @@ class _Reader:
         """Makes them anew, since the cell need not have run. Nothing is registered."""
         usage, earlier = self.usage, self.usage.udf
         for found in (each for each in self._hand_offs(cell) if each.method in MAKES_A_UDF):
-            names = names_at(cell, found.call, self._namespace)[0]
-            udf = look_up(dotted_name(found.function), self._namespace)
+            names = self._turns(cell, found)[0]
+            udf = self._handed(cell, found)
             if not is_spark_udf(udf):
                 udf = self._fn if is_spark_udf(self._fn) else _make_udf(self._fn, found, names)
             usage.udf = earlier or udf or usage.udf
@@ -122,18 +131,17 @@ class _Reader:
         for found in self._hand_offs(cell):
             outer, callers = cell.parent(found.call), self._helper_calls(cell, found.call)
             if found.method == APPLIED:
-                udf = look_up(dotted_name(found.function), self._namespace)
-                udf = self._fn if udf is UNDEFINED else udf
+                udf = self._handed(cell, found)
                 self.usage.udf = self.usage.udf or udf
                 for caller in callers:
-                    self._read_application(cell, found.call, udf, caller)
+                    self._read_application(cell, found.call, udf, found, caller)
             elif found.method not in MAKES_A_UDF:
                 # An earlier cell may have had a plain function under this UDF's name.
                 if found.method == "apply" or not (is_history and is_spark_udf(self._fn)):
                     self._read_method(cell, found, callers[0])
             elif getattr(outer, "func", None) is found.call and self.usage.udf:
                 for caller in callers:  # As in `udf(f)("price")`.
-                    self._read_application(cell, outer, self.usage.udf, caller)
+                    self._read_application(cell, outer, self.usage.udf, found, caller)
         if self.usage.registered:
             self._read_sql(cell, self.usage.registered)
 
@@ -142,8 +150,31 @@ class _Reader:
             # As in `size = spark.udf.register("size", lambda text: len(text))`.
             is_inline = found.method == "register" and isinstance(found.function, ast.Lambda)
             variables = getattr(cell.parent(found.call), "targets", []) if is_inline else []
-            if any(map(self._is_ours, [found.function, *variables])):
+            if self._turns_with_ours(cell, found) or any(
+                map(self._is_ours, [found.function, *variables])
+            ):
                 yield found
+
+    def _turns(
+        self, cell: Cell, found: HandOff, caller: HelperCall | None = None
+    ) -> list[dict[str, Any]]:
+        ours = self._turns_with_ours(cell, found, caller)
+        return ours or names_at(cell, found.call, self._namespace, caller)
+
+    def _turns_with_ours(
+        self, cell: Cell, found: HandOff, caller: HelperCall | None = None
+    ) -> list[dict[str, Any]]:
+        """Of a loop over functions."""
+        name, sent = dotted_name(found.function) or "", unwrap(self._fn).function
+        if name not in loop_variables(cell, found.call):
+            return []
+        turns = names_at(cell, found.call, self._namespace, caller)
+        return [each for each in turns if unwrap(each.get(name)).function is sent]
+
+    def _handed(self, cell: Cell, found: HandOff) -> Any:
+        [names, *_] = self._turns_with_ours(cell, found) or [self._namespace]
+        value = look_up(dotted_name(found.function), names)
+        return self._fn if value is UNDEFINED else value
 
     def _is_ours(self, node: ast.expr) -> bool:
         sent, written = unwrap(self._fn).function, self._written
@@ -165,9 +196,9 @@ class _Reader:
         return (cells and calls_of(helper, cells)) or [None]
 
     def _read_application(
-        self, cell: Cell, applied: ast.Call, udf: Any, caller: HelperCall | None
+        self, cell: Cell, applied: ast.Call, udf: Any, found: HandOff, caller: HelperCall | None
     ) -> None:
-        turns = names_at(cell, applied, self._namespace, caller)
+        turns = self._turns(cell, found, caller)
         node, rows = (
             uses.of_a_table_function(cell, applied, turns[0])
             if unwrap(udf).is_table
@@ -189,7 +220,7 @@ class _Reader:
 
     def _read_method(self, cell: Cell, found: HandOff, caller: HelperCall | None) -> None:
         usage, call = self.usage, found.call
-        turns = names_at(cell, call, self._namespace, caller)
+        turns = self._turns(cell, found, caller)
         usage.method, usage.package, names = found.method, found.package, turns[0]
         if found.method in STARTS_FROM_A_VALUE:
             try:
@@ -215,10 +246,10 @@ class _Reader:
         usage.results_are_pickled = next_step in _PICKLES_RESULTS
         usage.results_are_rows = next_step in ("toDF", "createDataFrame")
         shown = replaced(call, {call.func: ast.Name(call.func.attr, ast.Load())})
-        value = look_up(dotted_name(found.function), self._namespace)
-        names[FUNCTION] = self._fn if value is UNDEFINED else value
-        use = Use(ast.unparse(shown) + later, node, rows, names, call.func.attr)
-        self._add(replace(use, alone=alone if later else None), cell, call, caller)
+        text, handed = ast.unparse(shown) + later, {FUNCTION: self._handed(cell, found)}
+        for names in turns:
+            use = Use(text, node, rows, names | handed, call.func.attr)
+            self._add(replace(use, alone=alone if later else None), cell, call, caller)
 
     def _read_sql(self, cell: Cell, name: str) -> None:
         applied = re.compile(rf"(?<![\w.]){re.escape(name)}\s*\((?:([\w\s,]+)\))?", re.I)
@@ -249,28 +280,14 @@ class _Reader:
                 self._add(use, cell, call, caller)
 
     def _add(self, use: Use, cell: Cell, at: ast.Call, caller: HelperCall | None) -> None:
+        usage = self.usage
         forms = lineage(cell, at, use.rows, caller, self._namespace) if use.rows else []
         use = replace(use, text=one_line(use.text, 100).replace("`", "'"), lineage=forms)
-        self.usage.uses.append(use)
-        if not (self.usage.data or self.usage.replaced):
+        if not any(map(use.repeats, usage.uses)):
+            usage.uses.append(use)
+        if not (usage.data or usage.replaced):
             reassigned = reassigned_from(*(caller[:2] if caller else (cell, at)))
-            self._suggest(cell, use, reassigned)
-
-    def _suggest(self, cell: Cell, use: Use, reassigned: set[str]) -> None:
-        usage, namespace = self.usage, self._namespace
-        forms = (each for each in use.lineage if "readStream" not in ast.dump(each))
-        for rows in (each for form in forms for each in chain_of(form)):
-            name, read = first_name(rows), [e.id for e in ast.walk(rows) if type(e) is ast.Name]
-            is_global = all(use.names.get(each) is namespace.get(each) for each in read)
-            if name in (None, ROWS) or not is_global or getattr(rows, "attr", "") == "rdd":
-                continue
-            if name not in reassigned:
-                usage.data = cell.text_of(rows) if cell.parent(rows) else ast.unparse(rows)
-                return
-            usage.replaced = usage.replaced or name
-            if is_spark_frame(namespace.get(name)):  # Its plan still has the function's input.
-                usage.data = name
-                return
+            usage.data, usage.replaced = suggest(cell, use, reassigned, self._namespace)
 
 
 def _has_unknowns(node: ast.expr, names: Mapping[str, Any]) -> bool:

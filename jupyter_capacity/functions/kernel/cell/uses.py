@@ -17,7 +17,7 @@ from ..engines import is_spark_udf
 from .evaluation import IF_POSSIBLE
 from .hand_offs import STARTS_FROM_A_VALUE, HandOff
 from .lambdas import COMPREHENSIONS
-from .syntax import Cell, chain_of, dotted_name, first_name, look_up, replaced, template
+from .syntax import Cell, chain_of, dotted_name, first_name, look_up, names_in, replaced, template
 
 ROWS = "__rows__"
 FUNCTION = "__function__"
@@ -58,6 +58,17 @@ class Use:
     """Ways to write `rows` in the kernel's variables, the shortest first."""
     alone: ast.expr | None = None
     """`node` without the later steps that run other functions, if it has any."""
+
+    @property
+    def read(self) -> set[str]:
+        return names_in(self.node).union(*map(names_in, self.lineage))
+
+    def repeats(self, other: Use) -> bool:
+        """As it does in another turn of a loop whose variables it does not read."""
+        is_same = self.node is other.node and list(map(ast.dump, self.lineage)) == list(
+            map(ast.dump, other.lineage)
+        )
+        return is_same and all(self.names.get(e) is other.names.get(e) for e in self.read)
 
 
 def of_a_column(

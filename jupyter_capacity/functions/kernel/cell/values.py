@@ -18,7 +18,7 @@ _INERT_MODULES = (
     *("pyspark.sql.functions", "pyspark.sql.types", "pyspark.sql.pandas.functions"),
     "pyspark.sql.window",
 )
-_INERT_BUILTINS = {"enumerate": enumerate, "zip": zip}
+_INERT_BUILTINS = {"enumerate": enumerate, "str": str, "zip": zip}
 _DESCRIBE_A_FRAME = ("schema", "columns", "dtypes")
 
 
@@ -99,11 +99,14 @@ def spark_value(node: ast.expr, namespace: Mapping[str, Any]) -> Any:
     """None if it cannot be evaluated."""
     owners = {e.value: e.attr for e in ast.walk(node) if isinstance(e, ast.Attribute)}
     names, own = dict(_INERT_BUILTINS), stored(node)
+    called = {dotted_name(each.func) for each in ast.walk(node) if isinstance(each, ast.Call)}
+    listed = set() if called & own else set(_items(node))
     for name in (each for each in ast.walk(node) if isinstance(each, ast.Name)):
         if name.id in own or (name.id in names and name.id not in namespace):
             continue
         value = names[name.id] = namespace.get(name.id, UNDEFINED)
-        if not _is_inert(value, owners.get(name)):
+        is_only_listed = name in listed and type(value) is FunctionType
+        if not (is_only_listed or _is_inert(value, owners.get(name))):
             return None
     with suppress(Exception):
         return evaluate(node, names)
@@ -123,3 +126,9 @@ def _is_inert(value: Any, attribute: str | None) -> bool:
     is_plain = type(value) in (str, int, float, bool, list, tuple, set, dict)
     is_read = type(value) is str or attribute in (None, "items", "keys", "values")
     return (is_plain and is_read) or not kinds.isdisjoint(("Column", "DataType", "WindowSpec"))
+
+
+def _items(node: ast.AST) -> Iterator[ast.AST]:
+    """Of the tuples, lists and dicts that are written out."""
+    for each in ast.walk(node):
+        yield from each.values if isinstance(each, ast.Dict) else getattr(each, "elts", ())

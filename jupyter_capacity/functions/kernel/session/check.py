@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from types import FunctionType
 from typing import Any
 
 from ...constants import EXECUTORS
+from ...origins import class_names
 from ...report import CheckError, Finding, Report, one_line
 from ..cell.syntax import template
 from ..cell.uses import FUNCTION, ROWS, Use
 from ..data.spark_rows import as_spark_data, take_sample
 from ..dumped import Dumped
-from ..engines import is_spark_frame, is_spark_udf
+from ..engines import is_spark_frame, is_spark_udf, unwrap
 from ..load.absence import Absences
 from ..load.findings import Explainer
 from ..load.versions import packages_used
@@ -31,6 +34,14 @@ _MOST_SKIPPED = 3
 
 def check_in_session(dumped: Dumped, options: CheckOptions, session: Any) -> Report:
     """`session` is a `SparkContext`, or the session of Spark Connect."""
+    report = _check(dumped, options, session)
+    is_known = options.by or dumped.usage.method or dumped.shipment.eval_type
+    if report.call_ending == "failed" and options.sample is not None and not is_known:
+        return replace(report, warnings=[*report.warnings, _guessed(report.function)])
+    return report
+
+
+def _check(dumped: Dumped, options: CheckOptions, session: Any) -> Report:
     report, recording = dumped.report, dumped.locator.recording
     stale = list(stale_udfs(report.function, dumped.fn, dumped.usage, recording))
     if outdated := [finding for is_code, finding in stale if is_code]:
@@ -74,7 +85,7 @@ def _on_executors(
     outcome, by = Outcome(), options.by
     uses = [each for each in dumped.usage.uses if bool(each.rows) == bool(sample)]
     named = [each for each in uses if not sample or sample.rows_of(each)]
-    with values_kept(dumped.locator.recording.accumulators):
+    with values_kept([*dumped.locator.recording.accumulators, *_accumulators_of(uses)]):
         if by in (None, dumped.planner.way) or dumped.shipment.eval_type:
             executors.apply(named or uses, outcome)
         if named:
@@ -93,6 +104,16 @@ def _on_executors(
 
     explainer = Explainer(dumped.locator, Absences("spark", "pyspark"))
     return SparkCheck(dumped.shipment, explainer, check_here, sample).report(outcome, nodes)
+
+
+def _accumulators_of(uses: list[Use]) -> Iterator[Any]:
+    """Those that the steps before the function name, themselves or in a function of theirs."""
+    for use in uses:
+        values = [use.names.get(each) for each in use.read]
+        for function in (unwrap(each).function for each in list(values)):
+            if type(function) is FunctionType:
+                values += map(function.__globals__.get, function.__code__.co_names)
+        yield from (each for each in values if "Accumulator" in class_names(each, "pyspark"))
 
 
 def _plain_use(dumped: Dumped, sample: SparkSample, by: str | None) -> list[Use]:
@@ -136,6 +157,11 @@ def _not_run(use: Use, failure: Failure) -> Finding:
         f"Spark could not run `{use.text}` as the cell has it: {one_line(failure.error, 300)}",
         "Run the cells that it needs, and check its columns against the sample's.",
     )
+
+
+def _guessed(name: str) -> Finding:
+    message = f"No cell hands `{name}` to Spark, so the way it was called is a guess."
+    return Finding(name, message, "Check the function that calls it, or give it arguments.")
 
 
 def _out_of_time(name: str, seconds: float) -> Finding:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ...origins import class_names
 from ..cell.evaluation import evaluate
+from ..cell.purity import consumer_in
 from ..cell.syntax import UNDEFINED, chain_of, dotted_name, look_up, replaced
 from ..cell.uses import ROWS, VIEW, Use
 from ..data.samples import Sample
@@ -162,13 +163,13 @@ class Executors:
                         names.update(dict.fromkeys(_frames_for_columns(use), rows))
                     needs_rdd = not (source or _OF_A_FRAME.fullmatch(use.method))
                     names[ROWS] = rows.rdd if needs_rdd and is_spark_frame(rows) else rows
-                    names[ROWS] = got[0] = evaluate(source or _HOLE, names)
+                    names[ROWS] = got[0] = _evaluate(source or _HOLE, names)
                     changes[use.rows] = _HOLE
                     if use.method == "applyInPandasWithState":
                         names[ROWS] = _as_a_stream(names[ROWS])
                     if use.method == "sql" and is_spark_frame(rows):
                         stack.callback(session_of(rows).catalog.dropTempView, VIEW)
-                _force(evaluate(replaced(use.node, changes), names), bool(changes), queries)
+                _force(_evaluate(replaced(use.node, changes), names), bool(changes), queries)
 
         try:
             error = self._run(work).exception()
@@ -219,6 +220,12 @@ def values_kept(accumulators: list[Any]) -> Iterator[None]:
     finally:
         for each, value in zip(accumulators, before):
             each.value = value
+
+
+def _evaluate(node: ast.expr, names: dict[str, Any]) -> Any:
+    if part := consumer_in(node, names):
+        raise Misfit(f"The check does not read from `{ast.unparse(part)}` again.")
+    return evaluate(node, names)
 
 
 def _frames_for_columns(use: Use) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from types import FunctionType
 from typing import Any
 
 from ...constants import EXECUTORS, Stage
@@ -111,6 +112,8 @@ class SparkCheck:
 
         worded = self._worded(failure)
         same = [each for each in own.problems if is_the_same(each)]
+        if type(self.shipment.function) is FunctionType and not _is_from_a_call(failure):
+            same = [each for each in same if "raised an" not in each.message]
         # Spark's own error about a result, a load or a crash has none of our words.
         is_indirect = not (failure.is_in_users_code or failure.module)
         if not same and is_indirect and not any("raised an" in e.message for e in own.problems):
@@ -129,7 +132,7 @@ class SparkCheck:
 
     def _worded(self, failure: Failure) -> Finding:
         name = self.explainer.name
-        if failure.is_in_users_code or failure.module or "argument" in failure.error:
+        if _is_from_a_call(failure):
             call = {"error": failure.error, "traceback": failure.traceback}
             return self.explainer.raised(
                 {**call, "module": failure.module, "has_frames": failure.is_in_users_code}
@@ -140,8 +143,11 @@ class SparkCheck:
 
     def _in_a_later_step(self, failure: Failure) -> Finding:
         name, error = self.explainer.name, one_line(failure.error, 400)
-        message = f"`{name}` runs, and then a later step of the cell fails with {error}"
-        fix = f"Compare what `{name}` returns with what the next steps expect."
+        where = "".join(
+            f", in `{e}`," for e in re.findall(r", in (\w+)$", failure.traceback, re.M)[-1:]
+        )
+        message = f"`{name}` runs, and then a later step of the cell{where} fails with {error}"
+        fix = f"Compare what `{name}` returns with what that step expects. Either may be wrong."
         return Finding(name, message, fix, failure.traceback or None)
 
     def _summary(self, outcome: Outcome, rows: int, own: Report) -> str:
@@ -153,3 +159,7 @@ class SparkCheck:
         on = f" on {first}{rows:,} row{'s' * (rows != 1)}" if rows else ""
         again = " It was called again here, to find the row." if own.called and not own.ok else ""
         return f"Spark ran {code_list(texts[:_MOST_SHOWN])}{more}{on}.{again}"
+
+
+def _is_from_a_call(failure: Failure) -> bool:
+    return bool(failure.is_in_users_code or failure.module or "argument" in failure.error)

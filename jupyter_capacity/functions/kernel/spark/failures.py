@@ -20,7 +20,7 @@ _UNRESOLVED = re.compile(
     r"UNRESOLVED_(COLUMN|ROUTINE|TABLE_VALUED|USING)|MISSING_ATTRIBUTES|CANNOT_RESOLVE_DATAFRAME"
     r"|TABLE_OR_VIEW_NOT_FOUND|ATTRIBUTE_NOT_SUPPORTED|object has no attribute|Resolved attribute"
     r"|cannot resolve.*given input columns|Cannot resolve column|Undefined function"
-    r"|Table or view not found|Binding attribute"
+    r"|Table or view not found"
 )
 # As by Spark 3.1, but no longer by 3.5.
 _WRAPPED_BY_A_WRITE = re.compile(r"\A.*?Writing job aborted.*?\nCaused by: ", re.S)
@@ -62,7 +62,9 @@ def read_failure(error: BaseException) -> Failure:
         is_users = not all(map(is_installed, _FRAME_FILE.findall(whole)))
         return Failure(blocks[-1]["error"].strip(), whole, is_users, False)
     if found := _TASK_FAILURE.search(text):
-        return Failure(found[1].split("\nDriver stacktrace")[0].strip(), "", False, False)
+        cause = found[1].split("\nDriver stacktrace")[0].strip()
+        # Spark 3.1 cannot cogroup a DataFrame with a sample of itself.
+        return Failure(cause, "", False, "Binding attribute" in cause)
     frames = traceback.extract_tb(error.__traceback__)
     start = next((at for at, e in enumerate(frames) if e.filename == FILE), len(frames))
     own = [e for e in frames[start:] if not (e.filename == FILE or is_installed(e.filename))]
