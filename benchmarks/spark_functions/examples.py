@@ -29,6 +29,7 @@ _SETTINGS = {
     "default.parallelism": 2,
     "python.worker.reuse": "true",
     "task.maxFailures": 1,
+    "executor.maxNumFailures": 1000,  # Some examples overflow an executor's stack.
     "scheduler.barrier.maxConcurrentTasksCheck.maxFailures": 1,
     "scheduler.barrier.maxConcurrentTasksCheck.interval": "1s",
 }
@@ -45,6 +46,7 @@ _SESSION = """
 spark = SparkSession.builder.getOrCreate()
 sc = spark.sparkContext
 sc.setLogLevel("OFF")
+sc.parallelize([0], 1).count()  # A dead session would pass for examples that call no function.
 """
 _MARK = """
 def mark(number):
@@ -181,7 +183,7 @@ class Experiment:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description="Check the functions in PySpark's own examples.")
-    parser.add_argument("--seed", type=int, default=2501)
+    parser.add_argument("--seed", type=int, default=3101)
     parser.add_argument("--only", default="", help="a pattern for the documents' names")
     args = parser.parse_args()
     pyspark = installed_pyspark() or sys.exit("Install the `cluster` dependency group.")

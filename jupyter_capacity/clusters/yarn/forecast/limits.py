@@ -82,11 +82,11 @@ def _node_limit(placement: Placement) -> Limit | None:
     containers = placement.sized.pack(placement.partition, driver, executor).likely
     if containers > executors:
         return None
-    role, container = ("an executor", executor) if containers else ("the driver", driver)
+    which = "another" if containers > 1 else "an"
+    role, container = (f"{which} executor", executor) if containers else ("the driver", driver)
     size = " and ".join(amount(container, i) for i in range(3) if container[i])
-    more = " more" if containers > 1 else ""
     return Limit(
         "no_node_has_room",
-        f"No{more} single node{placement.on_partition} has room for {role} of {size}.",
+        f"No single node{placement.on_partition} has room for {role} of {size}.",
         containers,
     )

@@ -127,12 +127,6 @@ def template(text: str, **parts: ast.expr) -> ast.expr:
 
 
 def loop_variables(cell: Cell, node: ast.AST) -> set[str]:
-    loops = (
-        each for around in cell.ancestors(node) for each in getattr(around, "generators", [around])
-    )
-    return {
-        e
-        for loop in loops
-        if isinstance(loop, (ast.For, ast.comprehension))
-        for e in stored(loop.target)
-    }
+    parts = (e for each in cell.ancestors(node) for e in getattr(each, "generators", [each]))
+    loops = (each for each in parts if isinstance(each, (ast.For, ast.comprehension)))
+    return {name for each in loops for name in stored(each.target)}

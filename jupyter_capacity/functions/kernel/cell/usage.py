@@ -25,15 +25,7 @@ from .hand_offs import (
 from .lineage import HelperCall, calls_of, helper_around, lineage, reassigned_from
 from .next_steps import with_next_steps
 from .suggestion import suggest
-from .syntax import (
-    UNDEFINED,
-    Cell,
-    dotted_name,
-    first_name,
-    look_up,
-    loop_variables,
-    replaced,
-)
+from .syntax import UNDEFINED, Cell, dotted_name, first_name, look_up, loop_variables, replaced
 from .uses import FUNCTION, Use
 from .values import columns, names_at, spark_value
 

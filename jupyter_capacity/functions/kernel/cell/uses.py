@@ -65,9 +65,8 @@ class Use:
 
     def repeats(self, other: Use) -> bool:
         """As it does in another turn of a loop whose variables it does not read."""
-        is_same = self.node is other.node and list(map(ast.dump, self.lineage)) == list(
-            map(ast.dump, other.lineage)
-        )
+        rows, others = ([ast.dump(e) for e in each.lineage] for each in (self, other))
+        is_same = self.node is other.node and rows == others
         return is_same and all(self.names.get(e) is other.names.get(e) for e in self.read)
 
 
