@@ -51,3 +51,5 @@ CHOICES = ("row", "columns", "partition", "series", "frame", "frames")
 
 TAKES_NO_KEYWORD = "wrapper() got an unexpected keyword argument"
 """How a UDF of Spark 3 refuses a column that is given by keyword."""
+USE_FILE = "<use>"
+"""The file name under which a part of a cell is compiled again."""

@@ -7,10 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from ...constants import USE_FILE
 from ...origins import class_names
 
-FILE = "<use>"
-"""The file name under which the part is compiled."""
 IF_POSSIBLE = "__if_possible__"
 
 
@@ -21,7 +20,7 @@ def evaluate(node: ast.expr, names: dict[str, Any]) -> Any:
             call.args.insert(0, call.func.value)
             call.func = ast.Name("__add__", ast.Load())
     helpers = {"__add__": _add, IF_POSSIBLE: _if_possible}
-    return eval(compile(ast.fix_missing_locations(tree), FILE, "eval"), names | helpers)
+    return eval(compile(ast.fix_missing_locations(tree), USE_FILE, "eval"), names | helpers)
 
 
 def _add(owner: Any, *arguments: Any, **keywords: Any) -> Any:

@@ -6,10 +6,9 @@ import re
 import traceback
 from dataclasses import dataclass
 
-from ...constants import TAKES_NO_KEYWORD
+from ...constants import TAKES_NO_KEYWORD, USE_FILE
 from ...origins import is_installed
 from ...report import CheckError, one_line
-from ..cell.evaluation import FILE
 
 _TRACEBACK = re.compile(
     r"Traceback \(most recent call last\):\n(?: .*\n)*(?P<error>\S.*(?:\n(?!\n).*)*)"
@@ -66,9 +65,9 @@ def read_failure(error: BaseException) -> Failure:
         # Spark 3.1 cannot cogroup a DataFrame with a sample of itself.
         return Failure(cause, "", False, "Binding attribute" in cause)
     frames = traceback.extract_tb(error.__traceback__)
-    start = next((at for at, e in enumerate(frames) if e.filename == FILE), len(frames))
-    own = [e for e in frames[start:] if not (e.filename == FILE or is_installed(e.filename))]
-    is_ours = frames[-1].filename == FILE or isinstance(error, Misfit)
+    start = next((at for at, e in enumerate(frames) if e.filename == USE_FILE), len(frames))
+    own = [e for e in frames[start:] if not (e.filename == USE_FILE or is_installed(e.filename))]
+    is_ours = frames[-1].filename == USE_FILE or isinstance(error, Misfit)
     is_ours &= TAKES_NO_KEYWORD not in text
     is_misfit = not own and (is_ours or _UNRESOLVED.search(text))
     described = f"{type(error).__name__}: {text.split(';' + chr(10))[0].strip()}"
