@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from .syntax import DEFINITIONS, Cell
+from .syntax import DEFINITIONS, Cell, names_in
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _ELLIPSIS = ast.Constant(...)
@@ -20,9 +20,9 @@ def standing_alone(cell: Cell, node: ast.Lambda, namespace: Mapping[str, Any]) -
     parameters = alone.args
     for defaults in (parameters.defaults, parameters.kw_defaults):
         for index, default in enumerate(defaults):
-            if default and (names := _read(default) & around.keys()):
+            if default and (names := names_in(default) & around.keys()):
                 defaults[index] = around[min(names)] if type(default) is ast.Name else _ELLIPSIS
-    for name in sorted((_read(alone.body) - _bound(alone)) & around.keys()):
+    for name in sorted((names_in(alone.body) - _bound(alone)) & around.keys()):
         parameters.kwonlyargs.append(ast.arg(name))
         parameters.kw_defaults.append(around[name])
     text = ast.unparse(alone)
@@ -64,7 +64,7 @@ def _variables(
         loops = [scope]
     for loop in loops:
         found |= dict.fromkeys(_bound(loop.target), _ELLIPSIS)
-        if isinstance(loop.target, ast.Name) and _read(loop.iter).isdisjoint({*outer, *found}):
+        if isinstance(loop.target, ast.Name) and names_in(loop.iter).isdisjoint({*outer, *found}):
             found[loop.target.id] = _first_item(loop.iter, namespace)
     return found
 
@@ -77,10 +77,6 @@ def _first_item(items: ast.expr, namespace: Mapping[str, Any]) -> ast.expr:
     if (type(value) in (list, tuple) and value) or getattr(items, "attr", None) == "columns":
         return ast.Subscript(items, ast.Constant(0))
     return _ELLIPSIS
-
-
-def _read(node: ast.AST) -> set[str]:
-    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 @lru_cache(maxsize=16)

@@ -73,9 +73,8 @@ def lineage(
                 return forms
             earlier = replaced(forms[-1], {root: statement.value})
             is_of_one_turn = loop_variables(cell, statement) & names_in(statement)
-            is_held = not (is_local or is_of_one_turn) and _has_run(
-                cell.text_of(statement), namespace
-            )
+            may_be_held = not (is_local or is_of_one_turn)
+            is_held = may_be_held and _has_run(cell.text_of(statement), namespace)
             forms = [*forms, earlier] if is_held else [earlier]
     *_, root = chain_of(forms[-1])
     if call and isinstance(root, ast.Name) and root.id in call.arguments:

@@ -25,7 +25,16 @@ from .hand_offs import (
 from .lineage import HelperCall, calls_of, helper_around, lineage, reassigned_from
 from .next_steps import with_next_steps
 from .suggestion import suggest
-from .syntax import UNDEFINED, Cell, dotted_name, first_name, look_up, loop_variables, replaced
+from .syntax import (
+    UNDEFINED,
+    Cell,
+    dotted_name,
+    first_name,
+    look_up,
+    loop_variables,
+    names_in,
+    replaced,
+)
 from .uses import FUNCTION, Use
 from .values import columns, names_at, spark_value
 
@@ -142,9 +151,8 @@ class _Reader:
             # As in `size = spark.udf.register("size", lambda text: len(text))`.
             is_inline = found.method == "register" and isinstance(found.function, ast.Lambda)
             variables = getattr(cell.parent(found.call), "targets", []) if is_inline else []
-            if self._turns_with_ours(cell, found) or any(
-                map(self._is_ours, [found.function, *variables])
-            ):
+            is_ours = any(map(self._is_ours, [found.function, *variables]))
+            if is_ours or self._turns_with_ours(cell, found):
                 yield found
 
     def _turns(
@@ -284,7 +292,7 @@ class _Reader:
 
 def _has_unknowns(node: ast.expr, names: Mapping[str, Any]) -> bool:
     """As a function's own variables are."""
-    return any(isinstance(e, ast.Name) and names.get(e.id) is UNDEFINED for e in ast.walk(node))
+    return any(names.get(each) is UNDEFINED for each in names_in(node))
 
 
 def _make_udf(fn: Any, found: HandOff, namespace: Mapping[str, Any]) -> Any:

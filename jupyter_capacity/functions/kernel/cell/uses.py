@@ -65,9 +65,11 @@ class Use:
 
     def repeats(self, other: Use) -> bool:
         """As it does in another turn of a loop whose variables it does not read."""
-        rows, others = ([ast.dump(e) for e in each.lineage] for each in (self, other))
-        is_same = self.node is other.node and rows == others
-        return is_same and all(self.names.get(e) is other.names.get(e) for e in self.read)
+        return (
+            self.node is other.node
+            and all(self.names.get(each) is other.names.get(each) for each in self.read)
+            and list(map(ast.dump, self.lineage)) == list(map(ast.dump, other.lineage))
+        )
 
 
 def of_a_column(

@@ -143,9 +143,8 @@ class SparkCheck:
 
     def _in_a_later_step(self, failure: Failure) -> Finding:
         name, error = self.explainer.name, one_line(failure.error, 400)
-        where = "".join(
-            f", in `{e}`," for e in re.findall(r", in (\w+)$", failure.traceback, re.M)[-1:]
-        )
+        functions = re.findall(r", in (\w+)$", failure.traceback, re.M)
+        where = f", in `{functions[-1]}`," if functions else ""
         message = f"`{name}` runs, and then a later step of the cell{where} fails with {error}"
         fix = f"Compare what `{name}` returns with what that step expects. Either may be wrong."
         return Finding(name, message, fix, failure.traceback or None)
